@@ -1,0 +1,120 @@
+# `make` builds libsleepy.so, sleepyd and sleepy in $(BUILD). scripts/test runs every check.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+# WERROR=1 makes warnings errors. SANITIZE=address,undefined instruments all but the sampler.
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/generated
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+.PHONY: all clean test bench unit-tests generated print-language
+
+all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
+
+# Each folder is a static library that links against only the folders it may use.
+
+FOLDERS := common unwind symbolize formats analysis daemon cli
+USES_common := common
+USES_unwind := unwind common
+USES_symbolize := symbolize common
+USES_formats := formats common
+USES_analysis := analysis formats common
+USES_daemon := daemon unwind symbolize formats common
+USES_cli := cli analysis formats common
+LIBS_unwind := -lunwind-generic -lunwind
+LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -lz
+LIBS_formats := -lprotobuf-c -lz
+LIBS_analysis := -lm
+LIBS_daemon := -lelf
+LIBS_cli := -ljansson
+
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
+archives_for = $(USES_$1:%=$(BUILD)/lib/%.a)
+libs_for = $(foreach folder,$(USES_$1),$(LIBS_$(folder))) $(LDLIBS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZERS) -c -o $@ $<
+
+$(BUILD)/lib/%.a: $$(call objects_of,$$*) %
+	@mkdir -p $(@D)
+	$(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+$(BUILD)/sleepyd: $(BUILD)/obj/daemon/main.o $(call archives_for,daemon)
+	$(LINK) -o $@ $^ $(call libs_for,daemon)
+
+$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call archives_for,cli)
+	$(LINK) -o $@ $^ $(call libs_for,cli)
+
+# Generated sources.
+
+PPROF := $(BUILD)/generated/formats/pprof.pb-c
+SYSCALL_NAMES := $(BUILD)/generated/daemon/syscall_names.inc
+generated: $(PPROF).h $(SYSCALL_NAMES)
+
+$(PPROF).c $(PPROF).h &: formats/pprof.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD)/generated $<
+
+$(PPROF).o: $(PPROF).c
+	$(COMPILE) $(SANITIZERS) -c -o $@ $<
+
+$(SYSCALL_NAMES):
+	@mkdir -p $(@D)
+	$(CC) -dM -E -include asm/unistd.h - </dev/null | \
+		sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' >$@
+
+$(call objects_of,formats): | $(PPROF).h
+$(call objects_of,daemon): | $(SYSCALL_NAMES)
+$(BUILD)/lib/formats.a: $(PPROF).o
+
+# The sampler runs inside other programs: it links libc alone and binds at load, since lazy
+# binding needs kilobytes of stack. Fortified headers would rename the functions that it wraps.
+
+SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c \
+	common/*_sigsafe.c unwind/*_sigsafe.c)
+SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
+SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
+	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
+
+$(BUILD)/preload/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SAMPLER_FLAGS) -c -o $@ $<
+
+$(BUILD)/preload/%.o: %.S
+	@mkdir -p $(@D)
+	$(COMPILE) $(SAMPLER_FLAGS) -c -o $@ $<
+
+$(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -nostartfiles -o $@ $^ \
+		-Wl,-soname,libsleepy.so,-z,now,-z,defs,-z,nodelete,-z,noexecstack
+
+# Unit tests: tests/unit/FOLDER/NAME_test.c is one program. Other files there are its helpers.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*_test.c))
+unit-tests: $(UNIT_TESTS)
+
+test_helpers = $(filter-out %_test.o,$(call objects_of,tests/unit/$1))
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o \
+		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(shell pkg-config --libs check)
+
+test:
+	scripts/test
+
+bench: all
+	python3 -B bench/run.py $(BUILD)
+
+print-language:
+	@echo $(LANGUAGE)
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' -not -path '*/node_modules/*' 2>/dev/null)

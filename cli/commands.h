@@ -1,0 +1,14 @@
+/* cli/commands.h: the commands of `sleepy`. Each takes its own name as argv[0], prints its own
+ * errors and returns the exit status. */
+#pragma once
+#include "common/error.h"
+
+#include <stdio.h>
+
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2 };
+
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+
+/* Prints the top of the default report of the profile at `path`. */
+MUST_CHECK bool report_summary(const char *path, FILE *out, struct error *err);

@@ -1,0 +1,10 @@
+/* common/markers.h: names of the made-up frames that stand for what is not known.
+ * docs/profile.md explains each to users. */
+#pragma once
+
+#define MARKER_TRUNCATED "[truncated]"	  /* Outermost: the walk did not reach the thread's root. */
+#define MARKER_OMITTED "[frames omitted]" /* Between the two ends of a very deep stack. */
+#define MARKER_LOST "[lost]"		  /* Samples that found the ring full. */
+#define MARKER_START_UP "[start-up]"	  /* CPU time before the sampler could start. */
+#define MARKER_NOT_SAMPLED "[not sampled]" /* Time on the clocks that no sample stands for. */
+#define MARKER_NO_STACK "[blocked, stack unavailable]" /* The system refused the read. */

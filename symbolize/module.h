@@ -1,0 +1,36 @@
+/* symbolize/module.h: one ELF file and its debug information.
+ * Use a module from one thread at a time: lookups fill its caches. Opening and looking up may
+ * block, on the network too when the user has set up debuginfod. */
+#pragma once
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct module;
+
+/* Strings are borrowed until module_close(), and NULL if unknown. */
+struct source_frame {
+	const char *function;	  /* Demangled and qualified, without a parameter list. */
+	const char *signature;	  /* The same with its parameters: tells overloads apart. */
+	const char *linkage_name; /* As mangled, if it differs from `function`. */
+	const char *file;	  /* Absolute where the debug information allows. */
+	unsigned line;		  /* 0 if unknown. */
+	unsigned start_line;	  /* Where the function is declared; 0 if unknown. */
+};
+
+/* Reads the ELF file at `fd`, which stays the caller's. `path` is where the file is or was: it
+ * only guides the search for detached debug files. The file may also be an image of the loaded
+ * segments alone, at their file offsets and with no section headers.
+ * On success the caller owns *out. A stripped file is not a failure. */
+MUST_CHECK bool module_open(int fd, const char *path, struct module **out, struct error *err);
+void module_close(struct module *module); /* Accepts NULL. */
+
+/* Stores the frames at `elf_addr`, innermost inlined call first, the real function last. Returns
+ * how many were stored: 0 where nothing is known, at most `capacity` (the outermost are kept). */
+size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
+		     size_t capacity);
+
+/* One line on debug information that lookups so far found damaged, mismatched or unreadable, or
+ * NULL. Merely having none is no problem. */
+const char *module_problem(const struct module *module);
