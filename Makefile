@@ -12,7 +12,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
-.PHONY: all clean test bench unit-tests generated print-language
+.PHONY: all clean test bench unit-tests test-tools generated print-language
 
 all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
@@ -104,6 +104,8 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(shell pkg-config --libs check)
+
+-include tests/*/rules.mk
 
 test:
 	scripts/test
