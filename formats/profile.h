@@ -67,12 +67,26 @@ void profile_free(struct profile *profile); /* Accepts NULL. */
 const char *profile_string(struct profile *profile, const char *text);
 void profile_add_type(struct profile *profile, const char *name,
 		      const char *unit); /* Before any sample. */
+/* A comment that the profile already holds is not repeated. */
 PRINTF_LIKE(2) void profile_add_comment(struct profile *profile, const char *format, ...);
 uint32_t profile_add_mapping(struct profile *profile, const struct mapping *mapping);
 uint32_t profile_add_function(struct profile *profile, const struct function *function);
 uint32_t profile_add_location(struct profile *profile, const struct location *location);
-/* Adds the values to the sample that has the same stack and labels, or makes a new one. */
+/* Adds the values to the sample that has the same stack and labels, or makes a new one. The order
+ * of the labels does not matter. */
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 
 /* The value of the first comment of the form `key=value`, or NULL. */
 const char *profile_comment(const struct profile *profile, const char *key);
+/* `comment`'s value if it has the form `key=value`, or else NULL. */
+const char *comment_value(const char *comment, const char *key);
+
+bool profile_find_type(const struct profile *profile, const char *name, size_t *type);
+/* How many nanoseconds one `unit` is, or 0 if it is not a unit of time. */
+int64_t unit_nanoseconds(const char *unit);
+
+/* For `AUTO(profile_release) struct profile *profile`. */
+static inline void profile_release(struct profile **profile)
+{
+	profile_free(*profile);
+}

@@ -1,0 +1,102 @@
+#include "common/file.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { READ_SIZE = 64 * 1024, TEMPORARY_NAME_TRIES = 100 };
+
+static bool too_large(const char *path, size_t limit, struct error *err)
+{
+	return error_set(err, "%s: larger than the limit of %zu bytes", path, limit);
+}
+
+bool file_read(const char *path, size_t limit, struct bytes *out, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct stat file;
+	if (fd < 0 || fstat(fd, &file) < 0)
+		return error_from_errno(err, errno, "cannot open %s", path);
+	if ((uint64_t)file.st_size > limit)
+		return too_large(path, limit, err);
+
+	size_t size = 0, capacity = 0;
+	AUTO_FREE uint8_t *data = array_make_room(NULL, &capacity, file.st_size + READ_SIZE, 1);
+	for (;;) {
+		data = array_make_room(data, &capacity, size + READ_SIZE, 1);
+		ssize_t count = TEMP_FAILURE_RETRY(read(fd, data + size, READ_SIZE));
+		if (count < 0)
+			return error_from_errno(err, errno, "cannot read %s", path);
+		if (count == 0)
+			break;
+		size += count;
+		if (size > limit)
+			return too_large(path, limit, err);
+	}
+	*out = (struct bytes){ TAKE(data), size };
+	return true;
+}
+
+/* Returns 0, or the errno of the first failure. */
+static int write_and_close(int fd, struct bytes content, enum file_durability durability)
+{
+	int code = 0;
+	for (size_t done = 0; done < content.size && !code;) {
+		ssize_t count = write(fd, content.data + done, content.size - done);
+		if (count >= 0)
+			done += count;
+		else if (errno != EINTR)
+			code = errno;
+	}
+	/* EINVAL: a pipe or a device, which has nothing to sync. */
+	if (!code && durability == FILE_SYNCED && fdatasync(fd) < 0 && errno != EINVAL)
+		code = errno;
+	if (close(fd) < 0 && !code)
+		code = errno;
+	return code;
+}
+
+static int write_through(const char *path, struct bytes content, enum file_durability durability)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	return fd < 0 ? errno : write_and_close(fd, content, durability);
+}
+
+/* Not mkstemp, whose mode 0600 could be widened only by changing the whole process's umask. */
+static int replace(const char *path, struct bytes content, enum file_durability durability)
+{
+	int folder_length = text_base_name(path) - path;
+	for (int tries = 0; tries < TEMPORARY_NAME_TRIES; tries++) {
+		AUTO_FREE char *temporary =
+			xasprintf("%.*s.sleepy-%d-%" PRIx64 ".tmp", folder_length, path, getpid(),
+				  scramble(clock_ns(CLOCK_MONOTONIC) + tries));
+		int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		if (fd < 0 && errno == EEXIST)
+			continue;
+		if (fd < 0)
+			return errno;
+		int code = write_and_close(fd, content, durability);
+		if (!code && rename(temporary, path) < 0)
+			code = errno;
+		if (code)
+			unlink(temporary);
+		return code;
+	}
+	return EEXIST;
+}
+
+bool file_write(const char *path, struct bytes content, enum file_durability durability,
+		struct error *err)
+{
+	struct stat file;
+	bool is_special = lstat(path, &file) == 0 && !S_ISREG(file.st_mode);
+	int code = is_special ? write_through(path, content, durability)
+			      : replace(path, content, durability);
+	return !code || error_from_errno(err, code, "cannot write %s", path);
+}

@@ -1,0 +1,24 @@
+/* common/file.h: whole files, read and written. Errors name the file. Not for the sampler. */
+#pragma once
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct bytes {
+	uint8_t *data;
+	size_t size;
+};
+
+/* Reads a file or a pipe of at most `limit` bytes. On success the caller frees out->data. */
+MUST_CHECK bool file_read(const char *path, size_t limit, struct bytes *out, struct error *err);
+
+enum file_durability {
+	FILE_CACHED,
+	FILE_SYNCED, /* Waits for the disk, so that a power cut cannot leave half a file. */
+};
+
+/* Writes a temporary file beside `path` and renames it: readers see the old file or the whole new
+ * one, and a failure leaves only the old. A symlink, FIFO or device is written through instead. */
+MUST_CHECK bool file_write(const char *path, struct bytes content, enum file_durability durability,
+			   struct error *err);
