@@ -1,0 +1,62 @@
+#include "symbolize/range_table.h"
+
+#include <stdlib.h>
+
+void range_table_add(struct range_table *table, uint64_t start, uint64_t end, size_t value)
+{
+	if (start < end)
+		ARRAY_PUSH(table->ranges, (struct range){ start, end, value, 0 });
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return (a->value > b->value) - (a->value < b->value);
+}
+
+void range_table_sort(struct range_table *table)
+{
+	if (!table->ranges.count)
+		return;
+	qsort(table->ranges.items, table->ranges.count, sizeof(struct range), compare_ranges);
+	uint64_t reach = 0;
+	ARRAY_FOREACH(range, table->ranges)
+		range->reach = reach = MAX(reach, range->end);
+}
+
+void range_table_free(struct range_table *table)
+{
+	free(table->ranges.items);
+	*table = (struct range_table){ 0 };
+}
+
+static const struct range *find_before(const struct range_table *table, uint64_t address,
+				       size_t index)
+{
+	const struct range *ranges = table->ranges.items;
+	while (index-- > 0 && ranges[index].reach > address)
+		if (ranges[index].end > address)
+			return &ranges[index];
+	return NULL;
+}
+
+const struct range *range_table_find(const struct range_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->ranges.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (table->ranges.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return find_before(table, address, low);
+}
+
+const struct range *range_table_next(const struct range_table *table, uint64_t address,
+				     const struct range *previous)
+{
+	return find_before(table, address, previous - table->ranges.items);
+}
