@@ -11,7 +11,8 @@
 
 /* Equal strings have equal pointers, so an entry's own bytes serve as its key. */
 struct profile_index {
-	struct key_set strings, comments, mappings, functions, locations, label_lists, samples;
+	struct key_set strings, string_addresses;
+	struct key_set comments, mappings, functions, locations, label_lists, samples;
 	void *scratch; /* Where a key is put together. */
 	size_t scratch_size;
 };
@@ -35,6 +36,7 @@ void profile_free(struct profile *profile)
 		return;
 	struct profile_index *index = profile->index;
 	key_set_free(&index->strings);
+	key_set_free(&index->string_addresses);
 	key_set_free(&index->comments);
 	key_set_free(&index->mappings);
 	key_set_free(&index->functions);
@@ -57,12 +59,21 @@ void profile_free(struct profile *profile)
 
 const char *profile_string(struct profile *profile, const char *text)
 {
+	struct profile_index *index = profile->index;
+	uint32_t number;
+	/* Readers pass the profile's own strings millions of times; their text need not be read. */
+	if (text && key_set_find(&index->string_addresses, &text, sizeof text, &number))
+		return text;
+
 	AUTO_FREE char *cleaned = NULL;
 	if (!text)
 		text = "";
 	else if (!text_is_utf8(text))
 		text = cleaned = text_as_utf8(text);
-	return key_set_add(&profile->index->strings, text, strlen(text) + 1).bytes;
+	struct key key = key_set_add(&index->strings, text, strlen(text) + 1);
+	if (key.is_new)
+		key_set_add(&index->string_addresses, &key.bytes, sizeof key.bytes);
+	return key.bytes;
 }
 
 void profile_add_type(struct profile *profile, const char *name, const char *unit)
@@ -126,7 +137,8 @@ static void *scratch(struct profile_index *index, size_t size)
 
 static int compare_labels(const void *left, const void *right)
 {
-	return strcmp(((const struct label *)left)->key, ((const struct label *)right)->key);
+	const struct label *a = left, *b = right;
+	return a->key == b->key ? 0 : strcmp(a->key, b->key);
 }
 
 /* Samples share their lists of labels, of which there are few. */

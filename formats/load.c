@@ -1,0 +1,90 @@
+#include "formats/load.h"
+
+#include "common/cleanup.h"
+#include "common/text.h"
+#include "formats/limits.h"
+#include "formats/merge.h"
+#include "formats/pprof.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool add_file(struct profile **merged, const char *path, struct error *err)
+{
+	struct bytes content;
+	if (!file_read(path, LIMIT_FILE_MIB * MIB, &content, err))
+		return false;
+	AUTO(profile_release) struct profile *profile = NULL;
+	bool ok = pprof_decode(content, &profile, err);
+	free(content.data);
+
+	if (ok && *merged)
+		ok = profile_merge(*merged, profile, err);
+	else if (ok)
+		*merged = TAKE(profile);
+	return ok || error_prefix(err, "%s", path);
+}
+
+static bool is_profile(const FTSENT *entry)
+{
+	static const char *const endings[] = { ".pb.gz", ".pb", ".pprof", ".prof" };
+	if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (text_ends_with(entry->fts_name, endings[i]))
+			return true;
+	return false;
+}
+
+static int compare_names(const FTSENT **left, const FTSENT **right)
+{
+	return strcmp((*left)->fts_name, (*right)->fts_name);
+}
+
+static bool add_tree(struct profile **merged, FTS *tree, const char *path, struct error *err)
+{
+	bool found = false;
+	for (FTSENT *entry; errno = 0, (entry = fts_read(tree));) {
+		if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
+			fts_set(tree, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+			   entry->fts_info == FTS_NS) {
+			return error_from_errno(err, entry->fts_errno, "cannot read %s",
+						entry->fts_path);
+		} else if (is_profile(entry)) {
+			if (!add_file(merged, entry->fts_path, err))
+				return false;
+			found = true;
+		}
+	}
+	if (errno)
+		return error_from_errno(err, errno, "cannot read %s", path);
+	return found || error_set(err, "%s: no profile (such as *.pb.gz) in this folder", path);
+}
+
+static bool add_path(struct profile **merged, const char *path, struct error *err)
+{
+	struct stat file;
+	if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
+		return add_file(merged, path, err);
+
+	char *roots[] = { (char *)path, NULL };
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
+	if (!tree)
+		return error_from_errno(err, errno, "cannot read %s", path);
+	bool added = add_tree(merged, tree, path, err);
+	fts_close(tree);
+	return added;
+}
+
+bool profile_load(const char *const *paths, size_t count, struct profile **out, struct error *err)
+{
+	AUTO(profile_release) struct profile *merged = NULL;
+	for (size_t i = 0; i < count; i++)
+		if (!add_path(&merged, paths[i], err))
+			return false;
+	*out = TAKE(merged);
+	return true;
+}

@@ -1,0 +1,150 @@
+/* A file is read twice: samples refer to tables that usually come after them. */
+#include "common/cleanup.h"
+#include "formats/arena.h"
+#include "formats/limits.h"
+#include "formats/pprof.h"
+#include "formats/pprof_fields.h"
+#include "formats/pprof_tables.h"
+
+#include <string.h>
+
+enum { UNPACKED_TABLES_MIB = 1024 };
+
+struct reader {
+	struct arena arena;
+	ARRAY(uint8_t) packed_tables;
+	size_t entry_count, sample_count, frame_count;
+	struct pprof_tables tables;
+	int64_t magnitudes[LIMIT_TYPES];
+	ARRAY(uint32_t) stack; /* This and the labels are the current sample's. */
+	ARRAY(struct label) labels;
+};
+
+static void reader_free(struct reader *reader)
+{
+	arena_free(&reader->arena);
+	pprof_tables_free(&reader->tables);
+	free(reader->packed_tables.items);
+	free(reader->stack.items);
+	free(reader->labels.items);
+}
+
+static bool gather_table_entry(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	if (field->number == PPROF_FIELD_SAMPLE)
+		return ++reader->sample_count <= LIMIT_SAMPLES ||
+		       error_set(err, "more than the limit of %d samples", LIMIT_SAMPLES);
+
+	size_t old_size = reader->packed_tables.count, size = old_size + field->whole.size;
+	if (++reader->entry_count > LIMIT_TABLE_ENTRIES || size > LIMIT_TABLES_MIB * MIB)
+		return error_set(err, "its tables exceed the limit of %d entries or %d MiB",
+				 LIMIT_TABLE_ENTRIES, LIMIT_TABLES_MIB);
+	reader->packed_tables.items = array_make_room(reader->packed_tables.items,
+						      &reader->packed_tables.capacity, size, 1);
+	memcpy(reader->packed_tables.items + old_size, field->whole.data, field->whole.size);
+	reader->packed_tables.count = size;
+	return true;
+}
+
+static bool read_tables(struct reader *reader, struct error *err)
+{
+	const Pprof__Profile *file = pprof__profile__unpack(
+		&reader->arena.allocator, reader->packed_tables.count, reader->packed_tables.items);
+	if (!file && reader->arena.is_exhausted)
+		return error_set(err, "its tables need more than the limit of %d MiB of memory",
+				 UNPACKED_TABLES_MIB);
+	if (!file)
+		return error_set(err, "not a pprof profile, or a damaged one");
+	return pprof_tables_read(&reader->tables, file, err);
+}
+
+static bool read_stack(struct reader *reader, const Pprof__Sample *entry, struct error *err)
+{
+	reader->stack.count = 0;
+	for (size_t i = 0; i < entry->n_location_ids; i++) {
+		const uint32_t *frames;
+		size_t count;
+		if (!pprof_tables_frames(&reader->tables, entry->location_ids[i], &frames, &count,
+					 err))
+			return false;
+		if (reader->stack.count + count > LIMIT_DEPTH)
+			return error_set(err, "a stack is deeper than the limit of %d frames",
+					 LIMIT_DEPTH);
+		memcpy(reader->stack.items + reader->stack.count, frames, count * sizeof *frames);
+		reader->stack.count += count;
+	}
+	reader->frame_count += reader->stack.count;
+	return reader->frame_count <= LIMIT_FRAMES ||
+	       error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
+}
+
+static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struct error *err)
+{
+	const struct pprof_tables *tables = &reader->tables;
+	reader->labels.count = 0;
+	for (size_t i = 0; i < entry->n_labels; i++) {
+		const Pprof__Label *from = entry->labels[i];
+		struct label label = { .number = from->number };
+		if (!pprof_tables_string(tables, from->key_at, &label.key, err) ||
+		    !pprof_tables_string(tables, from->unit_at, &label.unit, err) ||
+		    (from->text_at &&
+		     !pprof_tables_string(tables, from->text_at, &label.text, err)))
+			return false;
+		if (from->text_at || from->number || from->unit_at)
+			ARRAY_PUSH(reader->labels, label);
+	}
+	return true;
+}
+
+static bool check_values(struct reader *reader, const Pprof__Sample *entry, struct error *err)
+{
+	size_t type_count = reader->tables.profile->types.count;
+	if (entry->n_values != type_count)
+		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
+				 entry->n_values, type_count);
+	for (size_t i = 0; i < type_count; i++)
+		if (!add_magnitude(&reader->magnitudes[i], entry->values[i]))
+			return error_set(err, "its values add up to more than 64 bits hold");
+	return true;
+}
+
+static bool read_sample(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	if (field->number != PPROF_FIELD_SAMPLE)
+		return true;
+	arena_reset(&reader->arena);
+	const Pprof__Sample *entry = pprof__sample__unpack(
+		&reader->arena.allocator, field->payload.size, field->payload.data);
+	if (!entry)
+		return error_set(err, "damaged: a sample cannot be decoded");
+	if (!check_values(reader, entry, err) || !read_stack(reader, entry, err) ||
+	    !read_labels(reader, entry, err))
+		return false;
+
+	struct sample sample = {
+		.stack = reader->stack.items,
+		.labels = reader->labels.items,
+		.values = entry->values,
+		.depth = reader->stack.count,
+		.label_count = reader->labels.count,
+	};
+	profile_add_sample(reader->tables.profile, &sample);
+	return true;
+}
+
+bool pprof_decode(struct bytes content, struct profile **out, struct error *err)
+{
+	AUTO(profile_release) struct profile *profile = profile_create();
+	AUTO(reader_free) struct reader reader = { .tables.profile = profile };
+	arena_init(&reader.arena, UNPACKED_TABLES_MIB * MIB);
+	reader.stack.items =
+		array_make_room(NULL, &reader.stack.capacity, LIMIT_DEPTH, sizeof(uint32_t));
+
+	if (!pprof_visit_fields(content, gather_table_entry, &reader, err) ||
+	    !read_tables(&reader, err) || !pprof_visit_fields(content, read_sample, &reader, err))
+		return false;
+	*out = TAKE(profile);
+	return true;
+}
