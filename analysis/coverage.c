@@ -1,0 +1,60 @@
+#include "analysis/coverage.h"
+
+#include "analysis/frames.h"
+#include "common/cleanup.h"
+#include "common/markers.h"
+
+#include <math.h>
+#include <string.h>
+
+struct share {
+	double part, whole;
+};
+
+static void share_add(struct share *share, int64_t value, uint32_t part, uint32_t whole)
+{
+	share->part += fabs((double)value) * part;
+	share->whole += fabs((double)value) * whole;
+}
+
+static double share_percent(struct share share)
+{
+	return share.whole > 0 ? 100 * (share.part / share.whole) : NAN;
+}
+
+struct coverage coverage_compute(const struct profile *profile, const struct metric *metric)
+{
+	AUTO_FREE uint8_t *traits = frame_traits(profile);
+	struct coverage coverage = { 0 };
+	struct share whole_stacks = { 0 }, named_frames = { 0 };
+
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		int64_t value = sample->values[metric->type];
+		if (sample->depth == 0)
+			continue;
+		uint32_t real = 0, named = 0;
+		for (uint32_t level = 0; level < sample->depth; level++) {
+			real += !(traits[sample->stack[level]] & FRAME_MARKER);
+			named += !(traits[sample->stack[level]] & (FRAME_MARKER | FRAME_UNNAMED));
+		}
+		share_add(&named_frames, value, named, real);
+
+		const char *root = frame_function(profile, sample->stack[sample->depth - 1])->name;
+		if (strcmp(root, MARKER_LOST) == 0)
+			coverage.lost += value;
+		else if (strcmp(root, MARKER_NOT_SAMPLED) == 0)
+			coverage.not_sampled += value;
+		else if (strcmp(root, MARKER_NO_STACK) == 0)
+			coverage.without_stack += value;
+		else if (strcmp(root, MARKER_START_UP) != 0)
+			share_add(&whole_stacks, value, strcmp(root, MARKER_TRUNCATED) != 0, 1);
+	}
+
+	/* Other profilers do not mark the stacks that they cut. */
+	bool marks_cut_stacks =
+		profile_comment(profile, "engine") || whole_stacks.part < whole_stacks.whole;
+	coverage.whole_stacks_percent = marks_cut_stacks ? share_percent(whole_stacks) : NAN;
+	coverage.named_frames_percent = share_percent(named_frames);
+	return coverage;
+}

@@ -1,0 +1,11 @@
+/* analysis/coverage.h: how much of a metric the stacks account for, and how well. */
+#pragma once
+#include "analysis/metric.h"
+
+struct coverage {
+	/* Both are weighted by the metric, and NAN where there is nothing to judge by. */
+	double whole_stacks_percent, named_frames_percent;
+	int64_t lost, not_sampled, without_stack; /* What stands under these markers. */
+};
+
+struct coverage coverage_compute(const struct profile *profile, const struct metric *metric);

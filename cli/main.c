@@ -1,0 +1,59 @@
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "common/numbers.h"
+
+#include <string.h>
+
+#define VERSION "0.1.0"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "record", command_record, "Run a command and write its profile" },
+	{ "report", command_report, "Show which lines or functions take the time" },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: sleepy COMMAND [OPTION...]\n\n"
+	      "Sleepy finds out where a program spends its time, running or waiting.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	fputs("\nExample:\n"
+	      "  sleepy record -o app.pb.gz -- ./app\n"
+	      "  sleepy report app.pb.gz\n\n"
+	      "'sleepy COMMAND --help' lists a command's options; 'sleepy --version' gives the "
+	      "version.\n",
+	      out);
+}
+
+static int run(int argc, char **argv)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcmp(argv[0], commands[i].name) == 0)
+			return commands[i].run(argc, argv);
+	return end_with_bad_usage(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
+				  argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return STATUS_BAD_USAGE;
+	}
+	const char *word = argv[1];
+	if (strcmp(word, "help") == 0 && argc > 2)
+		return run(2, (char *[]){ argv[2], "--help", NULL });
+	if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+		print_help(stdout);
+	else if (strcmp(word, "--version") == 0)
+		puts("sleepy " VERSION);
+	else
+		return run(argc - 1, argv + 1);
+	return end_after_output();
+}
