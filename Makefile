@@ -30,7 +30,7 @@ LIBS_unwind := -lunwind-generic -lunwind
 LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -lz
 LIBS_formats := -lprotobuf-c -lz
 LIBS_analysis := -lm
-LIBS_daemon := -lelf
+LIBS_test_unwind := -ldw -lelf
 LIBS_cli := -ljansson
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
@@ -103,7 +103,7 @@ test_helpers = $(filter-out %_test.o,$(call objects_of,tests/unit/$1))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o \
 		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(shell pkg-config --libs check)
+	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(LIBS_test_$(*D)) $(shell pkg-config --libs check)
 
 -include tests/*/rules.mk
 

@@ -1,0 +1,14 @@
+/* common/module_identity.h: how both sides tell one ELF file from another. The identity comes from
+ * the build id, or from the file's inode and time where it has none. Safe in signal context. */
+#pragma once
+#include "common/wire.h"
+
+#include <stddef.h>
+#include <sys/stat.h>
+
+/* Searches a PT_NOTE segment. Returns the id's size, cut to WIRE_MAX_BUILD_ID, or 0. */
+size_t build_id_from_notes(const void *notes, size_t size, size_t alignment,
+			   uint8_t id[WIRE_MAX_BUILD_ID]);
+
+uint64_t identity_from_build_id(const uint8_t *id, size_t size);
+uint64_t identity_from_file(const struct stat *file);

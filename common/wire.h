@@ -1,0 +1,163 @@
+/* common/wire.h: the records that a sampler and a collector exchange. docs/protocol.md says in
+ * what order, and how they may change. Integers are in the machine's byte order. */
+#pragma once
+#include <stdint.h>
+
+#define WIRE_MAGIC UINT64_C(0x7970656c73) /* Not text, so that a stray client is told apart. */
+
+enum {
+	WIRE_VERSION = 1,
+	WIRE_ALIGNMENT = 16,
+	WIRE_MAX_RECORD = 288 * 1024,
+	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
+	WIRE_MAX_BUILD_ID = 32,
+	WIRE_MAX_HZ = 10000,
+};
+
+enum wire_type {
+	WIRE_PADDING = 0,
+	/* On the socket, from the sampler. */
+	WIRE_HELLO = 1,
+	WIRE_MODULE_FILE = 2, /* A wire_module, with the open file attached. */
+	/* In the ring, or on the socket where that is the transport. */
+	WIRE_MODULE = 3,
+	WIRE_MODULE_GONE = 4,
+	WIRE_THREAD_BEGIN = 5,
+	WIRE_THREAD_END = 6,
+	WIRE_SAMPLE = 7,
+	WIRE_LOST = 8,
+	WIRE_EXEC = 9, /* A wire_thread: the caller's clocks just before it tries. */
+	WIRE_EXEC_FAILED = 10,
+	WIRE_EXIT = 11,	   /* A wire_thread. */
+	WIRE_SPAWN = 12,   /* A child is on its way, so a private collector should wait for it. */
+	WIRE_WARNING = 13, /* The header, then text that ends in NUL. */
+	/* From the collector, where the socket is the transport. */
+	WIRE_RULES = 14,
+	WIRE_NOTICE = 15,
+};
+
+struct wire_header {
+	uint64_t seal; /* Belongs to the ring. */
+	uint32_t size; /* Of the whole record; a multiple of WIRE_ALIGNMENT. */
+	uint16_t type;
+	uint16_t flags; /* Their meaning depends on the type. */
+};
+
+enum wire_engine { WIRE_ENGINE_NONE, WIRE_ENGINE_TIMER, WIRE_ENGINE_ITIMER, WIRE_ENGINE_PERF };
+
+static inline const char *wire_engine_name(uint32_t engine)
+{
+	static const char names[][8] = { "none", "timer", "itimer", "perf" };
+	return names[engine <= WIRE_ENGINE_PERF ? engine : WIRE_ENGINE_NONE];
+}
+
+enum {
+	WIRE_HELLO_WALL = 1,	/* Blocked time is wanted. */
+	WIRE_HELLO_RESUMED = 2, /* The program has been running for a while. */
+};
+
+/* Followed by four strings that end in NUL: program, command, service and labels. The ring's
+ * memfd is attached unless the socket is the transport. */
+struct wire_hello {
+	struct wire_header header;
+	uint64_t magic;
+	uint32_t version;
+	uint32_t engine; /* WIRE_ENGINE_NONE: a member of the tree that is not to be sampled. */
+	uint64_t token;	 /* Proves membership of a private collector's tree. */
+	uint32_t pid;	 /* As the program sees it. Who it is, the collector asks the kernel. */
+	uint32_t period_ns;
+	uint32_t ring_capacity;
+	uint32_t rule_table_size;
+	char strings[];
+};
+
+enum {
+	WIRE_MODULE_PROGRAM = 1,
+	WIRE_MODULE_SAMPLER = 2,
+	WIRE_MODULE_VDSO = 4,
+	WIRE_MODULE_FILE_SENT = 8, /* A WIRE_MODULE_FILE went ahead on the socket. */
+};
+
+struct wire_module {
+	struct wire_header header;
+	uint64_t start, end;  /* Run-time addresses of the code. */
+	uint64_t bias;	      /* Run-time address minus ELF address. */
+	uint64_t file_offset; /* Of `start`. */
+	uint64_t image;	      /* Run-time address of the ELF header. */
+	uint64_t identity;    /* See common/module_identity.h. */
+	uint32_t build_id_size;
+	uint8_t build_id[WIRE_MAX_BUILD_ID];
+	char path[];
+};
+
+struct wire_module_gone {
+	struct wire_header header;
+	uint64_t start;
+};
+
+enum {
+	WIRE_THREAD_FIRST = 1,	 /* Its CPU time so far went to exec, or fork, and the loader. */
+	WIRE_THREAD_RESUMED = 2, /* It began before this connection did. */
+};
+
+struct wire_thread {
+	struct wire_header header;
+	uint32_t tid;
+	uint32_t reserved;
+	int64_t time_ns;	     /* CLOCK_MONOTONIC. */
+	int64_t cpu_ns;		     /* This and the next are -1 if unknown. */
+	int64_t sleeps;		     /* Voluntary context switches. */
+	uint64_t stack_top, root_sp; /* See struct walk_source. */
+	char name[WIRE_NAME_SIZE];
+};
+
+enum {
+	WIRE_SAMPLE_ROOTED = 1,
+	WIRE_SAMPLE_UNFINISHED = 2,
+	WIRE_SAMPLE_SYSTEM_CALL = 4, /* The tick fell in a system call... */
+	WIRE_SAMPLE_PAGE_FAULT = 8,  /* ...or in a page fault. */
+};
+
+/* If it is unfinished, the frames are followed by a struct registers (unwind/registers.h) and a
+ * wire_stack_copy. */
+struct wire_sample {
+	struct wire_header header;
+	uint32_t tid;
+	uint32_t frame_count;
+	uint64_t omitted;  /* Frames left out of the middle; see unwind/trace.h. */
+	int64_t weight_ns; /* The CPU time that it stands for. */
+	uint64_t frames[]; /* Leaf first. A caller is its return address minus 1. */
+};
+
+struct wire_stack_copy {
+	uint64_t address, size;
+	uint8_t bytes[];
+};
+
+struct wire_lost {
+	struct wire_header header;
+	uint32_t tid; /* 0 if unknown. */
+	uint32_t reserved;
+	int64_t weight_ns;
+};
+
+struct wire_rules {
+	struct wire_header header;
+	uint64_t identity, elf_addr;
+	uint8_t page[]; /* A struct rule_page (unwind/rule.h). */
+};
+
+enum wire_notice_kind {
+	WIRE_NOTICE_NONE,
+	WIRE_NOTICE_STOP,    /* No more samples are wanted. */
+	WIRE_NOTICE_WRITTEN, /* The text is the profile's path. */
+	WIRE_NOTICE_FAILED,  /* The text says why there is no profile. */
+	WIRE_NOTICE_WORKING, /* On the socket only: the collector is alive. */
+};
+
+/* What the collector has to say: a record on the socket, or a field of the ring. */
+struct wire_notice {
+	struct wire_header header;
+	uint32_t kind;
+	char text[1004];
+};

@@ -1,0 +1,17 @@
+/* unwind/guess.h: finding a caller without unwind tables, from the frame pointer and from the
+ * x86-64 call instructions that a return address must follow. Safe in signal context. */
+#pragma once
+#include "unwind/walk.h"
+
+enum call_kind {
+	CALL_OUTSIDE_MODULES, /* Generated code, or no code at all. */
+	CALL_NONE,
+	CALL_INDIRECT,
+	CALL_DIRECT,
+};
+
+/* What stands just before `return_address`. Sets *target for a direct call. */
+enum call_kind call_before(struct walk_source *source, uint64_t return_address, uint64_t *target);
+
+/* Steps to the caller, or changes nothing and returns false. */
+bool guess_caller(struct walk_source *source, struct registers *registers);

@@ -1,0 +1,180 @@
+#include "unwind/rulebook.h"
+
+#include "common/memory.h"
+#include "unwind/probe.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+enum { MAX_FUNCTIONS = 1 << 24 };
+
+/* .eh_frame_hdr, in the one encoding that linkers write. */
+struct index_header {
+	uint8_t encodings[4];
+	int32_t tables;
+	uint32_t count;
+};
+
+struct index_entry {
+	int32_t function, table; /* Both count from the header. */
+};
+
+struct known_page {
+	uint64_t start;
+	struct rule_page *rules;
+	UT_hash_handle hh;
+};
+
+struct rulebook {
+	struct elf_file *file;
+	uint64_t header;
+	struct index_entry *entries;
+	size_t entry_count;
+	struct known_page *pages;
+};
+
+struct page_draft {
+	uint64_t start;
+	uint32_t covered; /* Offset up to which the rows reach. */
+	uint16_t row_count, rule_count;
+	struct rule_row rows[RULE_PAGE_BYTES];
+	struct rule rules[RULE_PAGE_BYTES];
+};
+
+static void read_index(struct rulebook *book, const Elf64_Phdr *segment)
+{
+	static const uint8_t usual_encodings[] = { 1, 0x1b, 0x03, 0x3b };
+	struct index_header header;
+	if (!elf_file_read(book->file, segment->p_vaddr, &header, sizeof header) ||
+	    memcmp(header.encodings, usual_encodings, sizeof usual_encodings) != 0 ||
+	    header.count > MIN(MAX_FUNCTIONS, segment->p_filesz / sizeof *book->entries))
+		return;
+	book->header = segment->p_vaddr;
+	book->entries = xreallocarray(book->entries, header.count, sizeof *book->entries);
+	bool whole = elf_file_read(book->file, book->header + sizeof header, book->entries,
+				   header.count * sizeof *book->entries);
+	book->entry_count = whole ? header.count : 0;
+}
+
+struct rulebook *rulebook_create(struct elf_file *file)
+{
+	struct rulebook *book = xcalloc(1, sizeof *book);
+	book->file = file;
+	const Elf64_Phdr *segment;
+	for (size_t i = 0; file && (segment = elf_file_segment(file, i)); i++)
+		if (segment->p_type == PT_GNU_EH_FRAME)
+			read_index(book, segment);
+	return book;
+}
+
+void rulebook_free(struct rulebook *book)
+{
+	if (!book)
+		return;
+	struct known_page *page = book->pages;
+	HASH_CLEAR(hh, book->pages);
+	for (struct known_page *next; page; page = next) {
+		next = page->hh.next;
+		free(page->rules);
+		free(page);
+	}
+	free(book->entries);
+	free(book);
+}
+
+static struct frame_entry entry_at(const struct rulebook *book, size_t index)
+{
+	return (struct frame_entry){
+		.header = book->header,
+		.entry = book->header + sizeof(struct index_header) + index * sizeof *book->entries,
+		.function = book->header + book->entries[index].function,
+	};
+}
+
+/* How many functions start at or before `elf_addr`. */
+static size_t count_up_to(const struct rulebook *book, uint64_t elf_addr)
+{
+	size_t low = 0, high = book->entry_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (entry_at(book, middle).function <= elf_addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void extend_draft(struct page_draft *draft, uint32_t end, const struct rule *rule)
+{
+	if (end <= draft->covered)
+		return;
+	uint16_t index = 0;
+	while (index < draft->rule_count && memcmp(&draft->rules[index], rule, sizeof *rule) != 0)
+		index++;
+	if (index == draft->rule_count)
+		draft->rules[draft->rule_count++] = *rule;
+	if (draft->row_count == 0 || draft->rows[draft->row_count - 1].rule != index)
+		draft->rows[draft->row_count++] = (struct rule_row){ draft->covered, index };
+	draft->covered = end;
+}
+
+static uint32_t offset_in_page(const struct page_draft *draft, uint64_t elf_addr)
+{
+	return elf_addr < draft->start ? 0 : MIN(elf_addr - draft->start, RULE_PAGE_BYTES);
+}
+
+static void add_row(void *context, uint64_t start, uint64_t end, const struct rule *rule)
+{
+	struct page_draft *draft = context;
+	extend_draft(draft, offset_in_page(draft, start), &(struct rule){ .kind = RULE_NO_TABLE });
+	extend_draft(draft, offset_in_page(draft, end), rule);
+}
+
+static struct rule_page *learn_page(struct rulebook *book, uint64_t start)
+{
+	struct page_draft draft;
+	draft.start = start;
+	draft.covered = draft.row_count = draft.rule_count = 0;
+	size_t first = count_up_to(book, start),
+	       end = count_up_to(book, start + RULE_PAGE_BYTES - 1);
+	for (size_t i = first ? first - 1 : 0; i < end && i < first + RULE_PAGE_BYTES; i++) {
+		struct frame_entry entry = entry_at(book, i);
+		probe_function(book->file, &entry, add_row, &draft);
+	}
+	extend_draft(&draft, RULE_PAGE_BYTES, &(struct rule){ .kind = RULE_NO_TABLE });
+
+	struct rule_page counts = { draft.row_count, draft.rule_count };
+	struct rule_page *page = xcalloc(1, rule_page_size(&counts));
+	*page = counts;
+	memcpy(page->rows, draft.rows, draft.row_count * sizeof *draft.rows);
+	memcpy(page->rows + draft.row_count, draft.rules, draft.rule_count * sizeof *draft.rules);
+	return page;
+}
+
+const struct rule_page *rulebook_page(struct rulebook *book, uint64_t elf_addr)
+{
+	uint64_t start = align_down(elf_addr, RULE_PAGE_BYTES);
+	struct known_page *page;
+	HASH_FIND(hh, book->pages, &start, sizeof start, page);
+	if (!page) {
+		page = xcalloc(1, sizeof *page);
+		page->start = start;
+		page->rules = learn_page(book, start);
+		HASH_ADD(hh, book->pages, start, sizeof start, page);
+	}
+	return page->rules;
+}
+
+bool rulebook_function_start(struct rulebook *book, uint64_t elf_addr, uint64_t *start)
+{
+	size_t count = count_up_to(book, elf_addr);
+	if (count == 0)
+		return false;
+	struct frame_entry entry = entry_at(book, count - 1);
+	if (elf_addr >= probe_function_end(book->file, &entry))
+		return false;
+	*start = entry.function;
+	return true;
+}

@@ -1,0 +1,118 @@
+#include "unwind/walk.h"
+
+#include "unwind/guess.h"
+
+#include <stddef.h>
+
+enum {
+	MAX_DEPTH = 1 << 20, /* More than an 8 MB stack can hold; ends a cycle of signal frames. */
+	ROOT_SLACK = 64,     /* The loader's entry point aligns SP and pushes a little. */
+};
+
+const struct rule rule_no_table = { .kind = RULE_NO_TABLE };
+
+static bool leave_signal_frame(struct walk_source *source, struct registers *registers)
+{
+	uint64_t at = registers->value[DW_SP] + offsetof(ucontext_t, uc_mcontext.gregs);
+	greg_t saved[NGREG];
+	for (size_t i = 0; i <= REG_RIP; i++)
+		if (!walk_read(source, at + i * sizeof *saved, (uint64_t *)&saved[i]))
+			return false;
+	registers_from_signal(registers, saved);
+	return true;
+}
+
+static void restore(struct walk_source *source, struct registers *registers, unsigned number,
+		    int slot, uint64_t origin)
+{
+	uint64_t value;
+	if (slot == SLOT_UNCHANGED)
+		return;
+	if (slot != SLOT_LOST && walk_read(source, origin + slot, &value))
+		register_set(registers, number, value);
+	else
+		registers->known &= ~(1u << number);
+}
+
+static bool follow_rule(struct walk_source *source, struct registers *registers,
+			const struct rule *rule)
+{
+	uint64_t base = registers->value[rule->base] + rule->offset, pc;
+	if (rule->kind == RULE_LOAD) {
+		if (!walk_read(source, base, &base))
+			return false;
+		base += rule->extra;
+	} else if (rule->kind == RULE_PLT && registers->pc % 16 >= rule->extra) {
+		base += sizeof pc;
+	}
+
+	if (rule->kind == RULE_IN_REGISTER) {
+		if (!register_known(registers, rule->extra))
+			return false;
+		pc = registers->value[rule->extra];
+	} else if (base <= registers->value[DW_SP] || !walk_read(source, base - sizeof pc, &pc)) {
+		return false;
+	}
+
+	bool has_bp = register_known(registers, DW_BP);
+	uint64_t bp = has_bp ? registers->value[DW_BP] : 0;
+	restore(source, registers, DW_BX, rule->bx_slot, rule->flags & RULE_BX_FROM_BP ? bp : base);
+	restore(source, registers, DW_BP, rule->bp_slot, rule->flags & RULE_BP_FROM_BP ? bp : base);
+	return_to(registers, pc, base);
+	return true;
+}
+
+static bool is_loader_root(const struct walk_source *source, const struct registers *registers)
+{
+	return source->root_sp && source->root_sp - registers->value[DW_SP] <= ROOT_SLACK;
+}
+
+enum walk_end walk_stack(struct walk_source *source, struct registers *registers,
+			 struct trace *trace)
+{
+	const struct rule *rule = NULL;
+	uint64_t ruled_address = 0;
+	while (trace->depth < MAX_DEPTH) {
+		uint64_t address = frame_address(registers);
+		if (!rule || address != ruled_address) /* Recursion repeats an address. */
+			rule = source->find_rule(source, address);
+		if (!rule)
+			return WALK_NEEDS_RULE;
+		ruled_address = address;
+
+		bool stepped = false;
+		switch (rule->kind) {
+		case RULE_OFFSET:
+		case RULE_LOAD:
+		case RULE_PLT:
+		case RULE_IN_REGISTER:
+			if (!register_known(registers, rule->base))
+				return WALK_NEEDS_REGISTER;
+			stepped = follow_rule(source, registers, rule);
+			break;
+		case RULE_SIGNAL:
+			address =
+				registers->pc; /* The kernel returns to a function's first byte. */
+			stepped = leave_signal_frame(source, registers);
+			break;
+		case RULE_NO_TABLE:
+			if (is_loader_root(source, registers)) {
+				trace_push(trace, address);
+				return WALK_ROOT;
+			}
+			stepped = guess_caller(source, registers);
+			if (!stepped && !register_known(registers, DW_BP))
+				return WALK_NEEDS_REGISTER;
+			break;
+		default:
+			break;
+		}
+		trace_push(trace, address);
+		if (rule->kind == RULE_ROOT ||
+		    (stepped && registers->pc == 0 && !registers->interrupted))
+			return WALK_ROOT;
+		if (!stepped)
+			break;
+	}
+	return WALK_LOST;
+}
