@@ -7,7 +7,7 @@
 
 struct declaration declaration_of(Dwarf_Die *die)
 {
-	struct declaration found = { .die = *die };
+	struct declaration found = { .die = *die, .prototype = *die };
 	for (int step = 0; step < DIE_MAX_REFERENCES; step++) {
 		Dwarf_Die *link = &found.die, origin;
 		found.name = found.name ?: die_string(link, DW_AT_name);
@@ -15,6 +15,8 @@ struct declaration declaration_of(Dwarf_Die *die)
 		/* The last one is common to all variants of a constructor. */
 		found.linkage_name = die_string(link, DW_AT_linkage_name)
 					     ?: die_string(link, DW_AT_MIPS_linkage_name) ?: found.linkage_name;
+		if (dwarf_haschildren(link) > 0)
+			found.prototype = *link;
 		found.is_external |= dwarf_hasattr(link, DW_AT_external);
 		found.is_artificial |= dwarf_hasattr(link, DW_AT_artificial);
 		if (!die_origin(link, &origin) && !die_follow(link, DW_AT_signature, &origin))
@@ -152,7 +154,7 @@ static void add_parameter(struct die_parents **parents, Dwarf_Die *die, struct p
 char *declaration_parameters(struct die_parents **parents, const struct declaration *function)
 {
 	struct parameter_list list = { .text = xstrdup("") };
-	Dwarf_Die die = function->die, child, packed;
+	Dwarf_Die die = function->prototype, child, packed;
 	for (int end = dwarf_child(&die, &child); !end; end = dwarf_siblingof(&child, &child)) {
 		add_parameter(parents, &child, &list);
 		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)

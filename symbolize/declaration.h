@@ -4,7 +4,8 @@
 #include "symbolize/die.h"
 
 struct declaration {
-	Dwarf_Die die; /* The end of the chain, which sits in the entity's scope. */
+	Dwarf_Die die;	     /* The end of the chain, which sits in the entity's scope. */
+	Dwarf_Die prototype; /* The last with children; type units leave stubs. */
 	const char *name, *linkage_name; /* Borrowed from libdw; NULL if there is none. */
 	unsigned line;			 /* Of the definition; 0 if unknown. */
 	bool is_external, is_artificial;

@@ -132,6 +132,13 @@ static char *demangle_fortran(const char *symbol)
 	return xasprintf("%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + 5);
 }
 
+/* glibc puts this before the names by which it calls its own functions. */
+static const char *without_internal_prefix(const char *name)
+{
+	static const char prefix[] = "__GI_";
+	return starts_with(name, prefix) && name[strlen(prefix)] ? name + strlen(prefix) : name;
+}
+
 struct function_name demangle(const char *symbol)
 {
 	AUTO_FREE char *plain = without_suffixes(symbol);
@@ -143,7 +150,7 @@ struct function_name demangle(const char *symbol)
 	if (name.function)
 		name.linkage_name = TAKE(plain);
 	else
-		name.function = TAKE(plain);
+		name.function = xstrdup(without_internal_prefix(plain));
 	if (!name.signature)
 		name.signature = xstrdup(name.function);
 	return name;

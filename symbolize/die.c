@@ -1,5 +1,6 @@
 #include "symbolize/die.h"
 #include "common/memory.h"
+#include "symbolize/printable.h"
 
 #include <uthash.h>
 
@@ -20,7 +21,7 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
 	const char *string = dwarf_formstring(dwarf_attr(die, attribute, &found));
-	return string && *string ? string : NULL;
+	return is_printable(string) ? string : NULL;
 }
 
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)

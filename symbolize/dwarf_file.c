@@ -6,12 +6,14 @@
 #include <errno.h>
 #include <libdeflate.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
 	COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which elf.h has from glibc 2.37. */
 	MAX_RATIO = 1032,     /* The most that deflate can reach; beyond it a size is damaged. */
 	PADDING = 16,	      /* Zeros that end an unfinished last string or number for libdw. */
+	HUGE_PAGE = 2 << 20,
 };
 
 struct buffer {
@@ -31,10 +33,19 @@ static bool is_needed(const char *name)
 	return false;
 }
 
-/* Sizes come from the file, so failing to get the memory must not end the process. */
+/* Sizes come from the file, so failing to get the memory must not end the process. Huge pages
+ * spare a large section thousands of faults. */
 static struct buffer allocate(uint64_t size)
 {
-	return (struct buffer){ calloc(size + PADDING, 1), size };
+	bool is_large = size >= HUGE_PAGE / 2;
+	size_t alignment = is_large ? HUGE_PAGE : PADDING;
+	size_t room = align_up(size + PADDING, alignment);
+	uint8_t *data = aligned_alloc(alignment, room);
+	if (data && is_large)
+		madvise(data, room, MADV_HUGEPAGE);
+	if (data)
+		memset(data + size, 0, PADDING);
+	return (struct buffer){ data, size };
 }
 
 static struct buffer read_section(const struct elf_file *file, const GElf_Shdr *header)

@@ -158,7 +158,7 @@ size_t dwarf_index_find(struct dwarf_index *index, uint64_t elf_addr, struct ali
 	} else {
 		return 0;
 	}
-	if (elf_addr < unit->discarded_end)
+	if (elf_addr < MAX(unit->discarded_end, unit->functions.discarded_end))
 		frames[count - 1].where = (struct source_line){ 0 };
 	return count;
 }

@@ -19,7 +19,7 @@ struct function_names {
 	struct entry *entries;
 };
 
-enum naming { NAMING_FLAT, NAMING_SCOPED, NAMING_OVERLOADED };
+enum naming { NAMING_BY_SYMBOL, NAMING_FLAT, NAMING_SCOPED, NAMING_OVERLOADED };
 
 struct function_names *function_names_new(struct symbol_table *symbols)
 {
@@ -102,8 +102,13 @@ static enum naming naming_in(unsigned language)
 	case DW_LANG_Fortran03:
 	case DW_LANG_Fortran08:
 		return NAMING_SCOPED;
-	default:
+	case DW_LANG_C:
+	case DW_LANG_C89:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
 		return NAMING_FLAT;
+	default:
+		return NAMING_BY_SYMBOL;
 	}
 }
 
@@ -135,12 +140,23 @@ static struct function_name name_from_declaration(struct function_names *names,
 
 	/* With LTO only the declaration's unit knows the language; with dwz only the instance's. */
 	enum naming naming = naming_in(language_of(&declared->die) ?: language_of(instance));
-	if (naming != NAMING_FLAT && declared->name)
+	if (declared->name && (naming == NAMING_SCOPED || naming == NAMING_OVERLOADED))
 		return name_from_scopes(names, declared, naming);
 	const char *public_name =
 		declared->is_external ? symbol_table_public_name(names->symbols, symbol) : symbol;
-	bool is_renamed = public_name == symbol && declared->name && !strncmp(symbol, "__GI_", 5);
+	/* C headers rename functions, `open` to `open64` for one; the source's name is shown. */
+	bool is_renamed = public_name == symbol && naming == NAMING_FLAT && declared->name;
 	return demangle(is_renamed ? declared->name : public_name);
+}
+
+/* gcc gives a lambda's line only to its type. */
+static unsigned start_line_of(struct function_names *names, struct declaration *declared)
+{
+	Dwarf_Die type;
+	if (declared->line || !declared->is_artificial ||
+	    !die_parent(&names->parents, &declared->die, &type))
+		return declared->line;
+	return declaration_of(&type).line;
 }
 
 static struct entry *entry_of_die(struct function_names *names, Dwarf_Die *die, Dwarf_Die *instance)
@@ -149,7 +165,7 @@ static struct entry *entry_of_die(struct function_names *names, Dwarf_Die *die, 
 	if (claim_entry(names, die->addr, &entry) && dwarf_tag(die) == DW_TAG_subprogram) {
 		entry->declaration = declaration_of(die);
 		entry->function.name = name_from_declaration(names, &entry->declaration, instance);
-		entry->function.start_line = entry->declaration.line;
+		entry->function.start_line = start_line_of(names, &entry->declaration);
 	}
 	return entry;
 }
@@ -161,21 +177,30 @@ const struct function *function_of_inlined(struct function_names *names, Dwarf_D
 	return &entry_of_die(names, has_origin ? &origin : call, call)->function;
 }
 
-/* Whether a C++ or Fortran symbol could be that of a function with this unqualified name. */
-static bool could_be_named(const char *symbol, const char *demangled, const char *name)
+/* A C++ name without what compiler and demangler spell differently: template arguments, the
+ * labels of lambdas, and spaces. */
+static char *outline_of(const char *name)
 {
-	if (!strncmp(name, "operator", 8))
-		return strstr(demangled, "operator");
-	if (strstr(name, "<lambda"))
-		return strstr(demangled, "{lambda");
-	size_t length = strcspn(name, "<");
-	if (!is_mangled(symbol))
-		return !strncmp(symbol, name, length) &&
-		       (symbol[length] == '.' || symbol[length] == '_');
-	name += *name == '~';
-	length = strcspn(name, "<");
-	AUTO_FREE char *component = xasprintf("%zu%.*s", length, (int)length, name);
-	return strstr(symbol, component);
+	char *outline = xcalloc(strlen(name) + 1, 1), *out = outline;
+	int depth = 0;
+	for (const char *c = name; *c; c++) {
+		if (!strncmp(c, "operator", 8))
+			c += 7 + strspn(c + 8, "<>-=");
+		else if (*c == '<' || *c == '{')
+			depth++;
+		else if (*c == '>' || *c == '}')
+			depth--;
+		else if (!depth && *c != ' ')
+			*out++ = *c;
+	}
+	return outline;
+}
+
+static bool are_alike(const char *name, const char *other)
+{
+	AUTO_FREE char *outline = outline_of(name);
+	AUTO_FREE char *other_outline = outline_of(other);
+	return !strcmp(outline, other_outline);
 }
 
 static bool symbol_confirms(const struct symbol *symbol, const struct entry *entry)
@@ -184,16 +209,23 @@ static bool symbol_confirms(const struct symbol *symbol, const struct entry *ent
 	AUTO_FREE char *plain = without_suffixes(symbol->name);
 	if (!strcmp(plain, declared->linkage_name ?: declared->name))
 		return true;
+	/* A bare name, as from -gline-tables-only, says less than a mangled symbol. */
+	if (!declared->linkage_name && !entry->function.start_line && is_mangled(plain))
+		return false;
 	AUTO(function_name_free) struct function_name name = demangle(plain);
 	if (!strcmp(name.function, entry->function.name.function))
 		return true;
 	Dwarf_Die die = declared->die;
 	if (!strcmp(plain, "MAIN__"))
 		return dwarf_hasattr(&die, DW_AT_main_subprogram);
-	/* Without a line, as from -gline-tables-only, there are no scopes: the symbol says more. */
-	return !declared->linkage_name &&
-	       (declared->line || declared->is_artificial || strstr(plain, "Ul")) &&
-	       could_be_named(plain, name.function, declared->name);
+	if (declared->linkage_name)
+		return false;
+	if (is_mangled(plain))
+		return are_alike(name.function, entry->function.name.function);
+	/* Nested functions are numbered, and Fortran appends an underscore. */
+	size_t length = strlen(declared->name);
+	return !strncmp(plain, declared->name, length) &&
+	       (plain[length] == '.' || !strcmp(plain + length, "_"));
 }
 
 const struct function *function_of_subprogram(struct function_names *names, Dwarf_Die *subprogram,

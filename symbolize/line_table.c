@@ -1,5 +1,6 @@
 #include "symbolize/line_table.h"
 #include "common/cleanup.h"
+#include "symbolize/printable.h"
 #include "symbolize/source_path.h"
 
 bool line_table_read(struct line_table *table, Dwarf_Die *unit)
@@ -31,7 +32,7 @@ const char *line_table_file(struct line_table *table, uint64_t index)
 	if (index < table->first_file || index >= table->file_count)
 		return NULL;
 	const char *name = dwarf_filesrc(table->files, index, NULL, NULL);
-	if (name && !table->paths[index])
+	if (!table->paths[index] && is_printable(name))
 		table->paths[index] = source_path(table->directory, name);
 	return table->paths[index];
 }
@@ -81,12 +82,19 @@ struct source_line line_table_find(struct line_table *table, uint64_t elf_addr)
 	return count ? read_row(table, count - 1) : (struct source_line){ 0 };
 }
 
+/* Counting the ends would not do: libdw marks a unit's last row as one, whatever it is. */
 bool line_table_is_folded(const struct line_table *table, uint64_t end)
 {
-	size_t sequences = 0;
-	for (size_t i = count_rows_up_to(table, end); i-- > 0 && row_address(table, i) == end;)
-		sequences += row_ends_sequence(table, i);
-	return sequences > 1;
+	int other_line = 0, line;
+	for (size_t i = count_rows_up_to(table, end); i-- > 0 && row_address(table, i) == end;) {
+		if (!row_ends_sequence(table, i) ||
+		    dwarf_lineno(dwarf_onesrcline(table->rows, i), &line) != 0)
+			continue;
+		if (other_line && other_line != line)
+			return true;
+		other_line = line;
+	}
+	return false;
 }
 
 struct source_line line_table_find_folded(struct line_table *table, uint64_t elf_addr,

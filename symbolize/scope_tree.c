@@ -47,9 +47,8 @@ static bool add_inner(struct scope *scope, Dwarf_Die *die)
 {
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return true;
-	uint64_t discarded_end = 0;
 	ARRAY_PUSH(scope->inner, (struct scope){ .die = *die });
-	return scope_add_ranges(&scope->ranges, die, scope->inner.count - 1, &discarded_end);
+	return scope_add_ranges(&scope->ranges, die, scope->inner.count - 1, &scope->discarded_end);
 }
 
 static bool collect(struct walk *walk, Dwarf_Die *parent, int depth)

@@ -9,6 +9,7 @@
 struct scope {
 	Dwarf_Die die;
 	bool is_indexed, is_damaged;
+	uint64_t discarded_end;	   /* See scope_add_ranges(). */
 	ARRAY(struct scope) inner; /* A unit's functions, or else the calls inlined here. */
 	struct range_table ranges; /* Values index `inner`. */
 };

@@ -1,5 +1,6 @@
 #include "symbolize/symbol_table.h"
 #include "symbolize/dynamic_symbols.h"
+#include "symbolize/printable.h"
 #include "symbolize/problem.h"
 #include "symbolize/range_table.h"
 
@@ -33,14 +34,6 @@ static uint32_t obscurity_of(const char *name, const GElf_Sym *entry, bool hidde
 	       narrowness << 16 | MIN(length, 0xffff);
 }
 
-static bool is_printable(const char *name)
-{
-	for (const char *c = name; *c; c++)
-		if ((unsigned char)*c < ' ' || (unsigned char)*c == 0xff)
-			return false;
-	return *name;
-}
-
 /* The bytes from a symbol to the end of its section; 0 unless that holds code. */
 static uint64_t room_in_section(const struct elf_file *file, const GElf_Sym *entry)
 {
@@ -69,7 +62,7 @@ static void add_symbols(struct symbol_table *table, const struct elf_file *progr
 		const char *name = string_in_table(source.strings, entry.st_name);
 		if (!is_function && (!room || !name || !*name || *name == '$' || *name == '.'))
 			continue; /* Data, or one of the assembler's marks. */
-		if (!name || !is_printable(name) ||
+		if (!is_printable(name) ||
 		    (entry.st_size &&
 		     !elf_file_is_code(program, entry.st_value + entry.st_size - 1))) {
 			NOTE_PROBLEM(problem, "the symbol table of %s is damaged",
