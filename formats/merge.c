@@ -19,15 +19,15 @@ struct merger {
 	struct profile *into;
 	const struct profile *from;
 	ARRAY(struct shared_type) types;
-	ARRAY(uint32_t) mappings, functions, locations; /* into's index for each of from's. */
+	uint32_t *mappings, *functions, *locations; /* into's index for each of from's. */
 };
 
 static void merger_free(struct merger *merger)
 {
 	free(merger->types.items);
-	free(merger->mappings.items);
-	free(merger->functions.items);
-	free(merger->locations.items);
+	free(merger->mappings);
+	free(merger->functions);
+	free(merger->locations);
 }
 
 static bool share_type(const struct merger *merger, size_t type, struct shared_type *shared)
@@ -143,7 +143,7 @@ static void merge_mappings(struct merger *merger)
 		if (module.is_new)
 			mapping_of[module.number] =
 				profile_add_mapping(into, &from->mappings.items[i]);
-		ARRAY_PUSH(merger->mappings, mapping_of[module.number]);
+		merger->mappings[i] = mapping_of[module.number];
 	}
 	key_set_free(&modules);
 }
@@ -153,17 +153,16 @@ static void merge_locations(struct merger *merger)
 	struct profile *into = merger->into;
 	const struct profile *from = merger->from;
 	for (size_t i = 0; i < from->functions.count; i++)
-		ARRAY_PUSH(merger->functions,
-			   profile_add_function(into, &from->functions.items[i]));
+		merger->functions[i] = profile_add_function(into, &from->functions.items[i]);
 	for (size_t i = 0; i < from->locations.count; i++) {
 		struct location location = from->locations.items[i];
-		location.function = merger->functions.items[location.function];
+		location.function = merger->functions[location.function];
 		if (location.mapping != PROFILE_NO_MAPPING) {
 			location.address -= from->mappings.items[location.mapping].start;
-			location.mapping = merger->mappings.items[location.mapping];
+			location.mapping = merger->mappings[location.mapping];
 			location.address += into->mappings.items[location.mapping].start;
 		}
-		ARRAY_PUSH(merger->locations, profile_add_location(into, &location));
+		merger->locations[i] = profile_add_location(into, &location);
 	}
 }
 
@@ -172,7 +171,7 @@ static void merge_sample(const struct merger *merger, const struct sample *their
 	AUTO_FREE uint32_t *stack = xcalloc(theirs->depth, sizeof *stack);
 	AUTO_FREE int64_t *values = xcalloc(merger->types.count, sizeof *values);
 	for (uint32_t i = 0; i < theirs->depth; i++)
-		stack[i] = merger->locations.items[theirs->stack[i]];
+		stack[i] = merger->locations[theirs->stack[i]];
 	for (size_t i = 0; i < merger->types.count; i++) {
 		struct side side = merger->types.items[i].from;
 		values[i] = theirs->values[side.type] * side.scale;
@@ -185,7 +184,14 @@ static void merge_sample(const struct merger *merger, const struct sample *their
 
 bool profile_merge(struct profile *into, const struct profile *from, struct error *err)
 {
-	AUTO(merger_free) struct merger merger = { .into = into, .from = from };
+	AUTO(merger_free)
+	struct merger merger = {
+		.into = into,
+		.from = from,
+		.mappings = xcalloc(from->mappings.count, sizeof(uint32_t)),
+		.functions = xcalloc(from->functions.count, sizeof(uint32_t)),
+		.locations = xcalloc(from->locations.count, sizeof(uint32_t)),
+	};
 	if (!find_shared_types(&merger, err))
 		return false;
 	keep_shared_types(&merger);
