@@ -5,11 +5,10 @@
 #include <ctype.h>
 #include <string.h>
 
-/* libiberty's header declares these names too, with other types. */
-#define HAVE_DECL_BASENAME 1
-#define xmemdup libiberty_xmemdup
+/* Keeps out libiberty.h, whose allocation functions have the same names as ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 static bool starts_with(const char *text, const char *prefix)
 {

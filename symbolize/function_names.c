@@ -206,8 +206,11 @@ static bool are_alike(const char *name, const char *other)
 static bool symbol_confirms(const struct symbol *symbol, const struct entry *entry)
 {
 	const struct declaration *declared = &entry->declaration;
+	const char *expected = declared->linkage_name ?: declared->name;
+	if (!expected)
+		return false;
 	AUTO_FREE char *plain = without_suffixes(symbol->name);
-	if (!strcmp(plain, declared->linkage_name ?: declared->name))
+	if (!strcmp(plain, expected))
 		return true;
 	/* A bare name, as from -gline-tables-only, says less than a mangled symbol. */
 	if (!declared->linkage_name && !entry->function.start_line && is_mangled(plain))
@@ -223,8 +226,8 @@ static bool symbol_confirms(const struct symbol *symbol, const struct entry *ent
 	if (is_mangled(plain))
 		return are_alike(name.function, entry->function.name.function);
 	/* Nested functions are numbered, and Fortran appends an underscore. */
-	size_t length = strlen(declared->name);
-	return !strncmp(plain, declared->name, length) &&
+	size_t length = strlen(expected);
+	return !strncmp(plain, expected, length) &&
 	       (plain[length] == '.' || !strcmp(plain + length, "_"));
 }
 
@@ -235,7 +238,7 @@ const struct function *function_of_subprogram(struct function_names *names, Dwar
 	if (!aliases.count || entry->confirmed_by == aliases.symbols)
 		return &entry->function;
 	/* An assembler describes every alias as a function. */
-	if (entry->function.name.function && language_of(subprogram) != DW_LANG_Mips_Assembler) {
+	if (language_of(subprogram) != DW_LANG_Mips_Assembler) {
 		for (size_t i = 0; i < aliases.count; i++) {
 			if (symbol_confirms(&aliases.symbols[i], entry)) {
 				entry->confirmed_by = aliases.symbols;

@@ -96,7 +96,7 @@ static const char *target_of_index(const struct elf_file *file, const struct sym
 bool plt_find_stub(const struct elf_file *file, const struct symbol_table *symbols,
 		   uint64_t elf_addr, struct plt_stub *stub)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	Elf_Data *section = elf_getdata(stub_section_at(file, elf_addr, &header), NULL);
 	if (file->header.e_machine != EM_X86_64 || !section || !section->d_buf)
 		return false;

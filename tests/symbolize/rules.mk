@@ -1,4 +1,4 @@
-# libdeflate unpacks debug sections in under half of zlib's time, and a program's exit waits for it.
+# libdeflate unpacks debug sections in half of zlib's time, and a program's exit waits for it.
 LIBS_symbolize += -ldeflate
 
 test-tools: $(BUILD)/tests/symbolize/lookup

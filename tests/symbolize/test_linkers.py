@@ -34,7 +34,7 @@ class Linkers(FixtureCase):
 
     def test_discarded_code_lends_neither_name_nor_line(self):
         unused = line_of("linker.c", "sink++")
-        for command in "gcc -fuse-ld=bfd", "gcc -gdwarf-4", "gcc -fuse-ld=gold", "clang -fuse-ld=lld":
+        for command in "gcc", "gcc -gdwarf-4", "gcc -fuse-ld=gold", "clang -fuse-ld=lld":
             with self.subTest(command):
                 program = self.build(f"{command} -g -O1 -DWITH_UNUSED -ffunction-sections "
                                      "-Wl,--gc-sections", "linker.c")
@@ -67,4 +67,5 @@ class Linkers(FixtureCase):
         self.assertEqual(names_at(0, 15, 16, 31), [["sized"], ["sized"], [], []])
         self.assertEqual(names_at(32, 47, 48, 63, 64), [["unsized"], ["unsized"], [], [], ["last"]])
         run("strip", library)
-        self.assertEqual(names_at(-1, 15, 16, 32, 33, 79), [[], ["sized"], [], ["unsized"], [], ["last"]])
+        self.assertEqual(names_at(-1, 15, 16, 32, 33, 79),
+                         [[], ["sized"], [], ["unsized"], [], ["last"]])
