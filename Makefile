@@ -25,9 +25,9 @@ USES_symbolize := symbolize common
 USES_formats := formats common
 USES_analysis := analysis formats common
 USES_daemon := daemon unwind symbolize formats common
-USES_cli := cli analysis formats common
+USES_cli := cli analysis formats unwind common
 LIBS_unwind := -lunwind-generic -lunwind
-LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -lz
+LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
 LIBS_formats := -lprotobuf-c -lz
 LIBS_analysis := -lm
 LIBS_test_unwind := -ldw -lelf
@@ -76,8 +76,8 @@ $(BUILD)/lib/formats.a: $(PPROF).o
 # The sampler runs inside other programs: it links libc alone and binds at load, since lazy
 # binding needs kilobytes of stack. Fortified headers would rename the functions that it wraps.
 
-SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c \
-	common/*_sigsafe.c unwind/*_sigsafe.c)
+SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c sampler/wrap/*.S \
+	common/*_sigsafe.c unwind/*_sigsafe.c) common/error.c common/paths.c common/tree.c
 SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
 SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
@@ -91,8 +91,8 @@ $(BUILD)/preload/%.o: %.S
 	$(COMPILE) $(SAMPLER_FLAGS) -c -o $@ $<
 
 $(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -nostartfiles -o $@ $^ \
-		-Wl,-soname,libsleepy.so,-z,now,-z,defs,-z,nodelete,-z,noexecstack
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ \
+		-Wl,-soname,libsleepy.so,-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
 
 # Unit tests: tests/unit/FOLDER/NAME_test.c is one program. Other files there are its helpers.
 

@@ -33,8 +33,8 @@ NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
 /* Declares `item` as a pointer to each element in turn. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator.
-#define ARRAY_FOREACH(item, array)                           \
-	for (__typeof__((array).items) item = (array).items; \
+#define ARRAY_FOREACH(item, array)                             \
+	for (__typeof__(&*(array).items) item = (array).items; \
 	     item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 

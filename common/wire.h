@@ -76,6 +76,8 @@ enum {
 	WIRE_MODULE_SAMPLER = 2,
 	WIRE_MODULE_VDSO = 4,
 	WIRE_MODULE_FILE_SENT = 8, /* A WIRE_MODULE_FILE went ahead on the socket. */
+	WIRE_MODULE_MAY_VANISH =
+		16, /* It is none of the system's, so it may be rebuilt at any time. */
 };
 
 struct wire_module {
@@ -93,12 +95,15 @@ struct wire_module {
 struct wire_module_gone {
 	struct wire_header header;
 	uint64_t start;
+	uint64_t reserved;
 };
 
 enum {
 	WIRE_THREAD_FIRST = 1,	 /* Its CPU time so far went to exec, or fork, and the loader. */
 	WIRE_THREAD_RESUMED = 2, /* It began before this connection did. */
 };
+
+enum { WIRE_EXIT_WAITING = 1 }; /* The process waits for a notice that the file is written. */
 
 struct wire_thread {
 	struct wire_header header;

@@ -22,7 +22,7 @@ enum {
 };
 
 struct probe {
-	struct elf_file *file;
+	struct elf_image *file;
 	const struct frame_entry *entry;
 	row_receiver *receive;
 	void *context;
@@ -71,12 +71,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			return -UNW_EINVAL;
 		probe->loads[probe->load_count] = address;
 		*word = made_up(REGISTER_COUNT + probe->load_count++);
-	} else if (!elf_file_read(probe->file, address, word, sizeof *word)) {
+	} else if (!elf_image_read(probe->file, address, word, sizeof *word)) {
 		/* A segment may end inside the word, and a personality routine's slot may be
 		 * absent from the file. */
 		*word = 0;
 		for (size_t i = 0; i < sizeof *word; i++)
-			elf_file_read(probe->file, address + i, (char *)word + i, 1);
+			elf_image_read(probe->file, address + i, (char *)word + i, 1);
 	}
 	return 0;
 }
@@ -224,14 +224,14 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 	return 0;
 }
 
-static struct probe start_probe(struct elf_file *file, const struct frame_entry *entry)
+static struct probe start_probe(struct elf_image *file, const struct frame_entry *entry)
 {
 	return (struct probe){
 		.file = file, .entry = entry, .pc = entry->function, .reads_left = MAX_TABLE_READS
 	};
 }
 
-void probe_function(struct elf_file *file, const struct frame_entry *entry, row_receiver *receive,
+void probe_function(struct elf_image *file, const struct frame_entry *entry, row_receiver *receive,
 		    void *context)
 {
 	struct probe probe = start_probe(file, entry);
@@ -242,7 +242,7 @@ void probe_function(struct elf_file *file, const struct frame_entry *entry, row_
 		unw_reg_states_iterate(&cursor, take_row, &probe);
 }
 
-uint64_t probe_function_end(struct elf_file *file, const struct frame_entry *entry)
+uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry)
 {
 	struct probe probe = start_probe(file, entry);
 	unw_proc_info_t info = { 0 };

@@ -1,7 +1,7 @@
 /* unwind/probe.h: asks libunwind what a function's unwind table says, as rules.
  * This is the only part that uses libunwind, and it never runs inside the profiled program. */
 #pragma once
-#include "unwind/elf_file.h"
+#include "unwind/elf_image.h"
 #include "unwind/rule.h"
 
 /* Where a function is listed: ELF addresses of .eh_frame_hdr and of the entry in its table. */
@@ -12,8 +12,8 @@ struct frame_entry {
 typedef void row_receiver(void *context, uint64_t start, uint64_t end, const struct rule *rule);
 
 /* Hands over the function's rows in order. Stops early where the table is damaged. */
-void probe_function(struct elf_file *file, const struct frame_entry *entry, row_receiver *receive,
+void probe_function(struct elf_image *file, const struct frame_entry *entry, row_receiver *receive,
 		    void *context);
 
 /* The address after the function's last byte, or 0 if its table is damaged. */
-uint64_t probe_function_end(struct elf_file *file, const struct frame_entry *entry);
+uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry);

@@ -1,11 +1,11 @@
 #include "unwind/rulebook.h"
 
+#include "common/hash_table.h"
 #include "common/memory.h"
 #include "unwind/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
 enum { MAX_FUNCTIONS = 1 << 24 };
 
@@ -27,7 +27,7 @@ struct known_page {
 };
 
 struct rulebook {
-	struct elf_file *file;
+	struct elf_image *file;
 	uint64_t header;
 	struct index_entry *entries;
 	size_t entry_count;
@@ -46,39 +46,39 @@ static void read_index(struct rulebook *book, const Elf64_Phdr *segment)
 {
 	static const uint8_t usual_encodings[] = { 1, 0x1b, 0x03, 0x3b };
 	struct index_header header;
-	if (!elf_file_read(book->file, segment->p_vaddr, &header, sizeof header) ||
+	if (!elf_image_read(book->file, segment->p_vaddr, &header, sizeof header) ||
 	    memcmp(header.encodings, usual_encodings, sizeof usual_encodings) != 0 ||
 	    header.count > MIN(MAX_FUNCTIONS, segment->p_filesz / sizeof *book->entries))
 		return;
 	book->header = segment->p_vaddr;
 	book->entries = xreallocarray(book->entries, header.count, sizeof *book->entries);
-	bool whole = elf_file_read(book->file, book->header + sizeof header, book->entries,
-				   header.count * sizeof *book->entries);
+	bool whole = elf_image_read(book->file, book->header + sizeof header, book->entries,
+				    header.count * sizeof *book->entries);
 	book->entry_count = whole ? header.count : 0;
 }
 
-struct rulebook *rulebook_create(struct elf_file *file)
+struct rulebook *rulebook_create(struct elf_image *file)
 {
 	struct rulebook *book = xcalloc(1, sizeof *book);
 	book->file = file;
 	const Elf64_Phdr *segment;
-	for (size_t i = 0; file && (segment = elf_file_segment(file, i)); i++)
+	for (size_t i = 0; file && (segment = elf_image_segment(file, i)); i++)
 		if (segment->p_type == PT_GNU_EH_FRAME)
 			read_index(book, segment);
 	return book;
+}
+
+static void free_page(struct known_page *page)
+{
+	free(page->rules);
+	free(page);
 }
 
 void rulebook_free(struct rulebook *book)
 {
 	if (!book)
 		return;
-	struct known_page *page = book->pages;
-	HASH_CLEAR(hh, book->pages);
-	for (struct known_page *next; page; page = next) {
-		next = page->hh.next;
-		free(page->rules);
-		free(page);
-	}
+	HASH_FREE_ALL(book->pages, free_page);
 	free(book->entries);
 	free(book);
 }

@@ -1,13 +1,13 @@
 /* unwind/rulebook.h: all the unwind rules of one ELF file, learned a page at a time and kept. */
 #pragma once
-#include "unwind/elf_file.h"
+#include "unwind/elf_image.h"
 #include "unwind/rule.h"
 
 struct rulebook;
 
 /* `file` is borrowed until rulebook_free(). If it is NULL, or its tables are missing or damaged,
  * the rules are RULE_NO_TABLE. */
-struct rulebook *rulebook_create(struct elf_file *file);
+struct rulebook *rulebook_create(struct elf_image *file);
 void rulebook_free(struct rulebook *book); /* Accepts NULL. */
 
 /* The page that holds `elf_addr`, borrowed until rulebook_free(). Never NULL. */

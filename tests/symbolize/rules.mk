@@ -1,6 +1,3 @@
-# libdeflate unpacks debug sections in half of zlib's time, and a program's exit waits for it.
-LIBS_symbolize += -ldeflate
-
 test-tools: $(BUILD)/tests/symbolize/lookup
 
 $(BUILD)/tests/symbolize/lookup: $(BUILD)/obj/tests/symbolize/lookup.o $(call archives_for,symbolize)

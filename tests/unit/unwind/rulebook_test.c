@@ -18,10 +18,10 @@ static const char *const libraries[] = {
 	"/lib64/ld-linux-x86-64.so.2",
 };
 
-static const Elf64_Phdr *find_segment(struct elf_file *file, uint32_t type, uint32_t flags)
+static const Elf64_Phdr *find_segment(struct elf_image *file, uint32_t type, uint32_t flags)
 {
 	const Elf64_Phdr *segment;
-	for (size_t i = 0; (segment = elf_file_segment(file, i)); i++)
+	for (size_t i = 0; (segment = elf_image_segment(file, i)); i++)
 		if (segment->p_type == type && (segment->p_flags & flags) == flags)
 			return segment;
 	ck_abort_msg("no segment of type %u", type);
@@ -62,9 +62,9 @@ static bool agrees(Dwarf_Frame *frame, const struct rule *rule)
 START_TEST(rules_equal_libdws)
 {
 	int fd = open(libraries[_i], O_RDONLY);
-	struct elf_file *file;
+	struct elf_image *file;
 	struct error err;
-	ck_assert(elf_file_open(fd, &file, &err));
+	ck_assert(elf_image_open(fd, &file, &err));
 	struct rulebook *book = rulebook_create(file);
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -89,7 +89,7 @@ START_TEST(rules_equal_libdws)
 	dwarf_cfi_end(tables);
 	elf_end(elf);
 	rulebook_free(book);
-	elf_file_close(file);
+	elf_image_close(file);
 	close(fd);
 }
 END_TEST
@@ -102,9 +102,9 @@ START_TEST(damaged_tables_give_rules_that_are_safe_to_follow)
 	char *bytes = xcalloc(1, status.st_size);
 	ck_assert_int_eq(read(original, bytes, status.st_size), status.st_size);
 	ck_assert_int_eq(write(fd, bytes, status.st_size), status.st_size);
-	struct elf_file *file;
+	struct elf_image *file;
 	struct error err;
-	ck_assert(elf_file_open(fd, &file, &err));
+	ck_assert(elf_image_open(fd, &file, &err));
 
 	unsigned seed = _i;
 	uint64_t tables = find_segment(file, PT_GNU_EH_FRAME, 0)->p_offset;
@@ -120,7 +120,7 @@ START_TEST(damaged_tables_give_rules_that_are_safe_to_follow)
 			ck_abort_msg("kind %d, register %d", rule->kind, rule->base);
 	}
 	rulebook_free(book);
-	elf_file_close(file);
+	elf_image_close(file);
 	free(bytes);
 }
 END_TEST

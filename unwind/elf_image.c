@@ -1,4 +1,4 @@
-#include "unwind/elf_file.h"
+#include "unwind/elf_image.h"
 
 #include "common/cleanup.h"
 #include "common/memory.h"
@@ -14,14 +14,14 @@ struct block {
 	uint8_t bytes[BLOCK_SIZE];
 };
 
-struct elf_file {
+struct elf_image {
 	int fd;
 	size_t segment_count;
 	Elf64_Phdr *segments;
 	struct block *blocks[BLOCK_COUNT]; /* libunwind asks for one word at a time. */
 };
 
-bool elf_file_open(int fd, struct elf_file **out, struct error *err)
+bool elf_image_open(int fd, struct elf_image **out, struct error *err)
 {
 	Elf64_Ehdr header;
 	if (pread(fd, &header, sizeof header, 0) != sizeof header ||
@@ -36,13 +36,13 @@ bool elf_file_open(int fd, struct elf_file **out, struct error *err)
 		return error_set(err, "its program headers are damaged");
 
 	*out = xcalloc(1, sizeof **out);
-	**out = (struct elf_file){ .fd = fd,
-				   .segment_count = header.e_phnum,
-				   .segments = TAKE(segments) };
+	**out = (struct elf_image){ .fd = fd,
+				    .segment_count = header.e_phnum,
+				    .segments = TAKE(segments) };
 	return true;
 }
 
-void elf_file_close(struct elf_file *file)
+void elf_image_close(struct elf_image *file)
 {
 	if (!file)
 		return;
@@ -52,7 +52,7 @@ void elf_file_close(struct elf_file *file)
 	free(file);
 }
 
-static bool read_at(struct elf_file *file, uint64_t offset, void *out, size_t size)
+static bool read_at(struct elf_image *file, uint64_t offset, void *out, size_t size)
 {
 	uint64_t start = align_down(offset, BLOCK_SIZE);
 	if (offset - start + size > BLOCK_SIZE)
@@ -73,7 +73,7 @@ static bool read_at(struct elf_file *file, uint64_t offset, void *out, size_t si
 	return true;
 }
 
-bool elf_file_read(struct elf_file *file, uint64_t elf_addr, void *out, size_t size)
+bool elf_image_read(struct elf_image *file, uint64_t elf_addr, void *out, size_t size)
 {
 	for (size_t i = 0; i < file->segment_count; i++) {
 		const Elf64_Phdr *segment = &file->segments[i];
@@ -85,12 +85,12 @@ bool elf_file_read(struct elf_file *file, uint64_t elf_addr, void *out, size_t s
 	return false;
 }
 
-const Elf64_Phdr *elf_file_segment(const struct elf_file *file, size_t index)
+const Elf64_Phdr *elf_image_segment(const struct elf_image *file, size_t index)
 {
 	return index < file->segment_count ? &file->segments[index] : NULL;
 }
 
-size_t elf_file_build_id(struct elf_file *file, uint8_t id[WIRE_MAX_BUILD_ID])
+size_t elf_image_build_id(struct elf_image *file, uint8_t id[WIRE_MAX_BUILD_ID])
 {
 	size_t id_size = 0;
 	for (size_t i = 0; i < file->segment_count && id_size == 0; i++) {

@@ -1,0 +1,24 @@
+/* common/paths.h: where profiles, sockets and Sleepy's own programs are. Nothing here allocates,
+ * as the sampler uses it too. */
+#pragma once
+#include "common/error.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+#define DEFAULT_OUTPUT "sleepy-%e-%p.pb.gz"
+#define USER_SOCKET_NAME "sleepy.sock" /* In $XDG_RUNTIME_DIR. */
+#define SYSTEM_SOCKET "/run/sleepy/sleepy.sock"
+
+enum { UTC_STAMP_SIZE = sizeof "20261225T120000Z" };
+
+void utc_stamp(int64_t unix_seconds, char stamp[UTC_STAMP_SIZE]);
+
+/* Expands %e, %p, %t and %%, makes the result absolute, and checks that it could be written. */
+MUST_CHECK bool output_path(const char *pattern, const char *program, int pid, char path[PATH_MAX],
+			    struct error *err);
+
+/* Finds the product file `name`: beside `known`, which is another one, or in the bin/ or lib/ of
+ * the same prefix. */
+MUST_CHECK bool find_sibling(const char *known, const char *name, char path[PATH_MAX],
+			     struct error *err);

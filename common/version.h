@@ -1,0 +1,3 @@
+#pragma once
+
+#define SLEEPY_VERSION "0.1.0"

@@ -1,0 +1,177 @@
+#include "sampler/capture.h"
+
+#include "common/numbers.h"
+#include "sampler/engine.h"
+#include "sampler/kernel.h"
+#include "sampler/modules.h"
+#include "sampler/socket_transport.h"
+#include "unwind/walk.h"
+
+enum {
+	MAX_STACK_COPY = 256 * 1024,
+	MAX_FOREIGN_STACK_COPY =
+		32 * 1024, /* Where a stack's end is unknown, most of it is not stack. */
+	/* After a walk this deep, ticks are merged until they stand for so much per frame. That
+	 * keeps the handler near 2% of the thread's time at any depth and rate. */
+	DEEP_STACK = 2 * TRACE_CAPACITY,
+	CPU_NS_PER_DEEP_FRAME = 250,
+};
+_Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct registers) +
+			       sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
+		       WIRE_MAX_RECORD,
+	       "a sample must fit in a record");
+
+struct own_source {
+	struct walk_source source;
+	const struct rule_table *rules;
+	const struct code_range *module; /* The last one found. */
+	uintptr_t readable_page;
+	bool guessing; /* From here on, an address may be none that the thread returns to. */
+};
+
+static const struct code_range *find_module(struct own_source *own, uint64_t address)
+{
+	if (!own->module || address < own->module->start || address >= own->module->end)
+		own->module = modules_find(address);
+	return own->module;
+}
+
+static const struct rule *find_rule(struct walk_source *source, uint64_t address)
+{
+	struct own_source *own = (struct own_source *)source;
+	const struct code_range *module = find_module(own, address);
+	if (!module && !own->guessing)
+		module = modules_discover(address);
+	const struct rule *rule =
+		module ? rule_table_find(own->rules, module->identity, address - module->bias)
+		       : &rule_no_table;
+	own->guessing |= rule && rule->kind == RULE_NO_TABLE;
+	return rule;
+}
+
+static bool read_code(struct walk_source *source, uint64_t address, void *out, size_t size)
+{
+	const struct code_range *module = find_module((struct own_source *)source, address);
+	if (!module || address + size > module->end)
+		return false;
+	if (!modules_is_permanent(module))
+		return read_own_memory(out, address, size) == size;
+	memcpy(out, (const void *)address, size);
+	return true;
+}
+
+static bool read_word(struct walk_source *source, uint64_t address, uint64_t *out)
+{
+	struct own_source *own = (struct own_source *)source;
+	uintptr_t page = align_down(address, PAGE_BYTES);
+	if (address % sizeof *out || !page ||
+	    (page != own->readable_page && !page_is_readable(page)))
+		return false;
+	own->readable_page = page;
+	memcpy(out, (const void *)address, sizeof *out);
+	return true;
+}
+
+static bool on_thread_stack(const struct thread *thread, uintptr_t sp)
+{
+	return sp >= thread->stack_low && sp < thread->stack_top;
+}
+
+static enum walk_end walk(struct thread *thread, const struct link *link,
+			  struct registers *registers)
+{
+	struct own_source own = { .source = { .find_rule = find_rule,
+					      .read_code = read_code,
+					      .read_word = read_word,
+					      .root_sp = thread->root_sp },
+				  .rules = &link->rules };
+	uintptr_t sp = registers->value[DW_SP];
+	if (on_thread_stack(thread, sp)) {
+		own.source.low = sp - RED_ZONE;
+		own.source.high = thread->stack_top;
+		own.source.window = (const uint8_t *)own.source.low;
+	}
+	thread->trace.depth = 0;
+	return walk_stack(&own.source, registers, &thread->trace);
+}
+
+static size_t size_of_stack_copy(const struct thread *thread, const struct link *link, uintptr_t sp)
+{
+	size_t rest = on_thread_stack(thread, sp) ? thread->stack_top - sp + RED_ZONE
+						  : MAX_FOREIGN_STACK_COPY;
+	return MIN(rest, link->socket >= 0 ? SOCKET_MAX_STACK_COPY : MAX_STACK_COPY);
+}
+
+static void append_stack(void *place, const struct registers *registers, size_t size)
+{
+	memcpy(place, registers, sizeof *registers);
+	struct wire_stack_copy *copy = (void *)((char *)place + sizeof *registers);
+	copy->address = registers->value[DW_SP] - RED_ZONE;
+	copy->size = read_own_memory(copy->bytes, copy->address, size);
+	if (copy->size == 0) { /* The red zone may reach into a guard page. */
+		copy->address += RED_ZONE;
+		copy->size = read_own_memory(copy->bytes, copy->address, size - RED_ZONE);
+	}
+}
+
+static void take_sample(struct thread *thread, struct link *link, const ucontext_t *context,
+			int64_t weight_ns, unsigned flags)
+{
+	struct registers registers;
+	registers_from_signal(&registers, context->uc_mcontext.gregs);
+	enum walk_end end = walk(thread, link, &registers);
+	const struct trace *trace = &thread->trace;
+	thread->least_weight_ns =
+		trace->depth > DEEP_STACK ? (int64_t)trace->depth * CPU_NS_PER_DEEP_FRAME : 0;
+	modules_announce(link, -1);
+
+	bool unfinished = end == WALK_NEEDS_RULE || end == WALK_NEEDS_REGISTER;
+	size_t count = trace_count(trace),
+	       size = sizeof(struct wire_sample) + count * sizeof(uint64_t);
+	size_t copy_size = size_of_stack_copy(thread, link, registers.value[DW_SP]);
+	if (unfinished)
+		size += sizeof registers + sizeof(struct wire_stack_copy) + copy_size;
+	struct wire_sample *sample = ring_reserve(&link->ring, WIRE_SAMPLE, size);
+	if (!sample) {
+		ring_count_loss(&link->ring, thread->tid, weight_ns);
+		if (link->socket >= 0)
+			socket_transport_pump(link);
+		return;
+	}
+	sample->header.flags = flags | (end == WALK_ROOT ? WIRE_SAMPLE_ROOTED : 0) |
+			       (unfinished ? WIRE_SAMPLE_UNFINISHED : 0);
+	sample->tid = thread->tid;
+	sample->frame_count = count;
+	sample->omitted = trace_omitted(trace);
+	sample->weight_ns = weight_ns;
+	for (size_t i = 0; i < count; i++)
+		sample->frames[i] = trace_frame(trace, i);
+	if (unfinished)
+		append_stack(sample->frames + count, &registers, copy_size);
+	link_commit(link, &sample->header);
+}
+
+void capture_tick(const siginfo_t *info, const ucontext_t *context)
+{
+	struct thread *thread = current_thread;
+	if (!thread)
+		return;
+	unsigned kernel_work = info->si_code == POLL_IN ? 0 : kernel_work_before(context);
+	int64_t weight_ns = engine_weigh(thread, info, kernel_work);
+	thread->owed_ns += weight_ns;
+	if (weight_ns == 0 || thread->owed_ns < thread->least_weight_ns)
+		return;
+	weight_ns = thread->owed_ns;
+	thread->owed_ns = 0;
+
+	struct link *link = engine_is_retired() ? NULL : link_maintain(&thread->watch, weight_ns);
+	if (link && link->ring.control->notice_kind == WIRE_NOTICE_STOP)
+		engine_retire();
+	if (engine_is_retired()) {
+		engine_stop(thread);
+	} else if (link) {
+		if (thread->epoch != link->epoch)
+			thread_report(link, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);
+		take_sample(thread, link, context, weight_ns, kernel_work);
+	}
+}

@@ -1,0 +1,36 @@
+/* sampler/engine.h: the three sources of ticks. Each thread starts and stops its own.
+ * Safe in signal context. */
+#pragma once
+#include "sampler/thread.h"
+
+#include <sys/time.h>
+
+struct engine {
+	enum wire_engine kind; /* WIRE_ENGINE_NONE until one is chosen. */
+	int64_t period_ns;     /* What it really delivers. */
+	int64_t kernel_tick_ns;
+};
+
+extern struct engine engine;
+
+/* Picks the engine that was asked for, or the best one that works. */
+bool engine_choose(void);
+void engine_start(struct thread *thread);
+void engine_stop(struct thread *thread);
+void engine_after_fork(struct thread *thread);
+/* No thread starts any more, and each stops at its next tick. */
+void engine_retire(void);
+bool engine_is_retired(void);
+
+/* Around exec, which keeps ITIMER_PROF and pending signals but not our handler. */
+void engine_before_exec(struct thread *thread);
+void engine_after_failed_exec(struct thread *thread);
+
+/* Whether a SIGPROF is one of our ticks. */
+bool engine_sent(const siginfo_t *info);
+/* The CPU time that a tick stands for; 0 if another tick already stands for it. */
+int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kernel);
+
+/* The itimer engine occupies ITIMER_PROF, so it counts the program's down itself. */
+void engine_swap_program_itimer(const struct itimerval *value, struct itimerval *before);
+bool engine_program_itimer_expires(void); /* Call it once for each tick. */

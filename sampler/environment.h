@@ -1,0 +1,13 @@
+/* sampler/environment.h: the environment, reached directly. Shells replace getenv and setenv with
+ * their own, which do not work before their main. */
+#pragma once
+#include <stdbool.h>
+
+/* NULL if the variable is unset or empty. */
+const char *environment_get(const char *name);
+
+/* Whether the entry `NAME=value` sets the variable `name`, which may itself end in `=...`. */
+bool environment_entry_sets(const char *entry, const char *name);
+
+/* Like putenv: `assignment` must last. */
+void environment_put(char *assignment);

@@ -1,0 +1,63 @@
+/* sampler/libc.h: the functions that the sampler wraps, as the next library provides them.
+ * Each wrapper is marked EXPORT, and listed in exports.txt. */
+#pragma once
+#include <dlfcn.h>
+#include <mqueue.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/gmon.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
+#include <sys/time.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Obsolete, but programs still call them. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* Not in the headers of every glibc. Those that it lacks are never called. */
+pid_t _Fork(void);
+int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
+	     int flags);
+int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
+		 const struct timespec *timeout, const sigset_t *mask);
+void __longjmp_chk(sigjmp_buf target, int value) __attribute__((noreturn));
+
+// clang-format off
+#define WRAPPED_FUNCTIONS(X) \
+	X(syscall) /* First, for wrap/syscall_x86_64.S. */ \
+	X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigignore) X(sigaltstack) X(__longjmp_chk) \
+	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
+	X(ppoll) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
+	X(__monstartup) X(profil) \
+	X(pthread_create) X(thrd_create) X(timer_create) X(mq_notify) \
+	X(_Fork) X(clone) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
+	X(execve) X(execvpe) X(execveat) X(fexecve) X(_exit) \
+	X(dlclose) X(prctl)
+// clang-format on
+
+struct libc {
+#define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+	WRAPPED_FUNCTIONS(DECLARE)
+#undef DECLARE
+	bool resolved;
+};
+
+extern struct libc libc;
+
+/* All are looked up at once, at the start: a later dlsym would clear the program's dlerror(). */
+void libc_resolve(void);
+
+/* For wrappers, which may be entered before the sampler has started. */
+#define REAL(name) (libc.resolved ? libc.name : (libc_resolve(), libc.name))

@@ -1,0 +1,187 @@
+#include "sampler/link.h"
+
+#include "common/clock.h"
+#include "sampler/connect.h"
+#include "sampler/kernel.h"
+#include "sampler/socket_transport.h"
+#include "sampler/try_lock.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define SUSPICIOUS_CPU_NS (20 * MILLISECOND_NS) /* Spares the handler reading a clock. */
+#define RETRY_NS SECOND_NS
+#define WAIT_SLICE_NS (50 * MILLISECOND_NS)
+#define MAX_SILENCE_AT_EXIT_NS (2 * SECOND_NS)
+#define MAX_WAIT_AT_EXIT_NS (30 * SECOND_NS)
+
+static struct link links[2];
+static _Atomic(struct link *) current;
+static uint32_t epoch;
+static atomic_bool connecting;
+static int64_t last_attempt_ns;
+
+struct link *link_current(void)
+{
+	return atomic_load_explicit(&current, memory_order_acquire);
+}
+
+/* The caller holds `connecting`, or is alone. */
+static enum link_outcome replace_link(bool resumed)
+{
+	struct link *old = link_current(), fresh;
+	bool old_is_sound = old && !old->broken;
+	enum link_outcome outcome =
+		connect_link(&fresh, epoch + 1, resumed, old_is_sound ? old->peer : -1);
+	if (outcome != LINK_OPEN)
+		return outcome;
+
+	struct link *slot = &links[++epoch % 2];
+	/* A thread may have been stopped in the middle of a record, so the addresses of the link
+	 * before last stay valid, though its pages are given back. */
+	if (slot->ring.control)
+		kernel_call(mmap, slot->ring.control, link_mapping_size(slot),
+			    PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+	memcpy(slot, &fresh, sizeof fresh);
+	atomic_store(&current, slot);
+	if (old)
+		socket_transport_close(old);
+	return LINK_OPEN;
+}
+
+enum link_outcome link_open(void)
+{
+	return replace_link(false);
+}
+
+void link_after_fork(void)
+{
+	struct link *inherited = atomic_exchange(&current, NULL);
+	if (inherited)
+		socket_transport_close(inherited);
+	for (size_t i = 0; i < COUNT_OF(links); i++) {
+		if (links[i].ring.control)
+			kernel_call(munmap, links[i].ring.control, link_mapping_size(&links[i]));
+		links[i].ring.control = NULL;
+	}
+	unlock(&connecting);
+	if (inherited)
+		link_open();
+}
+
+static void reopen(void *unused)
+{
+	(void)unused;
+	replace_link(true);
+}
+
+static void reconnect(int64_t now_ns, int64_t pause_ns)
+{
+	if (now_ns < 0 || !try_lock(&connecting))
+		return;
+	if (now_ns - last_attempt_ns >= pause_ns) {
+		last_attempt_ns = now_ns;
+		if (connect_keeps_socket())
+			reopen(NULL);
+		else
+			run_aside(reopen, NULL);
+	}
+	unlock(&connecting);
+}
+
+struct link *link_maintain(struct link_watch *watch, int64_t weight_ns)
+{
+	struct link *link = link_current();
+	if (link && !link->broken) {
+		uint32_t heartbeat =
+			atomic_load_explicit(&link->ring.control->heartbeat, memory_order_relaxed);
+		if (heartbeat != watch->heartbeat)
+			*watch = (struct link_watch){ .heartbeat = heartbeat };
+		else
+			watch->silent_cpu_ns += weight_ns;
+		if (watch->silent_cpu_ns < SUSPICIOUS_CPU_NS)
+			return link;
+	}
+
+	int64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+	if (!watch->silent_since_ns)
+		watch->silent_since_ns = now_ns;
+	if (!link || link->broken || now_ns - watch->silent_since_ns >= RETRY_NS)
+		reconnect(now_ns, RETRY_NS);
+	return link_current();
+}
+
+struct link *link_for_last_words(bool insist)
+{
+	struct link *link = link_current();
+	if (link && link->socket >= 0)
+		socket_transport_pump(link);
+	if (insist && (!link || link->broken))
+		reconnect(kernel_clock_ns(CLOCK_MONOTONIC), 0);
+	return link_current();
+}
+
+void link_commit(struct link *link, struct wire_header *record)
+{
+	ring_commit(&link->ring, record);
+	if (link->socket >= 0)
+		socket_transport_pump(link);
+}
+
+static bool send_parts(struct link *link, struct wire_header header, const void *body, size_t size)
+{
+	struct wire_header *record =
+		link ? ring_reserve(&link->ring, header.type, sizeof header + size) : NULL;
+	if (!record)
+		return false;
+	record->flags = header.flags;
+	memcpy(record + 1, body, size);
+	link_commit(link, record);
+	return true;
+}
+
+bool link_send(struct link *link, const struct wire_header *record)
+{
+	return send_parts(link, *record, record + 1, record->size - sizeof *record);
+}
+
+void link_warn(const char *text)
+{
+	send_parts(link_current(), (struct wire_header){ .type = WIRE_WARNING }, text,
+		   strlen(text) + 1);
+}
+
+static bool wait_a_slice(struct link *link, uint32_t notice)
+{
+	struct timespec slice = timespec_from_ns(WAIT_SLICE_NS);
+	if (link->socket >= 0)
+		return socket_transport_wait(link, &slice);
+	long result =
+		kernel_call(futex, &link->ring.control->notice_kind, FUTEX_WAIT, notice, &slice);
+	return result == 0 || result == -ETIMEDOUT || result == -EAGAIN || result == -EINTR;
+}
+
+enum wire_notice_kind link_await_outcome(struct link *link)
+{
+	struct ring_control *control = link->ring.control;
+	uint32_t heartbeat = control->heartbeat;
+	int64_t began_ns = kernel_clock_ns(CLOCK_MONOTONIC), heard_ns = began_ns;
+	for (bool can_wait = true;;) {
+		uint32_t notice = control->notice_kind;
+		if (notice == WIRE_NOTICE_WRITTEN || notice == WIRE_NOTICE_FAILED)
+			return notice;
+		int64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+		if (heartbeat != control->heartbeat) {
+			heartbeat = control->heartbeat;
+			heard_ns = now_ns;
+		}
+		if (now_ns - heard_ns > MAX_SILENCE_AT_EXIT_NS || link->broken)
+			return WIRE_NOTICE_NONE;
+		if (now_ns < 0 || now_ns - began_ns > MAX_WAIT_AT_EXIT_NS || !can_wait)
+			return WIRE_NOTICE_WORKING;
+		can_wait = wait_a_slice(link, notice);
+	}
+}

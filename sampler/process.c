@@ -1,0 +1,135 @@
+#include "sampler/process.h"
+
+#include "sampler/destination.h"
+#include "sampler/engine.h"
+#include "sampler/environment.h"
+#include "sampler/libc.h"
+#include "sampler/message.h"
+#include "sampler/modules.h"
+#include "sampler/sandbox.h"
+#include "sampler/settings.h"
+#include "sampler/signal_action.h"
+#include "sampler/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+struct process process;
+
+static void learn_sandbox(void)
+{
+	char *end;
+	for (const char *at = environment_get(FORBIDDEN_CALLS_VARIABLE); at;
+	     at = *end == ',' ? end + 1 : NULL) {
+		long number = strtol(at, &end, 10);
+		if (end != at)
+			sandbox_forbid(number);
+	}
+	if (kernel_call(prctl, PR_GET_SECCOMP) != 0)
+		sandbox_note_unseen_filter();
+}
+
+static bool prepare_sampling(struct error *err)
+{
+	if (!engine_choose())
+		return error_set(
+			err,
+			"the system refuses timer_create, setitimer and perf_event_open alike");
+	struct thread *thread = thread_allocate();
+	if (!thread || !threads_set_up())
+		return error_set(err, "there is no memory for the sampler");
+	if (!action_take_over())
+		return error_set(err, "the system refuses a handler for SIGPROF");
+	process.sampling = true;
+	thread_adopt(thread, 0);
+	return true;
+}
+
+static void exit_handler(int status, void *unused)
+{
+	(void)status, (void)unused;
+	process_exit();
+}
+
+static bool start(struct error *err)
+{
+	learn_sandbox();
+	if (!settings_read(err))
+		return false;
+	if (kernel_tid() != kernel_pid())
+		return error_set(err, "libsleepy.so was loaded late; name it in LD_PRELOAD");
+	modules_sync();
+	if (settings.chosen && !prepare_sampling(err))
+		return false;
+	process.pid = kernel_pid();
+	if (!destination_open(err))
+		return false;
+
+	/* Registered before anything of the program's, these run after all of it. */
+	on_exit(exit_handler, NULL);
+	at_quick_exit(process_exit);
+	pthread_atfork(NULL, process_announce_child, process_after_fork_in_child);
+	if (process.sampling)
+		thread_start_sampling(WIRE_THREAD_FIRST);
+	return true;
+}
+
+void process_start(void)
+{
+	static bool tried;
+	if (tried || !environ)
+		return;
+	tried = true;
+	int saved_errno = errno;
+	libc_resolve();
+	/* A set-user-ID program must not write where its caller's environment says. */
+	struct error err;
+	if (!getauxval(AT_SECURE) && !start(&err)) {
+		engine_retire();
+		message_print("not profiling %s: %s", program_invocation_short_name, err.message);
+	}
+	errno = saved_errno;
+}
+
+__attribute__((constructor)) static void start_at_the_latest(void)
+{
+	process_start();
+}
+
+void process_after_fork_in_child(void)
+{
+	if (!process.pid)
+		return;
+	process.pid = kernel_pid();
+	struct thread *thread = current_thread;
+	if (thread) {
+		thread->tid = kernel_tid();
+		engine_after_fork(thread);
+	}
+	modules_after_fork();
+	link_after_fork();
+	mask_settle();
+	if (thread)
+		thread_start_sampling(WIRE_THREAD_FIRST);
+}
+
+void process_announce_child(void)
+{
+	struct wire_header record = { .size = sizeof record, .type = WIRE_SPAWN };
+	link_send(link_current(), &record);
+}
+
+void process_exit(void)
+{
+	if (!in_own_process())
+		return;
+	int saved_errno = errno;
+	if (current_thread)
+		engine_stop(current_thread);
+	destination_close();
+	errno = saved_errno;
+}

@@ -1,0 +1,125 @@
+#include "sampler/settings.h"
+
+#include "common/numbers.h"
+#include "sampler/environment.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_HZ = 250, MAX_NAME = 255, MAX_COMMAND = 1500, MAX_LABELS = 1000 };
+_Static_assert(2 * MAX_NAME + MAX_COMMAND + MAX_LABELS + 4 <= sizeof settings.strings, "no room");
+
+extern void *__libc_stack_end; /* Points at argc, which argv follows. */
+
+struct settings settings;
+
+/* `choices` are separated by ", ". The first is the default. */
+static bool read_choice(const char *variable, const char *choices, unsigned *index,
+			struct error *err)
+{
+	const char *value = environment_get(variable), *choice = choices;
+	for (*index = 0; value; ++*index) {
+		size_t length = strcspn(choice, ",");
+		if (strlen(value) == length && memcmp(value, choice, length) == 0)
+			break;
+		if (!choice[length])
+			return error_set(err, "%s=%s is not one of: %s", variable, value, choices);
+		choice += length + strlen(", ");
+	}
+	return true;
+}
+
+static bool read_rate(struct error *err)
+{
+	const char *value = environment_get("SLEEPY_HZ");
+	char *end = NULL;
+	long hz = value ? strtol(value, &end, 10) : DEFAULT_HZ;
+	if (hz < 1 || hz > WIRE_MAX_HZ || (end && *end))
+		return error_set(err, "SLEEPY_HZ=%s is not a whole number from 1 to %d", value,
+				 WIRE_MAX_HZ);
+	settings.period_ns = SECOND_NS / hz;
+	return true;
+}
+
+static bool check_labels(const char *labels, struct error *err)
+{
+	if (labels && strlen(labels) > MAX_LABELS)
+		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", MAX_LABELS);
+	for (const char *at = labels; at && *at; at += *at == ',') {
+		size_t key = strcspn(at, "=,");
+		if (key == 0 || at[key] != '=')
+			return error_set(err,
+					 "SLEEPY_LABELS=%s is not of the form key=value,key=value",
+					 labels);
+		at += strcspn(at, ",");
+	}
+	return true;
+}
+
+static bool is_chosen(const char *globs)
+{
+	for (const char *at = globs; at && *at; at += *at == ',') {
+		char glob[MAX_NAME + 1];
+		at += strspn(at, " ");
+		size_t length = strcspn(at, ",");
+		snprintf(glob, sizeof glob, "%.*s", (int)length, at);
+		if (fnmatch(glob,
+			    strchr(glob, '/') ? program_invocation_name
+					      : program_invocation_short_name,
+			    0) == 0)
+			return true;
+		at += length;
+	}
+	return !globs;
+}
+
+/* Returns how much of `room` is left. */
+static size_t append(const char *text, size_t room)
+{
+	size_t length = text ? strnlen(text, room) : 0;
+	if (length)
+		memcpy(settings.strings + settings.strings_size, text, length);
+	settings.strings_size += length;
+	return room - length;
+}
+
+static void add_string(const char *text, size_t room)
+{
+	append(text, room);
+	settings.strings[settings.strings_size++] = '\0';
+}
+
+static void add_command(void)
+{
+	size_t room = MAX_COMMAND;
+	char **arguments = (char **)__libc_stack_end + 1;
+	if (arguments[0] != program_invocation_name) /* The loader was run by name. */
+		append(program_invocation_name, room);
+	else
+		for (size_t i = 0; arguments[i] && room; i++)
+			room = append(arguments[i], append(i ? " " : NULL, room));
+	add_string(NULL, 0);
+}
+
+bool settings_read(struct error *err)
+{
+	unsigned engine, transport, cpu_only;
+	const char *labels = environment_get("SLEEPY_LABELS");
+	if (!read_rate(err) ||
+	    !read_choice("SLEEPY_ENGINE", "auto, timer, itimer, perf", &engine, err) ||
+	    !read_choice("SLEEPY_TRANSPORT", "auto, ring, socket", &transport, err) ||
+	    !read_choice("SLEEPY_WALL", "1, 0", &cpu_only, err) || !check_labels(labels, err))
+		return false;
+	settings.engine = engine;
+	settings.transport = transport;
+	settings.wall = !cpu_only;
+	settings.chosen = is_chosen(environment_get("SLEEPY_PROGRAMS"));
+	add_string(program_invocation_short_name, MAX_NAME);
+	add_command();
+	add_string(environment_get("SLEEPY_SERVICE"), MAX_NAME);
+	add_string(labels, MAX_LABELS);
+	return true;
+}

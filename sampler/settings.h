@@ -1,0 +1,24 @@
+/* sampler/settings.h: what the environment asks for. Written once, at the start. */
+#pragma once
+#include "common/error.h"
+#include "common/wire.h"
+
+#include <stddef.h>
+
+enum transport { TRANSPORT_AUTO, TRANSPORT_RING, TRANSPORT_SOCKET };
+
+struct settings {
+	int64_t period_ns;
+	enum wire_engine engine; /* WIRE_ENGINE_NONE for `auto`. */
+	enum transport transport;
+	bool wall;
+	bool chosen; /* False if SLEEPY_PROGRAMS leaves this program out. */
+	/* The strings of a wire_hello, the program's name first. They are copies, as programs
+	 * overwrite their arguments and environment. */
+	char strings[3072];
+	size_t strings_size;
+};
+
+extern struct settings settings;
+
+MUST_CHECK bool settings_read(struct error *err);

@@ -1,0 +1,180 @@
+#include "sampler/signal_action.h"
+
+#include "sampler/capture.h"
+#include "sampler/engine.h"
+#include "sampler/libc.h"
+#include "unwind/registers.h"
+
+#define AS_HANDLER(disposition) ((signal_handler *)(void (*)(void))(disposition))
+
+enum { HAS_RESTORER = 0x04000000 };
+
+static struct kernel_action programs[NSIG];
+static void (*restorer)(void); /* libc's, which debuggers and unwinders know. */
+
+static bool is_function(signal_handler *handler)
+{
+	return handler != AS_HANDLER(SIG_DFL) && handler != AS_HANDLER(SIG_IGN);
+}
+
+static struct kernel_action tick_action(void)
+{
+	const struct kernel_action *program = &programs[SIGPROF];
+	unsigned long restart =
+		is_function(program->handler) ? program->flags & SA_RESTART : SA_RESTART;
+	/* With every signal blocked, nothing can jump out of a half-written sample. */
+	return (struct kernel_action){ signal_entry,
+				       SA_SIGINFO | SA_ONSTACK | HAS_RESTORER | restart, restorer,
+				       ~UINT64_C(0) };
+}
+
+static long swap_tick_action(const struct kernel_action *action, struct kernel_action *before)
+{
+	return kernel_call(rt_sigaction, SIGPROF, action, before, sizeof(signal_bits));
+}
+
+bool action_take_over(void)
+{
+	struct kernel_action found = { 0 }, through_libc = { 0 };
+	if (swap_tick_action(NULL, &found) != 0)
+		return false;
+	if (found.handler != signal_entry)
+		programs[SIGPROF] = found;
+	if (!restorer) {
+		libc.sigaction(SIGPROF, &(struct sigaction){ .sa_sigaction = signal_entry }, NULL);
+		swap_tick_action(NULL, &through_libc);
+		restorer = through_libc.restorer;
+	}
+	struct kernel_action ours = tick_action();
+	return swap_tick_action(restorer ? &ours : &found, NULL) == 0 && restorer;
+}
+
+static signal_bits blocked_in_handler(int signo, const struct kernel_action *action)
+{
+	signal_bits mask = action->mask | (action->flags & SA_NODEFER ? 0 : signal_bit(signo));
+	return mask & ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+}
+
+/* A belief can only lapse at the handler's end if some other signal is blocked with it. */
+static bool blocks_in_belief_only(int signo, const struct kernel_action *action)
+{
+	return action->mask & TICK_BIT && blocked_in_handler(signo, action) & ~TICK_BIT;
+}
+
+void action_intercept(int signo, struct kernel_action *action)
+{
+	if (signo == SIGPROF) {
+		if (action->handler != signal_entry)
+			programs[SIGPROF] = *action;
+		*action = tick_action();
+	} else if (is_function(action->handler) && action->handler != signal_entry &&
+		   (action->flags & SA_ONSTACK || blocks_in_belief_only(signo, action))) {
+		programs[signo] = *action;
+		if (blocks_in_belief_only(signo, action))
+			action->mask &= ~TICK_BIT;
+		action->handler = signal_entry;
+	}
+}
+
+struct kernel_action action_remembered(int signo)
+{
+	return programs[signo];
+}
+
+void action_disguise(int signo, struct kernel_action *reported,
+		     const struct kernel_action *remembered)
+{
+	if (reported->handler != signal_entry)
+		return;
+	reported->handler = remembered->handler;
+	reported->mask |= remembered->mask & TICK_BIT;
+	if (signo == SIGPROF) {
+		*reported = *remembered;
+		reported->mask &= ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+	}
+}
+
+bool action_ignore_for_real(void)
+{
+	struct kernel_action real = { 0 };
+	return programs[SIGPROF].handler == AS_HANDLER(SIG_IGN) &&
+	       swap_tick_action(NULL, &real) == 0 && real.handler == signal_entry &&
+	       swap_tick_action(&programs[SIGPROF], NULL) == 0;
+}
+
+void action_restore(void)
+{
+	struct kernel_action ours = tick_action();
+	swap_tick_action(&ours, NULL);
+}
+
+/* The kernel has built the frame on our alternate stack. Moves it to where it would have been. */
+static void move_to_programs_stack(struct delivery *delivery, bool wants_alternate)
+{
+	const struct thread *thread = current_thread;
+	uintptr_t sp = interrupted_sp(delivery->context);
+	/* While an outer frame is on our stack, leaving it would let a tick overwrite that one. */
+	if (!thread || !stack_holds(own_stack(thread), (uintptr_t)delivery->sp) ||
+	    stack_holds(own_stack(thread), sp))
+		return;
+	stack_t alternate = thread->program_stack;
+	/* With no alternate stack that we know of, it stays: Go asks the kernel directly, and takes
+	 * ours as its own. */
+	if (!wants_alternate || stack_holds(alternate, sp))
+		move_signal_frame(delivery, sp - RED_ZONE);
+	else if (alternate.ss_size)
+		move_signal_frame(delivery, (uintptr_t)alternate.ss_sp + alternate.ss_size);
+}
+
+static void believe_blocked_in_handler(const struct delivery *delivery,
+				       const struct kernel_action *action)
+{
+	if (!believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]))
+		mask_belief =
+			(struct belief){ true, blocked_in_handler((int)delivery->signo, action) &
+						       ~TICK_BIT };
+}
+
+static void deliver_programs_sigprof(struct delivery *delivery)
+{
+	signal_bits mask = delivery->context->uc_sigmask.__val[0];
+	struct kernel_action action = programs[SIGPROF];
+	if (!(mask & TICK_BIT))
+		mask_stop_yielding();
+	if (action.handler == AS_HANDLER(SIG_DFL)) {
+		swap_tick_action(&action, NULL);
+		kernel_call(tgkill, kernel_pid(), kernel_tid(), SIGPROF);
+		delivery->context->uc_sigmask.__val[0] &= ~TICK_BIT;
+	} else if (is_function(action.handler)) {
+		if (action.flags & SA_RESETHAND)
+			programs[SIGPROF].handler = AS_HANDLER(SIG_DFL);
+		move_to_programs_stack(delivery, action.flags & SA_ONSTACK);
+		kernel_mask(SIG_SETMASK, mask | blocked_in_handler(SIGPROF, &action));
+		delivery->handler = action.handler;
+	}
+}
+
+void route_signal(struct delivery *delivery)
+{
+	int signo = (int)delivery->signo;
+	if (signo != SIGPROF) {
+		const struct kernel_action *action = &programs[signo];
+		delivery->handler = action->handler;
+		if (blocks_in_belief_only(signo, action) && delivery->context)
+			believe_blocked_in_handler(delivery, action);
+		if (action->flags & SA_ONSTACK)
+			move_to_programs_stack(delivery, true);
+		return;
+	}
+
+	bool blocked = believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]);
+	if (engine_sent(delivery->info)) {
+		capture_tick(delivery->info, delivery->context);
+		if (!blocked && engine_program_itimer_expires())
+			deliver_programs_sigprof(delivery);
+	} else if (blocked) {
+		mask_yield(delivery->info, delivery->context);
+	} else {
+		deliver_programs_sigprof(delivery);
+	}
+}

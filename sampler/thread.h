@@ -1,0 +1,57 @@
+/* sampler/thread.h: one sampled thread. Only the thread itself, and its handler, use its state. */
+#pragma once
+#include "common/wire.h"
+#include "sampler/link.h"
+#include "sampler/signal_mask.h"
+#include "unwind/trace.h"
+
+#include <signal.h>
+
+enum { OWN_STACK_SIZE = 128 * 1024 }; /* Mostly untouched; the program's handlers may run on it. */
+
+struct thread {
+	uint32_t tid;
+	uint32_t epoch; /* Of the link on which it was announced. */
+	uintptr_t stack_low, stack_top, root_sp;
+	stack_t program_stack; /* The alternate stack that the program believes is installed. */
+
+	/* The engine's. */
+	int timer; /* -1 if there is none. */
+	void *perf_page;
+	int64_t perf_period_ns;
+	bool perf_has_ticked;
+
+	/* The handler's. */
+	int64_t owed_ns, least_weight_ns;
+	struct link_watch watch;
+	struct trace trace;
+};
+
+extern _Thread_local struct thread *current_thread; /* NULL in a thread that is not sampled. */
+
+/* The sampler's alternate stack lies just below the state. */
+static inline stack_t own_stack(const struct thread *thread)
+{
+	return (stack_t){ .ss_sp = (char *)thread - OWN_STACK_SIZE, .ss_size = OWN_STACK_SIZE };
+}
+
+static inline bool stack_holds(stack_t stack, uintptr_t address)
+{
+	return address > (uintptr_t)stack.ss_sp &&
+	       address - (uintptr_t)stack.ss_sp <= stack.ss_size;
+}
+
+/* Safe in signal context. */
+
+/* Sends the calling thread's clocks and name as a record of that type. */
+void thread_report(struct link *link, enum wire_type type, unsigned flags);
+
+/* Not for signal context. */
+
+struct thread *thread_allocate(void); /* NULL if there is no memory. */
+void thread_release(struct thread *thread);
+bool threads_set_up(void);
+/* Makes `thread` the caller's until it ends. `stack_size` is 0 for the first thread. */
+void thread_adopt(struct thread *thread, size_t stack_size);
+/* Announces the calling thread, and starts its ticks. */
+void thread_start_sampling(unsigned flags);

@@ -1,0 +1,36 @@
+#include "sampler/thread.h"
+
+#include "sampler/kernel.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+_Thread_local struct thread *current_thread;
+
+static int64_t count_sleeps(void)
+{
+	struct rusage usage = { .ru_nvcsw = -1 };
+	kernel_call(getrusage, RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+void thread_report(struct link *link, enum wire_type type, unsigned flags)
+{
+	if (!link)
+		return;
+	struct thread *thread = current_thread;
+	struct wire_thread record = {
+		.header = { .size = sizeof record, .type = type, .flags = flags },
+		.time_ns = kernel_clock_ns(CLOCK_MONOTONIC),
+		.cpu_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID),
+		.sleeps = count_sleeps(),
+	};
+	kernel_call(prctl, PR_GET_NAME, record.name);
+	if (thread) {
+		record.tid = thread->tid;
+		record.stack_top = thread->stack_top;
+		record.root_sp = thread->root_sp;
+	}
+	if (link_send(link, &record.header) && thread && type == WIRE_THREAD_BEGIN)
+		thread->epoch = link->epoch;
+}

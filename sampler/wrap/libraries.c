@@ -1,0 +1,33 @@
+/* Libraries coming and going. dlopen is not wrapped, since it searches from its caller. */
+#include "sampler/modules.h"
+#include "sampler/process.h"
+#include "sampler/wrap/wrap.h"
+
+void __gmon_start__(void);
+
+/* The start-up code of every library calls this, if anyone defines it, before the library's
+ * constructors. So those are sampled too, and each dlopen is noticed. */
+EXPORT void __gmon_start__(void)
+{
+	process_start();
+	if (process.sampling)
+		modules_sync();
+}
+
+const char *__asan_default_options(void);
+
+/* AddressSanitizer's shared runtime would refuse to start behind a preloaded library. */
+EXPORT const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
+EXPORT int dlclose(void *handle)
+{
+	if (!process.sampling)
+		return REAL(dlclose)(handle);
+	modules_sync();
+	int result = libc.dlclose(handle);
+	modules_sync();
+	return result;
+}

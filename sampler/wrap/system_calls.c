@@ -1,0 +1,125 @@
+/* What programs do through prctl() and syscall(): above all, installing seccomp filters. */
+#include "sampler/engine.h"
+#include "sampler/environment.h"
+#include "sampler/process.h"
+#include "sampler/sandbox.h"
+#include "sampler/wrap/wrap.h"
+
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <string.h>
+
+static const long no_arguments[6];
+
+/* The filter outlives exec, and our copy of it does not. */
+static void warn_next_image(void)
+{
+	static char assignment[sizeof FORBIDDEN_CALLS_VARIABLE + 4 * SYSTEM_CALL_LIMIT];
+	const long unix_domain[6] = { AF_UNIX };
+	if (!sandbox_tolerates(SYS_execve, no_arguments) &&
+	    !sandbox_tolerates(SYS_execveat, no_arguments))
+		return;
+	size_t length = 0;
+	for (long number = 0; number < SYSTEM_CALL_LIMIT; number++)
+		if (!sandbox_tolerates(number, number == SYS_socket ? unix_domain : no_arguments))
+			length +=
+				snprintf(assignment + length, sizeof assignment - length,
+					 length ? ",%ld" : FORBIDDEN_CALLS_VARIABLE "=%ld", number);
+	if (length)
+		environment_put(assignment);
+}
+
+static long install_filter(long number, const long arguments[6], const struct sock_fprog *program)
+{
+	/* Without the means to return from a handler, a tick would be fatal. */
+	struct thread *thread = in_own_process() ? current_thread : NULL;
+	int handle = sandbox_add(program);
+	if (thread && !sandbox_tolerates(SYS_rt_sigreturn, no_arguments)) {
+		sandbox_withdraw(handle);
+		engine_before_exec(thread);
+		handle = sandbox_add(program);
+	}
+	long result = raw_system_call(number, arguments);
+	if (result < 0) {
+		sandbox_withdraw(handle);
+		engine_after_failed_exec(thread);
+	} else if (program) {
+		warn_next_image();
+	}
+	return result;
+}
+
+/* Returns false if the call is none that installs a filter. */
+static bool try_seccomp(long number, const long arguments[6], long *result)
+{
+	bool by_prctl = number == SYS_prctl && arguments[0] == PR_SET_SECCOMP;
+	bool strict = by_prctl ? arguments[1] == SECCOMP_MODE_STRICT
+			       : number == SYS_seccomp &&
+					 (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT;
+	bool filter = by_prctl ? arguments[1] == SECCOMP_MODE_FILTER
+			       : number == SYS_seccomp &&
+					 (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER;
+	if (!process.pid || !(strict || (filter && arguments[2])))
+		return false;
+	*result = with_errno(
+		install_filter(number, arguments, strict ? NULL : (const void *)arguments[2]));
+	return true;
+}
+
+EXPORT int prctl(int option, ...)
+{
+	long arguments[6] = { option }, result;
+	va_list rest;
+	va_start(rest, option);
+	for (int i = 1; i < 5; i++)
+		arguments[i] = va_arg(rest, long);
+	va_end(rest);
+	if (try_seccomp(SYS_prctl, arguments, &result))
+		return (int)result;
+	return REAL(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
+}
+
+static long pass_on(long number, const long arguments[6])
+{
+	return REAL(syscall)(number, arguments[0], arguments[1], arguments[2], arguments[3],
+			     arguments[4], arguments[5]);
+}
+
+static long fork_by_number(long number, const long arguments[6])
+{
+	long child = pass_on(number, arguments);
+	if (child == 0)
+		process_after_fork_in_child();
+	else if (child > 0)
+		process_announce_child();
+	return child;
+}
+
+long wrap_system_call(long number, const long arguments[6])
+{
+	long result;
+	switch (number) {
+	case SYS_rt_sigaction:
+		return with_errno(raw_sigaction(arguments));
+	case SYS_rt_sigprocmask:
+		return with_errno(raw_sigprocmask(arguments));
+	case SYS_sigaltstack:
+		return sigaltstack((const stack_t *)arguments[0], (stack_t *)arguments[1]);
+	case SYS_execve:
+	case SYS_execveat: {
+		struct exec_state state = exec_prepare();
+		pass_on(number, arguments);
+		return exec_failed(state);
+	}
+	case SYS_exit_group:
+		process_exit();
+		break;
+	case SYS_fork:
+	case SYS_clone:
+		return fork_by_number(number, arguments);
+	default:
+		if (try_seccomp(number, arguments, &result))
+			return result;
+	}
+	return pass_on(number, arguments);
+}
