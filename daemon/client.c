@@ -1,0 +1,200 @@
+#include "daemon/client.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/markers.h"
+#include "daemon/observer.h"
+#include "daemon/records.h"
+#include "daemon/state.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
+#define LAST_WORDS_NS (100 * MILLISECOND_NS) /* A thread's records may be read after it has gone. \
+					      */
+#define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
+
+void client_warn(struct client *client, const char *text)
+{
+	AUTO_FREE char *warning = xasprintf("%s: %s", client->origin->program, text);
+	recording_comment(client->recording, "warning", warning);
+}
+
+static void describe(struct recording *recording, const struct greeting *greeting)
+{
+	if (!recording_has_comment(recording, "command"))
+		recording_comment(recording, "command", greeting->command);
+	if (greeting->hello->engine == WIRE_ENGINE_NONE)
+		return;
+	int64_t period_ns = greeting->hello->period_ns;
+	AUTO_FREE char *hz = xasprintf("%d", (int)((SECOND_NS + period_ns / 2) / period_ns));
+	recording_comment(recording, "engine", wire_engine_name(greeting->hello->engine));
+	recording_comment(recording, "hz", hz);
+	recording->period_ns = MAX(recording->period_ns, period_ns);
+	recording->has_wall |= greeting->hello->header.flags & WIRE_HELLO_WALL;
+}
+
+bool client_open(const struct greeting *greeting, int socket, int memfd, int pidfd,
+		 struct recording *recording, struct client **out, struct error *err)
+{
+	const struct wire_hello *hello = greeting->hello;
+	AUTO_FREE struct client *client = xcalloc(1, sizeof *client);
+	if (!channel_open(&client->channel, hello, socket, memfd, err))
+		return false;
+	client->pid = greeting->pid;
+	client->own_pid = hello->pid;
+	client->uid = greeting->uid;
+	client->is_resumed = hello->header.flags & WIRE_HELLO_RESUMED;
+	client->is_sampled = hello->engine != WIRE_ENGINE_NONE;
+	client->has_wall = client->is_sampled && hello->header.flags & WIRE_HELLO_WALL;
+	client->period_ns = hello->period_ns;
+	client->procfs_pid =
+		client->is_sampled && client->pid ? procfs_find_process(client->pid, pidfd) : 0;
+	/* It stays bound to this image, so a later one's memory is never taken for it. */
+	client->memory_fd = client->procfs_pid ? procfs_open(client->procfs_pid, "mem") : -1;
+	client->recording = recording;
+	client->origin = origin_create(client->pid ? client->pid : (int)hello->pid,
+				       greeting->program, greeting->labels);
+	client->connected_ns = client->heard_ns = clock_ns(CLOCK_MONOTONIC);
+	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
+	client->rounds_to_skip = -1;
+	describe(recording, greeting);
+	if (client->has_wall && !client->procfs_pid && !procfs_is_mounted())
+		observer_give_up(client, "there is no /proc");
+	else if (client->has_wall && !client->pid)
+		observer_give_up(client, "it runs outside the collector's PID namespace");
+	*out = TAKE(client);
+	return true;
+}
+
+void client_free(struct client *client)
+{
+	channel_close(&client->channel);
+	origin_release(client->origin);
+	free(client);
+}
+
+static int open_jit_map(const struct client *client, const char *root)
+{
+	AUTO_FREE char *path = xasprintf("%s/tmp/perf-%u.map", root, client->own_pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	struct stat status;
+	/* Anyone can write to /tmp, and an earlier process may have had the same id. */
+	int64_t born_unix_ns =
+		clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - client->connected_ns);
+	bool is_its_own =
+		fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		status.st_uid == client->uid &&
+		(client->is_resumed || timespec_ns(status.st_mtim) > born_unix_ns - SECOND_NS);
+	return is_its_own ? take_fd(&fd) : -1;
+}
+
+static void look_for_jit_map(struct client *client)
+{
+	struct binary *generated = client->space.generated;
+	if (!generated || generated->fd >= 0)
+		return;
+	AUTO_FREE char *root = xasprintf("/proc/%d/root", client->procfs_pid);
+	generated->fd = open_jit_map(client, root);
+	if (generated->fd < 0 && (uint32_t)client->pid == client->own_pid)
+		generated->fd = open_jit_map(client, "");
+}
+
+/* A period longer than the round is served every so many rounds, from a random one on. */
+static int64_t weigh_round(struct client *client, int64_t round_ns, int64_t elapsed_ns)
+{
+	int stride = (int)MAX(1, (client->period_ns + round_ns / 2) / round_ns);
+	if (client->rounds_to_skip < 0)
+		client->rounds_to_skip = (int)(random() % stride);
+	if (client->rounds_to_skip-- > 0)
+		return 0;
+	client->rounds_to_skip = stride - 1;
+	return elapsed_ns + (stride - 1) * round_ns;
+}
+
+static bool is_running_its_image(const struct client *client)
+{
+	return client->is_sampled && !client->is_finished && !client->exec.time_ns;
+}
+
+/* False if the thread has gone. */
+static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_ns)
+{
+	if (weight_ns && !observer_look(thread, weight_ns))
+		return false;
+	if (now_ns - thread->settled_ns < SETTLE_INTERVAL_NS || thread->seen.patience_ns)
+		return true;
+	if (!observer_read_clocks(thread))
+		return false;
+	thread_settle(thread, clock_ns(CLOCK_MONOTONIC), SETTLE_ROUTINE);
+	return true;
+}
+
+void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
+{
+	channel_beat(&client->channel, now_ns);
+	records_read(client, now_ns, false);
+	if (!is_running_its_image(client))
+		return;
+	if (now_ns - client->searched_ns >= SEARCH_INTERVAL_NS) {
+		client->searched_ns = now_ns;
+		observer_find_threads(client, now_ns);
+		look_for_jit_map(client);
+	}
+
+	int64_t weight_ns = client->has_wall ? weigh_round(client, round_ns, elapsed_ns) : 0;
+	struct thread *thread, *next;
+	HASH_ITER(hh, client->threads, thread, next) {
+		if (thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
+			thread_end(thread, thread->missed_ns);
+		else if (!thread->missed_ns && !thread->is_finished &&
+			 !attend_thread(thread, now_ns, weight_ns))
+			thread->missed_ns = now_ns;
+	}
+}
+
+static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
+		       enum settlement settlement)
+{
+	is_alive &= !client->exec.time_ns;
+	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
+		if (is_alive && !thread->is_finished) {
+			thread->seen.patience_ns = 0;
+			if (client->has_wall && thread->seen.unobserved_ns)
+				observer_look(thread, 0);
+			observer_read_clocks(thread);
+		}
+		thread_settle(thread,
+			      thread->missed_ns	     ? thread->missed_ns
+			      : client->exec.time_ns ? client->exec.time_ns
+						     : now_ns,
+			      settlement);
+	}
+	look_for_jit_map(client);
+}
+
+void client_flush(struct client *client, int64_t now_ns)
+{
+	records_read(client, now_ns, false);
+	if (!client->is_finished)
+		settle_all(client, now_ns, true, SETTLE_FOR_FILE);
+}
+
+void client_finish(struct client *client, int64_t now_ns, bool is_alive)
+{
+	if (client->is_finished)
+		return;
+	client->is_finished = true;
+	settle_all(client, now_ns, is_alive, SETTLE_FINAL);
+	if (client->threads && client->pooled_wait_ns) {
+		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
+		thread_record(client->threads,
+			      &(struct entry){ marker, STATE_RUNNABLE, 0, client->pooled_wait_ns });
+	}
+	while (client->threads)
+		thread_free(client->threads);
+	address_space_free(&client->space);
+	close_fd(&client->memory_fd);
+}

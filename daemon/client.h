@@ -1,0 +1,50 @@
+/* daemon/client.h: one process image that reports to the collector, from its hello to its exit or
+ * its next exec. */
+#pragma once
+#include "daemon/address_space.h"
+#include "daemon/channel.h"
+#include "daemon/greeting.h"
+#include "daemon/recording.h"
+#include "daemon/thread.h"
+
+/* The calling thread's clocks at an exec, which the next image starts from. */
+struct exec_point {
+	int64_t time_ns, cpu_ns;
+};
+
+struct client {
+	int pid; /* As the collector sees it; 0 if it does not. */
+	uint32_t own_pid, uid;
+	int procfs_pid; /* 0 if /proc does not show it. */
+	int memory_fd;	/* -1 if its memory cannot be read. */
+	int64_t period_ns;
+	bool is_sampled, is_resumed, has_wall, is_blind;
+
+	struct channel channel;
+	struct address_space space;
+	struct thread *threads;
+	struct recording *recording; /* Borrowed. */
+	struct origin *origin;
+
+	struct exec_point born,
+		exec; /* `exec` is zero unless one is under way, or has succeeded. */
+	int64_t connected_ns, heard_ns, searched_ns, file_awaited_since_ns, pooled_wait_ns;
+	int rounds_to_skip;
+	size_t spawns;	  /* Children announced since the collector last took the count. */
+	bool is_finished; /* Its accounts are closed. */
+	bool is_waiting;  /* For the notice that the file is written. */
+};
+
+/* `socket` and `memfd` stay the caller's, and `pidfd` may be -1. */
+MUST_CHECK bool client_open(const struct greeting *greeting, int socket, int memfd, int pidfd,
+			    struct recording *recording, struct client **out, struct error *err);
+void client_free(struct client *client); /* It must be finished. */
+
+/* Reads its records, looks at its threads and settles what is due. `round_ns` is the usual time
+ * between calls, and `elapsed_ns` the real one. */
+void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns);
+/* Brings the recording up to date. */
+void client_flush(struct client *client, int64_t now_ns);
+/* Closes the accounts. `is_alive` says whether its threads can still be asked. */
+void client_finish(struct client *client, int64_t now_ns, bool is_alive);
+void client_warn(struct client *client, const char *text);

@@ -1,0 +1,248 @@
+#include "daemon/collector.h"
+
+#include "common/clock.h"
+#include "daemon/exit_watch.h"
+#include "daemon/intake.h"
+#include "daemon/namer.h"
+#include "daemon/records.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <utlist.h>
+
+/* Rounds follow the fastest client's period within these bounds: a ring must be emptied and an exit
+ * answered soon, and looking at blocked threads more often would cost more than it tells. */
+#define SHORTEST_ROUND_NS MILLISECOND_NS
+#define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
+#define TIDY_INTERVAL_NS SECOND_NS
+#define SWEEP_INTERVAL_NS (30 * SECOND_NS)
+/* A client whose end cannot be watched is let go when silent. It comes back with its next tick. */
+#define MAX_UNWATCHED_SILENCE_NS (60 * SECOND_NS)
+
+struct member {
+	struct client *client;
+	struct exit_watch exit;
+	bool has_left; /* Whether the policy has been told. */
+	struct member *prev, *next;
+};
+
+static const struct policy *policy;
+static struct member *members;
+static size_t arrivals, spawns;
+static int64_t round_ns = LONGEST_ROUND_NS, last_round_ns, next_round_ns, tidied_ns, swept_ns;
+
+static struct member *find_member(int pid)
+{
+	struct member *member;
+	DL_FOREACH(members, member)
+		if (pid && member->client->pid == pid)
+			break;
+	return member;
+}
+
+static bool is_client(int pid)
+{
+	return find_member(pid);
+}
+
+static void remove_member(struct member *member)
+{
+	exit_watch_stop(&member->exit);
+	client_free(member->client);
+	DL_DELETE(members, member);
+	free(member);
+}
+
+/* May free the member. */
+static void take_stock(struct member *member)
+{
+	struct client *client = member->client;
+	spawns += client->spawns;
+	client->spawns = 0;
+	if (client->is_finished && !member->has_left) {
+		member->has_left = true;
+		policy->on_leave(client->recording);
+	}
+	if (client->is_finished && !client->is_waiting)
+		remove_member(member);
+}
+
+/* The image is gone, without a word or before its last ones were read. Frees the member. */
+static struct exec_point bury(struct member *member, int64_t now_ns)
+{
+	struct client *client = member->client;
+	records_read(client, now_ns, true);
+	struct exec_point point = client->exec;
+	const struct thread *first = thread_find(client, client->own_pid);
+	if (!point.time_ns && first) /* An exec that went around libc. */
+		point.cpu_ns = first->cpu_at_begin_ns + first->cpu_ns;
+	client_finish(client, now_ns, false);
+	client->is_waiting = false;
+	take_stock(member);
+	return point;
+}
+
+static int64_t round_for(const struct client *client)
+{
+	return client->is_sampled ? MAX(SHORTEST_ROUND_NS, MIN(client->period_ns, LONGEST_ROUND_NS))
+				  : LONGEST_ROUND_NS;
+}
+
+/* A random length keeps the rounds from falling into step with the program. */
+static void plan_round(int64_t now_ns)
+{
+	last_round_ns = now_ns;
+	next_round_ns = now_ns + round_ns / 2 + random() % round_ns;
+}
+
+static bool on_hello(const struct greeting *greeting, int socket, int memfd, struct error *err)
+{
+	struct recording *recording = policy->admit(greeting, err);
+	if (!recording)
+		return false;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	bool was_idle = !members;
+	struct member *earlier = find_member(greeting->pid), *member = xcalloc(1, sizeof *member);
+	struct exec_point born = earlier ? bury(earlier, now_ns) : (struct exec_point){ 0 };
+	arrivals += !earlier;
+	exit_watch_start(&member->exit, greeting->pid);
+	if (!client_open(greeting, socket, memfd, member->exit.watch.fd, recording, &member->client,
+			 err)) {
+		exit_watch_stop(&member->exit);
+		free(member);
+		policy->on_leave(recording);
+		return false;
+	}
+	member->client->born = born;
+	DL_APPEND(members, member);
+	if (was_idle) { /* As if the rounds had been going on. */
+		round_ns = round_for(member->client);
+		next_round_ns = now_ns + random() % round_ns;
+		last_round_ns = next_round_ns - round_ns;
+	}
+	return true;
+}
+
+void collector_open(int listener, const struct policy *new_policy)
+{
+	static const struct intake_handlers handlers = { on_hello, is_client };
+	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA,
+				      RLIMIT_CPU };
+	for (size_t i = 0; i < COUNT_OF(limits); i++) {
+		struct rlimit limit;
+		if (getrlimit(limits[i], &limit) == 0)
+			setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	}
+	/* With slack, the kernel would wake us together with the program's own timers. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	policy = new_policy;
+	tidied_ns = swept_ns = clock_ns(CLOCK_MONOTONIC);
+	srandom(tidied_ns);
+	intake_open(listener, &handlers);
+}
+
+void collector_close(void)
+{
+	collector_finish(false);
+	while (members)
+		remove_member(members);
+	namer_stop();
+}
+
+static bool has_ended(struct member *member, int64_t now_ns)
+{
+	const struct client *client = member->client;
+	return exit_watch_has_ended(&member->exit) ||
+	       (!client->pid && now_ns - client->heard_ns > MAX_UNWATCHED_SILENCE_NS);
+}
+
+static void run_round(int64_t now_ns)
+{
+	int64_t shortest_ns = LONGEST_ROUND_NS;
+	struct member *member, *next;
+	DL_FOREACH_SAFE(members, member, next) {
+		if (has_ended(member, now_ns)) {
+			bury(member, now_ns);
+			continue;
+		}
+		client_attend(member->client, now_ns, round_ns, now_ns - last_round_ns);
+		shortest_ns = MIN(shortest_ns, round_for(member->client));
+		take_stock(member);
+	}
+	round_ns = shortest_ns;
+	plan_round(now_ns);
+	namer_feed(false);
+}
+
+void collector_turn(int64_t deadline_ns)
+{
+	deadline_ns = MIN(deadline_ns, tidied_ns + TIDY_INTERVAL_NS);
+	loop_turn(members ? MIN(deadline_ns, next_round_ns) : deadline_ns);
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	if (members && now_ns >= next_round_ns)
+		run_round(now_ns);
+	if (now_ns - tidied_ns >= TIDY_INTERVAL_NS) {
+		tidied_ns = now_ns;
+		intake_tidy(now_ns);
+		namer_feed(true);
+	}
+	if (now_ns - swept_ns >= SWEEP_INTERVAL_NS) {
+		swept_ns = now_ns;
+		binaries_sweep(namer_forget);
+	}
+}
+
+struct census collector_census(void)
+{
+	struct census census = { .arrivals = arrivals, .spawns = spawns };
+	const struct member *member;
+	DL_FOREACH(members, member) {
+		census.active += !member->client->is_finished;
+		census.waiting += member->client->is_waiting;
+	}
+	return census;
+}
+
+void collector_flush(void)
+{
+	intake_catch_up();
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct member *member, *next;
+	DL_FOREACH_SAFE(members, member, next) {
+		if (member->has_left)
+			continue;
+		if (has_ended(member, now_ns)) {
+			bury(member, now_ns);
+		} else {
+			client_flush(member->client, now_ns);
+			take_stock(member);
+		}
+	}
+}
+
+void collector_finish(bool for_good)
+{
+	intake_catch_up();
+	intake_close();
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct member *member, *next;
+	DL_FOREACH_SAFE(members, member, next) {
+		struct client *client = member->client;
+		records_read(client, now_ns, true);
+		if (for_good && !client->is_waiting)
+			channel_notify(&client->channel, WIRE_NOTICE_STOP, "");
+		client_finish(client, now_ns, true);
+		take_stock(member);
+	}
+}
+
+void collector_notify(enum wire_notice_kind kind, const char *text)
+{
+	struct member *member, *next;
+	DL_FOREACH_SAFE(members, member, next) {
+		if (member->client->is_waiting) {
+			channel_notify(&member->client->channel, kind, text);
+			remove_member(member);
+		}
+	}
+}

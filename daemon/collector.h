@@ -1,0 +1,36 @@
+/* daemon/collector.h: the clients, and the rounds in which they are attended to. What becomes of
+ * their samples is up to a policy: daemon/private.c or daemon/service.c. */
+#pragma once
+#include "daemon/greeting.h"
+#include "daemon/recording.h"
+
+struct policy {
+	/* Returns the recording for a new client, which must last until it has left; NULL refuses
+	 * it. */
+	struct recording *(*admit)(const struct greeting *greeting, struct error *err);
+	/* A client that was admitted has added its last sample. */
+	void (*on_leave)(struct recording *recording);
+};
+
+struct census {
+	size_t active;	/* Clients that still add samples. */
+	size_t waiting; /* For collector_notify(). */
+	/* Processes that have connected, and children that those have announced, since the start.
+	 */
+	size_t arrivals, spawns;
+};
+
+/* Takes over `listener`. The event loop must be open. */
+void collector_open(int listener, const struct policy *policy);
+void collector_close(void);
+
+/* Waits for the next event or round, though not past `deadline_ns`, and handles it. */
+void collector_turn(int64_t deadline_ns);
+struct census collector_census(void);
+
+/* Brings every recording up to date. */
+void collector_flush(void);
+/* Closes all accounts and takes no more clients. `for_good` tells the samplers to stop. */
+void collector_finish(bool for_good);
+/* Answers the clients that are waiting at their exit. */
+void collector_notify(enum wire_notice_kind kind, const char *text);

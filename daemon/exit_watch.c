@@ -1,0 +1,33 @@
+#include "daemon/exit_watch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void on_exit_seen(void *context)
+{
+	struct exit_watch *watch = context;
+	watch->has_ended = true;
+	loop_remove(&watch->watch);
+}
+
+void exit_watch_start(struct exit_watch *watch, int pid)
+{
+	*watch = (struct exit_watch){ NO_WATCH, pid, false };
+	int pidfd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+	if (pidfd >= 0)
+		loop_add(&watch->watch, pidfd, on_exit_seen, watch);
+}
+
+void exit_watch_stop(struct exit_watch *watch)
+{
+	loop_remove(&watch->watch);
+}
+
+bool exit_watch_has_ended(struct exit_watch *watch)
+{
+	if (!watch->has_ended && watch->pid && watch->watch.fd < 0)
+		watch->has_ended = kill(watch->pid, 0) != 0 && errno == ESRCH;
+	return watch->has_ended;
+}

@@ -1,0 +1,37 @@
+#include "daemon/greeting.h"
+
+#include "common/numbers.h"
+
+#include <string.h>
+
+bool greeting_parse(const void *message, size_t size, struct greeting *greeting, struct error *err)
+{
+	const struct wire_hello *hello = message;
+	if (size < offsetof(struct wire_hello, engine) || hello->header.type != WIRE_HELLO ||
+	    hello->magic != WIRE_MAGIC)
+		return error_set(err, "it does not speak Sleepy's protocol");
+	if (hello->version < 1 || hello->version > WIRE_VERSION)
+		return error_set(err,
+				 "it speaks version %u of the protocol, and this sleepyd only up "
+				 "to %d; upgrade sleepyd",
+				 hello->version, WIRE_VERSION);
+	if (size < sizeof *hello)
+		return error_set(err, "its hello is cut short");
+	if (hello->engine > WIRE_ENGINE_PERF ||
+	    (hello->engine != WIRE_ENGINE_NONE &&
+	     (hello->period_ns < SECOND_NS / WIRE_MAX_HZ || hello->period_ns > SECOND_NS)))
+		return error_set(err, "its engine or rate is impossible");
+
+	const char **strings[] = { &greeting->program, &greeting->command, &greeting->service,
+				   &greeting->labels };
+	const char *at = hello->strings, *end = (const char *)message + size;
+	for (size_t i = 0; i < COUNT_OF(strings); i++) {
+		const char *nul = memchr(at, '\0', end - at);
+		if (!nul)
+			return error_set(err, "its hello is cut short");
+		*strings[i] = at;
+		at = nul + 1;
+	}
+	greeting->hello = hello;
+	return true;
+}

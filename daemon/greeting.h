@@ -1,0 +1,18 @@
+/* daemon/greeting.h: who a new client is: what the kernel says, and its hello, checked. */
+#pragma once
+#include "common/error.h"
+#include "common/wire.h"
+
+#include <stddef.h>
+
+struct greeting {
+	int pid; /* 0 if it runs outside the collector's PID namespace. */
+	uint32_t uid;
+	/* These point into the message. */
+	const struct wire_hello *hello;
+	const char *program, *command, *service, *labels;
+};
+
+/* Fills in all but pid and uid. */
+MUST_CHECK bool greeting_parse(const void *message, size_t size, struct greeting *greeting,
+			       struct error *err);

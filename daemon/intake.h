@@ -1,0 +1,20 @@
+/* daemon/intake.h: the listening socket, and connections until they have said who they are. */
+#pragma once
+#include "daemon/greeting.h"
+
+struct intake_handlers {
+	/* The descriptors are only lent; `memfd` may be -1. False refuses the client. */
+	bool (*on_hello)(const struct greeting *greeting, int socket, int memfd, struct error *err);
+	/* Whether a process of another user may hand over files. */
+	bool (*is_client)(int pid);
+};
+
+/* Takes over `listener`. */
+void intake_open(int listener, const struct intake_handlers *handlers);
+void intake_close(void);
+
+/* Handles all that has arrived, without waiting for the event loop's turn. */
+void intake_catch_up(void);
+/* Drops connections that have been silent for long, and listens again after a lack of descriptors.
+ */
+void intake_tidy(int64_t now_ns);

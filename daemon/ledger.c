@@ -1,0 +1,215 @@
+#include "daemon/ledger.h"
+
+#include "common/markers.h"
+#include "daemon/state.h"
+
+enum {
+	/* Lives, in periods, from which the clocks overrule the nominal weights. A thread that ends
+	 * without a tick has its CPU time put under a marker from then on, so that comes late. */
+	CPU_RECKONED_FROM = 90,
+	WALL_RECKONED_FROM = 10,
+	/* So many periods may pass between samples by chance. */
+	CHANCE_PERIODS = 8,
+	MERGE_DISTANCE = 8,
+};
+#define STALE_CLOCK_NS (10 * MILLISECOND_NS) /* The slowest kernel tick. */
+
+enum kind { ON_CPU, BLOCKED, WOKEN };
+
+static enum kind kind_of(const struct entry *entry)
+{
+	return state_uses_cpu(entry->state)	? ON_CPU
+	       : entry->state == STATE_RUNNABLE ? WOKEN
+						: BLOCKED;
+}
+
+static void remember(struct entry *last, const struct entry *entry)
+{
+	stack_assign(&last->stack, entry->stack);
+	last->state = entry->state;
+}
+
+void ledger_add(struct ledger *ledger, const struct entry *entry)
+{
+	if (kind_of(entry) != WOKEN)
+		remember(kind_of(entry) == ON_CPU ? &ledger->last_on_cpu : &ledger->last_blocked,
+			 entry);
+	for (size_t back = 1; back <= MIN(ledger->entries.count, MERGE_DISTANCE); back++) {
+		struct entry *same = &ledger->entries.items[ledger->entries.count - back];
+		if (same->stack == entry->stack && same->state == entry->state) {
+			same->count += entry->count;
+			same->time_ns += entry->time_ns;
+			return;
+		}
+	}
+	stack_hold(entry->stack);
+	ARRAY_PUSH(ledger->entries, *entry);
+}
+
+void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns)
+{
+	if (after_waking_ns > 0 && ledger->last_blocked.stack)
+		ledger_add(ledger, &(struct entry){ ledger->last_blocked.stack, STATE_RUNNABLE, 0,
+						    after_waking_ns });
+	else
+		preempted_ns += after_waking_ns;
+	ledger->preempted_ns += preempted_ns;
+}
+
+static void emit(struct ledger *ledger, struct entry entry)
+{
+	*(state_uses_cpu(entry.state) ? &ledger->emitted_cpu_ns : &ledger->emitted_off_cpu_ns) +=
+		entry.time_ns;
+	if (entry.count || entry.time_ns)
+		ledger->emit(ledger->context, &entry);
+}
+
+static void emit_marker(struct ledger *ledger, const char *marker, int state, int64_t time_ns)
+{
+	if (time_ns <= 0)
+		return;
+	AUTO_STACK struct stack *stack = stack_of_marker(marker);
+	emit(ledger, (struct entry){ stack, state, 0, time_ns });
+}
+
+/* The stretch after the last sample is taken to be like it, unless it is too long for that. */
+static void emit_tail(struct ledger *ledger, const struct entry *last, int state, int64_t time_ns,
+		      const char *marker)
+{
+	if (last->stack && time_ns > 0 && time_ns <= 2 * ledger->period_ns)
+		emit(ledger,
+		     (struct entry){ last->stack, state == STATE_RUNNABLE ? state : last->state, 0,
+				     time_ns });
+	else
+		emit_marker(ledger, marker, state, time_ns);
+}
+
+static int64_t nominal_ns(const struct ledger *ledger, enum kind kind)
+{
+	int64_t sum = 0;
+	ARRAY_FOREACH(entry, ledger->entries)
+		sum += kind_of(entry) == kind ? entry->time_ns : 0;
+	return sum;
+}
+
+/* Emits the entries of one kind so that they add up to `time_ns`: as they are, or else as the
+ * places where the thread waited for a CPU. */
+static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, bool as_waits)
+{
+	int64_t weight_left = nominal_ns(ledger, kind);
+	ARRAY_FOREACH(entry, ledger->entries) {
+		if (kind_of(entry) != kind || weight_left <= 0)
+			continue;
+		int64_t share = (int64_t)((__int128)time_ns * entry->time_ns / weight_left);
+		weight_left -= entry->time_ns;
+		time_ns -= share;
+		emit(ledger, (struct entry){ entry->stack, as_waits ? STATE_RUNNABLE : entry->state,
+					     as_waits ? 0 : entry->count, share });
+	}
+}
+
+static int64_t chance_ns(const struct ledger *ledger)
+{
+	return MAX(CHANCE_PERIODS * ledger->period_ns, 2 * STALE_CLOCK_NS);
+}
+
+static void settle_cpu(struct ledger *ledger, const struct totals *totals,
+		       enum settlement settlement)
+{
+	int64_t nominal = nominal_ns(ledger, ON_CPU),
+		due = MAX(0, totals->cpu_ns - ledger->emitted_cpu_ns);
+	if (totals->life_ns < CPU_RECKONED_FROM * ledger->period_ns) {
+		spread(ledger, ON_CPU, nominal, false);
+		return;
+	}
+	bool explained = due <= nominal + nominal / 2 + chance_ns(ledger);
+	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
+	spread(ledger, ON_CPU, given, false);
+
+	/* A long system call gets its tick when it returns. Once ticks have come twice without
+	 * making up for the time, none will. */
+	bool hopeless = !explained && (settlement == SETTLE_FOR_FILE ||
+				       (nominal > 0 && ledger->cpu_was_unexplained));
+	if (settlement == SETTLE_FINAL || hopeless)
+		emit_tail(ledger, &ledger->last_on_cpu, STATE_COMPUTING, due - given,
+			  MARKER_NOT_SAMPLED);
+	ledger->cpu_was_unexplained =
+		!explained && !hopeless && (nominal > 0 || ledger->cpu_was_unexplained);
+}
+
+static void settle_brief_thread(struct ledger *ledger, const struct totals *totals)
+{
+	spread(ledger, BLOCKED, nominal_ns(ledger, BLOCKED), false);
+	spread(ledger, WOKEN, nominal_ns(ledger, WOKEN), false);
+	int64_t off_cpu = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
+	int64_t waited = totals->never_slept ? off_cpu : MIN(ledger->preempted_ns, off_cpu);
+	if (ledger->is_blind)
+		emit_marker(ledger, MARKER_NO_STACK, STATE_BLOCKED, off_cpu - waited);
+	ledger->preempted_ns = 0;
+	*ledger->pooled_wait_ns += waited;
+	if (nominal_ns(ledger, ON_CPU) > 0) {
+		spread(ledger, ON_CPU, *ledger->pooled_wait_ns, true);
+		*ledger->pooled_wait_ns = 0;
+	}
+}
+
+static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
+			   enum settlement settlement)
+{
+	bool final = settlement == SETTLE_FINAL, has_ticks = nominal_ns(ledger, ON_CPU) > 0;
+	int64_t doubt = totals->is_running && !final ? STALE_CLOCK_NS : 0;
+	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
+	int64_t woken = MIN(due, nominal_ns(ledger, WOKEN));
+	spread(ledger, WOKEN, woken, false);
+	due -= woken;
+
+	/* A thread that never slept can only have lost its CPU, if not to another thread then to
+	 * the hypervisor, which the scheduler's figures leave out. */
+	bool was_seen_blocked = nominal_ns(ledger, BLOCKED) > 0;
+	if (totals->never_slept && !was_seen_blocked)
+		ledger->preempted_ns = MAX(ledger->preempted_ns, due - doubt);
+	int64_t preempted = MIN(due, ledger->preempted_ns);
+	due -= preempted;
+	ledger->preempted_ns = 0;
+	if (has_ticks)
+		spread(ledger, ON_CPU, preempted, true);
+	else if (final || (settlement == SETTLE_FOR_FILE && preempted > chance_ns(ledger)))
+		emit_tail(ledger, &ledger->last_on_cpu, STATE_RUNNABLE, preempted,
+			  MARKER_NOT_SAMPLED);
+	else
+		ledger->preempted_ns = preempted;
+
+	/* While no tick comes and nothing is seen, the time may yet turn out to be a wait for a
+	 * CPU or, where the CPU clock cannot be read, a long system call. */
+	bool may_wait = settlement == SETTLE_ROUTINE && !has_ticks;
+	const char *marker = ledger->is_blind ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
+	if (was_seen_blocked)
+		spread(ledger, BLOCKED, MAX(due - doubt, MIN(due, nominal_ns(ledger, BLOCKED))),
+		       false);
+	else if (final)
+		emit_tail(ledger, &ledger->last_blocked, STATE_BLOCKED, due, marker);
+	else if (due - doubt > chance_ns(ledger) && !may_wait)
+		emit_marker(ledger, marker, STATE_BLOCKED, due - doubt);
+}
+
+bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement)
+{
+	if (settlement == SETTLE_ROUTINE && totals->life_ns < CPU_RECKONED_FROM * ledger->period_ns)
+		return false;
+	settle_cpu(ledger, totals, settlement);
+	if (ledger->has_wall && totals->life_ns < WALL_RECKONED_FROM * ledger->period_ns)
+		settle_brief_thread(ledger, totals);
+	else if (ledger->has_wall)
+		settle_off_cpu(ledger, totals, settlement);
+
+	ARRAY_FOREACH(entry, ledger->entries)
+		stack_release(entry->stack);
+	ledger->entries.count = 0;
+	if (settlement == SETTLE_FINAL) {
+		free(ledger->entries.items);
+		ledger->entries.items = NULL;
+		stack_clear(&ledger->last_on_cpu.stack);
+		stack_clear(&ledger->last_blocked.stack);
+	}
+	return true;
+}

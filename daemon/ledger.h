@@ -1,0 +1,53 @@
+/* daemon/ledger.h: one thread's samples, weighed against its clocks.
+ *
+ * Samples say where time went; the clocks say exactly how much there was. So samples wait here
+ * until a settlement spreads the clocks' time over them, and puts under a marker what they cannot
+ * stand for. A brief thread has too few samples for that. Its samples keep their nominal weights,
+ * which are right on average over many such threads. */
+#pragma once
+#include "daemon/stack.h"
+
+struct entry {
+	struct stack *stack;
+	int state;
+	int64_t count, time_ns;
+};
+
+/* Since the thread's beginning. */
+struct totals {
+	int64_t life_ns, cpu_ns;
+	bool never_slept; /* Since the last settlement, if that is known. */
+	bool is_running;  /* If so, `cpu_ns` may be a kernel tick old. */
+};
+
+struct ledger {
+	int64_t period_ns;
+	bool has_wall;
+	bool is_blind; /* Whether looking at the blocked thread is impossible. */
+	/* Shared by a process's brief threads: their waits for a CPU that no stack has taken yet.
+	 */
+	int64_t *pooled_wait_ns;
+	void (*emit)(void *context, const struct entry *entry);
+	void *context;
+
+	/* Private. */
+	ARRAY(struct entry) entries;
+	struct entry last_on_cpu, last_blocked;
+	int64_t emitted_cpu_ns, emitted_off_cpu_ns, preempted_ns;
+	bool cpu_was_unexplained;
+};
+
+/* A sample with its nominal weight. Takes its own reference to the stack. */
+void ledger_add(struct ledger *ledger, const struct entry *entry);
+/* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
+ * preemption it was one of those that use the CPU. */
+void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns);
+
+enum settlement {
+	SETTLE_ROUTINE,	 /* May leave anything for later. */
+	SETTLE_FOR_FILE, /* Leaves only a few periods. */
+	SETTLE_FINAL,	 /* Leaves nothing, and releases the ledger's memory. */
+};
+
+/* False if it is too early for a routine one. */
+bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement);

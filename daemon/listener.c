@@ -1,0 +1,51 @@
+#include "daemon/listener.h"
+
+#include "common/cleanup.h"
+#include "common/tree.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static int create_socket(void)
+{
+	return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+static bool clear_the_way(const struct sockaddr_un *address, struct error *err)
+{
+	const char *path = address->sun_path;
+	struct stat status;
+	if (lstat(path, &status) != 0)
+		return true;
+	if (!S_ISSOCK(status.st_mode))
+		return error_set(err, "%s exists and is not a socket", path);
+	AUTO_CLOSE int probe = create_socket();
+	if (connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 ||
+	    errno != ECONNREFUSED)
+		return error_set(err,
+				 "%s is in use; stop the collector that listens there, or choose "
+				 "another --socket",
+				 path);
+	return unlink(path) == 0 ||
+	       error_from_errno(err, errno, "cannot remove the stale socket %s", path);
+}
+
+bool listener_open(const char *path, int *out, struct error *err)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	if (strlen(path) >= sizeof address.sun_path)
+		return error_set(err, "socket path %s is longer than %zu bytes", path,
+				 sizeof address.sun_path - 1);
+	memcpy(address.sun_path, path, strlen(path));
+	if (!clear_the_way(&address, err))
+		return false;
+	AUTO_CLOSE int fd = create_socket();
+	/* On Linux, the file gets the mode that the socket has when it is bound. */
+	if (fd < 0 || fchmod(fd, 0600) != 0 ||
+	    bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
+	    listen(fd, LISTEN_BACKLOG) != 0)
+		return error_from_errno(err, errno, "cannot listen on %s", path);
+	*out = take_fd(&fd);
+	return true;
+}

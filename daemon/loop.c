@@ -1,0 +1,105 @@
+#include "daemon/loop.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+enum { BATCH = 128 };
+
+static int epoll = -1;
+static struct epoll_event ready[BATCH];
+static int ready_count;
+static volatile sig_atomic_t asked_to_stop;
+
+static void ask_to_stop(int signo)
+{
+	(void)signo;
+	asked_to_stop = true;
+}
+
+bool loop_open(struct error *err)
+{
+	epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (epoll < 0)
+		return error_from_errno(err, errno, "cannot create an event loop");
+	/* A private collector inherits the program's dispositions. */
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGTERM, ask_to_stop);
+	signal(SIGINT, ask_to_stop);
+	sigset_t stops; /* They arrive only while the loop waits. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGTERM);
+	sigaddset(&stops, SIGINT);
+	sigprocmask(SIG_SETMASK, &stops, NULL);
+	return true;
+}
+
+void loop_add(struct watch *watch, int fd, void (*on_readable)(void *context), void *context)
+{
+	*watch = (struct watch){ fd, on_readable, context };
+	epoll_ctl(epoll, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){ .events = EPOLLIN, .data.ptr = watch });
+}
+
+int loop_take_out(struct watch *watch)
+{
+	epoll_ctl(epoll, EPOLL_CTL_DEL, watch->fd, NULL);
+	for (int i = 0; i < ready_count; i++)
+		if (ready[i].data.ptr == watch)
+			ready[i].data.ptr = NULL;
+	return take_fd(&watch->fd);
+}
+
+void loop_remove(struct watch *watch)
+{
+	if (watch->fd >= 0)
+		close(loop_take_out(watch));
+}
+
+void loop_turn(int64_t deadline_ns)
+{
+	/* epoll_wait's own timeout is in milliseconds, too coarse for the rounds. */
+	struct timespec timeout = timespec_from_ns(MAX(0, deadline_ns - clock_ns(CLOCK_MONOTONIC)));
+	sigset_t none;
+	sigemptyset(&none);
+	if (ppoll(&(struct pollfd){ .fd = epoll, .events = POLLIN }, 1, &timeout, &none) <= 0)
+		return;
+	ready_count = epoll_wait(epoll, ready, BATCH, 0);
+	for (int i = 0; i < ready_count; i++) {
+		struct watch *watch = ready[i].data.ptr;
+		if (watch)
+			watch->on_readable(watch->context);
+	}
+	ready_count = 0;
+}
+
+bool loop_was_asked_to_stop(void)
+{
+	/* A loop that is never idle never lets them in. */
+	sigset_t pending;
+	sigpending(&pending);
+	return asked_to_stop || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
+}
+
+pid_t loop_fork(int *channel)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return -1;
+	pid_t child = fork();
+	close(ends[child == 0 ? 0 : 1]);
+	*channel = ends[child == 0 ? 1 : 0];
+	if (child == 0)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	else if (child < 0)
+		close_fd(channel);
+	return child;
+}

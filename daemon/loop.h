@@ -1,0 +1,33 @@
+/* daemon/loop.h: the collector's one event loop. The collector has no threads: what could block or
+ * crash runs in a child process. */
+#pragma once
+#include "common/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Its owner keeps it in place from loop_add() to loop_remove(). */
+struct watch {
+	int fd;
+	void (*on_readable)(void *context);
+	void *context;
+};
+
+#define NO_WATCH ((struct watch){ .fd = -1 })
+
+MUST_CHECK bool loop_open(struct error *err);
+/* Takes over `fd`. */
+void loop_add(struct watch *watch, int fd, void (*on_readable)(void *context), void *context);
+/* Stops watching, and gives the descriptor back. */
+int loop_take_out(struct watch *watch);
+/* Closes the descriptor. Safe in any callback, and on NO_WATCH. */
+void loop_remove(struct watch *watch);
+
+/* Runs the callbacks of what is ready, after waiting until `deadline_ns` (CLOCK_MONOTONIC) at the
+ * latest for something to be. */
+void loop_turn(int64_t deadline_ns);
+bool loop_was_asked_to_stop(void); /* By SIGTERM or SIGINT. */
+
+/* Forks a child that dies with the collector. It has `*channel`, a stream socket to the parent's
+ * `*channel`. Returns as fork() does. */
+pid_t loop_fork(int *channel);

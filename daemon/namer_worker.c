@@ -1,0 +1,99 @@
+#include "daemon/namer_worker.h"
+
+#include "common/cleanup.h"
+#include "common/memory.h"
+#include "daemon/passing.h"
+#include "symbolize/module.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <uthash.h>
+
+enum { MAX_INLINE_DEPTH = 64 };
+
+struct open_module {
+	uint64_t serial;
+	struct module *module; /* NULL if it could not be opened. */
+	struct error failure;
+	UT_hash_handle hh;
+};
+
+static struct open_module *modules;
+
+static void put_text(FILE *out, const char *text)
+{
+	fprintf(out, "%s%c", text ? text : "", '\0');
+}
+
+static void put_number(FILE *out, size_t number)
+{
+	fprintf(out, "%zu%c", number, '\0');
+}
+
+static void put_frames(FILE *out, struct module *module, uint64_t address)
+{
+	struct source_frame frames[MAX_INLINE_DEPTH];
+	size_t count = module ? module_lookup(module, address, frames, COUNT_OF(frames)) : 0;
+	put_number(out, count);
+	for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
+		put_text(out, frame->function);
+		put_text(out, frame->signature);
+		put_text(out, frame->linkage_name);
+		put_text(out, frame->file);
+		put_number(out, frame->line);
+		put_number(out, frame->start_line);
+	}
+}
+
+static bool reply(int channel, const struct open_module *open, const struct namer_request *request)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	if (!out)
+		return false;
+	for (size_t i = 0; i < request->count; i++)
+		put_frames(out, open->module, request->addresses[i]);
+	put_text(out, open->module ? module_problem(open->module) : open->failure.message);
+	fclose(out);
+	uint32_t length = size;
+	return send(channel, &length, sizeof length, 0) == sizeof length &&
+	       send(channel, text, size, 0) == (ssize_t)size;
+}
+
+static bool serve(int channel, const struct namer_request *request, int fd)
+{
+	struct open_module *open;
+	HASH_FIND(hh, modules, &request->serial, sizeof request->serial, open);
+	if (request->count == 0) {
+		if (open) {
+			HASH_DEL(modules, open);
+			module_close(open->module);
+			free(open);
+		}
+		return true;
+	}
+	if (!open) {
+		open = xcalloc(1, sizeof *open);
+		open->serial = request->serial;
+		if (!module_open(fd, request->path, &open->module, &open->failure))
+			open->module = NULL;
+		HASH_ADD(hh, modules, serial, sizeof open->serial, open);
+	}
+	return reply(channel, open, request);
+}
+
+void namer_work(int channel)
+{
+	enum { CHANNEL = 3 };
+	dup2(channel, CHANNEL);
+	closefrom(CHANNEL + 1);
+	for (;;) {
+		struct namer_request request;
+		AUTO_CLOSE int fd = -1;
+		if (receive_with_fd(CHANNEL, &request, sizeof request, MSG_WAITALL, &fd) !=
+			    sizeof request ||
+		    !serve(CHANNEL, &request, fd))
+			_exit(0);
+	}
+}

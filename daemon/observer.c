@@ -1,0 +1,211 @@
+#include "daemon/observer.h"
+
+#include "common/cleanup.h"
+#include "common/markers.h"
+#include "daemon/sleep_reader.h"
+#include "daemon/state.h"
+
+#include <errno.h>
+
+enum {
+	/* With more threads than this, a long sleeper is looked at less often: its wake-up is then
+	 * placed to within a sixteenth of its sleep. */
+	FEW_THREADS = 16,
+	PATIENCE_DIVISOR = 8,
+	STALL_PERIODS = 12,
+};
+#define MAX_PATIENCE_NS (250 * MILLISECOND_NS)
+#define SHORTEST_STALL_NS (50 * MILLISECOND_NS)
+#define WAIT_WORTH_SORTING_NS (300 * MICROSECOND_NS) /* Sorting costs a read of `status`. */
+
+void observer_give_up(struct client *client, const char *reason)
+{
+	if (client->is_blind)
+		return;
+	client->is_blind = true;
+	for (struct thread *thread = client->threads; thread; thread = thread->hh.next)
+		thread->ledger.is_blind = true;
+	AUTO_FREE char *text = xasprintf("blocked time has no stacks, because %s", reason);
+	client_warn(client, text);
+}
+
+static bool is_in_inner_namespace(const struct client *client)
+{
+	return (uint32_t)client->procfs_pid != client->own_pid;
+}
+
+enum reading { READ, GONE, UNREADABLE };
+
+static enum reading read_schedule(struct thread *thread, struct schedule *schedule)
+{
+	struct client *client = thread->client;
+	if (!client->procfs_pid)
+		return UNREADABLE;
+	if (!thread->task.tid)
+		thread->task.tid = is_in_inner_namespace(client)
+					   ? procfs_find_thread(client->procfs_pid, thread->tid)
+					   : (int)thread->tid;
+	if (task_read_schedule(&thread->task, schedule))
+		return READ;
+	int reason = errno;
+	char name[WIRE_NAME_SIZE];
+	if (reason == ESRCH || (reason == ENOENT && !task_read_name(&thread->task, name)))
+		return GONE;
+	if (client->has_wall && reason != EMFILE && reason != ENFILE)
+		observer_give_up(client, "the system does not show /proc/PID/task/TID/schedstat");
+	return UNREADABLE;
+}
+
+/* The scheduler gives one sum for the waits after wake-ups and after preemptions, so it is split
+ * by their numbers. Each wait is counted when the thread leaves the CPU, but timed when it is back.
+ */
+static void sort_waits(struct thread *thread)
+{
+	struct observation *seen = &thread->seen;
+	struct task_status status;
+	if (!task_read_status(&thread->task, &status))
+		return;
+	int64_t sleeps = status.sleeps - seen->status.sleeps + seen->open_sleeps;
+	int64_t preemptions =
+		status.preemptions - seen->status.preemptions + seen->open_preemptions;
+	bool is_off_cpu = seen->schedule.arrivals <= status.sleeps + status.preemptions;
+	seen->open_preemptions = is_off_cpu && status.state == 'R' && preemptions > 0;
+	seen->open_sleeps = is_off_cpu && !seen->open_preemptions && sleeps > 0;
+	sleeps -= seen->open_sleeps;
+	preemptions -= seen->open_preemptions;
+
+	int64_t waited_ns = seen->schedule.waited_ns - seen->sorted_wait_ns;
+	int64_t after_waking_ns = sleeps > 0 ? (int64_t)((double)waited_ns * (double)sleeps /
+							 (double)(sleeps + preemptions))
+					     : 0;
+	ledger_add_waits(&thread->ledger, after_waking_ns, waited_ns - after_waking_ns);
+	seen->sorted_wait_ns = seen->schedule.waited_ns;
+	seen->status = status;
+}
+
+static void take_schedule(struct thread *thread, const struct schedule *schedule)
+{
+	struct observation *seen = &thread->seen;
+	seen->schedule = *schedule;
+	thread_take_cpu_clock(thread, schedule->cpu_ns);
+	if (seen->sorted_wait_ns < 0) /* What came before was mostly the wait for its first turn. */
+		seen->sorted_wait_ns = schedule->waited_ns;
+	if (thread->client->has_wall &&
+	    schedule->waited_ns - seen->sorted_wait_ns >= WAIT_WORTH_SORTING_NS)
+		sort_waits(thread);
+}
+
+static void add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
+{
+	const struct sleep *sleep = &thread->seen.sleeps[0];
+	ledger_add(&thread->ledger, &(struct entry){ sleep->stack, sleep->state, count, time_ns });
+}
+
+static void sleep_on(struct thread *thread, int64_t time_ns)
+{
+	struct observation *seen = &thread->seen;
+	add_sleep(thread, 1, time_ns);
+	seen->asleep_ns += time_ns;
+	int64_t patience_ns = MIN(seen->asleep_ns / PATIENCE_DIVISOR, MAX_PATIENCE_NS);
+	bool is_worth_it =
+		threads_in_all() > FEW_THREADS && patience_ns > thread->client->period_ns;
+	seen->patience_ns = is_worth_it ? patience_ns : 0;
+}
+
+/* The thread has run at some time in the last `gap_ns`. Returns how much of that the present look
+ * stands for. */
+static int64_t account_for_gap(struct thread *thread, const struct schedule *now, int64_t gap_ns,
+			       int64_t skipped_ns)
+{
+	const struct observation *seen = &thread->seen;
+	int64_t period_ns = thread->client->period_ns;
+	int64_t active_ns =
+		now->cpu_ns - seen->schedule.cpu_ns + now->waited_ns - seen->schedule.waited_ns;
+	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
+		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
+		if (gap_ns - period_ns > active_ns && seen->schedule.arrivals)
+			ledger_add(&thread->ledger,
+				   &(struct entry){ marker, STATE_BLOCKED, 0,
+						    gap_ns - period_ns - active_ns });
+		return period_ns;
+	}
+	int64_t half_ns = MAX(0, skipped_ns - active_ns) / 2;
+	if (half_ns)
+		add_sleep(thread, 0, half_ns);
+	return gap_ns - skipped_ns + half_ns;
+}
+
+bool observer_look(struct thread *thread, int64_t weight_ns)
+{
+	struct observation *seen = &thread->seen;
+	int64_t skipped_ns = seen->unobserved_ns, gap_ns = skipped_ns + weight_ns;
+	seen->unobserved_ns = gap_ns < seen->patience_ns ? gap_ns : 0;
+	if (seen->unobserved_ns)
+		return true;
+
+	struct schedule schedule;
+	enum reading reading = read_schedule(thread, &schedule);
+	if (reading != READ)
+		return reading != GONE;
+	if (seen->is_asleep && schedule.arrivals == seen->schedule.arrivals) {
+		thread_take_cpu_clock(thread, schedule.cpu_ns);
+		sleep_on(thread, gap_ns);
+		return true;
+	}
+
+	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
+	seen->asleep_ns = seen->patience_ns = 0;
+	/* First, as a thread that naps may not stay for long. But the waits that have ended
+	 * followed the sleep before. */
+	enum sighting sighting = sleep_read(thread, &schedule);
+	seen->is_asleep = sighting == SIGHTING_ASLEEP;
+	take_schedule(thread, &schedule);
+	if (sighting == SIGHTING_ASLEEP || sighting == SIGHTING_WOKE)
+		add_sleep(thread, 1, weight_ns);
+	return sighting != SIGHTING_GONE;
+}
+
+bool observer_read_clocks(struct thread *thread)
+{
+	struct observation *seen = &thread->seen;
+	struct schedule schedule;
+	enum reading reading = read_schedule(thread, &schedule);
+	if (reading != READ)
+		return reading != GONE;
+	task_read_name(&thread->task, thread->name);
+	if (seen->is_asleep && schedule.arrivals == seen->schedule.arrivals)
+		return true;
+	seen->is_asleep = false;
+	take_schedule(thread, &schedule);
+	if (thread->client->has_wall) {
+		sort_waits(thread);
+		thread->sleeps = seen->status.sleeps;
+	}
+	return true;
+}
+
+struct search {
+	struct client *client;
+	int64_t now_ns;
+};
+
+static void add_if_unknown(void *context, int tid)
+{
+	const struct search *search = context;
+	struct client *client = search->client;
+	uint32_t own_tid = is_in_inner_namespace(client) ? procfs_own_tid(client->procfs_pid, tid)
+							 : (uint32_t)tid;
+	if (!own_tid || thread_find(client, own_tid))
+		return;
+	struct thread *thread = thread_begin(client, own_tid, search->now_ns, -1);
+	thread->task.tid = tid;
+	task_read_name(&thread->task, thread->name);
+}
+
+void observer_find_threads(struct client *client, int64_t now_ns)
+{
+	if (client->procfs_pid &&
+	    procfs_count_threads(client->procfs_pid) > HASH_COUNT(client->threads))
+		procfs_list_threads(client->procfs_pid, add_if_unknown,
+				    &(struct search){ client, now_ns });
+}

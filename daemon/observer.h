@@ -1,0 +1,15 @@
+/* daemon/observer.h: blocked time. Looks at a client's threads from outside, through /proc, so that
+ * none is ever signalled or woken. */
+#pragma once
+#include "daemon/client.h"
+
+/* One look, which stands for `weight_ns`. Both return false if the thread has gone. */
+bool observer_look(struct thread *thread, int64_t weight_ns);
+/* Brings the thread's name and clocks up to date, before a settlement. */
+bool observer_read_clocks(struct thread *thread);
+
+/* Adds the threads that the sampler has not announced: libc's own, and those made by clone. */
+void observer_find_threads(struct client *client, int64_t now_ns);
+
+/* Says in the profile why this client's blocked time has no stacks. */
+void observer_give_up(struct client *client, const char *reason);

@@ -1,0 +1,132 @@
+#include "daemon/private.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/tree.h"
+#include "daemon/collector.h"
+#include "daemon/exit_watch.h"
+#include "daemon/writer.h"
+
+#include <stdio.h>
+
+#define POLL_NS (20 * MILLISECOND_NS)
+/* After the root's end: how soon the file is written again when another process has ended, and
+ * while others only run on. */
+#define REWRITE_AFTER_EXIT_NS (500 * MILLISECOND_NS)
+#define REWRITE_NS (10 * SECOND_NS)
+/* How long a child that was announced may take to connect. It never does if it is static, or has
+ * no LD_PRELOAD. */
+#define MAX_LINGER_NS SECOND_NS
+
+static struct tree tree;
+static struct recording *recording;
+static int outcome_fd = -1;
+static size_t departures;
+
+static struct recording *admit(const struct greeting *greeting, struct error *err)
+{
+	if (greeting->hello->token == tree.token)
+		return recording;
+	error_set(err, "it is no member of this tree");
+	return NULL;
+}
+
+static void on_leave(struct recording *unused)
+{
+	(void)unused;
+	departures++;
+}
+
+static void announce(const char *path, const char *failure)
+{
+	struct wire_notice notice = { .kind = failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN };
+	snprintf(notice.text, sizeof notice.text, "%s", failure ? failure : path);
+	collector_notify(notice.kind, notice.text);
+	if (outcome_fd >= 0)
+		send(outcome_fd, &notice, sizeof notice, MSG_NOSIGNAL);
+	close_fd(&outcome_fd);
+}
+
+struct written {
+	int64_t time_ns; /* 0 before the first time. */
+	uint64_t changes;
+	size_t departures;
+};
+
+static struct written write_profile(const char *path, struct written before)
+{
+	collector_flush();
+	if (collector_census().arrivals == 0) {
+		announce(path, "no process loaded the sampler");
+	} else if (!before.time_ns || before.changes != recording->changes ||
+		   collector_census().waiting) {
+		struct recording *snapshot = recording_snapshot(recording, false);
+		if (!snapshot->period_ns)
+			recording_comment(snapshot, "warning",
+					  "no program matched SLEEPY_PROGRAMS");
+		writer_submit(snapshot, path, announce);
+	}
+	return (struct written){ clock_ns(CLOCK_MONOTONIC), recording->changes, departures };
+}
+
+static bool is_write_due(struct written written, struct census census, int64_t now_ns)
+{
+	int64_t age_ns = now_ns - written.time_ns;
+	if (!written.time_ns || census.waiting)
+		return true;
+	if (departures != written.departures)
+		return !census.active || age_ns >= REWRITE_AFTER_EXIT_NS;
+	return census.active && age_ns >= REWRITE_NS;
+}
+
+/* Returns when the tree has ended and the file is up to date, or recording is to stop. */
+static struct written follow_tree(const struct private_options *options)
+{
+	struct exit_watch root;
+	exit_watch_start(&root, options->root);
+	struct written written = { 0 };
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), active_ns = now_ns;
+	int64_t stop_ns = options->duration_ns ? now_ns + options->duration_ns : INT64_MAX;
+	while (now_ns < stop_ns && !loop_was_asked_to_stop()) {
+		collector_turn(MIN(stop_ns, now_ns + POLL_NS));
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+		struct census census = collector_census();
+		active_ns = census.active ? now_ns : active_ns;
+		if (!writer_is_idle() ||
+		    !(written.time_ns || census.waiting || exit_watch_has_ended(&root)))
+			continue;
+		bool expects_child =
+			census.spawns >= census.arrivals && now_ns - active_ns < MAX_LINGER_NS;
+		if (is_write_due(written, census, now_ns))
+			written = write_profile(options->output, written);
+		else if (!census.active && !expects_child)
+			break;
+	}
+	exit_watch_stop(&root);
+	return written;
+}
+
+bool private_run(const struct private_options *options, struct error *err)
+{
+	static const struct policy policy = { admit, on_leave };
+	const char *description = getenv(TREE_VARIABLE);
+	if (!description || !tree_parse(description, &tree))
+		return error_set(err, "--private is for libsleepy.so and `sleepy record` alone");
+	closefrom(options->reports_outcome ? TREE_OUTCOME_FD + 1 : TREE_OUTCOME_FD);
+	if (chdir("/") != 0) /* The program's folder may be on a disk that it wants to unmount. */
+		perror("sleepyd: /");
+	outcome_fd = options->reports_outcome ? TREE_OUTCOME_FD : -1;
+	if (!loop_open(err))
+		return false;
+	recording = recording_create();
+	collector_open(TREE_LISTENER_FD, &policy);
+
+	struct written written = follow_tree(options);
+	collector_finish(true);
+	write_profile(options->output, written);
+	while (!writer_is_idle())
+		collector_turn(INT64_MAX);
+	collector_close();
+	recording_free(recording);
+	return true;
+}

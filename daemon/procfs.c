@@ -1,0 +1,197 @@
+#include "daemon/procfs.h"
+
+#include "common/cleanup.h"
+#include "common/numbers.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { STATUS_SIZE = 8192, PATH_SIZE = 64 };
+
+static bool read_text(int fd, char *text, size_t size)
+{
+	ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
+	text[MAX(length, 0)] = '\0';
+	if (length == 0)
+		errno = ESRCH;
+	return length > 0;
+}
+
+int procfs_open(int pid, const char *name)
+{
+	char path[2 * PATH_SIZE];
+	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static int open_task_file(int pid, int tid, const char *name)
+{
+	char path[PATH_SIZE];
+	snprintf(path, sizeof path, "task/%d/%s", tid, name);
+	return procfs_open(pid, path);
+}
+
+static bool read_task_file(int pid, int tid, const char *name, char *text, size_t size)
+{
+	AUTO_CLOSE int fd = open_task_file(pid, tid, name);
+	return read_text(fd, text, size);
+}
+
+/* `key` includes the line break before it, which a thread's name cannot hold unescaped. */
+static const char *field(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+	return found ? found + strlen(key) : "";
+}
+
+bool procfs_is_mounted(void)
+{
+	return access("/proc/self/task", F_OK) == 0;
+}
+
+int procfs_find_process(int pid, int pidfd)
+{
+	char text[512] = "", path[PATH_SIZE];
+	if (readlink("/proc/self", text, sizeof text - 1) > 0 && atoi(text) == getpid())
+		return pid;
+	/* This /proc belongs to an outer namespace, where the same number is someone else. */
+	snprintf(path, sizeof path, "/proc/self/fdinfo/%d", pidfd);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return read_text(fd, text, sizeof text) ? MAX(0, atoi(field(text, "\nPid:"))) : 0;
+}
+
+uint32_t procfs_own_tid(int pid, int tid)
+{
+	char text[STATUS_SIZE];
+	if (!read_task_file(pid, tid, "status", text, sizeof text))
+		return 0;
+	uint32_t innermost = 0;
+	char *end;
+	for (const char *at = field(text, "\nNSpid:"); *at == '\t'; at = end)
+		innermost = strtoul(at, &end, 10);
+	return innermost;
+}
+
+struct thread_search {
+	int pid, found;
+	uint32_t own_tid;
+};
+
+static void compare_thread(void *context, int tid)
+{
+	struct thread_search *search = context;
+	if (!search->found && procfs_own_tid(search->pid, tid) == search->own_tid)
+		search->found = tid;
+}
+
+int procfs_find_thread(int pid, uint32_t own_tid)
+{
+	struct thread_search search = { pid, 0, own_tid };
+	procfs_list_threads(pid, compare_thread, &search);
+	return search.found;
+}
+
+size_t procfs_count_threads(int pid)
+{
+	char path[PATH_SIZE];
+	struct stat status;
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	return stat(path, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+}
+
+void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *context)
+{
+	char path[PATH_SIZE];
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	DIR *tasks = opendir(path);
+	if (!tasks)
+		return;
+	for (struct dirent *entry; (entry = readdir(tasks));)
+		if (entry->d_name[0] != '.')
+			visit(context, atoi(entry->d_name));
+	closedir(tasks);
+}
+
+struct task task_of(int pid, int tid)
+{
+	return (struct task){ pid, tid, -1, -1 };
+}
+
+void task_close(struct task *task)
+{
+	close_fd(&task->schedule_fd);
+	close_fd(&task->call_fd);
+}
+
+/* The upper half of the descriptors is left to clients and their files. */
+static bool may_keep(int fd)
+{
+	static struct rlimit limit;
+	if (!limit.rlim_cur)
+		getrlimit(RLIMIT_NOFILE, &limit);
+	return (rlim_t)fd < limit.rlim_cur / 2;
+}
+
+static bool read_kept(const struct task *task, const char *name, int *fd, char *text, size_t size)
+{
+	if (*fd < 0)
+		*fd = open_task_file(task->pid, task->tid, name);
+	bool done = read_text(*fd, text, size);
+	if (!may_keep(*fd))
+		close_fd(fd);
+	return done;
+}
+
+bool task_read_schedule(struct task *task, struct schedule *out)
+{
+	char text[96], *at = text;
+	if (!read_kept(task, "schedstat", &task->schedule_fd, text, sizeof text))
+		return false;
+	out->cpu_ns = strtoll(at, &at, 10);
+	out->waited_ns = strtoll(at, &at, 10);
+	out->arrivals = strtoll(at, &at, 10);
+	errno = ENOTSUP; /* A kernel that does not keep the figures shows zeros. */
+	return out->arrivals > 0;
+}
+
+bool task_read_call(struct task *task, struct waiting_call *out)
+{
+	char text[256], *at = text;
+	if (!read_kept(task, "syscall", &task->call_fd, text, sizeof text))
+		return false;
+	*out = (struct waiting_call){ .running = text[0] == 'r' };
+	if (out->running)
+		return true;
+	out->number = strtol(at, &at, 10);
+	for (size_t i = 0; out->number >= 0 && i < COUNT_OF(out->arguments); i++)
+		out->arguments[i] = strtoull(at, &at, 16);
+	out->sp = strtoull(at, &at, 16);
+	out->pc = strtoull(at, &at, 16);
+	return true;
+}
+
+bool task_read_status(const struct task *task, struct task_status *out)
+{
+	char text[STATUS_SIZE];
+	if (!read_task_file(task->pid, task->tid, "status", text, sizeof text))
+		return false;
+	out->state = *field(text, "\nState:\t");
+	out->sleeps = atoll(field(text, "\nvoluntary_ctxt_switches:"));
+	out->preemptions = atoll(field(text, "\nnonvoluntary_ctxt_switches:"));
+	return true;
+}
+
+bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE])
+{
+	char text[WIRE_NAME_SIZE + 1] = "";
+	if (!read_task_file(task->pid, task->tid, "comm", text, sizeof text))
+		return false;
+	text[strlen(text) - 1] = '\0'; /* The line break. */
+	memcpy(name, text, WIRE_NAME_SIZE);
+	return true;
+}

@@ -1,0 +1,50 @@
+/* daemon/procfs.h: what /proc tells of another process's threads. Reading it never wakes them.
+ * Ids are those of /proc's own PID namespace. Functions that return false leave errno set. */
+#pragma once
+#include "common/wire.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool procfs_is_mounted(void);
+/* The id in /proc of the process that we know as `pid`; 0 if there is no /proc, or it is not shown.
+ */
+int procfs_find_process(int pid, int pidfd);
+/* The id in /proc of the thread that knows itself as `own_tid`; 0 if it has gone. */
+int procfs_find_thread(int pid, uint32_t own_tid);
+uint32_t procfs_own_tid(int pid, int tid); /* The reverse. */
+
+size_t procfs_count_threads(int pid);
+void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *context);
+int procfs_open(int pid, const char *name);
+
+/* The files of one thread that are read every round, open for as long as descriptors last. */
+struct task {
+	int pid, tid;
+	int schedule_fd, call_fd;
+};
+
+struct task task_of(int pid, int tid);
+void task_close(struct task *task);
+
+struct schedule {
+	int64_t cpu_ns;	   /* Up to a kernel tick old while the thread runs. */
+	int64_t waited_ns; /* For a CPU, in waits that have ended. */
+	int64_t arrivals;  /* On a CPU. */
+};
+
+struct waiting_call {
+	bool running; /* Or waiting for a CPU; nothing else is known then. */
+	long number;  /* -1 outside a system call. */
+	uint64_t arguments[6], sp, pc;
+};
+
+struct task_status {
+	char state; /* As in ps. */
+	int64_t sleeps, preemptions;
+};
+
+bool task_read_schedule(struct task *task, struct schedule *out);
+bool task_read_call(struct task *task, struct waiting_call *out);
+bool task_read_status(const struct task *task, struct task_status *out);
+bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE]);

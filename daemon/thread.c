@@ -1,0 +1,121 @@
+#include "daemon/thread.h"
+
+#include "daemon/client.h"
+
+static size_t thread_count;
+
+size_t threads_in_all(void)
+{
+	return thread_count;
+}
+
+struct thread *thread_find(struct client *client, uint32_t tid)
+{
+	struct thread *thread;
+	HASH_FIND(hh, client->threads, &tid, sizeof tid, thread);
+	return thread;
+}
+
+void thread_record(struct thread *thread, const struct entry *entry)
+{
+	const struct client *client = thread->client;
+	struct row_key key = { entry->stack, client->origin, thread->tid, entry->state, "" };
+	if (thread->tid == client->own_pid) /* The two differ across PID namespaces. */
+		key.tid = client->origin->pid;
+	memcpy(key.thread, thread->name, strnlen(thread->name, sizeof key.thread - 1));
+	recording_add(client->recording, &key, entry->count, entry->time_ns);
+}
+
+static void emit(void *thread, const struct entry *entry)
+{
+	thread_record(thread, entry);
+}
+
+struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
+{
+	struct thread *thread = thread_find(client, tid);
+	if (thread) {
+		thread_settle(thread, time_ns, SETTLE_FINAL);
+		thread_free(thread);
+	}
+	thread = xcalloc(1, sizeof *thread);
+	thread->tid = tid;
+	thread->client = client;
+	thread->task = task_of(client->procfs_pid, 0);
+	thread->began_ns = thread->settled_ns = time_ns;
+	thread->cpu_at_begin_ns = cpu_ns;
+	thread->sleeps = thread->sleeps_when_settled = -1;
+	thread->seen.sorted_wait_ns = -1;
+	thread->ledger = (struct ledger){ .period_ns = client->period_ns,
+					  .has_wall = client->has_wall,
+					  .is_blind = client->is_blind,
+					  .pooled_wait_ns = &client->pooled_wait_ns,
+					  .emit = emit,
+					  .context = thread };
+	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
+	thread_count++;
+	return thread;
+}
+
+void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns)
+{
+	if (thread->cpu_at_begin_ns < 0)
+		thread->cpu_at_begin_ns = MAX(0, cpu_ns - thread->cpu_ns);
+	thread->cpu_ns = MAX(0, cpu_ns - thread->cpu_at_begin_ns);
+}
+
+void thread_take_report(struct thread *thread, const struct wire_thread *report)
+{
+	if (report->name[0])
+		memcpy(thread->name, report->name, sizeof thread->name);
+	if (report->cpu_ns >= 0)
+		thread_take_cpu_clock(thread, report->cpu_ns);
+	thread->sleeps = report->sleeps;
+	thread->stack_top = report->stack_top;
+	thread->root_sp = report->root_sp;
+}
+
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
+{
+	thread->cpu_ns += weight_ns;
+	thread->seen.patience_ns = 0;
+	ledger_add(&thread->ledger, &(struct entry){ stack, state, 1, weight_ns });
+}
+
+void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement)
+{
+	if (thread->is_finished)
+		return;
+	struct totals totals = {
+		.life_ns = MAX(0, now_ns - thread->began_ns),
+		.cpu_ns = thread->cpu_ns,
+		.never_slept = thread->sleeps >= 0 && thread->sleeps == thread->sleeps_when_settled,
+		.is_running = !thread->seen.is_asleep,
+	};
+	thread->settled_ns = now_ns;
+	if (ledger_settle(&thread->ledger, &totals, settlement)) {
+		thread->sleeps_when_settled = thread->sleeps;
+		thread->sleeps = -1;
+	}
+	if (settlement != SETTLE_FINAL)
+		return;
+	thread->is_finished = true;
+	task_close(&thread->task);
+	for (size_t i = 0; i < COUNT_OF(thread->seen.sleeps); i++)
+		stack_clear(&thread->seen.sleeps[i].stack);
+}
+
+void thread_end(struct thread *thread, int64_t time_ns)
+{
+	thread_settle(thread, time_ns, SETTLE_FINAL);
+	thread->missed_ns = 0;
+	if (thread->tid != thread->client->own_pid)
+		thread_free(thread);
+}
+
+void thread_free(struct thread *thread)
+{
+	HASH_DEL(thread->client->threads, thread);
+	thread_count--;
+	free(thread);
+}
