@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "common/numbers.h"
+#include "common/version.h"
 
 #include <string.h>
-
-#define VERSION "0.1.0"
 
 static const struct command {
 	const char *name;
@@ -52,7 +51,7 @@ int main(int argc, char **argv)
 	if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
 		print_help(stdout);
 	else if (strcmp(word, "--version") == 0)
-		puts("sleepy " VERSION);
+		puts("sleepy " SLEEPY_VERSION);
 	else
 		return run(argc - 1, argv + 1);
 	return end_after_output();

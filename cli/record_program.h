@@ -1,0 +1,11 @@
+/* cli/record_program.h: what can be told of a command before it runs. */
+#pragma once
+#include <stdbool.h>
+
+struct program_traits {
+	const char *ignores_preload; /* Why, as the end of a sentence; NULL if it does not. */
+	bool uses_shared_asan;
+};
+
+/* Searches PATH as the shell does. A script, or a file that cannot be read, has no traits. */
+struct program_traits program_inspect(const char *command);
