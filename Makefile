@@ -25,13 +25,13 @@ USES_symbolize := symbolize common
 USES_formats := formats common
 USES_analysis := analysis formats common
 USES_daemon := daemon unwind symbolize formats common
-USES_cli := cli analysis formats unwind common
+USES_cli := cli analysis formats symbolize unwind common
 LIBS_unwind := -lunwind-generic -lunwind
 LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
 LIBS_formats := -lprotobuf-c -lz
 LIBS_analysis := -lm
 LIBS_test_unwind := -ldw -lelf
-LIBS_cli := -ljansson
+LIBS_cli := -ljansson -lcapstone
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
 archives_for = $(USES_$1:%=$(BUILD)/lib/%.a)
@@ -105,7 +105,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(LIBS_test_$(*D)) $(shell pkg-config --libs check)
 
--include tests/*/rules.mk
+-include cli/*.mk tests/*/rules.mk
 
 test:
 	scripts/test
