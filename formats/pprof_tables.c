@@ -1,11 +1,10 @@
 #include "formats/pprof_tables.h"
 
 #include "common/cleanup.h"
-#include "common/text.h"
+#include "formats/address.h"
 #include "formats/limits.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
 static bool find_id(const struct id_table *table, uint64_t id, uint32_t *position)
 {
@@ -155,28 +154,10 @@ static bool read_function(struct pprof_tables *tables, const Pprof__Function *en
 	return true;
 }
 
-static char *address_name(const struct profile *profile, const struct location *location)
-{
-	if (location->mapping != PROFILE_NO_MAPPING) {
-		const struct mapping *mapping = &profile->mappings.items[location->mapping];
-		AUTO_FREE char *path = xstrndup(mapping->path, PATH_MAX);
-		/* Some producers leave the range empty and give addresses within the file. */
-		uint64_t offset = location->address;
-		if (offset >= mapping->start && offset < mapping->limit)
-			offset += mapping->file_offset - mapping->start;
-		if (*path)
-			return xasprintf("%.*s+0x%" PRIx64, NAME_MAX, text_base_name(path), offset);
-	}
-	return xasprintf("0x%" PRIx64, location->address);
-}
-
 static void add_frame(struct pprof_tables *tables, struct location location)
 {
-	if (location.function == NAMELESS) {
-		AUTO_FREE char *name = address_name(tables->profile, &location);
-		location.function =
-			profile_add_function(tables->profile, &(struct function){ .name = name });
-	}
+	if (location.function == NAMELESS)
+		location.function = profile_add_address_function(tables->profile, &location);
 	ARRAY_PUSH(tables->frames, profile_add_location(tables->profile, &location));
 }
 

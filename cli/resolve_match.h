@@ -1,0 +1,15 @@
+/* cli/resolve_match.h: which file, if any, may name the addresses of each mapping. */
+#pragma once
+#include "cli/resolve_binary.h"
+
+/* Starts zeroed. */
+struct matches {
+	struct program_file **of_mapping; /* NULL where there is none. */
+	ARRAY(struct program_file *) files;
+};
+
+/* Only the mappings that are `wanted` are sought where the profile says. A file of `binaries` that
+ * belongs to no mapping leaves a warning in the profile. */
+MUST_CHECK bool matches_find(struct matches *matches, struct profile *profile, const bool *wanted,
+			     const char *const *binaries, size_t count, struct error *err);
+void matches_free(struct matches *matches);

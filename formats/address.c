@@ -1,0 +1,36 @@
+#include "formats/address.h"
+
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+static char *address_name(const struct profile *profile, const struct location *location)
+{
+	if (location->mapping != PROFILE_NO_MAPPING) {
+		const struct mapping *mapping = &profile->mappings.items[location->mapping];
+		AUTO_FREE char *path = xstrndup(mapping->path, PATH_MAX);
+		/* Some producers leave the range empty and give addresses within the file. */
+		uint64_t offset = location->address;
+		if (offset >= mapping->start && offset < mapping->limit)
+			offset += mapping->file_offset - mapping->start;
+		if (*path)
+			return xasprintf("%.*s+0x%" PRIx64, NAME_MAX, text_base_name(path), offset);
+	}
+	return xasprintf("0x%" PRIx64, location->address);
+}
+
+uint32_t profile_add_address_function(struct profile *profile, const struct location *location)
+{
+	AUTO_FREE char *name = address_name(profile, location);
+	return profile_add_function(profile, &(struct function){ .name = name });
+}
+
+bool is_address_name(const char *name)
+{
+	const char *plus = strrchr(name, '+'), *number = plus ? plus + 1 : name;
+	return text_starts_with(number, "0x") && number[2] &&
+	       number[2 + strspn(number + 2, "0123456789abcdef")] == '\0';
+}

@@ -1,0 +1,8 @@
+/* formats/address.h: the names of frames that are known only by their address. */
+#pragma once
+#include "formats/profile.h"
+
+/* Adds the function `module+0xOFFSET`, or `0xADDRESS`, for this location. Returns its index. */
+uint32_t profile_add_address_function(struct profile *profile, const struct location *location);
+
+bool is_address_name(const char *name);
