@@ -1,0 +1,67 @@
+/* analysis/diff.h: what changed between two versions of a program, by line or by function. */
+#pragma once
+#include "analysis/metric.h"
+
+struct diff_run {
+	const struct profile *profile; /* After any filters. */
+	struct metric metric;	       /* Its total is the one before them. */
+};
+
+/* One version. It has at least one run. */
+struct diff_side {
+	const char *name; /* As the user gave it. */
+	const struct diff_run *runs;
+	size_t run_count;
+};
+
+struct diff_options {
+	bool by_function;
+	bool self; /* Count a sample only for its leaf, not for all that are on its stack. */
+};
+
+/* How a row's two sides belong together. */
+enum diff_pairing {
+	DIFF_SAME,
+	DIFF_MOVED,    /* The same text, at another line or in another function. */
+	DIFF_EDITED,   /* Other text; it may have moved too. */
+	DIFF_GUESSED,  /* No fingerprints: paired by the distance from the function's start. */
+	DIFF_OLD_ONLY, /* Removed, or not sampled in the new version. */
+	DIFF_NEW_ONLY,
+};
+
+/* Strings are borrowed from the profiles and never NULL. Values are means over the runs. */
+struct diff_row {
+	const char *function, *file; /* The new version's, if it has the row. */
+	const char *old_function, *old_file;
+	int64_t old_line, new_line; /* 0 if unknown or absent. For a function, its first. */
+	int64_t old, new, delta;
+	double margin; /* The largest delta that noise explains; NAN if that is unknown. */
+	bool significant;
+	enum diff_pairing pairing;
+	/* Another row tells the same better: this one only calls it, or is a library's inside. */
+	bool is_echo;
+};
+
+struct diff {
+	struct diff_side old, new;
+	struct diff_options options;
+	const char *metric, *unit;
+	int64_t old_total, new_total; /* Before any filters. */
+	struct diff_row whole;	      /* All the samples that the filters left. It has no names. */
+	ARRAY(struct diff_row) rows;  /* Largest change first. */
+	ARRAY(char *) warnings;
+};
+
+/* The sides must outlive *out. Fails if their metrics cannot be compared. */
+MUST_CHECK bool diff_compute(struct diff_side old, struct diff_side new,
+			     struct diff_options options, struct diff *out, struct error *err);
+void diff_free(struct diff *diff);
+
+/* "same", "moved", "edited", "guessed", "old only" or "new only". */
+const char *diff_pairing_name(enum diff_pairing pairing);
+/* A sentence or two on what `significant` covers here, and what it does not. */
+const char *diff_noise_note(const struct diff *diff);
+
+/* The largest rise, of a row or of the whole, that is more than `percent` of the old total and
+ * that noise does not explain. NULL if there is none. */
+const struct diff_row *diff_rise_above(const struct diff *diff, double percent);
