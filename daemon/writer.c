@@ -4,6 +4,7 @@
 #include "daemon/export.h"
 #include "daemon/loop.h"
 #include "daemon/namer.h"
+#include "formats/fingerprint.h"
 #include "formats/pprof.h"
 
 #include <sys/socket.h>
@@ -38,6 +39,7 @@ static struct error write_file(const struct job *job)
 {
 	struct error outcome = { "" };
 	struct profile *profile = export_profile(job->recording);
+	fingerprints_record(profile);
 	if (pprof_write_file(profile, job->path, &outcome))
 		outcome.message[0] = '\0';
 	profile_free(profile);

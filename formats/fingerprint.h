@@ -38,10 +38,8 @@ struct fingerprints {
 };
 
 /* Reads the sources that the profile names, the busiest first and within bounds of size and time,
- * and adds their comments. A source that cannot be read is left out. Unless `owner` is
- * ANY_OWNER, so is one that belongs to another user. */
-#define ANY_OWNER ((uid_t)-1)
-void fingerprints_record(struct profile *profile, uid_t owner);
+ * and adds their comments. A source that cannot be read is left out. */
+void fingerprints_record(struct profile *profile);
 
 /* Comments that are damaged, or of a later version, are passed over. */
 struct fingerprints fingerprints_read(const struct profile *profile);

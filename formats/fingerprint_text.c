@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "formats/limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <zlib.h>

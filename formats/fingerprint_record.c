@@ -1,0 +1,109 @@
+/* A program's exit waits for this, so the work is bounded, and the busiest sources come first. */
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "formats/fingerprint.h"
+#include "formats/key_set.h"
+
+enum {
+	MOST_LINES = 4000, /* Each adds at most 30 bytes to the file. */
+	MOST_MILLISECONDS = 100,
+};
+
+struct place {
+	const char *file;
+	int64_t line;
+};
+
+struct sampled_line {
+	struct place place;
+	uint32_t mapping;
+	double weight;
+};
+
+struct sampled_file {
+	const char *path;
+	uint32_t mapping; /* Of its busiest line. */
+	ARRAY(int64_t) lines;
+};
+
+typedef ARRAY(struct sampled_line) sampled_lines;
+typedef ARRAY(struct sampled_file) sampled_files;
+
+static int heavier_first(const void *left, const void *right)
+{
+	const struct sampled_line *a = left, *b = right;
+	return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static sampled_lines find_busiest_lines(const struct profile *profile)
+{
+	AUTO_FREE double *weights = xcalloc(profile->locations.count, sizeof *weights);
+	ARRAY_FOREACH(sample, profile->samples)
+		for (uint32_t level = 0; level < sample->depth; level++)
+			weights[sample->stack[level]] += sample->values[profile->default_type];
+
+	sampled_lines lines = { 0 };
+	struct key_set places = { 0 };
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		const struct location *location = &profile->locations.items[i];
+		struct place place = { profile->functions.items[location->function].file,
+				       location->line };
+		/* A relative path starts from where the compiler ran, which is not known. */
+		if (place.file[0] != '/' || place.line <= 0)
+			continue;
+		struct key key = key_set_add(&places, &place, sizeof place);
+		if (key.number == lines.count)
+			ARRAY_PUSH(lines, (struct sampled_line){ place, location->mapping, 0 });
+		lines.items[key.number].weight += weights[i];
+	}
+	key_set_free(&places);
+	if (lines.count)
+		qsort(lines.items, lines.count, sizeof *lines.items, heavier_first);
+	return lines;
+}
+
+static sampled_files group_by_file(const sampled_lines *lines)
+{
+	sampled_files files = { 0 };
+	struct key_set paths = { 0 };
+	ARRAY_FOREACH(line, *lines) {
+		struct key key = key_set_add(&paths, &line->place.file, sizeof line->place.file);
+		if (key.number == files.count)
+			ARRAY_PUSH(files, (struct sampled_file){ .path = line->place.file,
+								 .mapping = line->mapping });
+		if (line - lines->items < MOST_LINES)
+			ARRAY_PUSH(files.items[key.number].lines, line->place.line);
+	}
+	key_set_free(&paths);
+	return files;
+}
+
+static enum source_age age_of(const struct profile *profile, const struct sampled_file *file,
+			      const struct source_text *text)
+{
+	struct stat binary;
+	if (file->mapping == PROFILE_NO_MAPPING ||
+	    stat(profile->mappings.items[file->mapping].path, &binary) < 0)
+		return SOURCE_AGE_AS_BUILT;
+	int64_t written = timespec_ns(text->status.st_mtim);
+	if (written <= timespec_ns(binary.st_mtim))
+		return SOURCE_AGE_AS_BUILT;
+	bool was_running = written > profile->start_unix_ns && written <= clock_ns(CLOCK_REALTIME);
+	return was_running ? SOURCE_AGE_EDITED : SOURCE_AGE_NEWER;
+}
+
+void fingerprints_record(struct profile *profile)
+{
+	sampled_lines lines = find_busiest_lines(profile);
+	sampled_files files = group_by_file(&lines);
+	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + MOST_MILLISECONDS * MILLISECOND_NS;
+	ARRAY_FOREACH(file, files) {
+		AUTO(source_text_free) struct source_text text = { 0 };
+		if (clock_ns(CLOCK_MONOTONIC) < deadline && source_text_read(file->path, &text))
+			fingerprint_add(profile, file->path, age_of(profile, file, &text), &text,
+					file->lines.items, file->lines.count);
+		free(file->lines.items);
+	}
+	free(files.items);
+	free(lines.items);
+}
