@@ -1,5 +1,6 @@
 #include "analysis/frames.h"
 
+#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/markers.h"
 #include "common/text.h"
@@ -24,20 +25,12 @@ static bool is_among(const char *name, const char *const *names, size_t count)
 	return false;
 }
 
-/* `module+0xOFFSET`, or `0xADDRESS`. */
-static bool is_address(const char *name)
-{
-	const char *plus = strrchr(name, '+'), *number = plus ? plus + 1 : name;
-	return text_starts_with(number, "0x") && number[2] &&
-	       number[2 + strspn(number + 2, "0123456789abcdef")] == '\0';
-}
-
 static uint8_t traits_of(const char *name)
 {
 	if (is_among(name, markers, COUNT_OF(markers)))
 		return FRAME_MARKER;
 	/* A libc without debug information has no names for its start-up code. */
-	if (is_address(name))
+	if (name_is_address(name))
 		return FRAME_UNNAMED | (text_starts_with(name, "libc.so") ? FRAME_START_UP : 0);
 	if (text_starts_with(name, "__libc_start_"))
 		return FRAME_START_UP | FRAME_STARTS_MAIN;
@@ -65,4 +58,21 @@ uint32_t depth_without_start_up(const struct sample *sample, const uint8_t *trai
 	while (depth > 1 && traits[sample->stack[depth - 1]] & FRAME_START_UP)
 		depth--;
 	return depth;
+}
+
+const char *frame_module(const struct profile *profile, uint32_t location)
+{
+	uint32_t mapping = profile->locations.items[location].mapping;
+	return mapping == PROFILE_NO_MAPPING ? "" : profile->mappings.items[mapping].path;
+}
+
+uint64_t frame_offset(const struct profile *profile, uint32_t location)
+{
+	const struct location *frame = &profile->locations.items[location];
+	if (frame->mapping == PROFILE_NO_MAPPING)
+		return frame->address;
+	const struct mapping *mapping = &profile->mappings.items[frame->mapping];
+	return frame->address < mapping->start
+		       ? frame->address
+		       : frame->address - mapping->start + mapping->file_offset;
 }

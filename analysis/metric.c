@@ -15,24 +15,47 @@ static bool no_such_metric(const struct profile *profile, const char *name, stru
 	return false;
 }
 
-static int64_t count_observations(const struct profile *profile, const struct metric *metric)
+static void find_counts(const struct profile *profile, struct metric *metric)
 {
-	size_t counts;
-	if (profile_find_type(profile, "samples", &counts) &&
-	    strcmp(profile->types.items[counts].unit, "count") == 0) {
-		int64_t observations = 0;
-		for (size_t i = 0; i < profile->samples.count; i++) {
-			const int64_t *values = profile->samples.items[i].values;
-			if (values[metric->type])
-				observations += MAX(values[counts], 0);
-		}
-		return observations;
-	}
+	metric->has_counts = profile_find_type(profile, "samples", &metric->counts_type) &&
+			     strcmp(profile->types.items[metric->counts_type].unit, "count") == 0;
 	/* Time comes in whole periods. Other quantities, such as bytes, are scaled up unevenly. */
-	bool has_period = profile->period > 0 && unit_nanoseconds(metric->unit) &&
-			  metric->name == profile->period_type.name &&
-			  metric->unit == profile->period_type.unit;
-	return has_period ? MAX(metric->total, 0) / profile->period : -1;
+	if (profile->period > 0 && unit_nanoseconds(metric->unit) &&
+	    metric->name == profile->period_type.name && metric->unit == profile->period_type.unit)
+		metric->period = profile->period;
+}
+
+static void find_companion(const struct profile *profile, struct metric *metric)
+{
+	bool is_wall = strcmp(metric->name, "wall") == 0;
+	const char *other = is_wall ? "cpu" : "wall";
+	if ((is_wall || strcmp(metric->name, "cpu") == 0) &&
+	    profile_find_type(profile, other, &metric->companion_type) &&
+	    profile->types.items[metric->companion_type].unit == metric->unit)
+		metric->companion = other;
+}
+
+double metric_squares(const struct metric *metric, const struct sample *sample)
+{
+	double value = (double)sample->values[metric->type];
+	if (!metric->has_counts)
+		return fabs(value) * (double)metric->period;
+	int64_t count = sample->values[metric->counts_type];
+	return count > 0 ? value * value / (double)count : 0;
+}
+
+static void add_up(const struct profile *profile, struct metric *metric)
+{
+	ARRAY_FOREACH(sample, profile->samples) {
+		metric->total += sample->values[metric->type];
+		metric->squares += metric_squares(metric, sample);
+		if (metric->companion)
+			metric->companion_total += sample->values[metric->companion_type];
+		if (metric->has_counts && sample->values[metric->type])
+			metric->observations += MAX(sample->values[metric->counts_type], 0);
+	}
+	if (!metric->has_counts)
+		metric->observations = metric->period ? MAX(metric->total, 0) / metric->period : -1;
 }
 
 bool metric_select(const struct profile *profile, const char *name, struct metric *out,
@@ -44,9 +67,9 @@ bool metric_select(const struct profile *profile, const char *name, struct metri
 	*out = (struct metric){ .name = profile->types.items[type].name,
 				.unit = profile->types.items[type].unit,
 				.type = type };
-	for (size_t i = 0; i < profile->samples.count; i++)
-		out->total += profile->samples.items[i].values[type];
-	out->observations = count_observations(profile, out);
+	find_counts(profile, out);
+	find_companion(profile, out);
+	add_up(profile, out);
 	return true;
 }
 
@@ -55,12 +78,21 @@ double metric_percent(const struct metric *metric, int64_t value)
 	return metric->total ? 100 * ((double)value / (double)metric->total) : 0;
 }
 
-/* Wilson's interval. The usual formula would claim certainty for a share of 0 or 100%. */
+/* Wilson's interval, with the variance of a weighted share; with equal weights it is the
+ * textbook's. The usual formula would claim certainty for a share of 0 or 100%. */
+double metric_row_margin(const struct metric *metric, int64_t value, double squares)
+{
+	const double z = 1.959964, total = (double)metric->total;
+	double share = metric_percent(metric, value) / 100;
+	if (metric->observations <= 0 || total <= 0 || share < 0 || share > 1)
+		return NAN;
+	double others = fmax(metric->squares - squares, 0), weight = metric->squares / total;
+	double variance = squares * (1 - share) * (1 - share) + others * share * share;
+	return 100 * z * sqrt(variance + z * z * weight * weight / 4) / (total + z * z * weight);
+}
+
 double metric_margin_percent(const struct metric *metric, int64_t value)
 {
-	const double z = 1.959964, n = (double)metric->observations;
-	double share = metric_percent(metric, value) / 100;
-	if (n <= 0 || share < 0 || share > 1)
-		return NAN;
-	return 100 * z * sqrt(n * share * (1 - share) + z * z / 4) / (n + z * z);
+	return metric_row_margin(metric, value,
+				 metric->squares * metric_percent(metric, value) / 100);
 }

@@ -8,6 +8,17 @@ struct metric {
 	int64_t total;
 	/* The samples taken that have some of this metric; -1 if the profile does not say. */
 	int64_t observations;
+	double squares; /* The sum of metric_squares(). */
+
+	/* What to show beside it: "cpu" for wall time, "wall" for cpu time, or NULL. */
+	const char *companion;
+	size_t companion_type;
+	int64_t companion_total;
+
+	/* Private: what tells how many observations a sample stands for. */
+	bool has_counts;
+	size_t counts_type;
+	int64_t period;
 };
 
 /* A NULL name selects the profile's default. The error lists the names that there are. */
@@ -16,5 +27,12 @@ MUST_CHECK bool metric_select(const struct profile *profile, const char *name, s
 
 /* 0 if the total is. */
 double metric_percent(const struct metric *metric, int64_t value);
-/* Half the width of that percentage's 95% interval; NAN without observations. */
+
+/* The sum of the squared weights of the observations in a sample, which is what it adds to a
+ * variance. Time that was read from a clock adds none. */
+double metric_squares(const struct metric *metric, const struct sample *sample);
+/* Half the width of the 95% interval of `value`'s percentage, where `squares` is the sum over the
+ * samples that make up `value`. NAN without observations. */
+double metric_row_margin(const struct metric *metric, int64_t value, double squares);
+/* The same, taking those samples to be as heavy as the others. */
 double metric_margin_percent(const struct metric *metric, int64_t value);

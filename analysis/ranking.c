@@ -1,64 +1,135 @@
 #include "analysis/ranking.h"
 
 #include "analysis/frames.h"
+#include "analysis/labels.h"
+#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "formats/key_set.h"
 
 #include <string.h>
 
-/* Makes an empty row for each group, and returns the row of each location. */
-static uint32_t *make_rows(struct ranking *ranking, const struct profile *profile,
-			   enum grouping grouping)
+static const char unknown[] = "";
+
+static struct row empty_row(void)
+{
+	return (struct row){ .function = unknown, .file = unknown, .name = unknown };
+}
+
+/* Equal strings of a profile have equal pointers. */
+static uint32_t find_row(struct ranking *ranking, struct key_set *groups, const struct row *row,
+			 enum grouping grouping)
+{
+	bool is_source = grouping == GROUP_BY_FUNCTION || (grouping == GROUP_BY_LINE && row->line);
+	struct {
+		const char *function, *file, *name;
+		int64_t line, id;
+		uint64_t offset;
+	} identity = { row->function,
+		       row->file,
+		       is_source || !*row->name ? NULL : row->name,
+		       grouping == GROUP_BY_FUNCTION ? 0 : row->line,
+		       row->id,
+		       row->offset };
+	struct key group = key_set_add(groups, &identity, sizeof identity);
+	if (group.is_new)
+		ARRAY_PUSH(ranking->rows, *row);
+	return group.number;
+}
+
+static const char *class_of(struct ranking *ranking, struct key_set *classes, const char *function)
+{
+	AUTO_FREE char *class = name_class(function);
+	struct key key = key_set_add(classes, class, strlen(class));
+	if (key.is_new)
+		ARRAY_PUSH(ranking->names, TAKE(class));
+	return ranking->names.items[key.number];
+}
+
+static struct row describe_frame(const struct profile *profile, uint32_t index,
+				 enum grouping grouping)
+{
+	const struct location *location = &profile->locations.items[index];
+	const struct function *function = frame_function(profile, index);
+	struct row row = empty_row();
+	row.location = index;
+	if (grouping != GROUP_BY_FILE)
+		row.name = frame_module(profile, index);
+	if (grouping == GROUP_BY_MODULE || grouping == GROUP_BY_CLASS)
+		return row;
+	row.file = function->file;
+	if (grouping == GROUP_BY_FILE)
+		return row;
+	row.function = function->name;
+	row.line = MAX(grouping == GROUP_BY_FUNCTION ? function->start_line : location->line, 0);
+	if (grouping == GROUP_BY_ADDRESS || (grouping == GROUP_BY_LINE && !row.line))
+		row.offset = frame_offset(profile, index);
+	return row;
+}
+
+uint32_t *ranking_group_frames(struct ranking *ranking, const struct profile *profile,
+			       enum grouping grouping)
 {
 	uint32_t *row_of = xcalloc(profile->locations.count, sizeof *row_of);
-	struct key_set groups = { 0 };
+	struct key_set groups = { 0 }, classes = { 0 };
 	for (size_t i = 0; i < profile->locations.count; i++) {
-		const struct function *function = frame_function(profile, i);
-		struct row row = { .function = function->name, .file = function->file };
-		if (grouping == GROUP_BY_LINE)
-			row.line = profile->locations.items[i].line;
-		struct key group = key_set_add(&groups, &row, sizeof row);
-		if (grouping == GROUP_BY_FUNCTION)
-			row.line = MAX(function->start_line, 0);
-		if (group.is_new)
-			ARRAY_PUSH(ranking->rows, row);
-		row_of[i] = group.number;
+		struct row row = describe_frame(profile, i, grouping);
+		if (grouping == GROUP_BY_CLASS)
+			row.name = class_of(ranking, &classes, frame_function(profile, i)->name);
+		row_of[i] = find_row(ranking, &groups, &row, grouping);
 	}
 	key_set_free(&groups);
+	key_set_free(&classes);
 	return row_of;
 }
 
-static void add_samples(struct ranking *ranking, const struct profile *profile, size_t type,
-			const struct ranking_options *options)
+void row_add_sample(struct row *row, const struct metric *metric, const struct sample *sample,
+		    bool is_leaf)
 {
-	AUTO_FREE uint32_t *row_of = make_rows(ranking, profile, options->grouping);
+	row->total += sample->values[metric->type];
+	row->squares += metric_squares(metric, sample);
+	if (is_leaf)
+		row->self += sample->values[metric->type];
+	if (metric->companion)
+		row->beside += sample->values[metric->companion_type];
+}
+
+static void add_frames(struct ranking *ranking, const struct profile *profile,
+		       const struct metric *metric, const struct ranking_options *options)
+{
+	AUTO_FREE uint32_t *row_of = ranking_group_frames(ranking, profile, options->grouping);
 	AUTO_FREE uint8_t *traits = frame_traits(profile);
 	AUTO_FREE const struct sample **last_counted =
 		xcalloc(ranking->rows.count, sizeof *last_counted);
 
-	for (size_t i = 0; i < profile->samples.count; i++) {
-		const struct sample *sample = &profile->samples.items[i];
+	ARRAY_FOREACH(sample, profile->samples) {
 		uint32_t depth = options->hide_start_up ? depth_without_start_up(sample, traits)
 							: sample->depth;
 		for (uint32_t level = 0; level < depth; level++) {
 			uint32_t row = row_of[sample->stack[level]];
-			if (last_counted[row] == sample)
-				continue;
+			if (last_counted[row] != sample)
+				row_add_sample(&ranking->rows.items[row], metric, sample,
+					       level == 0);
 			last_counted[row] = sample;
-			ranking->rows.items[row].total += sample->values[type];
-			if (level == 0)
-				ranking->rows.items[row].self += sample->values[type];
 		}
 	}
 }
 
-static void drop_empty_rows(struct ranking *ranking)
+static void add_labels(struct ranking *ranking, const struct profile *profile,
+		       const struct metric *metric, enum grouping grouping)
 {
-	size_t kept = 0;
-	ARRAY_FOREACH(row, ranking->rows)
-		if (row->total || row->self)
-			ranking->rows.items[kept++] = *row;
-	ranking->rows.count = kept;
+	struct key_set groups = { 0 };
+	ARRAY_FOREACH(sample, profile->samples) {
+		struct task task = { sample_label(sample, "state"), 0 };
+		if (grouping != GROUP_BY_STATE)
+			task = grouping == GROUP_BY_THREAD ? sample_thread(sample)
+							   : sample_process(sample);
+		struct row row = empty_row();
+		row.name = task.name;
+		row.id = task.id;
+		uint32_t index = find_row(ranking, &groups, &row, grouping);
+		row_add_sample(&ranking->rows.items[index], metric, sample, true);
+	}
+	key_set_free(&groups);
 }
 
 static int larger_first(int64_t left, int64_t right)
@@ -70,25 +141,45 @@ static int larger_first(int64_t left, int64_t right)
 static int compare_rows(const void *left, const void *right, void *ordering)
 {
 	const struct row *a = left, *b = right;
-	int by_total = larger_first(a->total, b->total), by_self = larger_first(a->self, b->self);
-	int order = *(enum ordering *)ordering == ORDER_BY_SELF ? by_self ?: by_total : by_total ?: by_self;
-	return order ?: strcmp(a->function, b->function) ?: strcmp(a->file, b->file) ?: larger_first(b->line, a->line);
+	bool self_first = *(enum ordering *)ordering == ORDER_BY_SELF;
+	int order = self_first ? larger_first(a->self, b->self) : 0;
+	order = order ?: larger_first(a->total, b->total);
+	order = order ?: larger_first(a->self, b->self);
+	order = order ?: strcmp(a->function, b->function);
+	order = order ?: strcmp(a->file, b->file);
+	order = order ?: larger_first(b->line, a->line);
+	order = order ?: strcmp(a->name, b->name);
+	order = order ?: larger_first(b->id, a->id);
+	return order ?: larger_first((int64_t)b->offset, (int64_t)a->offset);
+}
+
+void ranking_finish(struct ranking *ranking, enum ordering ordering)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(row, ranking->rows)
+		if (row->total || row->self)
+			ranking->rows.items[kept++] = *row;
+	ranking->rows.count = kept;
+	if (kept)
+		qsort_r(ranking->rows.items, kept, sizeof(struct row), compare_rows, &ordering);
 }
 
 struct ranking ranking_compute(const struct profile *profile, const struct metric *metric,
 			       const struct ranking_options *options)
 {
 	struct ranking ranking = { 0 };
-	ranking.rows.items = array_make_room(NULL, &ranking.rows.capacity, 1, sizeof(struct row));
-	add_samples(&ranking, profile, metric->type, options);
-	drop_empty_rows(&ranking);
-	enum ordering ordering = options->ordering;
-	qsort_r(ranking.rows.items, ranking.rows.count, sizeof(struct row), compare_rows,
-		&ordering);
+	if (options->grouping >= GROUP_BY_THREAD)
+		add_labels(&ranking, profile, metric, options->grouping);
+	else
+		add_frames(&ranking, profile, metric, options);
+	ranking_finish(&ranking, options->ordering);
 	return ranking;
 }
 
 void ranking_free(struct ranking *ranking)
 {
 	free(ranking->rows.items);
+	ARRAY_FOREACH(name, ranking->names)
+		free(*name);
+	free(ranking->names.items);
 }

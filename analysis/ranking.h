@@ -2,7 +2,17 @@
 #pragma once
 #include "analysis/metric.h"
 
-enum grouping { GROUP_BY_LINE, GROUP_BY_FUNCTION };
+enum grouping {
+	GROUP_BY_LINE, /* Where the line is unknown, by function and offset. */
+	GROUP_BY_FUNCTION,
+	GROUP_BY_CLASS,
+	GROUP_BY_FILE,
+	GROUP_BY_MODULE,
+	GROUP_BY_ADDRESS,
+	GROUP_BY_THREAD,
+	GROUP_BY_PROCESS,
+	GROUP_BY_STATE,
+};
 enum ordering { ORDER_BY_TOTAL, ORDER_BY_SELF };
 
 struct ranking_options {
@@ -11,17 +21,38 @@ struct ranking_options {
 	bool hide_start_up;
 };
 
+/* Strings last as long as the profile and the ranking, and are empty if unknown or not the row's.
+ */
 struct row {
-	const char *function, *file; /* Borrowed from the profile; the file is empty if unknown. */
-	int64_t line;		     /* For a function, its first. 0 if unknown. */
-	int64_t total; /* Counts a sample once, however often the row recurs in its stack. */
-	int64_t self;  /* Of the samples whose leaf this is. */
+	const char *function, *file;
+	int64_t line;	   /* For a function, its first. 0 if unknown. */
+	const char *name;  /* Of the class, module, thread, process or state. Else, the module. */
+	int64_t id;	   /* Of the thread or process. */
+	uint64_t offset;   /* In the module's file, for an address or an unknown line; else 0. */
+	uint32_t location; /* One of the row's frames, if it is of frames. */
+
+	int64_t total;	/* Counts a sample once, however often the row recurs in its stack. */
+	int64_t self;	/* Of the samples whose leaf this is. */
+	int64_t beside; /* The total of the metric's companion. */
+	double squares; /* For metric_row_margin(). */
 };
 
 struct ranking {
 	ARRAY(struct row) rows; /* Largest first. None is all zeros. */
+	ARRAY(char *) names;	/* Private. */
 };
 
 struct ranking ranking_compute(const struct profile *profile, const struct metric *metric,
 			       const struct ranking_options *options);
 void ranking_free(struct ranking *ranking);
+
+/* The steps of ranking_compute(), for analyses that count in their own way. */
+
+/* Adds an empty row for each group of frames. Returns each location's row, for the caller to free.
+ */
+uint32_t *ranking_group_frames(struct ranking *ranking, const struct profile *profile,
+			       enum grouping grouping);
+void row_add_sample(struct row *row, const struct metric *metric, const struct sample *sample,
+		    bool is_leaf);
+/* Drops the empty rows and sorts the rest. */
+void ranking_finish(struct ranking *ranking, enum ordering ordering);

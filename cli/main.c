@@ -5,6 +5,15 @@
 
 #include <string.h>
 
+#pragma weak command_tree
+#pragma weak command_calls
+#pragma weak command_stacks
+#pragma weak command_annotate
+#pragma weak command_diff
+#pragma weak command_export
+#pragma weak command_view
+#pragma weak command_doctor
+
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -12,6 +21,15 @@ static const struct command {
 } commands[] = {
 	{ "record", command_record, "Run a command and write its profile" },
 	{ "report", command_report, "Show which lines or functions take the time" },
+	{ "tree", command_tree, "Show the call tree" },
+	{ "calls", command_calls, "Show a function's callers and callees, by line" },
+	{ "stacks", command_stacks, "Show whole stacks, to read one by one" },
+	{ "annotate", command_annotate,
+	  "Show a function's source or instructions, with their time" },
+	{ "diff", command_diff, "Show what changed between two versions" },
+	{ "export", command_export, "Convert and merge profiles" },
+	{ "view", command_view, "Open the HTML report in a browser" },
+	{ "doctor", command_doctor, "Check what works on this machine, and for a program" },
 };
 
 static void print_help(FILE *out)
@@ -33,7 +51,7 @@ static void print_help(FILE *out)
 static int run(int argc, char **argv)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcmp(argv[0], commands[i].name) == 0)
+		if (strcmp(argv[0], commands[i].name) == 0 && commands[i].run)
 			return commands[i].run(argc, argv);
 	return end_with_bad_usage(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
 				  argv[0]);

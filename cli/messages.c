@@ -7,10 +7,15 @@
 #include <errno.h>
 #include <stdarg.h>
 
-int end_with_error(const struct error *err)
+void print_warning(const struct error *err)
 {
 	AUTO_FREE char *message = text_for_terminal(err->message);
 	fprintf(stderr, "sleepy: %s\n", message);
+}
+
+int end_with_error(const struct error *err)
+{
+	print_warning(err);
 	return STATUS_FAILED;
 }
 

@@ -2,6 +2,9 @@
 #pragma once
 #include "common/error.h"
 
+/* For what does not end it: one line on stderr. */
+void print_warning(const struct error *err);
+
 /* Prints the error as one line on stderr. */
 int end_with_error(const struct error *err);
 /* Also points to the command's help. `command` is NULL for `sleepy` itself. */

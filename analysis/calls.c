@@ -1,0 +1,89 @@
+#include "analysis/calls.h"
+
+#include "analysis/frames.h"
+#include "common/cleanup.h"
+#include "formats/key_set.h"
+
+/* Rows that count each sample once. */
+struct tally {
+	struct ranking *ranking;
+	struct key_set keys;
+	ARRAY(const struct sample *) last_counted;
+};
+
+static void tally_free(struct tally *tally)
+{
+	key_set_free(&tally->keys);
+	free(tally->last_counted.items);
+	ranking_finish(tally->ranking, ORDER_BY_TOTAL);
+}
+
+/* `place` gives the row all but its amounts, and `function` renames it. */
+static struct row *first_count(struct tally *tally, const struct sample *sample,
+			       const struct row *place, const char *function)
+{
+	const void *identity[] = { place, function };
+	struct key key = key_set_add(&tally->keys, identity, sizeof identity);
+	if (key.is_new) {
+		ARRAY_PUSH(tally->ranking->rows, *place);
+		tally->ranking->rows.items[key.number].function = function;
+		ARRAY_PUSH(tally->last_counted, NULL);
+	}
+	if (tally->last_counted.items[key.number] == sample)
+		return NULL;
+	tally->last_counted.items[key.number] = sample;
+	return &tally->ranking->rows.items[key.number];
+}
+
+struct calls calls_compute(const struct profile *profile, const struct metric *metric,
+			   const bool *matches)
+{
+	AUTO(ranking_free) struct ranking lines = { 0 };
+	AUTO(ranking_free) struct ranking whole_functions = { 0 };
+	AUTO_FREE uint32_t *line_of = ranking_group_frames(&lines, profile, GROUP_BY_LINE);
+	AUTO_FREE uint32_t *function_of =
+		ranking_group_frames(&whole_functions, profile, GROUP_BY_FUNCTION);
+	struct calls calls = { 0 };
+	struct tally functions = { .ranking = &calls.functions },
+		     callers = { .ranking = &calls.callers },
+		     callees = { .ranking = &calls.callees };
+
+	ARRAY_FOREACH(sample, profile->samples) {
+		bool is_held = false;
+		for (uint32_t level = 0; level < sample->depth; level++) {
+			const uint32_t *frame = &sample->stack[level];
+			if (!matches[*frame])
+				continue;
+			if (!is_held)
+				row_add_sample(&calls.whole, metric, sample, level == 0);
+			is_held = true;
+
+			const struct row *place = &whole_functions.rows.items[function_of[*frame]];
+			struct row *row = first_count(&functions, sample, place, place->function);
+			if (row)
+				row_add_sample(row, metric, sample, level == 0);
+			if (level + 1 < sample->depth) {
+				place = &lines.rows.items[line_of[frame[1]]];
+				if ((row = first_count(&callers, sample, place, place->function)))
+					row_add_sample(row, metric, sample, level == 0);
+			}
+			if (level > 0) {
+				place = &lines.rows.items[line_of[*frame]];
+				const char *callee = frame_function(profile, frame[-1])->name;
+				if ((row = first_count(&callees, sample, place, callee)))
+					row_add_sample(row, metric, sample, level == 1);
+			}
+		}
+	}
+	tally_free(&functions);
+	tally_free(&callers);
+	tally_free(&callees);
+	return calls;
+}
+
+void calls_free(struct calls *calls)
+{
+	ranking_free(&calls->functions);
+	ranking_free(&calls->callers);
+	ranking_free(&calls->callees);
+}

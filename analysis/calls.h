@@ -1,0 +1,18 @@
+/* analysis/calls.h: who calls a function, and what it calls, by line. */
+#pragma once
+#include "analysis/ranking.h"
+
+struct calls {
+	struct row whole;	  /* Only its amounts: the samples that hold a matching frame. */
+	struct ranking functions; /* Those that match. */
+	struct ranking callers;	  /* The lines that call them. */
+	/* The functions that they call, a row for each calling line: `file` and `line` are the
+	 * call's, and `location` is the caller's frame. */
+	struct ranking callees;
+};
+
+/* `matches` is as pattern_mark() sets it. A row's self time is what the called function itself
+ * took when called from there. */
+struct calls calls_compute(const struct profile *profile, const struct metric *metric,
+			   const bool *matches);
+void calls_free(struct calls *calls);

@@ -1,0 +1,143 @@
+#include "analysis/filter.h"
+
+#include "analysis/labels.h"
+#include "common/cleanup.h"
+
+static struct profile *copy_without_samples(const struct profile *from)
+{
+	struct profile *copy = profile_create();
+	ARRAY_FOREACH(type, from->types)
+		profile_add_type(copy, type->name, type->unit);
+	copy->default_type = from->default_type;
+	copy->period_type.name = profile_string(copy, from->period_type.name);
+	copy->period_type.unit = profile_string(copy, from->period_type.unit);
+	copy->period = from->period;
+	copy->start_unix_ns = from->start_unix_ns;
+	copy->duration_ns = from->duration_ns;
+	ARRAY_FOREACH(comment, from->comments)
+		profile_add_comment(copy, "%s", *comment);
+	ARRAY_FOREACH(mapping, from->mappings)
+		profile_add_mapping(copy, mapping);
+	return copy;
+}
+
+static uint32_t copy_location(struct profile *copy, const struct profile *from, uint32_t index)
+{
+	struct location location = from->locations.items[index];
+	location.function = profile_add_function(copy, &from->functions.items[location.function]);
+	if (location.mapping != PROFILE_NO_MAPPING)
+		location.mapping =
+			profile_add_mapping(copy, &from->mappings.items[location.mapping]);
+	return profile_add_location(copy, &location);
+}
+
+/* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
+static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
+				 const bool *drop_location)
+{
+	struct profile *copy = copy_without_samples(from);
+	AUTO_FREE uint32_t *index_plus_one = xcalloc(from->locations.count, sizeof(uint32_t));
+	ARRAY(uint32_t) stack = { 0 };
+	for (size_t i = 0; i < from->samples.count; i++) {
+		if (!keep_sample[i])
+			continue;
+		struct sample sample = from->samples.items[i];
+		stack.count = 0;
+		for (uint32_t level = 0; level < sample.depth; level++) {
+			uint32_t location = sample.stack[level];
+			if (drop_location && drop_location[location])
+				continue;
+			if (!index_plus_one[location])
+				index_plus_one[location] = copy_location(copy, from, location) + 1;
+			ARRAY_PUSH(stack, index_plus_one[location] - 1);
+		}
+		sample.stack = stack.items;
+		sample.depth = stack.count;
+		profile_add_sample(copy, &sample);
+	}
+	free(stack.items);
+	return copy;
+}
+
+struct profile *filter_samples(const struct profile *profile, const bool *keep)
+{
+	return copy_part(profile, keep, NULL);
+}
+
+static bool task_is_wanted(struct task task, const char *const *globs, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (task_matches(task, globs[i]))
+			return true;
+	return count == 0;
+}
+
+struct profile *filter_threads(const struct profile *profile, const struct filter *filter)
+{
+	if (!filter->threads.count && !filter->processes.count)
+		return NULL;
+	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		keep[i] = task_is_wanted(sample_thread(sample), filter->threads.items,
+					 filter->threads.count) &&
+			  task_is_wanted(sample_process(sample), filter->processes.items,
+					 filter->processes.count);
+	}
+	return filter_samples(profile, keep);
+}
+
+/* For each location, whether it matches; NULL without patterns. */
+static bool *mark(const struct profile *profile, const struct filter *filter,
+		  enum filter_action action)
+{
+	if (!filter->patterns[action].count)
+		return NULL;
+	bool *matches = xcalloc(profile->locations.count, sizeof *matches);
+	ARRAY_FOREACH(pattern, filter->patterns[action])
+		pattern_mark(pattern, profile, matches);
+	return matches;
+}
+
+static bool holds(const struct sample *sample, const bool *locations)
+{
+	for (uint32_t level = 0; level < sample->depth; level++)
+		if (locations[sample->stack[level]])
+			return true;
+	return false;
+}
+
+struct profile *filter_frames(const struct profile *profile, const struct filter *filter)
+{
+	AUTO_FREE bool *only = mark(profile, filter, FILTER_ONLY);
+	AUTO_FREE bool *except = mark(profile, filter, FILTER_EXCEPT);
+	AUTO_FREE bool *focus = mark(profile, filter, FILTER_FOCUS);
+	AUTO_FREE bool *ignore = mark(profile, filter, FILTER_IGNORE);
+	if (!only && !except && !focus && !ignore)
+		return NULL;
+
+	AUTO_FREE bool *drop = xcalloc(profile->locations.count, sizeof *drop);
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		drop[i] = (only && !only[i]) || (except && except[i]);
+		if (only)
+			only[i] = !drop[i];
+	}
+	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		keep[i] = (!only || holds(sample, only)) && (!focus || holds(sample, focus)) &&
+			  !(ignore && holds(sample, ignore));
+	}
+	return copy_part(profile, keep, drop);
+}
+
+void filter_free(struct filter *filter)
+{
+	free(filter->threads.items);
+	free(filter->processes.items);
+	for (int action = 0; action < FILTER_ACTIONS; action++) {
+		ARRAY_FOREACH(pattern, filter->patterns[action])
+			pattern_free(pattern);
+		free(filter->patterns[action].items);
+	}
+}

@@ -1,0 +1,17 @@
+/* analysis/labels.h: whose a sample is. */
+#pragma once
+#include "formats/profile.h"
+
+/* A thread or a process. */
+struct task {
+	const char *name; /* Borrowed from the profile; empty if unknown. */
+	int64_t id;	  /* 0 if unknown. */
+};
+
+/* The label's text, or "" if the sample has none of that key. */
+const char *sample_label(const struct sample *sample, const char *key);
+struct task sample_thread(const struct sample *sample);
+struct task sample_process(const struct sample *sample);
+
+/* Whether `glob` matches its name or its number. */
+bool task_matches(struct task task, const char *glob);

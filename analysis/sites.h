@@ -1,0 +1,9 @@
+/* analysis/sites.h: source lines, ranked and folded for reading.
+ *
+ * Start-up frames are left out. Library frames give way to the user's line that called them, which
+ * gets their self time. Lines that only pass the same samples on are one row. */
+#pragma once
+#include "analysis/ranking.h"
+
+struct ranking sites_compute(const struct profile *profile, const struct metric *metric,
+			     enum ordering ordering);

@@ -1,0 +1,164 @@
+/* The command line of a reading command: its own options and the shared ones, in any order. */
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/selection.h"
+#include "common/cleanup.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char shared_help[] =
+	"\n"
+	"Choosing samples (a FILE may be a folder):\n"
+	"  --metric NAME           wall, cpu, samples... (default: the profile's own)\n"
+	"  --thread GLOB           only these threads, by name or number\n"
+	"  --process GLOB          only these processes, by name or number\n"
+	"  --since T, --until T    only files recorded then: 2h (ago), 2025-01-31T14:00\n"
+	"  --only P                show only matching frames\n"
+	"  --except P              take matching frames out; their callers get the time\n"
+	"  --focus P, --ignore P   keep, or drop, the samples that hold a matching frame\n"
+	"P is Class::, Class::method or function (globs allowed), /regex/, file:GLOB or\n"
+	"module:GLOB. Filters may be repeated.\n"
+	"\n"
+	"Finding code:\n"
+	"  --source-dir DIR        look for source files in DIR too\n"
+	"  --source-map OLD=NEW    sources recorded under OLD are now under NEW\n"
+	"  --binary FILE           name bare addresses from this program or library\n";
+
+enum shared_option {
+	OPTION_FILTER = 256, /* Plus an enum filter_action. */
+	OPTION_METRIC = OPTION_FILTER + FILTER_ACTIONS,
+	OPTION_THREAD,
+	OPTION_PROCESS,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_SOURCE_DIR,
+	OPTION_SOURCE_MAP,
+	OPTION_BINARY,
+};
+
+static const struct option shared_options[] = {
+	{ "only", required_argument, NULL, OPTION_FILTER + FILTER_ONLY },
+	{ "except", required_argument, NULL, OPTION_FILTER + FILTER_EXCEPT },
+	{ "focus", required_argument, NULL, OPTION_FILTER + FILTER_FOCUS },
+	{ "ignore", required_argument, NULL, OPTION_FILTER + FILTER_IGNORE },
+	{ "metric", required_argument, NULL, OPTION_METRIC },
+	{ "thread", required_argument, NULL, OPTION_THREAD },
+	{ "process", required_argument, NULL, OPTION_PROCESS },
+	{ "since", required_argument, NULL, OPTION_SINCE },
+	{ "until", required_argument, NULL, OPTION_UNTIL },
+	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
+	{ "source-map", required_argument, NULL, OPTION_SOURCE_MAP },
+	{ "binary", required_argument, NULL, OPTION_BINARY },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+static bool add_pattern(struct filter *filter, enum filter_action action, const char *text,
+			struct error *err)
+{
+	struct pattern pattern;
+	if (!pattern_parse(text, &pattern, err))
+		return false;
+	ARRAY_PUSH(filter->patterns[action], pattern);
+	return true;
+}
+
+static bool apply_shared(struct selection_options *options, int option, const char *value,
+			 struct error *err)
+{
+	switch (option) {
+	case OPTION_METRIC:
+		options->metric = value;
+		return true;
+	case OPTION_THREAD:
+		ARRAY_PUSH(options->filter.threads, value);
+		return true;
+	case OPTION_PROCESS:
+		ARRAY_PUSH(options->filter.processes, value);
+		return true;
+	case OPTION_SINCE:
+		return option_moment("--since", value, &options->since_unix_ns, err);
+	case OPTION_UNTIL:
+		return option_moment("--until", value, &options->until_unix_ns, err);
+	case OPTION_SOURCE_DIR:
+		ARRAY_PUSH(options->source_search.folders, value);
+		return true;
+	case OPTION_SOURCE_MAP:
+		ARRAY_PUSH(options->source_search.remappings, value);
+		return strchr(value, '=') ||
+		       error_set(err, "--source-map takes OLD=NEW, not '%s'", value);
+	case OPTION_BINARY:
+		ARRAY_PUSH(options->binaries, value);
+		return true;
+	default:
+		return add_pattern(&options->filter, option - OPTION_FILTER, value, err);
+	}
+}
+
+static struct option *with_shared_options(const struct option *own)
+{
+	ARRAY(struct option) all = { 0 };
+	for (; own && own->name; own++)
+		ARRAY_PUSH(all, *own);
+	for (size_t i = 0; i < COUNT_OF(shared_options); i++)
+		ARRAY_PUSH(all, shared_options[i]);
+	return all.items;
+}
+
+/* `word` is the argument that getopt has just passed. */
+static bool refuse_option(int option, const char *word, struct error *err)
+{
+	if (option == ':')
+		return error_set(err, "%s needs a value", word);
+	if (optopt && !(word[0] == '-' && word[1] == '-'))
+		return error_set(err, "unknown option '-%c'", optopt);
+	return error_set(err, optopt ? "'%s' takes no value" : "unknown option '%s'", word);
+}
+
+static bool take_operands(int argc, char **argv, const struct command_syntax *syntax,
+			  struct selection_options *options, struct error *err)
+{
+	if (syntax->operand && argc - optind < 2)
+		return error_set(err, "name %s, then a profile", syntax->operand);
+	if (syntax->operand)
+		options->operand = argv[optind++];
+	while (optind < argc)
+		ARRAY_PUSH(options->paths, argv[optind++]);
+	return options->paths.count || error_set(err, "name a profile, or a folder of them");
+}
+
+bool selection_parse(int argc, char **argv, const struct command_syntax *syntax, void *request,
+		     struct selection_options *options, int *status)
+{
+	AUTO_FREE struct option *all = with_shared_options(syntax->long_options);
+	AUTO_FREE char *letters = xasprintf(":h%s", syntax->short_options ?: "");
+	struct error err;
+	bool ok = true;
+	for (int option; ok && (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
+		if (option == 'h') {
+			printf("%s%s\nExample:\n%s", syntax->help, shared_help, syntax->example);
+			*status = end_after_output();
+			return false;
+		}
+		if (option == ':' || option == '?')
+			ok = refuse_option(option, argv[optind - 1], &err);
+		else if (option >= OPTION_FILTER)
+			ok = apply_shared(options, option, optarg, &err);
+		else
+			ok = syntax->apply(request, option, optarg, &err);
+	}
+	if (ok && take_operands(argc, argv, syntax, options, &err))
+		return true;
+	*status = end_with_bad_usage(syntax->name, "%s", err.message);
+	return false;
+}
+
+void selection_options_free(struct selection_options *options)
+{
+	free(options->paths.items);
+	filter_free(&options->filter);
+	free(options->source_search.folders.items);
+	free(options->source_search.remappings.items);
+	free(options->binaries.items);
+}
