@@ -12,8 +12,7 @@
 #include <sys/stat.h>
 
 #define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
-#define LAST_WORDS_NS (100 * MILLISECOND_NS) /* A thread's records may be read after it has gone. \
-					      */
+
 #define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
 
 void client_warn(struct client *client, const char *text)
@@ -61,8 +60,8 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
 	client->rounds_to_skip = -1;
 	describe(recording, greeting);
-	if (client->has_wall && !client->procfs_pid && !procfs_is_mounted())
-		observer_give_up(client, "there is no /proc");
+	if (client->has_wall && !procfs_shows_schedules())
+		observer_give_up(client, "there is no /proc, or no /proc/PID/schedstat");
 	else if (client->has_wall && !client->pid)
 		observer_give_up(client, "it runs outside the collector's PID namespace");
 	*out = TAKE(client);
@@ -147,7 +146,8 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	int64_t weight_ns = client->has_wall ? weigh_round(client, round_ns, elapsed_ns) : 0;
 	struct thread *thread, *next;
 	HASH_ITER(hh, client->threads, thread, next) {
-		if (thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
+		if (thread->missed_ns && !thread->stack_top &&
+		    now_ns - thread->missed_ns >= LAST_WORDS_NS)
 			thread_end(thread, thread->missed_ns);
 		else if (!thread->missed_ns && !thread->is_finished &&
 			 !attend_thread(thread, now_ns, weight_ns))
@@ -188,11 +188,6 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 		return;
 	client->is_finished = true;
 	settle_all(client, now_ns, is_alive, SETTLE_FINAL);
-	if (client->threads && client->pooled_wait_ns) {
-		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
-		thread_record(client->threads,
-			      &(struct entry){ marker, STATE_RUNNABLE, 0, client->pooled_wait_ns });
-	}
 	while (client->threads)
 		thread_free(client->threads);
 	address_space_free(&client->space);

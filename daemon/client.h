@@ -28,7 +28,7 @@ struct client {
 
 	struct exec_point born,
 		exec; /* `exec` is zero unless one is under way, or has succeeded. */
-	int64_t connected_ns, heard_ns, searched_ns, file_awaited_since_ns, pooled_wait_ns;
+	int64_t connected_ns, heard_ns, searched_ns, file_awaited_since_ns;
 	int rounds_to_skip;
 	size_t spawns;	  /* Children announced since the collector last took the count. */
 	bool is_finished; /* Its accounts are closed. */

@@ -4,13 +4,16 @@
 #include "daemon/state.h"
 
 enum {
-	/* Lives, in periods, from which the clocks overrule the nominal weights. A thread that ends
-	 * without a tick has its CPU time put under a marker from then on, so that comes late. */
-	CPU_RECKONED_FROM = 90,
-	WALL_RECKONED_FROM = 10,
+	/* All in periods. A thread's CPU time is its own to reckon once there is enough to be sure
+	 * of ticks, or the thread has lived so long that its total must be right. */
+	ENOUGH_CPU = 4,
+	LONG_LIFE = 90,
+	ENOUGH_LIFE_FOR_WALL = 10,
 	/* So many periods may pass between samples by chance. */
 	CHANCE_PERIODS = 8,
+	MAX_SCALE = 3, /* Load can make the ticks miss so much, but no more. */
 	MERGE_DISTANCE = 8,
+	AS_THEY_ARE = INT32_MIN,
 };
 #define STALE_CLOCK_NS (10 * MILLISECOND_NS) /* The slowest kernel tick. */
 
@@ -56,12 +59,40 @@ void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t pr
 	ledger->preempted_ns += preempted_ns;
 }
 
+static struct row_key key_for(const struct ledger *ledger, const struct entry *entry)
+{
+	struct row_key key = ledger->key;
+	key.stack = entry->stack;
+	key.state = entry->state;
+	return key;
+}
+
+void ledger_record(const struct ledger *ledger, const struct entry *entry)
+{
+	struct row_key key = key_for(ledger, entry);
+	rows_add(&ledger->recording->rows, &key, entry->count, entry->time_ns);
+	ledger->recording->changes++;
+}
+
 static void emit(struct ledger *ledger, struct entry entry)
 {
 	*(state_uses_cpu(entry.state) ? &ledger->emitted_cpu_ns : &ledger->emitted_off_cpu_ns) +=
 		entry.time_ns;
-	if (entry.count || entry.time_ns)
-		ledger->emit(ledger->context, &entry);
+	ledger_record(ledger, &entry);
+}
+
+static void hand_to_pool(struct ledger *ledger, enum kind kind, struct pooled_time time)
+{
+	struct recording *recording = ledger->recording;
+	ARRAY_FOREACH(entry, ledger->entries) {
+		struct row_key key = key_for(ledger, entry);
+		if (kind_of(entry) == kind)
+			pools_add_sample(&recording->pools, &key, entry->count, entry->time_ns);
+	}
+	pools_add_time(&recording->pools, &ledger->key, time, ledger->period_ns);
+	ledger->emitted_cpu_ns += time.cpu_ns;
+	ledger->emitted_off_cpu_ns += time.runnable_ns + time.blocked_ns;
+	recording->changes++;
 }
 
 static void emit_marker(struct ledger *ledger, const char *marker, int state, int64_t time_ns)
@@ -92,19 +123,18 @@ static int64_t nominal_ns(const struct ledger *ledger, enum kind kind)
 	return sum;
 }
 
-/* Emits the entries of one kind so that they add up to `time_ns`: as they are, or else as the
- * places where the thread waited for a CPU. */
-static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, bool as_waits)
+/* Emits the entries of one kind so that they add up to `time_ns`: AS_THEY_ARE, or else as the
+ * stacks for time in another state. */
+static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, int state)
 {
 	int64_t weight_left = nominal_ns(ledger, kind);
 	ARRAY_FOREACH(entry, ledger->entries) {
-		if (kind_of(entry) != kind || weight_left <= 0)
+		if (kind_of(entry) != kind)
 			continue;
-		int64_t share = (int64_t)((__int128)time_ns * entry->time_ns / weight_left);
-		weight_left -= entry->time_ns;
-		time_ns -= share;
-		emit(ledger, (struct entry){ entry->stack, as_waits ? STATE_RUNNABLE : entry->state,
-					     as_waits ? 0 : entry->count, share });
+		int64_t share = take_share(&time_ns, &weight_left, entry->time_ns);
+		emit(ledger,
+		     (struct entry){ entry->stack, state == AS_THEY_ARE ? entry->state : state,
+				     state == AS_THEY_ARE ? entry->count : 0, share });
 	}
 }
 
@@ -113,18 +143,45 @@ static int64_t chance_ns(const struct ledger *ledger)
 	return MAX(CHANCE_PERIODS * ledger->period_ns, 2 * STALE_CLOCK_NS);
 }
 
+static bool reckons_own_cpu(const struct ledger *ledger, const struct totals *totals)
+{
+	return totals->cpu_ns >= MAX(ENOUGH_CPU * ledger->period_ns, STALE_CLOCK_NS) ||
+	       totals->life_ns >= LONG_LIFE * ledger->period_ns;
+}
+
+/* Going to sleep and waking up is charged to a thread, but no tick falls in most of it: interrupts
+ * are off, or the CPU is still leaving its idle state. So what the ticks have missed goes to the
+ * sleeps, as far as their number can account for it. Returns how much that is. */
+static int64_t charge_sleeps(struct ledger *ledger, const struct totals *totals, int64_t due)
+{
+	if (totals->sleeps <= 0 || nominal_ns(ledger, BLOCKED) == 0)
+		return 0;
+	int64_t missed = totals->cpu_ns - ledger->ticked_ns - ledger->sleeping_cost_ns;
+	int64_t cost = MAX(0, MIN(MIN(missed, due), totals->sleeps * totals->cost_of_sleep_ns));
+	spread(ledger, BLOCKED, cost, STATE_RUNNING_SYSTEM_CALL);
+	ledger->sleeping_cost_ns += cost;
+	return cost;
+}
+
 static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 		       enum settlement settlement)
 {
 	int64_t nominal = nominal_ns(ledger, ON_CPU),
 		due = MAX(0, totals->cpu_ns - ledger->emitted_cpu_ns);
-	if (totals->life_ns < CPU_RECKONED_FROM * ledger->period_ns) {
-		spread(ledger, ON_CPU, nominal, false);
+	ledger->ticked_ns += nominal;
+	int64_t start_up_ns = ledger->start_up_ns;
+	ledger->start_up_ns = 0;
+	if (!reckons_own_cpu(ledger, totals)) {
+		hand_to_pool(ledger, ON_CPU,
+			     (struct pooled_time){ .start_up_ns = start_up_ns, .cpu_ns = due });
 		return;
 	}
-	bool explained = due <= nominal + nominal / 2 + chance_ns(ledger);
+	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
+	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns });
+	due -= charge_sleeps(ledger, totals, due);
+	bool explained = due <= MAX_SCALE * nominal + chance_ns(ledger);
 	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
-	spread(ledger, ON_CPU, given, false);
+	spread(ledger, ON_CPU, given, AS_THEY_ARE);
 
 	/* A long system call gets its tick when it returns. Once ticks have come twice without
 	 * making up for the time, none will. */
@@ -137,20 +194,23 @@ static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 		!explained && !hopeless && (nominal > 0 || ledger->cpu_was_unexplained);
 }
 
-static void settle_brief_thread(struct ledger *ledger, const struct totals *totals)
+static void settle_brief_off_cpu(struct ledger *ledger, const struct totals *totals)
 {
-	spread(ledger, BLOCKED, nominal_ns(ledger, BLOCKED), false);
-	spread(ledger, WOKEN, nominal_ns(ledger, WOKEN), false);
-	int64_t off_cpu = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
-	int64_t waited = totals->never_slept ? off_cpu : MIN(ledger->preempted_ns, off_cpu);
-	if (ledger->is_blind)
-		emit_marker(ledger, MARKER_NO_STACK, STATE_BLOCKED, off_cpu - waited);
+	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
+	struct pooled_time time = { .runnable_ns = totals->sleeps == 0
+							   ? due
+							   : MIN(ledger->preempted_ns, due) };
 	ledger->preempted_ns = 0;
-	*ledger->pooled_wait_ns += waited;
-	if (nominal_ns(ledger, ON_CPU) > 0) {
-		spread(ledger, ON_CPU, *ledger->pooled_wait_ns, true);
-		*ledger->pooled_wait_ns = 0;
+	due -= time.runnable_ns;
+	if (ledger->is_blind)
+		emit_marker(ledger, MARKER_NO_STACK, STATE_BLOCKED, due);
+	else
+		time.blocked_ns = due;
+	if (reckons_own_cpu(ledger, totals) && nominal_ns(ledger, ON_CPU) > 0) {
+		spread(ledger, ON_CPU, time.runnable_ns, STATE_RUNNABLE);
+		time.runnable_ns = 0;
 	}
+	hand_to_pool(ledger, BLOCKED, time);
 }
 
 static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
@@ -160,19 +220,19 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	int64_t doubt = totals->is_running && !final ? STALE_CLOCK_NS : 0;
 	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
 	int64_t woken = MIN(due, nominal_ns(ledger, WOKEN));
-	spread(ledger, WOKEN, woken, false);
+	spread(ledger, WOKEN, woken, AS_THEY_ARE);
 	due -= woken;
 
 	/* A thread that never slept can only have lost its CPU, if not to another thread then to
 	 * the hypervisor, which the scheduler's figures leave out. */
 	bool was_seen_blocked = nominal_ns(ledger, BLOCKED) > 0;
-	if (totals->never_slept && !was_seen_blocked)
+	if (totals->sleeps == 0 && !was_seen_blocked)
 		ledger->preempted_ns = MAX(ledger->preempted_ns, due - doubt);
 	int64_t preempted = MIN(due, ledger->preempted_ns);
 	due -= preempted;
 	ledger->preempted_ns = 0;
 	if (has_ticks)
-		spread(ledger, ON_CPU, preempted, true);
+		spread(ledger, ON_CPU, preempted, STATE_RUNNABLE);
 	else if (final || (settlement == SETTLE_FOR_FILE && preempted > chance_ns(ledger)))
 		emit_tail(ledger, &ledger->last_on_cpu, STATE_RUNNABLE, preempted,
 			  MARKER_NOT_SAMPLED);
@@ -185,7 +245,7 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	const char *marker = ledger->is_blind ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
 	if (was_seen_blocked)
 		spread(ledger, BLOCKED, MAX(due - doubt, MIN(due, nominal_ns(ledger, BLOCKED))),
-		       false);
+		       AS_THEY_ARE);
 	else if (final)
 		emit_tail(ledger, &ledger->last_blocked, STATE_BLOCKED, due, marker);
 	else if (due - doubt > chance_ns(ledger) && !may_wait)
@@ -194,11 +254,11 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 
 bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement)
 {
-	if (settlement == SETTLE_ROUTINE && totals->life_ns < CPU_RECKONED_FROM * ledger->period_ns)
+	if (settlement == SETTLE_ROUTINE && totals->life_ns < LONG_LIFE * ledger->period_ns)
 		return false;
 	settle_cpu(ledger, totals, settlement);
-	if (ledger->has_wall && totals->life_ns < WALL_RECKONED_FROM * ledger->period_ns)
-		settle_brief_thread(ledger, totals);
+	if (ledger->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * ledger->period_ns)
+		settle_brief_off_cpu(ledger, totals);
 	else if (ledger->has_wall)
 		settle_off_cpu(ledger, totals, settlement);
 

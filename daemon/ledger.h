@@ -2,10 +2,9 @@
  *
  * Samples say where time went; the clocks say exactly how much there was. So samples wait here
  * until a settlement spreads the clocks' time over them, and puts under a marker what they cannot
- * stand for. A brief thread has too few samples for that. Its samples keep their nominal weights,
- * which are right on average over many such threads. */
+ * stand for.  A brief thread has too few samples for that, and hands them to a pool. */
 #pragma once
-#include "daemon/stack.h"
+#include "daemon/recording.h"
 
 struct entry {
 	struct stack *stack;
@@ -16,24 +15,24 @@ struct entry {
 /* Since the thread's beginning. */
 struct totals {
 	int64_t life_ns, cpu_ns;
-	bool never_slept; /* Since the last settlement, if that is known. */
-	bool is_running;  /* If so, `cpu_ns` may be a kernel tick old. */
+	int64_t sleeps;		  /* Since the last settlement; -1 if unknown. */
+	int64_t cost_of_sleep_ns; /* The CPU time that one takes. */
+	bool is_running;	  /* If so, `cpu_ns` may be a kernel tick old. */
 };
 
 struct ledger {
 	int64_t period_ns;
 	bool has_wall;
-	bool is_blind; /* Whether looking at the blocked thread is impossible. */
-	/* Shared by a process's brief threads: their waits for a CPU that no stack has taken yet.
-	 */
-	int64_t *pooled_wait_ns;
-	void (*emit)(void *context, const struct entry *entry);
-	void *context;
+	bool is_blind;	     /* Whether looking at the blocked thread is impossible. */
+	int64_t start_up_ns; /* CPU time from before the totals begin, until it is settled. */
+	struct recording *recording;
+	struct row_key key; /* Whose the rows are. */
 
 	/* Private. */
 	ARRAY(struct entry) entries;
 	struct entry last_on_cpu, last_blocked;
 	int64_t emitted_cpu_ns, emitted_off_cpu_ns, preempted_ns;
+	int64_t ticked_ns, sleeping_cost_ns; /* All nominal CPU weights, and see charge_sleeps(). */
 	bool cpu_was_unexplained;
 };
 
@@ -42,6 +41,9 @@ void ledger_add(struct ledger *ledger, const struct entry *entry);
 /* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
  * preemption it was one of those that use the CPU. */
 void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns);
+
+/* Goes straight into the recording, and is no part of what the clocks measure. */
+void ledger_record(const struct ledger *ledger, const struct entry *entry);
 
 enum settlement {
 	SETTLE_ROUTINE,	 /* May leave anything for later. */

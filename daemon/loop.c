@@ -10,11 +10,12 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-enum { BATCH = 128 };
+enum { BATCH = 128, TURNS_PER_MEASUREMENT = 4, SLEEPS_AVERAGED = 32 };
 
 static int epoll = -1;
 static struct epoll_event ready[BATCH];
 static int ready_count;
+static int64_t turns, sleeps_measured, cost_of_sleep_ns;
 static volatile sig_atomic_t asked_to_stop;
 
 static void ask_to_stop(int signo)
@@ -70,7 +71,15 @@ void loop_turn(int64_t deadline_ns)
 	struct timespec timeout = timespec_from_ns(MAX(0, deadline_ns - clock_ns(CLOCK_MONOTONIC)));
 	sigset_t none;
 	sigemptyset(&none);
-	if (ppoll(&(struct pollfd){ .fd = epoll, .events = POLLIN }, 1, &timeout, &none) <= 0)
+	int64_t cpu_ns = turns++ % TURNS_PER_MEASUREMENT ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int result = ppoll(&(struct pollfd){ .fd = epoll, .events = POLLIN }, 1, &timeout, &none);
+	if (cpu_ns && result == 0 && timespec_ns(timeout) > 0) {
+		sleeps_measured = MIN(sleeps_measured + 1, SLEEPS_AVERAGED);
+		cost_of_sleep_ns +=
+			(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns - cost_of_sleep_ns) /
+			sleeps_measured;
+	}
+	if (result <= 0)
 		return;
 	ready_count = epoll_wait(epoll, ready, BATCH, 0);
 	for (int i = 0; i < ready_count; i++) {
@@ -79,6 +88,11 @@ void loop_turn(int64_t deadline_ns)
 			watch->on_readable(watch->context);
 	}
 	ready_count = 0;
+}
+
+int64_t loop_cost_of_sleep_ns(void)
+{
+	return cost_of_sleep_ns;
 }
 
 bool loop_was_asked_to_stop(void)

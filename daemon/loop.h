@@ -26,6 +26,9 @@ void loop_remove(struct watch *watch);
 /* Runs the callbacks of what is ready, after waiting until `deadline_ns` (CLOCK_MONOTONIC) at the
  * latest for something to be. */
 void loop_turn(int64_t deadline_ns);
+/* The CPU time that going to sleep and waking up takes on this machine, as the loop itself finds.
+ */
+int64_t loop_cost_of_sleep_ns(void);
 bool loop_was_asked_to_stop(void); /* By SIGTERM or SIGINT. */
 
 /* Forks a child that dies with the collector. It has `*channel`, a stream socket to the parent's

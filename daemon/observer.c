@@ -13,6 +13,10 @@ enum {
 	FEW_THREADS = 16,
 	PATIENCE_DIVISOR = 8,
 	STALL_PERIODS = 12,
+	/* Once a thread both sleeps and waits for a CPU, so many looks try to catch it waiting. A
+	 * wait that is caught is likely to be far longer than the others. */
+	CLOSE_LOOKS = 32,
+	WEIGHT_OF_SEEN_WAIT = 50,
 };
 #define MAX_PATIENCE_NS (250 * MILLISECOND_NS)
 #define SHORTEST_STALL_NS (50 * MILLISECOND_NS)
@@ -29,6 +33,15 @@ void observer_give_up(struct client *client, const char *reason)
 	client_warn(client, text);
 }
 
+void observer_note_hidden(struct client *client)
+{
+	if (client->has_wall)
+		observer_give_up(client, "/proc hides the process (hidepid)");
+	client->procfs_pid = 0;
+	for (struct thread *thread = client->threads; thread; thread = thread->hh.next)
+		thread->missed_ns = 0;
+}
+
 static bool is_in_inner_namespace(const struct client *client)
 {
 	return (uint32_t)client->procfs_pid != client->own_pid;
@@ -39,7 +52,7 @@ enum reading { READ, GONE, UNREADABLE };
 static enum reading read_schedule(struct thread *thread, struct schedule *schedule)
 {
 	struct client *client = thread->client;
-	if (!client->procfs_pid)
+	if (!client->procfs_pid || !procfs_shows_schedules())
 		return UNREADABLE;
 	if (!thread->task.tid)
 		thread->task.tid = is_in_inner_namespace(client)
@@ -47,13 +60,7 @@ static enum reading read_schedule(struct thread *thread, struct schedule *schedu
 					   : (int)thread->tid;
 	if (task_read_schedule(&thread->task, schedule))
 		return READ;
-	int reason = errno;
-	char name[WIRE_NAME_SIZE];
-	if (reason == ESRCH || (reason == ENOENT && !task_read_name(&thread->task, name)))
-		return GONE;
-	if (client->has_wall && reason != EMFILE && reason != ENFILE)
-		observer_give_up(client, "the system does not show /proc/PID/task/TID/schedstat");
-	return UNREADABLE;
+	return errno == ESRCH || errno == ENOENT ? GONE : UNREADABLE;
 }
 
 /* The scheduler gives one sum for the waits after wake-ups and after preemptions, so it is split
@@ -65,14 +72,20 @@ static void sort_waits(struct thread *thread)
 	struct task_status status;
 	if (!task_read_status(&thread->task, &status))
 		return;
-	int64_t sleeps = status.sleeps - seen->status.sleeps + seen->open_sleeps;
-	int64_t preemptions =
-		status.preemptions - seen->status.preemptions + seen->open_preemptions;
+	int64_t sleeps = status.sleeps - seen->status.sleeps,
+		preemptions = status.preemptions - seen->status.preemptions;
+	seen->status = status;
+	if (seen->schedule.arrivals == seen->sorted_arrivals &&
+	    (seen->open_sleeps || seen->open_preemptions) && sleeps + preemptions == 0)
+		return;
+
 	bool is_off_cpu = seen->schedule.arrivals <= status.sleeps + status.preemptions;
-	seen->open_preemptions = is_off_cpu && status.state == 'R' && preemptions > 0;
-	seen->open_sleeps = is_off_cpu && !seen->open_preemptions && sleeps > 0;
-	sleeps -= seen->open_sleeps;
-	preemptions -= seen->open_preemptions;
+	bool is_preempted = is_off_cpu && status.state == 'R' && preemptions > 0;
+	bool is_sleeping = is_off_cpu && !is_preempted && sleeps > 0;
+	sleeps += seen->open_sleeps - is_sleeping;
+	preemptions += seen->open_preemptions - is_preempted;
+	seen->open_sleeps = !is_sleeping ? 0 : status.state == 'R' ? WEIGHT_OF_SEEN_WAIT : 1;
+	seen->open_preemptions = is_preempted ? WEIGHT_OF_SEEN_WAIT : 0;
 
 	int64_t waited_ns = seen->schedule.waited_ns - seen->sorted_wait_ns;
 	int64_t after_waking_ns = sleeps > 0 ? (int64_t)((double)waited_ns * (double)sleeps /
@@ -80,7 +93,9 @@ static void sort_waits(struct thread *thread)
 					     : 0;
 	ledger_add_waits(&thread->ledger, after_waking_ns, waited_ns - after_waking_ns);
 	seen->sorted_wait_ns = seen->schedule.waited_ns;
-	seen->status = status;
+	seen->sorted_arrivals = seen->schedule.arrivals;
+	if (waited_ns >= WAIT_WORTH_SORTING_NS && sleeps > 0)
+		seen->close_looks = CLOSE_LOOKS;
 }
 
 static void take_schedule(struct thread *thread, const struct schedule *schedule)
@@ -90,8 +105,10 @@ static void take_schedule(struct thread *thread, const struct schedule *schedule
 	thread_take_cpu_clock(thread, schedule->cpu_ns);
 	if (seen->sorted_wait_ns < 0) /* What came before was mostly the wait for its first turn. */
 		seen->sorted_wait_ns = schedule->waited_ns;
+	bool is_close_look = seen->close_looks > 0 && !seen->is_asleep;
+	seen->close_looks -= is_close_look;
 	if (thread->client->has_wall &&
-	    schedule->waited_ns - seen->sorted_wait_ns >= WAIT_WORTH_SORTING_NS)
+	    (is_close_look || schedule->waited_ns - seen->sorted_wait_ns >= WAIT_WORTH_SORTING_NS))
 		sort_waits(thread);
 }
 
@@ -165,6 +182,13 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 	return sighting != SIGHTING_GONE;
 }
 
+static void read_name(struct thread *thread)
+{
+	char name[WIRE_NAME_SIZE];
+	if (task_read_name(&thread->task, name))
+		thread_set_name(thread, name);
+}
+
 bool observer_read_clocks(struct thread *thread)
 {
 	struct observation *seen = &thread->seen;
@@ -172,7 +196,7 @@ bool observer_read_clocks(struct thread *thread)
 	enum reading reading = read_schedule(thread, &schedule);
 	if (reading != READ)
 		return reading != GONE;
-	task_read_name(&thread->task, thread->name);
+	read_name(thread);
 	if (seen->is_asleep && schedule.arrivals == seen->schedule.arrivals)
 		return true;
 	seen->is_asleep = false;
@@ -199,7 +223,7 @@ static void add_if_unknown(void *context, int tid)
 		return;
 	struct thread *thread = thread_begin(client, own_tid, search->now_ns, -1);
 	thread->task.tid = tid;
-	task_read_name(&thread->task, thread->name);
+	read_name(thread);
 }
 
 void observer_find_threads(struct client *client, int64_t now_ns)

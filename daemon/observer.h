@@ -11,5 +11,8 @@ bool observer_read_clocks(struct thread *thread);
 /* Adds the threads that the sampler has not announced: libc's own, and those made by clone. */
 void observer_find_threads(struct client *client, int64_t now_ns);
 
+/* A thread that /proc stopped showing has turned out to be alive. */
+void observer_note_hidden(struct client *client);
+
 /* Says in the profile why this client's blocked time has no stacks. */
 void observer_give_up(struct client *client, const char *reason);

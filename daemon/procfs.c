@@ -49,11 +49,6 @@ static const char *field(const char *text, const char *key)
 	return found ? found + strlen(key) : "";
 }
 
-bool procfs_is_mounted(void)
-{
-	return access("/proc/self/task", F_OK) == 0;
-}
-
 int procfs_find_process(int pid, int pidfd)
 {
 	char text[512] = "", path[PATH_SIZE];
@@ -155,8 +150,18 @@ bool task_read_schedule(struct task *task, struct schedule *out)
 	out->cpu_ns = strtoll(at, &at, 10);
 	out->waited_ns = strtoll(at, &at, 10);
 	out->arrivals = strtoll(at, &at, 10);
-	errno = ENOTSUP; /* A kernel that does not keep the figures shows zeros. */
-	return out->arrivals > 0;
+	return true;
+}
+
+bool procfs_shows_schedules(void)
+{
+	static int shows = -1;
+	if (shows < 0) { /* A kernel that does not keep the figures may show zeros. */
+		char text[96];
+		AUTO_CLOSE int fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+		shows = read_text(fd, text, sizeof text) && strcmp(text, "0 0 0\n") != 0;
+	}
+	return shows;
 }
 
 bool task_read_call(struct task *task, struct waiting_call *out)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool procfs_is_mounted(void);
+bool procfs_shows_schedules(void); /* False without /proc, or its schedstat files. */
 /* The id in /proc of the process that we know as `pid`; 0 if there is no /proc, or it is not shown.
  */
 int procfs_find_process(int pid, int pidfd);

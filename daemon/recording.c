@@ -5,21 +5,6 @@
 
 enum { MAX_COMMENTS = 64 };
 
-struct origin *origin_create(int pid, const char *program, const char *labels)
-{
-	struct origin origin = { 1, pid, xstrdup(program), xstrdup(labels) };
-	return xmemdup(&origin, sizeof origin);
-}
-
-void origin_release(struct origin *origin)
-{
-	if (--origin->references > 0)
-		return;
-	free(origin->program);
-	free(origin->labels);
-	free(origin);
-}
-
 static void start_span(struct recording *recording)
 {
 	recording->start_unix_ns = clock_ns(CLOCK_REALTIME);
@@ -33,42 +18,17 @@ struct recording *recording_create(void)
 	return recording;
 }
 
-static void free_row(struct row *row)
-{
-	stack_release(row->key.stack);
-	origin_release(row->key.origin);
-	free(row);
-}
-
 void recording_free(struct recording *recording)
 {
 	if (!recording)
 		return;
-	HASH_FREE_ALL(recording->rows, free_row);
+	pools_settle(&recording->pools, &recording->rows);
+	rows_free(&recording->rows);
 	ARRAY_FOREACH(comment, recording->comments)
 		free(*comment);
 	free(recording->comments.items);
 	binary_release(recording->program);
 	free(recording);
-}
-
-void recording_add(struct recording *recording, const struct row_key *key, int64_t count,
-		   int64_t time_ns)
-{
-	struct row *row;
-	HASH_FIND(hh, recording->rows, key, sizeof *key, row);
-	if (!row) {
-		row = xcalloc(1, sizeof *row);
-		row->key = *key;
-		stack_hold(key->stack);
-		key->origin->references++;
-		HASH_ADD(hh, recording->rows, key, sizeof *key, row);
-	}
-	/* A confused client may claim any amount. */
-	if (__builtin_add_overflow(row->time_ns, time_ns, &row->time_ns))
-		row->time_ns = INT64_MAX;
-	row->count += count;
-	recording->changes++;
 }
 
 void recording_comment(struct recording *recording, const char *key, const char *value)
@@ -116,11 +76,12 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 	recording_set_program(snapshot, recording->program);
 	ARRAY_FOREACH(comment, recording->comments)
 		ARRAY_PUSH(snapshot->comments, xstrdup(*comment));
+	pools_settle(&recording->pools, &recording->rows);
 	if (restart) {
 		snapshot->rows = TAKE(recording->rows);
 		start_span(recording);
 	}
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		recording_add(snapshot, &row->key, row->count, row->time_ns);
+		rows_add(&snapshot->rows, &row->key, row->count, row->time_ns);
 	return snapshot;
 }

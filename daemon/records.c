@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/markers.h"
+#include "daemon/observer.h"
 #include "daemon/state.h"
 #include "daemon/unwinder.h"
 
@@ -61,6 +62,8 @@ static int64_t time_of(const struct wire_thread *report)
 static struct thread *thread_for(struct client *client, uint32_t tid, int64_t now_ns)
 {
 	struct thread *thread = thread_find(client, tid);
+	if (thread && thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
+		observer_note_hidden(client);
 	if (thread)
 		return thread->is_finished ? NULL : thread;
 	return HASH_COUNT(client->threads) < MAX_THREADS ? thread_begin(client, tid, now_ns, -1)
@@ -74,9 +77,10 @@ static void record_start_up(struct thread *thread, const struct wire_thread *rep
 	int64_t waited_ns =
 		client->born.time_ns ? thread->began_ns - client->born.time_ns - cpu_ns : 0;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_START_UP);
-	thread_record(thread, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns });
+	ledger_record(&thread->ledger, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns });
 	if (client->has_wall && waited_ns > 0)
-		thread_record(thread, &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns });
+		ledger_record(&thread->ledger,
+			      &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns });
 }
 
 static void begin_thread(struct client *client, const struct wire_thread *report)
@@ -94,6 +98,8 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 	if (report->header.flags & WIRE_THREAD_FIRST) {
 		record_start_up(thread, report);
 		recording_reach_back(client->recording, thread->began_ns);
+	} else if (!resumed) {
+		thread->ledger.start_up_ns = MAX(0, report->cpu_ns);
 	}
 }
 
@@ -106,6 +112,8 @@ static void take_report(struct client *client, const struct wire_thread *report)
 		return;
 	}
 	struct thread *thread = thread_find(client, report->tid);
+	if (thread && thread->missed_ns && time_of(report) - thread->missed_ns >= LAST_WORDS_NS)
+		observer_note_hidden(client);
 	if (thread && !thread->is_finished) {
 		thread_take_report(thread, report);
 		if (report->header.type != WIRE_EXEC)
@@ -199,7 +207,7 @@ static void take_loss(void *context, uint32_t tid, int64_t weight_ns)
 	if (thread && !thread->is_finished)
 		thread_add_tick(thread, marker, STATE_COMPUTING, weight_ns);
 	else
-		thread_record(client->threads,
+		ledger_record(&client->threads->ledger,
 			      &(struct entry){ marker, STATE_COMPUTING, 0, weight_ns });
 	client_warn(client, "the collector fell behind, so some samples were lost");
 }

@@ -1,6 +1,7 @@
 #include "daemon/thread.h"
 
 #include "daemon/client.h"
+#include "daemon/loop.h"
 
 static size_t thread_count;
 
@@ -16,19 +17,11 @@ struct thread *thread_find(struct client *client, uint32_t tid)
 	return thread;
 }
 
-void thread_record(struct thread *thread, const struct entry *entry)
+void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
 {
-	const struct client *client = thread->client;
-	struct row_key key = { entry->stack, client->origin, thread->tid, entry->state, "" };
-	if (thread->tid == client->own_pid) /* The two differ across PID namespaces. */
-		key.tid = client->origin->pid;
-	memcpy(key.thread, thread->name, strnlen(thread->name, sizeof key.thread - 1));
-	recording_add(client->recording, &key, entry->count, entry->time_ns);
-}
-
-static void emit(void *thread, const struct entry *entry)
-{
-	thread_record(thread, entry);
+	char *kept = thread->ledger.key.thread;
+	if (name[0])
+		memcpy(memset(kept, 0, WIRE_NAME_SIZE), name, strnlen(name, WIRE_NAME_SIZE - 1));
 }
 
 struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
@@ -46,12 +39,15 @@ struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns
 	thread->cpu_at_begin_ns = cpu_ns;
 	thread->sleeps = thread->sleeps_when_settled = -1;
 	thread->seen.sorted_wait_ns = -1;
-	thread->ledger = (struct ledger){ .period_ns = client->period_ns,
-					  .has_wall = client->has_wall,
-					  .is_blind = client->is_blind,
-					  .pooled_wait_ns = &client->pooled_wait_ns,
-					  .emit = emit,
-					  .context = thread };
+	thread->ledger = (struct ledger){
+		.period_ns = client->period_ns,
+		.has_wall = client->has_wall,
+		.is_blind = client->is_blind,
+		.recording = client->recording,
+		/* The two ids of a first thread differ across PID namespaces. */
+		.key = { .origin = client->origin,
+			 .tid = tid == client->own_pid ? (uint32_t)client->origin->pid : tid },
+	};
 	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
 	thread_count++;
 	return thread;
@@ -66,8 +62,7 @@ void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns)
 
 void thread_take_report(struct thread *thread, const struct wire_thread *report)
 {
-	if (report->name[0])
-		memcpy(thread->name, report->name, sizeof thread->name);
+	thread_set_name(thread, report->name);
 	if (report->cpu_ns >= 0)
 		thread_take_cpu_clock(thread, report->cpu_ns);
 	thread->sleeps = report->sleeps;
@@ -89,12 +84,17 @@ void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settle
 	struct totals totals = {
 		.life_ns = MAX(0, now_ns - thread->began_ns),
 		.cpu_ns = thread->cpu_ns,
-		.never_slept = thread->sleeps >= 0 && thread->sleeps == thread->sleeps_when_settled,
+		.sleeps = thread->sleeps_when_settled >= 0 &&
+					  thread->sleeps >= thread->sleeps_when_settled
+				  ? MIN(thread->sleeps - thread->sleeps_when_settled, INT32_MAX)
+				  : -1,
+		.cost_of_sleep_ns = loop_cost_of_sleep_ns(),
 		.is_running = !thread->seen.is_asleep,
 	};
 	thread->settled_ns = now_ns;
 	if (ledger_settle(&thread->ledger, &totals, settlement)) {
-		thread->sleeps_when_settled = thread->sleeps;
+		if (thread->sleeps >= 0)
+			thread->sleeps_when_settled = thread->sleeps;
 		thread->sleeps = -1;
 	}
 	if (settlement != SETTLE_FINAL)

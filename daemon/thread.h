@@ -3,6 +3,10 @@
 #include "daemon/ledger.h"
 #include "daemon/procfs.h"
 
+#define LAST_WORDS_NS                                                               \
+	(100 * MILLISECOND_NS) /* A thread's records may be read after it has gone. \
+				*/
+
 struct client;
 
 /* Where a thread was seen to block. */
@@ -21,14 +25,15 @@ struct observation {
 	int64_t unobserved_ns, asleep_ns, patience_ns;
 	/* For telling the two kinds of wait for a CPU apart. */
 	struct task_status status;
-	int64_t sorted_wait_ns;
-	int open_sleeps, open_preemptions;
+	int64_t sorted_wait_ns, sorted_arrivals;
+	int open_sleeps, open_preemptions; /* The weight of the wait that is under way. */
+	int close_looks;
 };
 
 struct thread {
 	uint32_t tid; /* As its own process sees it. */
 	struct client *client;
-	char name[WIRE_NAME_SIZE];
+
 	uint64_t stack_top, root_sp; /* 0 if the sampler has not announced the thread. */
 	bool is_finished;
 	struct task task; /* Its tid is 0 until it has been found in /proc. */
@@ -51,8 +56,7 @@ struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns
 void thread_take_report(struct thread *thread, const struct wire_thread *report);
 void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns);
 void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns);
-/* Goes straight into the recording, past the ledger. */
-void thread_record(struct thread *thread, const struct entry *entry);
+void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 
 /* After SETTLE_FINAL the thread is finished, and takes no more samples. */
 void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement);

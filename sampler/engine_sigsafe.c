@@ -6,6 +6,13 @@
 #include "sampler/sandbox.h"
 #include "sampler/settings.h"
 
+#include <errno.h>
+
+/* The calling thread's user and system time as the kernel's tick counts them. A timer on it fires
+ * at every tick that finds the thread running. One on the exact clock passes over a third of those
+ * in a thread that often sleeps, and makes up for it with samples of very unequal weight. */
+enum { THREAD_TICK_CLOCK = -4 };
+
 struct engine engine;
 
 static atomic_bool retired;
@@ -25,7 +32,9 @@ static long create_timer(uint32_t tid)
 				  .sigev_value.sival_ptr = &engine,
 				  ._sigev_un._tid = (pid_t)tid };
 	int timer = -1;
-	long result = kernel_call(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
+	long result = kernel_call(timer_create, THREAD_TICK_CLOCK, &event, &timer);
+	if (result == -EINVAL)
+		result = kernel_call(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer);
 	return result < 0 ? result : timer;
 }
 

@@ -1,0 +1,104 @@
+#include "daemon/pool.h"
+
+#include "common/cleanup.h"
+#include "common/markers.h"
+#include "daemon/state.h"
+
+/* More time than this per nominal weight, with so many periods for chance, is not due to chance or
+ * load: some of the threads could not be sampled. */
+enum { MAX_SCALE = 4, CHANCE_PERIODS = 8 };
+
+struct pool {
+	char *kind;
+	struct row *samples;
+	struct pooled_time time;
+	int64_t period_ns;
+	struct row_key latest; /* Takes the time that no sample stands for. */
+	UT_hash_handle hh;
+};
+
+static struct pool *pool_for(struct pool **pools, const struct row_key *key)
+{
+	bool is_first_thread = key->tid == (uint32_t)key->origin->pid;
+	AUTO_FREE char *kind = xasprintf("%d%s", is_first_thread, key->origin->program);
+	struct pool *pool;
+	HASH_FIND_STR(*pools, kind, pool);
+	if (!pool) {
+		pool = xcalloc(1, sizeof *pool);
+		pool->kind = TAKE(kind);
+		HASH_ADD_KEYPTR(hh, *pools, pool->kind, strlen(pool->kind), pool);
+	}
+	origin_hold(key->origin);
+	origin_release(pool->latest.origin);
+	pool->latest = *key;
+	return pool;
+}
+
+void pools_add_sample(struct pool **pools, const struct row_key *key, int64_t count,
+		      int64_t time_ns)
+{
+	rows_add(&pool_for(pools, key)->samples, key, count, time_ns);
+}
+
+void pools_add_time(struct pool **pools, const struct row_key *key, struct pooled_time time,
+		    int64_t period_ns)
+{
+	struct pool *pool = pool_for(pools, key);
+	pool->time.start_up_ns = add_saturating(pool->time.start_up_ns, time.start_up_ns);
+	pool->time.cpu_ns = add_saturating(pool->time.cpu_ns, time.cpu_ns);
+	pool->time.runnable_ns = add_saturating(pool->time.runnable_ns, time.runnable_ns);
+	pool->time.blocked_ns = add_saturating(pool->time.blocked_ns, time.blocked_ns);
+	pool->period_ns = MAX(pool->period_ns, period_ns);
+}
+
+static void add_marker(const struct pool *pool, const char *name, int state, int64_t time_ns,
+		       struct row **rows)
+{
+	AUTO_STACK struct stack *marker = stack_of_marker(name);
+	struct row_key key = pool->latest;
+	key.stack = marker;
+	key.state = state;
+	rows_add(rows, &key, 0, time_ns);
+}
+
+/* Waits for a CPU are spread over the stacks that then used it. */
+static void spread(const struct pool *pool, int state, int64_t time_ns, struct row **rows)
+{
+	bool on_cpu = state != STATE_BLOCKED;
+	int64_t weight_left = 0;
+	for (const struct row *row = pool->samples; row; row = row->hh.next)
+		if (state_uses_cpu(row->key.state) == on_cpu)
+			weight_left = add_saturating(weight_left, row->time_ns);
+	bool is_explained = state == STATE_RUNNABLE ||
+			    time_ns / MAX_SCALE - CHANCE_PERIODS * pool->period_ns <= weight_left;
+	int64_t time_left = !weight_left ? 0 : is_explained ? time_ns : weight_left;
+
+	add_marker(pool, MARKER_NOT_SAMPLED, state, time_ns - time_left, rows);
+	for (const struct row *row = pool->samples; row; row = row->hh.next) {
+		if (state_uses_cpu(row->key.state) != on_cpu)
+			continue;
+		struct row_key key = row->key;
+		key.state = state == STATE_RUNNABLE ? state : key.state;
+		rows_add(rows, &key, state == STATE_RUNNABLE ? 0 : row->count,
+			 take_share(&time_left, &weight_left, row->time_ns));
+	}
+}
+
+static void free_pool(struct pool *pool)
+{
+	rows_free(&pool->samples);
+	origin_release(pool->latest.origin);
+	free(pool->kind);
+	free(pool);
+}
+
+void pools_settle(struct pool **pools, struct row **rows)
+{
+	for (const struct pool *pool = *pools; pool; pool = pool->hh.next) {
+		add_marker(pool, MARKER_START_UP, STATE_COMPUTING, pool->time.start_up_ns, rows);
+		spread(pool, STATE_COMPUTING, pool->time.cpu_ns, rows);
+		spread(pool, STATE_RUNNABLE, pool->time.runnable_ns, rows);
+		spread(pool, STATE_BLOCKED, pool->time.blocked_ns, rows);
+	}
+	HASH_FREE_ALL(*pools, free_pool);
+}
