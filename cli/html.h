@@ -4,9 +4,9 @@
 
 struct diff;
 struct selection;
+struct source_search;
 
 /* The page's pickers offer every metric and thread that the selection's profile holds. */
 struct bytes html_report(const struct selection *selection);
-/* The same page with the rows of `diff`, which compares the two selections. */
-struct bytes html_diff(const struct selection *old, const struct selection *new,
-		       const struct diff *diff);
+/* The same page for a diff. `search` finds the new version's sources, and may be NULL. */
+struct bytes html_diff(const struct diff *diff, const struct source_search *search);
