@@ -7,10 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
-enum { READ_SIZE = 64 * 1024, TEMPORARY_NAME_TRIES = 100 };
+enum { READ_SIZE = 64 * 1024, TEMPORARY_NAME_TRIES = 100, MAX_LINKS = 40 };
 
 static bool too_large(const char *path, size_t limit, struct error *err)
 {
@@ -91,12 +94,45 @@ static int replace(const char *path, struct bytes content, enum file_durability 
 	return EEXIST;
 }
 
+/* Where a symlink points. NULL for one that only the kernel may follow: those in /proc stand for
+ * open files, and a stranger's in a shared folder is subject to fs.protected_symlinks. */
+static char *link_target(const char *path, const struct stat *link)
+{
+	int folder_length = text_base_name(path) - path;
+	AUTO_FREE char *folder = xasprintf("%.*s.", folder_length, path);
+	struct statfs system;
+	struct stat holder;
+	if (statfs(folder, &system) < 0 || system.f_type == PROC_SUPER_MAGIC ||
+	    stat(folder, &holder) < 0 || (holder.st_mode & S_ISVTX && link->st_uid != geteuid()))
+		return NULL;
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof target);
+	if (length <= 0)
+		return NULL;
+	return xasprintf("%.*s%.*s", target[0] == '/' ? 0 : folder_length, path, (int)length,
+			 target);
+}
+
+/* The regular file, present or not, that `path` leads to; NULL if it leads to something else. */
+static char *replaceable_file(const char *path)
+{
+	AUTO_FREE char *current = xstrdup(path);
+	for (int links = 0; current && links < MAX_LINKS; links++) {
+		struct stat file;
+		if (lstat(current, &file) < 0 || S_ISREG(file.st_mode))
+			return TAKE(current);
+		char *next = S_ISLNK(file.st_mode) ? link_target(current, &file) : NULL;
+		free(current);
+		current = next;
+	}
+	return NULL;
+}
+
 bool file_write(const char *path, struct bytes content, enum file_durability durability,
 		struct error *err)
 {
-	struct stat file;
-	bool is_special = lstat(path, &file) == 0 && !S_ISREG(file.st_mode);
-	int code = is_special ? write_through(path, content, durability)
-			      : replace(path, content, durability);
+	AUTO_FREE char *target = replaceable_file(path);
+	int code = target ? replace(target, content, durability)
+			  : write_through(path, content, durability);
 	return !code || error_from_errno(err, code, "cannot write %s", path);
 }

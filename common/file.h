@@ -19,6 +19,7 @@ enum file_durability {
 };
 
 /* Writes a temporary file beside `path` and renames it: readers see the old file or the whole new
- * one, and a failure leaves only the old. A symlink, FIFO or device is written through instead. */
+ * one, and a failure leaves only the old. A symlink stays, and its target is replaced. A FIFO, a
+ * device or /dev/stdout is written through instead. */
 MUST_CHECK bool file_write(const char *path, struct bytes content, enum file_durability durability,
 			   struct error *err);

@@ -75,13 +75,46 @@ START_TEST(a_failed_write_keeps_the_old_file)
 }
 END_TEST
 
-START_TEST(a_symlink_is_written_through)
+START_TEST(a_symlink_stays_and_its_target_is_replaced_whole)
 {
 	ck_assert_int_eq(symlink("target", "out"), 0);
 	ck_assert(write_text("out", "longer"));
+	AUTO_CLOSE int reader = open("target", O_RDONLY);
 	ck_assert(write_text("out", "new"));
 	ck_assert(S_ISLNK(mode_of("out")));
 	assert_holds("target", "new");
+	char seen[8] = "";
+	ck_assert_int_eq(read(reader, seen, sizeof seen - 1), strlen("longer"));
+}
+END_TEST
+
+START_TEST(a_relative_link_starts_from_its_own_folder)
+{
+	ck_assert_int_eq(mkdir("inner", 0700), 0);
+	ck_assert_int_eq(symlink("inner/link", "out"), 0);
+	ck_assert_int_eq(symlink("../target", "inner/link"), 0);
+	ck_assert(write_text("out", "new"));
+	assert_holds("target", "new");
+	ck_assert_int_eq(unlink("inner/link"), 0);
+	ck_assert_int_eq(rmdir("inner"), 0);
+}
+END_TEST
+
+START_TEST(a_loop_of_links_is_an_error)
+{
+	ck_assert_int_eq(symlink("out", "out"), 0);
+	ck_assert(!write_text("out", "new"));
+	ck_assert_str_eq(err.message, "cannot write out: Too many levels of symbolic links");
+}
+END_TEST
+
+START_TEST(an_open_descriptor_is_written_through)
+{
+	AUTO_CLOSE int fd = open("out", O_RDWR | O_CREAT, 0600);
+	AUTO_FREE char *path = xasprintf("/dev/fd/%d", fd);
+	ck_assert(write_text(path, "new"));
+	char seen[8] = "";
+	ck_assert_int_eq(read(fd, seen, sizeof seen), 3);
 }
 END_TEST
 
@@ -111,7 +144,10 @@ void add_tests(TCase *tests)
 	tcase_add_checked_fixture(tests, enter_new_folder, remove_folder);
 	tcase_add_test(tests, a_file_is_replaced_whole_with_the_usual_mode);
 	tcase_add_test(tests, a_failed_write_keeps_the_old_file);
-	tcase_add_test(tests, a_symlink_is_written_through);
+	tcase_add_test(tests, a_symlink_stays_and_its_target_is_replaced_whole);
+	tcase_add_test(tests, a_relative_link_starts_from_its_own_folder);
+	tcase_add_test(tests, a_loop_of_links_is_an_error);
+	tcase_add_test(tests, an_open_descriptor_is_written_through);
 	tcase_add_test(tests, a_fifo_is_written_through);
 	tcase_add_test(tests, errors_name_the_file);
 }
