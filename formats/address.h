@@ -2,6 +2,9 @@
 #pragma once
 #include "formats/profile.h"
 
+/* Stands for a stack without frames, in the formats that cannot hold one. */
+#define EMPTY_STACK_NAME "[unknown]"
+
 /* Adds the function `module+0xOFFSET`, or `0xADDRESS`, for this location. Returns its index. */
 uint32_t profile_add_address_function(struct profile *profile, const struct location *location);
 

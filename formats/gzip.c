@@ -1,6 +1,7 @@
 #include "formats/gzip.h"
 
 #include "common/memory.h"
+#include "formats/limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,7 @@ struct gzip_reader {
 	bool at_end;
 	struct bytes unread; /* Within the content if that is plain, or else within `unpacked`. */
 	uint8_t *unpacked;
-	size_t capacity;
+	size_t capacity, unpacked_size;
 };
 
 /* With this allocator, setting up a stream cannot fail. */
@@ -118,7 +119,10 @@ static bool unpack_piece(struct gzip_reader *reader, struct error *err)
 	stream->avail_out = PIECE_SIZE;
 	int status = inflate(stream, Z_NO_FLUSH);
 	unread->size += PIECE_SIZE - stream->avail_out;
+	reader->unpacked_size += PIECE_SIZE - stream->avail_out;
 
+	if (reader->unpacked_size > LIMIT_FILE_MIB * MIB)
+		return error_set(err, "unpacks to more than the limit of %d MiB", LIMIT_FILE_MIB);
 	if (status == Z_BUF_ERROR)
 		return error_set(err, "the file is cut short: its gzip data has no end");
 	if (status != Z_OK && status != Z_STREAM_END)

@@ -15,8 +15,14 @@ struct gzip_reader;
 struct gzip_reader *gzip_reader_create(struct bytes content);
 void gzip_reader_free(struct gzip_reader *reader);
 /* Shows the next `wanted` bytes or more, or all that remain if they are fewer. The view lasts until
- * the next peek. */
+ * the next peek. Fails beyond the limit on a file's size. */
 MUST_CHECK bool gzip_peek(struct gzip_reader *reader, size_t wanted, struct bytes *view,
 			  struct error *err);
 /* Moves past `size` of the bytes that the last peek showed. */
 void gzip_consume(struct gzip_reader *reader, size_t size);
+
+/* For `AUTO(gzip_reader_release) struct gzip_reader *reader`. */
+static inline void gzip_reader_release(struct gzip_reader **reader)
+{
+	gzip_reader_free(*reader);
+}

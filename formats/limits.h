@@ -1,5 +1,5 @@
 /* formats/limits.h: the largest input that the readers take. Real profiles stay far below these;
- * they keep a damaged file from using up the machine. docs/report.md states them. */
+ * they keep a damaged file from using up the machine. docs/formats.md states them. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -7,10 +7,11 @@
 enum {
 	MIB = 1024 * 1024,
 	LIMIT_FILE_MIB = 1024,	/* As stored, and again as unpacked. */
-	LIMIT_ENTRY_MIB = 16,	/* One sample, one string. */
+	LIMIT_ENTRY_MIB = 16,	/* One sample, string or line. */
 	LIMIT_TABLES_MIB = 256, /* All but the samples. */
 	LIMIT_TABLE_ENTRIES = 8000000,
 	LIMIT_SAMPLES = 20000000,
+	LIMIT_LINES = 100000000,
 	LIMIT_TYPES = 256,
 	LIMIT_DEPTH = 65536,
 	LIMIT_FRAMES = 500000000, /* In all samples together. */

@@ -2,9 +2,9 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/decode.h"
 #include "formats/limits.h"
 #include "formats/merge.h"
-#include "formats/pprof.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -17,7 +17,7 @@ static bool add_file(struct profile **merged, const char *path, struct error *er
 	if (!file_read(path, LIMIT_FILE_MIB * MIB, &content, err))
 		return false;
 	AUTO(profile_release) struct profile *profile = NULL;
-	bool ok = pprof_decode(content, &profile, err);
+	bool ok = profile_decode(content, &profile, err);
 	free(content.data);
 
 	if (ok && *merged)
@@ -29,7 +29,9 @@ static bool add_file(struct profile **merged, const char *path, struct error *er
 
 static bool is_profile(const FTSENT *entry)
 {
-	static const char *const endings[] = { ".pb.gz", ".pb", ".pprof", ".prof" };
+	static const char *const endings[] = { ".pb.gz", ".pb",	    ".pprof",  ".prof",
+					       ".cpu",	 ".heap",   ".folded", ".collapsed",
+					       ".perf",	 "perf.txt" };
 	if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(endings); i++)

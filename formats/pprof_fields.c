@@ -1,5 +1,6 @@
 #include "formats/pprof_fields.h"
 
+#include "common/cleanup.h"
 #include "formats/gzip.h"
 #include "formats/limits.h"
 
@@ -66,30 +67,20 @@ static bool peek_field(struct gzip_reader *reader, struct pprof_field *field, st
 	return true;
 }
 
-static bool visit_all(struct gzip_reader *reader, pprof_field_visitor *visit, void *context,
-		      struct error *err)
-{
-	for (size_t size = 0; size <= LIMIT_FILE_MIB * MIB;) {
-		struct pprof_field field = { 0 };
-		if (!peek_field(reader, &field, err))
-			return false;
-		if (field.number == 0)
-			return size > 0 || error_set(err, "the file is empty");
-		if (!visit(context, &field, err))
-			return false;
-		gzip_consume(reader, field.whole.size);
-		size += field.whole.size;
-	}
-	return error_set(err, "unpacks to more than the limit of %d MiB", LIMIT_FILE_MIB);
-}
-
 bool pprof_visit_fields(struct bytes content, pprof_field_visitor *visit, void *context,
 			struct error *err)
 {
 	if (content.size > LIMIT_FILE_MIB * MIB)
 		return error_set(err, "larger than the limit of %d MiB", LIMIT_FILE_MIB);
-	struct gzip_reader *reader = gzip_reader_create(content);
-	bool done = visit_all(reader, visit, context, err);
-	gzip_reader_free(reader);
-	return done;
+	AUTO(gzip_reader_release) struct gzip_reader *reader = gzip_reader_create(content);
+	for (bool is_first = true;; is_first = false) {
+		struct pprof_field field = { 0 };
+		if (!peek_field(reader, &field, err))
+			return false;
+		if (field.number == 0)
+			return !is_first || error_set(err, "the file is empty");
+		if (!visit(context, &field, err))
+			return false;
+		gzip_consume(reader, field.whole.size);
+	}
 }

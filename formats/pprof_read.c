@@ -1,7 +1,7 @@
 /* A file is read twice: samples refer to tables that usually come after them. */
 #include "common/cleanup.h"
 #include "formats/arena.h"
-#include "formats/limits.h"
+#include "formats/intake.h"
 #include "formats/pprof.h"
 #include "formats/pprof_fields.h"
 #include "formats/pprof_tables.h"
@@ -13,11 +13,9 @@ enum { UNPACKED_TABLES_MIB = 1024 };
 struct reader {
 	struct arena arena;
 	ARRAY(uint8_t) packed_tables;
-	size_t entry_count, sample_count, frame_count;
+	size_t entry_count;
 	struct pprof_tables tables;
-	int64_t magnitudes[LIMIT_TYPES];
-	ARRAY(uint32_t) stack; /* This and the labels are the current sample's. */
-	ARRAY(struct label) labels;
+	struct intake intake;
 };
 
 static void reader_free(struct reader *reader)
@@ -25,16 +23,14 @@ static void reader_free(struct reader *reader)
 	arena_free(&reader->arena);
 	pprof_tables_free(&reader->tables);
 	free(reader->packed_tables.items);
-	free(reader->stack.items);
-	free(reader->labels.items);
+	intake_free(&reader->intake);
 }
 
 static bool gather_table_entry(void *context, const struct pprof_field *field, struct error *err)
 {
 	struct reader *reader = context;
 	if (field->number == PPROF_FIELD_SAMPLE)
-		return ++reader->sample_count <= LIMIT_SAMPLES ||
-		       error_set(err, "more than the limit of %d samples", LIMIT_SAMPLES);
+		return intake_count_sample(&reader->intake, err);
 
 	size_t old_size = reader->packed_tables.count, size = old_size + field->whole.size;
 	if (++reader->entry_count > LIMIT_TABLE_ENTRIES || size > LIMIT_TABLES_MIB * MIB)
@@ -61,28 +57,22 @@ static bool read_tables(struct reader *reader, struct error *err)
 
 static bool read_stack(struct reader *reader, const Pprof__Sample *entry, struct error *err)
 {
-	reader->stack.count = 0;
 	for (size_t i = 0; i < entry->n_location_ids; i++) {
 		const uint32_t *frames;
 		size_t count;
 		if (!pprof_tables_frames(&reader->tables, entry->location_ids[i], &frames, &count,
 					 err))
 			return false;
-		if (reader->stack.count + count > LIMIT_DEPTH)
-			return error_set(err, "a stack is deeper than the limit of %d frames",
-					 LIMIT_DEPTH);
-		memcpy(reader->stack.items + reader->stack.count, frames, count * sizeof *frames);
-		reader->stack.count += count;
+		for (size_t j = 0; j < count; j++)
+			if (!intake_add_frame(&reader->intake, frames[j], err))
+				return false;
 	}
-	reader->frame_count += reader->stack.count;
-	return reader->frame_count <= LIMIT_FRAMES ||
-	       error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
+	return true;
 }
 
 static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struct error *err)
 {
 	const struct pprof_tables *tables = &reader->tables;
-	reader->labels.count = 0;
 	for (size_t i = 0; i < entry->n_labels; i++) {
 		const Pprof__Label *from = entry->labels[i];
 		struct label label = { .number = from->number };
@@ -92,20 +82,8 @@ static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struc
 		     !pprof_tables_string(tables, from->text_at, &label.text, err)))
 			return false;
 		if (from->text_at || from->number || from->unit_at)
-			ARRAY_PUSH(reader->labels, label);
+			ARRAY_PUSH(reader->intake.labels, label);
 	}
-	return true;
-}
-
-static bool check_values(struct reader *reader, const Pprof__Sample *entry, struct error *err)
-{
-	size_t type_count = reader->tables.profile->types.count;
-	if (entry->n_values != type_count)
-		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
-				 entry->n_values, type_count);
-	for (size_t i = 0; i < type_count; i++)
-		if (!add_magnitude(&reader->magnitudes[i], entry->values[i]))
-			return error_set(err, "its values add up to more than 64 bits hold");
 	return true;
 }
 
@@ -119,32 +97,24 @@ static bool read_sample(void *context, const struct pprof_field *field, struct e
 		&reader->arena.allocator, field->payload.size, field->payload.data);
 	if (!entry)
 		return error_set(err, "damaged: a sample cannot be decoded");
-	if (!check_values(reader, entry, err) || !read_stack(reader, entry, err) ||
-	    !read_labels(reader, entry, err))
-		return false;
-
-	struct sample sample = {
-		.stack = reader->stack.items,
-		.labels = reader->labels.items,
-		.values = entry->values,
-		.depth = reader->stack.count,
-		.label_count = reader->labels.count,
-	};
-	profile_add_sample(reader->tables.profile, &sample);
-	return true;
+	size_t type_count = reader->intake.profile->types.count;
+	if (entry->n_values != type_count)
+		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
+				 entry->n_values, type_count);
+	return read_stack(reader, entry, err) && read_labels(reader, entry, err) &&
+	       intake_add_sample(&reader->intake, entry->values, err);
 }
 
 bool pprof_decode(struct bytes content, struct profile **out, struct error *err)
 {
-	AUTO(profile_release) struct profile *profile = profile_create();
-	AUTO(reader_free) struct reader reader = { .tables.profile = profile };
+	struct profile *profile = profile_create();
+	AUTO(reader_free)
+	struct reader reader = { .tables.profile = profile, .intake.profile = profile };
 	arena_init(&reader.arena, UNPACKED_TABLES_MIB * MIB);
-	reader.stack.items =
-		array_make_room(NULL, &reader.stack.capacity, LIMIT_DEPTH, sizeof(uint32_t));
 
 	if (!pprof_visit_fields(content, gather_table_entry, &reader, err) ||
 	    !read_tables(&reader, err) || !pprof_visit_fields(content, read_sample, &reader, err))
 		return false;
-	*out = TAKE(profile);
+	*out = TAKE(reader.intake.profile);
 	return true;
 }

@@ -1,0 +1,23 @@
+/* formats/intake.h: puts a file's samples into a profile, and holds them to the limits. */
+#pragma once
+#include "formats/limits.h"
+#include "formats/profile.h"
+
+struct intake {
+	struct profile *profile; /* Owned, until it is taken. All else starts zeroed. */
+	ARRAY(uint32_t) stack;	 /* This, leaf first, and the labels are the next sample's. */
+	ARRAY(struct label) labels;
+	size_t sample_count, frame_count;
+	int64_t magnitudes[LIMIT_TYPES];
+};
+
+void intake_free(struct intake *intake);
+
+/* For a first pass over a file, which refuses an oversized one before anything is built. */
+MUST_CHECK bool intake_count_sample(struct intake *intake, struct error *err);
+
+/* Adds the caller of the frames that the stack has so far. */
+MUST_CHECK bool intake_add_frame(struct intake *intake, uint32_t location, struct error *err);
+
+/* Takes a value for each type, and empties the stack and the labels. */
+MUST_CHECK bool intake_add_sample(struct intake *intake, int64_t *values, struct error *err);
