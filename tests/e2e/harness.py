@@ -1,0 +1,159 @@
+"""Runs the product on real processes, in a scratch folder and never as root."""
+import math
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from profiles import Profile
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE / "programs"
+BUILD = Path(os.environ.get("BUILD", HERE.parent.parent / "build"))
+NOBODY = dict(user=65534, group=65534, extra_groups=[]) if os.geteuid() == 0 else {}
+PERIOD = 0.004
+PATIENCE = 120  # Seconds. It only ends a hang; no test depends on how long something takes.
+
+
+def eventually(probe, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := probe()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+    return found
+
+
+def site(source, name):
+    """The (file, line) of the program's `SITE:name` comment."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return source, next(n for n, line in enumerate(lines, 1) if re.search(rf"SITE:{name}\b", line))
+
+
+def printed(word, output):
+    """The lines `WORD NAME NUMBER` that a program printed about itself."""
+    return {name: float(number) for name, number in re.findall(rf"^{word} (\S+) (\S+)$", output, re.M)}
+
+
+class Scratch:
+    def __init__(self):
+        self.dir = Path(tempfile.mkdtemp(prefix="sleepy-test-"))
+        self.dir.chmod(0o777)
+        self.bin = self.dir / "bin"
+        self.bin.mkdir()
+        for name in ("libsleepy.so", "sleepyd", "sleepy"):
+            shutil.copy(BUILD / name, self.bin)
+        self.preload = dict(LD_PRELOAD=self.bin / "libsleepy.so")
+        self.runs = 0
+
+    def remove(self):
+        shutil.rmtree(self.dir)
+
+    def build(self, source, *flags, name=None, compiler=None):
+        source = PROGRAMS / source
+        compiler = compiler or ("g++" if source.suffix == ".cc" else "gcc")
+        program = self.dir / (name or source.stem)
+        subprocess.run([compiler, "-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-fno-optimize-sibling-calls", source, "-o", program, *flags], check=True)
+        return program
+
+    @contextmanager
+    def start(self, argv, env=None, **options):
+        """Kills the process's group afterwards, if it is still running."""
+        env = {"PATH": f"{self.bin}:/usr/bin:/bin", "HOME": self.dir, "TMPDIR": self.dir,
+               "XDG_RUNTIME_DIR": self.dir, "LANG": "C.UTF-8", **(env or {})}
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                   "cwd": self.dir, **NOBODY, **options}
+        with subprocess.Popen([str(word) for word in argv], env={key: str(env[key]) for key in env},
+                              errors="replace", start_new_session=True, **options) as process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+
+    def run(self, argv, env=None, status=0, **options):
+        with self.start(argv, env, **options) as process:
+            return finish(process, status)
+
+    def new_output(self):
+        self.runs += 1
+        return self.dir / f"run{self.runs}.pb.gz"
+
+    def profile(self, argv, env=None, launcher=(), **options):
+        """Runs a program under the preload; a launcher before it runs without. Returns the
+        process, with its `profile` as the collector left it."""
+        path = self.new_output()
+        settings = {**self.preload, "SLEEPY_OUTPUT": path, **(env or {})}
+        if launcher:
+            argv = [*launcher, "env", *(f"{key}={value}" for key, value in settings.items()), *argv]
+        process = self.run(argv, None if launcher else settings, **options)
+        eventually(lambda: not self.collectors(), "the collector to end")
+        process.profile = Profile(path)
+        return process
+
+    def collectors(self):
+        """The ids of the running processes of this folder's sleepyd."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (entry / "exe").readlink() == self.bin / "sleepyd":
+                    found.append(int(entry.name))
+        return found
+
+    @contextmanager
+    def service(self, *flags):
+        socket = self.dir / "service.sock"
+        with self.start(["sleepyd", "--socket", socket, "--dir", "store", *flags]) as service:
+            assert "listening" in service.stderr.readline()
+            service.env = {**self.preload, "SLEEPY_SOCKET": socket}
+            yield service
+
+    def stored(self, service="*"):
+        return [Profile(path) for path in sorted((self.dir / "store").glob(f"{service}/*.pb.gz"))]
+
+
+def finish(process, status=0):
+    """Waits, and checks the exit status as a shell gives it."""
+    process.out, process.err = process.communicate(timeout=PATIENCE)
+    found = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    if status not in (None, found):
+        raise AssertionError(f"{process.args} ended with {found}, not {status}: {process.err}")
+    return process
+
+
+class ProductTest(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Scratch()
+        self.addCleanup(self.scratch.remove)
+
+    def assert_share(self, part, whole, truth_percent, samples, slack=0.015):
+        """Within five standard errors, and some slack for the edges of what a program times."""
+        share = min(max(truth_percent / 100, 0.02), 0.98)
+        error = math.sqrt(share * (1 - share) / samples)
+        self.assertAlmostEqual(part / whole, truth_percent / 100, delta=slack + 5 * error)
+
+    def assert_sites(self, done, metric, source, names, slack=0.015, **labels):
+        """Compares the shares of a program's sites with the `truth` lines that it printed."""
+        profile, truth = done.profile, printed("truth", done.err)
+        samples = sum(sample.values["samples"] for sample in profile.select(**labels) if sample.values[metric])
+        self.assertGreater(samples, 50)
+        for name in names:
+            with self.subTest(site=name):
+                self.assert_share(profile.total(metric, site=site(source, name), **labels),
+                                  profile.total(metric, **labels), truth[name], samples, slack)
+
+    def assert_stacks(self, profile, leaf, callers, metric="cpu"):
+        """Every sample in `leaf` reaches the root through these callers, and there are some."""
+        samples = [sample for sample in profile.select(leaf) if sample.values[metric]]
+        self.assertGreater(sum(sample.values["samples"] for sample in samples), 5)
+        for sample in samples:
+            above = sample.functions[sample.functions.index(leaf) + 1:]
+            self.assertEqual(above[:len(callers)], callers)
+            self.assertNotIn("[truncated]", above)

@@ -1,0 +1,16 @@
+#include "common.h"
+
+namespace shop {
+struct Cart {
+	KEEP static void add(int) { burn(0.1); }
+	KEEP static void add(const char *) { burn(0.1); }
+	KEEP static void total(double) { burn(0.1); }
+};
+}
+
+int main()
+{
+	shop::Cart::add(1);
+	shop::Cart::add("one");
+	shop::Cart::total(1);
+}

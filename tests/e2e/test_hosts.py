@@ -1,0 +1,70 @@
+"""Ordinary programs that profilers are known to break are unharmed, and still profiled.
+
+A host prints "ok" and nothing else. Comments in it give its flags, plugin and exit status.
+ONLY=GLOB chooses some.
+"""
+import os
+import re
+import shlex
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import HERE, Scratch
+
+SETTINGS = {
+    "default": {},
+    "perf": dict(SLEEPY_ENGINE="perf", SLEEPY_HZ=4000),
+    "socket": dict(SLEEPY_TRANSPORT="socket"),
+}
+# The socket transport differs only in its descriptor, and in making system calls.
+SOCKET_HOSTS = ("close_inherited_fds", "daemonize", "fork_*", "exec_*", "exit_*", "seccomp_denylist",
+                "deep_recursion", "cancel_threads", "lowest_free_fd", "dlopen_loop", "errno_*")
+
+
+def directive(source, key):
+    found = re.search(rf"^// {key}: (.*)$", source.read_text(), re.M)
+    return found[1] if found else ""
+
+
+def build(scratch, source):
+    flags = ["-U_GNU_SOURCE", *shlex.split(directive(source, "build"))]
+    if directive(source, "plugin"):
+        plugin = scratch.build(source, *flags, "-DPLUGIN", "-shared", "-fPIC", name=f"{source.stem}.so")
+        if directive(source, "link-plugin"):
+            flags += ["-Wl,--no-as-needed", plugin]
+    return scratch.build(source, *flags)
+
+
+def try_host(source, setting):
+    scratch = Scratch()
+    try:
+        return scratch.profile([build(scratch, source)], SETTINGS[setting],
+                               status=int(directive(source, "exit") or 0))
+    finally:
+        scratch.remove()
+
+
+def cases():
+    for source in sorted((HERE / "hosts").glob(os.environ.get("ONLY", "*") + ".c*")):
+        for setting in SETTINGS:
+            if setting != "socket" or any(source.match(f"{glob}.c") for glob in SOCKET_HOSTS):
+                yield source, setting
+
+
+class Hosts(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.pool = ThreadPoolExecutor(2)
+        cls.addClassCleanup(cls.pool.shutdown)
+        cls.outcomes = {case: cls.pool.submit(try_host, *case) for case in cases()}
+
+    def check(self, case):
+        done = self.outcomes[case].result()
+        self.assertEqual((done.out, done.err), ("ok\n", ""))
+        self.assertGreater(done.profile.cpu("busy_work"), max(0.01, done.profile.cpu() / 20))
+        modules = {frame.module for sample in done.profile.samples for frame in sample.frames}
+        self.assertNotIn("libsleepy.so", modules)
+
+
+for each in cases():
+    setattr(Hosts, f"test_{each[0].stem}_{each[1]}", lambda self, case=each: self.check(case))

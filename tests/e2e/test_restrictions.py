@@ -1,0 +1,72 @@
+"""Where the system forbids a part, the rest works, and the profile says what is missing."""
+from harness import ProductTest, printed
+
+NAMESPACES = ["unshare", "--user", "--map-root-user", "--mount"]
+
+
+class Restrictions(ProductTest):
+    def setUp(self):
+        super().setUp()
+        self.scratch.build("steps.c")
+        self.scratch.build("refuse.c")
+
+    def assert_complete(self, done):
+        self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=0.06)
+        rest = printed("seconds", done.err)["rest"]
+        self.assertAlmostEqual(done.profile.wall("rest", "main"), rest, delta=0.25 * rest)
+
+    def assert_blind(self, done, reason):
+        self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=0.06)
+        self.assertGreater(done.profile.wall("[blocked, stack unavailable]"), 0.3)
+        self.assertLess(done.profile.wall("rest"), 0.05)
+        self.assertRegex(done.profile.warnings, f"blocked time has no stacks, because .*{reason}")
+
+    def refusing(self, calls, **env):
+        return self.scratch.profile(["./steps", "work", "rest"], env, launcher=["./refuse", calls])
+
+    def test_engines_stand_in_for_each_other(self):
+        for calls, hz, engine in (("perf_event_open", 5000, "timer"), ("timer_create", 100, "itimer"),
+                                  ("timer_create,setitimer", 100, "perf")):
+            with self.subTest(calls=calls):
+                done = self.refusing(calls, SLEEPY_HZ=hz)
+                self.assert_complete(done)
+                self.assertIn(f"engine={engine}", done.profile.comments)
+                self.assertNotIn("hz=5000", done.profile.comments)
+                self.assertIn(f"refuses {calls.split(',')[0]}", done.profile.warnings)
+
+    def test_an_old_kernel_or_a_strict_container(self):
+        self.assert_complete(self.refusing("memfd_create,pidfd_open,close_range,process_vm_readv,ptrace,getrandom"))
+
+    def test_when_nothing_works_one_line_says_why(self):
+        for calls, env, reason in (("timer_create,setitimer,perf_event_open", [], "timer_create"),
+                                   ("socket", [], "socket"), ("memfd_create", ["SLEEPY_TRANSPORT=ring"], "memfd")):
+            done = self.scratch.run(["./refuse", calls, "env", f"LD_PRELOAD={self.scratch.preload['LD_PRELOAD']}",
+                                     *env, "./steps", "work", "thread"])
+            self.assertRegex(done.err, rf"\Asleepy: not profiling steps: .*{reason}.*\n\Z")
+
+    def test_a_thread_without_a_timer(self):
+        profile = self.scratch.profile("./steps no-timers thread later".split()).profile
+        self.assertAlmostEqual(profile.cpu("[not sampled]"), 0.4, delta=0.06)
+        self.assertAlmostEqual(profile.cpu("later_work"), 0.4, delta=0.06)
+        self.assertIn("RLIMIT_SIGPENDING", profile.warnings)
+
+    def test_a_process_that_is_not_dumpable(self):
+        for steps in ("hide work rest", "hide fork work rest"):
+            self.assert_blind(self.scratch.profile(["./steps", *steps.split()]), "not dumpable")
+
+    def test_no_proc(self):
+        launcher = [*NAMESPACES, "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
+        self.assert_blind(self.scratch.profile(["./steps", "work", "rest"], launcher=launcher), "no /proc")
+
+    def test_pid_1_of_its_own_namespace(self):
+        for proc in (["--mount-proc"], []):
+            with self.subTest(proc=proc):
+                done = self.scratch.profile("./steps pid childless work thread rest childless".split(),
+                                            launcher=[*NAMESPACES, "--pid", "--fork", *proc])
+                self.assertEqual(done.out, "1\n")
+                self.assert_complete(done)
+                self.assertGreater(done.profile.wall("main", state="futex"), 0.3)
+
+    def test_a_namespace_inside_the_tree(self):
+        done = self.scratch.profile([*NAMESPACES, "--pid", "--fork", "--mount-proc", "./steps", "work", "rest"])
+        self.assert_complete(done)
