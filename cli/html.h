@@ -6,7 +6,8 @@ struct diff;
 struct selection;
 struct source_search;
 
-/* The page's pickers offer every metric and thread that the selection's profile holds. */
-struct bytes html_report(const struct selection *selection);
-/* The same page for a diff. `search` finds the new version's sources, and may be NULL. */
+/* The page's pickers offer the metrics and threads that the selection holds. `search` may be NULL.
+ */
+struct bytes html_report(const struct selection *selection, const struct source_search *search);
+/* The same page for a diff, with the new version's sources. */
 struct bytes html_diff(const struct diff *diff, const struct source_search *search);

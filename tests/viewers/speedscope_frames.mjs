@@ -7,15 +7,21 @@ import { chromium } from 'playwright-core';
 
 const APP = new URL('node_modules/speedscope/dist/release/index.html', import.meta.url);
 const FLAGS = [
-  '--headless', '--disable-gpu', '--disable-quic', '--no-first-run',
-  '--disable-background-networking', '--disable-component-update', '--disable-sync',
+  '--headless',
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
 ];
 // The table draws only the rows in sight. This is room for about 500.
 const WINDOW = { width: 1000, height: 16000 };
 const HANG_LIMIT_MS = 120000;
 
 function findChromium() {
-  const onPath = (process.env.PATH ?? '').split(path.delimiter)
+  const onPath = (process.env.PATH ?? '')
+    .split(path.delimiter)
     .map((folder) => path.join(folder, 'chromium'));
   const found = process.env.CHROMIUM || onPath.find(existsSync);
   if (!found) throw new Error('no chromium on PATH; install it, or set CHROMIUM');
@@ -28,10 +34,12 @@ async function readFrames(page, profile) {
   await page.getByText('Sandwich').click();
   const rows = page.locator('tr:visible', { has: page.locator('td') });
   await rows.first().waitFor();
-  const frames = await rows.evaluateAll((all) => all.map((row) => {
-    const [total, self, name] = Array.from(row.cells, (cell) => cell.textContent);
-    return { name, total, self };
-  }));
+  const frames = await rows.evaluateAll((all) =>
+    all.map((row) => {
+      const [total, self, name] = Array.from(row.cells, (cell) => cell.textContent);
+      return { name, total, self };
+    }),
+  );
   const last = await rows.last().boundingBox();
   if (last.y + last.height >= WINDOW.height) throw new Error('more frames than the window holds');
   return frames;

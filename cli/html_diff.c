@@ -1,0 +1,203 @@
+/* The HTML report of a diff: its rows, for each choice of threads and metric. */
+#include "analysis/diff.h"
+#include "cli/html.h"
+#include "cli/html_page.h"
+#include "cli/html_threads.h"
+#include "cli/quantity.h"
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { ROWS_OF_ALL = 2000, ROWS_OF_SOME = 200 };
+
+struct run {
+	const struct diff_run *given;
+	uint32_t *thread_of;
+};
+
+struct comparison {
+	const struct diff *given;
+	struct page page;
+	struct page_threads threads;
+	ARRAY(struct run) runs; /* The new version's, then the old one's. */
+};
+
+static json_t *pairing_note(const struct diff_row *row)
+{
+	switch (row->pairing) {
+	case DIFF_OLD_ONLY:
+	case DIFF_NEW_ONLY:
+		return json_string(diff_pairing_name(row->pairing));
+	case DIFF_EDITED:
+		if (row->old_line == row->new_line)
+			return json_string("edited");
+		return page_format("edited, was line %" PRId64, row->old_line);
+	default:
+		if (row->old_line == row->new_line)
+			return json_string("");
+		return page_format("%swas line %" PRId64,
+				   row->pairing == DIFF_GUESSED ? "probably " : "", row->old_line);
+	}
+}
+
+static json_t *row_json(const struct page *page, const struct diff *diff,
+			const struct diff_row *row)
+{
+	int64_t function = page_find_function(page, row->function, row->file);
+	if (function < 0)
+		return NULL;
+	bool is_gone = row->old_line && !row->new_line;
+	json_t *where =
+		is_gone ? page_format("%s:%" PRId64, text_base_name(row->old_file), row->old_line)
+			: NULL;
+	return json_pack("{sI sI sI sI si so sb so so*}", "fn", (json_int_t)function, "line",
+			 (json_int_t)(diff->options.by_function ? 0 : row->new_line), "total",
+			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
+			 page_real(row->margin), "isSignificant", row->significant, "note",
+			 pairing_note(row), "where", where);
+}
+
+static json_t *side_fact(const struct diff *diff, const char *name, int64_t total, size_t runs)
+{
+	return json_pack("[so]", quantity_of(total, diff->unit).text,
+			 runs > 1 ? page_format("%s, the mean of %zu runs", name, runs)
+				  : page_text(name));
+}
+
+static json_t *facts_json(const struct diff *diff)
+{
+	const struct diff_row *whole = &diff->whole;
+	const char *sign = whole->delta < 0 ? "−" : "+";
+	AUTO_FREE char *share =
+		diff->old_total > 0
+			? xasprintf("%s%.1f%%, ", sign,
+				    100 * fabs((double)whole->delta) / (double)diff->old_total)
+			: xstrdup("");
+	const char *verdict = whole->significant     ? "more than noise"
+			      : isnan(whole->margin) ? "noise unknown"
+						     : "within noise";
+	return json_pack(
+		"[oo[oo]]", side_fact(diff, "old", diff->old_total, diff->old.run_count),
+		side_fact(diff, "new", diff->new_total, diff->new.run_count),
+		page_format("%s%s", sign, quantity_of(llabs(whole->delta), diff->unit).text),
+		page_format("(%s%s)", share, verdict));
+}
+
+static json_t *view_json(const struct page *page, const struct diff *diff, size_t most_rows)
+{
+	json_t *changes = json_array(), *notes = json_array();
+	/* Echoes come last: the source view needs them, but they would bury the answer. */
+	for (int echoes = 0; echoes <= 1; echoes++)
+		ARRAY_FOREACH(row, diff->rows)
+			if (row->is_echo == echoes && json_array_size(changes) < most_rows) {
+				json_t *change = row_json(page, diff, row);
+				json_object_set_new(change, "isEcho", json_boolean(row->is_echo));
+				json_array_append_new(changes, change);
+			}
+	ARRAY_FOREACH(warning, diff->warnings)
+		json_array_append_new(notes, page_text(*warning));
+	return json_pack("{sI sI so so so s[] s[] so}", "total", (json_int_t)diff->new_total,
+			 "oldTotal", (json_int_t)diff->old_total, "facts", facts_json(diff),
+			 "notes", notes, "footnote", page_text(diff_noise_note(diff)), "columns",
+			 "sites", "changes", changes);
+}
+
+/* `profiles` has one for each run. */
+static json_t *compare(const struct comparison *comparison, struct profile *const *profiles,
+		       const char *metric)
+{
+	const struct diff *given = comparison->given;
+	bool is_whole = !profiles[0];
+	if (is_whole && strcmp(metric, given->metric) == 0)
+		return view_json(&comparison->page, given, ROWS_OF_ALL);
+
+	AUTO_FREE struct diff_run *runs = xcalloc(comparison->runs.count, sizeof *runs);
+	struct error err;
+	bool is_done = true;
+	for (size_t i = 0; i < comparison->runs.count && is_done; i++) {
+		runs[i].profile = profiles[i] ?: comparison->runs.items[i].given->profile;
+		is_done = metric_select(runs[i].profile, metric, &runs[i].metric, &err);
+	}
+	struct diff_side old = given->old, new = given->new;
+	new.runs = runs;
+	old.runs = runs + new.run_count;
+	struct diff diff;
+	if (!is_done || !diff_compute(old, new, given->options, &diff, &err))
+		return json_pack("{si si s[] s[o] ss s[] s[] s[]}", "total", 0, "oldTotal", 0,
+				 "facts", "notes", page_text(err.message), "footnote", "",
+				 "columns", "sites", "changes");
+	json_t *view = view_json(&comparison->page, &diff, is_whole ? ROWS_OF_ALL : ROWS_OF_SOME);
+	diff_free(&diff);
+	return view;
+}
+
+static void add_scope(struct comparison *comparison, const struct scope *scope)
+{
+	size_t count = comparison->runs.count;
+	AUTO_FREE struct profile **profiles = xcalloc(count, sizeof *profiles);
+	for (size_t i = 0; i < count; i++) {
+		const struct run *run = &comparison->runs.items[i];
+		profiles[i] = scope_filter(scope, run->given->profile, run->thread_of);
+	}
+	json_t *views = json_array();
+	ARRAY_FOREACH(metric, comparison->page.metrics) {
+		json_t *view = compare(comparison, profiles, *metric);
+		json_object_set_new(view, "threads", scope_json(scope, &comparison->threads));
+		json_array_append_new(views, view);
+	}
+	page_add_scope(&comparison->page, scope->label, views);
+	for (size_t i = 0; i < count; i++)
+		profile_free(profiles[i]);
+}
+
+static bool side_has(struct diff_side side, const struct value_type *wanted)
+{
+	for (size_t i = 0, type; i < side.run_count; i++)
+		if (!profile_find_type(side.runs[i].profile, wanted->name, &type))
+			return false;
+	return true;
+}
+
+static void add_runs(struct comparison *comparison, struct diff_side side, enum page_side which)
+{
+	for (size_t i = 0; i < side.run_count; i++) {
+		const struct profile *profile = side.runs[i].profile;
+		struct run run = { &side.runs[i], page_threads_add(&comparison->threads, profile) };
+		ARRAY_PUSH(comparison->runs, run);
+		page_add_stacks(&comparison->page, profile, run.thread_of, which);
+	}
+}
+
+struct bytes html_diff(const struct diff *diff, const struct source_search *search)
+{
+	AUTO_FREE char *title = xasprintf("%s → %s", diff->old.name, diff->new.name);
+	struct comparison comparison = {
+		diff, page_create(title), { .by_name_only = true }, { 0 }
+	};
+	struct page *page = &comparison.page;
+	json_object_update_new(page->data, json_pack("{sb sb s{sisi}}", "isDiff", true, "isByLine",
+						     !diff->options.by_function, "runs", "old",
+						     (int)diff->old.run_count, "new",
+						     (int)diff->new.run_count));
+	const struct profile *first = diff->new.runs[0].profile;
+	ARRAY_FOREACH(type, first->types)
+		if (side_has(diff->old, type) && side_has(diff->new, type))
+			page_add_metric(page, type, strcmp(type->name, diff->metric) == 0);
+	add_runs(&comparison, diff->new, PAGE_NEW);
+	add_runs(&comparison, diff->old, PAGE_OLD);
+
+	struct scopes scopes = scopes_make(&comparison.threads);
+	ARRAY_FOREACH(scope, scopes.all)
+		add_scope(&comparison, scope);
+	scopes_free(&scopes);
+	page_threads_free(&comparison.threads);
+	ARRAY_FOREACH(run, comparison.runs)
+		free(run->thread_of);
+	free(comparison.runs.items);
+
+	AUTO(sources_release) struct sources *sources = sources_create(first, search);
+	return page_finish(page, sources);
+}

@@ -1,0 +1,109 @@
+// The columns that several tables share.
+import { clipped, element } from './dom.js';
+import { amountText, changeText, shareText } from './format.js';
+import { lineText, placeText, report } from './stacks.js';
+import { scene } from './state.js';
+
+/**
+ * @param {number} total
+ * @param {number} self The part that is drawn darker.
+ */
+function shareBar(total, self) {
+  const bar = element('span', 'bar');
+  const whole = scene.view.total || 1;
+  bar.style.setProperty('--total', `${(100 * total) / whole}%`);
+  bar.style.setProperty('--self', `${(100 * self) / whole}%`);
+  return bar;
+}
+
+/** @type {Column<Sum>} */
+export const SHARE_COLUMN = {
+  title: 'Share',
+  hint: 'How much of the total has this on its stack',
+  className: 'number share',
+  cell: (row) => shareText(row.total, scene.view.total),
+  sortKey: (row) => row.total,
+};
+
+/** @type {Column<Sum>} */
+export const BAR_COLUMN = {
+  title: '',
+  className: 'bars',
+  cell: (row) => shareBar(row.total, row.self),
+};
+
+/** @type {Column<Sum>} */
+export const SELF_COLUMN = {
+  title: 'Self',
+  hint: 'Spent here, not in anything that it calls',
+  className: 'number share quiet',
+  cell: (row) => shareText(row.self, scene.view.total),
+  sortKey: (row) => row.self,
+};
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {Metric} metric
+ * @param {(row: Row) => number} valueOf
+ * @returns {Column<Row>}
+ */
+export function amountColumn(title, metric, valueOf) {
+  return {
+    title,
+    hint: title,
+    className: 'number amount',
+    cell: (row) => amountText(valueOf(row), metric),
+    sortKey: valueOf,
+  };
+}
+
+/** @param {number} change */
+export function directionOf(change) {
+  return change > 0 ? 'rise' : change < 0 ? 'fall' : '';
+}
+
+/**
+ * What a row weighs: its share, or in a diff its old and new amounts.
+ * @param {{hasSelf: boolean}} options
+ * @returns {Column<Sum>[]}
+ */
+export function weightColumns({ hasSelf }) {
+  const { metric } = scene;
+  if (!report.isDiff) {
+    const amount = amountColumn(metric.name, metric, (/** @type {Sum} */ row) => row.total);
+    return [SHARE_COLUMN, BAR_COLUMN, amount, ...(hasSelf ? [SELF_COLUMN] : [])];
+  }
+  return [
+    {
+      title: 'Change',
+      className: 'number amount',
+      cell: ({ total, old }) =>
+        element('span', directionOf(total - old), changeText(total - old, metric)),
+      sortKey: (row) => Math.abs(row.total - row.old),
+    },
+    amountColumn('Old', metric, (row) => row.old),
+    amountColumn('New', metric, (row) => row.total),
+  ];
+}
+
+/**
+ * A function's name, with its place to the right.
+ * @param {Place} place
+ * @param {string} [where]
+ */
+export function nameAndPlace({ fn, line }, where = placeText(fn, line)) {
+  const { name, file } = report.functions[fn];
+  const place = clipped('place', where, report.files[file].path || where);
+  return element('div', 'spread', clipped('name', name), place);
+}
+
+/**
+ * Two lines: the function and its place, then the line's own text.
+ * @param {Place} place
+ * @param {{where?: string, text?: string, note?: string}} [details]
+ */
+export function siteCell(place, { where, text = lineText(place.fn, place.line), note = '' } = {}) {
+  const below = element('div', 'spread', clipped('code', text), clipped('note', note));
+  return element('div', 'site', nameAndPlace(place, where), text || note ? below : '');
+}

@@ -1,0 +1,141 @@
+// The ranked lists: sites, functions and, for a diff, changes.
+import {
+  BAR_COLUMN,
+  SELF_COLUMN,
+  SHARE_COLUMN,
+  amountColumn,
+  directionOf,
+  nameAndPlace,
+  siteCell,
+  weightColumns,
+} from './columns.js';
+import { byId, element } from './dom.js';
+import { changeText } from './format.js';
+import { lineText, report } from './stacks.js';
+import { matches, onChange, scene, state, update } from './state.js';
+import { Table } from './table.js';
+import { functionTotals } from './totals.js';
+
+/**
+ * Keeps a list, while its tab is open, in step with the state.
+ * @template {Place} Row
+ * @param {string} name
+ * @param {number} rowHeight
+ * @param {() => Row[]} makeRows
+ * @param {() => Column<Row>[]} makeColumns
+ * @param {(row: Row, shown: HTMLElement) => void} [decorate]
+ */
+function connectList(name, rowHeight, makeRows, makeColumns, decorate) {
+  /** @type {Table<Row>} */
+  const table = new Table(byId(name, HTMLElement), {
+    label: name,
+    rowHeight,
+    decorate,
+    onCursor: ({ fn, line }) => update({ fn, line }, table),
+    onOpen: () => byId(state.detail === 'calls' ? 'callers' : 'source', HTMLElement).focus(),
+  });
+  /** @type {Row[] | null} */
+  let rows = null;
+  let isFiltered = false;
+
+  /** @param {Row} row */
+  const isMatch = ({ fn, line }) =>
+    !matches ||
+    matches.byFunction[fn] ||
+    lineText(fn, line).toLowerCase().includes(state.search.trim().toLowerCase());
+
+  onChange((change) => {
+    if (change.scene) rows = null;
+    if (change.matches) isFiltered = false;
+    if (state.list !== name || change.origin === table) return;
+    rows ??= makeRows();
+    if (!isFiltered) {
+      table.host.scrollTop = 0;
+      const whenEmpty = rows.length ? 'Nothing here matches the search.' : 'Nothing was measured.';
+      table.show(makeColumns(), rows.filter(isMatch), whenEmpty);
+      isFiltered = true;
+    }
+    /** @param {Row | undefined} row */
+    const isSelected = (row) => row?.fn === state.fn && (!row.line || row.line === state.line);
+    if (!isSelected(table.rows[table.cursor])) table.point(table.rows.findIndex(isSelected));
+  });
+}
+
+/** @returns {Column<Site>[]} */
+function siteColumns() {
+  /** @type {Column<Site>} */
+  const margin = {
+    title: '±',
+    hint: 'Half the width of the 95% interval, in points',
+    className: 'number margin quiet',
+    cell: (row) => (row.margin === null ? '' : `±${row.margin.toFixed(1)}`),
+  };
+  const amounts = scene.view.columns.map((index, column) => {
+    const metric = report.metrics[index];
+    return amountColumn(metric.name, metric, (/** @type {Site} */ row) => row.amounts[column]);
+  });
+  return [
+    SHARE_COLUMN,
+    margin,
+    BAR_COLUMN,
+    ...amounts,
+    { ...SELF_COLUMN, className: `${SELF_COLUMN.className} optional` },
+    { title: 'Site', className: 'wide', cell: (row) => siteCell(row, { where: row.where }) },
+  ];
+}
+
+/** @returns {Column<Place & Sum>[]} */
+function functionColumns() {
+  return [
+    ...weightColumns({ hasSelf: true }),
+    { title: 'Function', className: 'wide', cell: (row) => nameAndPlace(row) },
+  ];
+}
+
+/** @param {Difference} row */
+function changeBar(row) {
+  const { total, oldTotal } = scene.view;
+  const bar = element('span', `bar change ${directionOf(row.total - row.old)}`);
+  const size = Math.abs(row.total - row.old) / (Math.max(total, oldTotal) || 1);
+  bar.style.setProperty('--total', `${100 * size}%`);
+  return bar;
+}
+
+/** @returns {Column<Difference>[]} */
+function changeColumns() {
+  const [change, ...amounts] = weightColumns({ hasSelf: false });
+  return [
+    change,
+    { title: '', className: 'bars', cell: changeBar },
+    {
+      title: 'Noise',
+      hint: 'The largest change that noise explains',
+      className: 'number amount quiet',
+      cell: (row) =>
+        row.isSignificant
+          ? element('span', `badge ${directionOf(row.total - row.old)}`, 'exceeds')
+          : changeText(row.margin ?? 0, scene.metric).replace('+', '±'),
+    },
+    ...amounts,
+    {
+      title: 'Site',
+      className: 'wide',
+      cell: (row) => siteCell(row, { where: row.where, note: row.note }),
+    },
+  ];
+}
+
+export function connectLists() {
+  connectList('functions', 26, () => functionTotals(scene), functionColumns);
+  if (!report.isDiff) {
+    connectList('sites', 44, () => scene.view.sites, siteColumns);
+    return;
+  }
+  connectList(
+    'changes',
+    44,
+    () => scene.view.changes?.filter((row) => !row.isEcho) ?? [],
+    changeColumns,
+    (row, shown) => shown.classList.toggle('noise', !row.isSignificant),
+  );
+}

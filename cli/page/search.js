@@ -1,0 +1,45 @@
+// What a search matches: part of a function's, file's or module's name, or a /regular expression/.
+import { firstOldStack, report, stacks } from './stacks.js';
+
+/**
+ * @param {string} query
+ * @returns {(text: string) => boolean}
+ */
+function matcherFor(query) {
+  const source = /^\/(.+)\/$/.exec(query)?.[1];
+  if (source) {
+    try {
+      const pattern = new RegExp(source);
+      return (text) => pattern.test(text);
+    } catch {
+      // Half typed, or meant as plain text.
+    }
+  }
+  const part = query.toLowerCase();
+  return (text) => text.toLowerCase().includes(part);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {string} query
+ * @returns {Matches | null} Null for no query.
+ */
+export function findMatches(scene, query) {
+  if (!query.trim()) return null;
+  const isMatch = matcherFor(query.trim());
+  const byFunction = Uint8Array.from(report.functions, ({ name, file, module }) =>
+    Number(isMatch(name) || isMatch(report.files[file].name) || isMatch(module)),
+  );
+  const byStack = new Uint8Array(scene.weights.length);
+  const seen = new Set();
+  let total = 0;
+  for (const stack of scene.members) {
+    for (let at = stacks.starts[stack]; at < stacks.starts[stack + 1]; at++) {
+      if (!byFunction[stacks.functions[at]]) continue;
+      byStack[stack] = 1;
+      seen.add(stacks.functions[at]);
+    }
+    if (byStack[stack] && stack < firstOldStack) total += scene.weights[stack];
+  }
+  return { byFunction, byStack, count: seen.size, total };
+}

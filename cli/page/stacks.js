@@ -1,0 +1,74 @@
+// The report's data, with its stacks unpacked into flat arrays.
+import { byId } from './dom.js';
+
+/** @type {ReportData} */
+export const report = JSON.parse(byId('data', HTMLScriptElement).text);
+
+/**
+ * Each packed stack is the number of frames that it shares with the one before, the number that
+ * follow, and those frames.
+ * @param {number[]} packed
+ * @param {number} count
+ */
+function unpackStacks(packed, count) {
+  const starts = new Uint32Array(count + 1);
+  for (let stack = 0, at = 0; stack < count; stack++, at += 2 + packed[at + 1]) {
+    starts[stack + 1] = starts[stack] + packed[at] + packed[at + 1];
+  }
+  const frames = new Uint32Array(starts[count]);
+  for (let stack = 0, at = 0; stack < count; stack++) {
+    const shared = packed[at++];
+    const added = packed[at++];
+    let to = starts[stack];
+    for (let level = 0; level < shared; level++) frames[to++] = frames[starts[stack - 1] + level];
+    for (let level = 0; level < added; level++) frames[to++] = packed[at++];
+  }
+  const functionOf = report.frames.functions;
+  return { starts, frames, functions: frames.map((frame) => functionOf[frame]) };
+}
+
+/** Stack `s` fills `frames` and `functions` from `starts[s]` up to `starts[s + 1]`, root first. */
+export const stacks = unpackStacks(report.stacks.frames, report.stacks.threads.length);
+
+/** In a diff, the old profile's stacks follow the new one's. */
+export const firstOldStack = report.stacks.firstOld;
+
+/**
+ * The stacks that count under a choice of threads and metric.
+ * @param {number} scope
+ * @param {number} metric
+ * @returns {Scene}
+ */
+export function makeScene(scope, metric) {
+  const view = report.scopes[scope].views[metric];
+  const threads = view.threads && new Set(view.threads);
+  const weights = Float64Array.from(report.stacks.values[metric]);
+  const members = [];
+  for (let stack = 0; stack < weights.length; stack++) {
+    weights[stack] /= stack < firstOldStack ? report.runs.new : report.runs.old;
+    if (weights[stack] && (!threads || threads.has(report.stacks.threads[stack]))) {
+      members.push(stack);
+    }
+  }
+  return { view, metric: report.metrics[metric], members: Uint32Array.from(members), weights };
+}
+
+/**
+ * Such as `sort.c:12`, or else the module's name.
+ * @param {number} fn
+ * @param {number} line
+ */
+export function placeText(fn, line) {
+  const { file, module } = report.functions[fn];
+  const { name } = report.files[file];
+  if (!name) return module;
+  return line ? `${name}:${line}` : name;
+}
+
+/**
+ * @param {number} fn
+ * @param {number} line
+ */
+export function lineText(fn, line) {
+  return report.files[report.functions[fn].file].lines[line]?.trim() ?? '';
+}

@@ -1,0 +1,117 @@
+// What the reader has chosen. The address holds it too, so reloading and going back keep it.
+import { findMatches } from './search.js';
+import { makeScene, report } from './stacks.js';
+
+const ADDRESS_DELAY_MS = 150; // Browsers limit how often a page may change its address.
+
+/** @type {State} */
+const INITIAL = {
+  metric: report.metric,
+  scope: 0,
+  list: report.isDiff ? 'changes' : 'sites',
+  detail: 'source',
+  search: '',
+  fn: -1,
+  line: 0,
+};
+
+function stateFromAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  /**
+   * @param {'metric' | 'scope' | 'fn' | 'line'} name
+   * @param {number} limit
+   */
+  const number = (name, limit) => {
+    const value = Number(given.get(name) ?? NaN);
+    return Number.isInteger(value) && value >= 0 && value < limit ? value : INITIAL[name];
+  };
+  /**
+   * @param {'list' | 'detail'} name
+   * @param {string[]} others
+   */
+  const word = (name, others) => others.find((it) => it === given.get(name)) ?? INITIAL[name];
+  return {
+    metric: number('metric', report.metrics.length),
+    scope: number('scope', report.scopes.length),
+    list: word('list', ['functions', 'tree']),
+    detail: word('detail', ['calls']),
+    search: given.get('search') ?? '',
+    fn: number('fn', report.functions.length),
+    line: number('line', Infinity),
+  };
+}
+
+/** @type {State} */
+export const state = stateFromAddress();
+export let scene = makeScene(state.scope, state.metric);
+export let matches = findMatches(scene, state.search);
+
+/** @type {((change: Change) => void)[]} */
+const listeners = [];
+let addressTimer = 0;
+
+function addressOfState() {
+  const chosen = Object.entries(state).filter(
+    ([name, value]) => value !== INITIAL[/** @type {keyof State} */ (name)],
+  );
+  return `#${new URLSearchParams(chosen.map(([name, value]) => [name, String(value)]))}`;
+}
+
+function saveAddress() {
+  clearTimeout(addressTimer);
+  history.replaceState(null, '', addressOfState());
+}
+
+/** @param {(change: Change) => void} listener */
+export function onChange(listener) {
+  listeners.push(listener);
+}
+
+/** @param {Change} change */
+function announce(change) {
+  for (const listener of listeners) listener(change);
+}
+
+/**
+ * @param {Partial<State>} wanted
+ * @param {object} [origin] The view that asks, which need not go looking for its own selection.
+ */
+export function update(wanted, origin) {
+  const before = { ...state };
+  Object.assign(state, wanted);
+  const isNewScene = state.metric !== before.metric || state.scope !== before.scope;
+  const isNewSearch = isNewScene || state.search !== before.search;
+  if (isNewScene) scene = makeScene(state.scope, state.metric);
+  if (isNewSearch) matches = findMatches(scene, state.search);
+  if (state.fn < 0) Object.assign(state, firstPlace());
+  announce({
+    scene: isNewScene,
+    matches: isNewSearch,
+    selection: state.fn !== before.fn || state.line !== before.line,
+    origin,
+  });
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(saveAddress, ADDRESS_DELAY_MS);
+}
+
+/**
+ * Like update(), but the browser's Back button undoes it.
+ * @param {Partial<State>} wanted
+ */
+export function follow(wanted) {
+  saveAddress();
+  history.pushState(null, '');
+  update(wanted);
+}
+
+function firstPlace() {
+  const first = (scene.view.changes ?? scene.view.sites)[0];
+  return first && { fn: first.fn, line: first.line };
+}
+
+/** Shows the first state, once every view listens. */
+export function start() {
+  if (state.fn < 0) Object.assign(state, firstPlace());
+  announce({ scene: true, matches: true, selection: true });
+  addEventListener('hashchange', () => update(stateFromAddress()));
+}

@@ -1,0 +1,157 @@
+// The call tree as rows that open and close.
+import { largest, makeTree } from './call_tree.js';
+import { nameAndPlace, weightColumns } from './columns.js';
+import { byId, element } from './dom.js';
+import { report } from './stacks.js';
+import { matches, onChange, scene, state, update } from './state.js';
+import { Table } from './table.js';
+/** @import { CallNode } from './call_tree.js' */
+
+const OPEN_SHARE = 0.1; // Lighter branches start closed.
+const OPEN_ROWS = 300;
+const INDENT = 14;
+
+/**
+ * The line of a node that holds the most weight.
+ * @param {CallNode} node
+ * @returns {Place}
+ */
+export function placeOfNode(node) {
+  const heaviest = largest(node.weightByFrame(), ([, weight]) => weight);
+  return { fn: node.fn, line: heaviest ? report.frames.lines[heaviest[0]] : 0 };
+}
+
+/**
+ * The weight of a node's stacks that the search matches.
+ * @param {CallNode} node
+ */
+function matchedWeight(node) {
+  let sum = 0;
+  for (const stack of node.members) {
+    if (!matches || matches.byStack[stack]) sum += Math.abs(scene.weights[stack]);
+  }
+  return sum;
+}
+
+export class TreeView {
+  #inverted = byId('tree-inverted', HTMLInputElement);
+  /** @type {CallNode | null} */
+  #root = null;
+  /** @type {Set<CallNode>} */
+  #open = new Set();
+  /** @type {Table<CallNode>} */
+  #table = new Table(byId('tree', HTMLElement), {
+    label: 'call tree',
+    role: 'treegrid',
+    rowHeight: 26,
+    onCursor: (node) => update(placeOfNode(node), this),
+    onOpen: (node) => this.#toggle(node),
+    onKey: (node, key) => this.#press(node, key),
+    decorate: (node, shown) => {
+      shown.ariaLevel = String(node.depth);
+      if (node.children.length) shown.ariaExpanded = String(this.#open.has(node));
+      shown.classList.toggle('match', Boolean(matches?.byFunction[node.fn]));
+    },
+  });
+
+  constructor() {
+    this.#inverted.addEventListener('change', () => this.#plant());
+    onChange((change) => {
+      if (change.matches) this.#root = null;
+      if (state.list !== 'tree' || change.origin === this) return;
+      if (!this.#root) this.#plant();
+      if (!matches || change.selection) this.#reveal(state.fn);
+    });
+  }
+
+  /** Opens the heavy branches; in a search, as far as what it matches. */
+  #plant() {
+    const root = (this.#root = makeTree(scene, this.#inverted.checked));
+    const least = OPEN_SHARE * matchedWeight(root);
+    this.#open = new Set([root]);
+    let rows = 0;
+    for (const node of this.#open) {
+      if ((root.tree.isInverted && !matches) || (rows += node.children.length) > OPEN_ROWS) break;
+      for (const child of node.children) {
+        if (!matches?.byFunction[child.fn] && matchedWeight(child) >= least) this.#open.add(child);
+      }
+    }
+    this.#table.host.scrollTop = 0;
+    this.#list();
+  }
+
+  /** @param {number} fn */
+  #reveal(fn) {
+    if (this.#table.rows[this.#table.cursor]?.fn === fn) return;
+    const node = this.#root?.find(fn);
+    for (const above of node?.parent?.path() ?? []) this.#open.add(above);
+    this.#list(node);
+  }
+
+  /** @param {CallNode} [current] */
+  #list(current) {
+    const rows = [];
+    const pending = this.#root ? [this.#root] : [];
+    for (let node; (node = pending.pop()); ) {
+      if (node.parent) rows.push(node);
+      if (!this.#open.has(node)) continue;
+      for (const child of [...node.children].reverse()) {
+        if (!matches || matchedWeight(child)) pending.push(child);
+      }
+    }
+    // Sorting by a column would tear children from their parents.
+    const weights = weightColumns({ hasSelf: true }).map((it) => ({ ...it, sortKey: undefined }));
+    const title = this.#inverted.checked ? 'Function, then its callers' : 'Function';
+    this.#table.show(
+      [...weights, { title, className: 'wide branch', cell: (node) => this.#branchCell(node) }],
+      rows,
+      matches ? 'Nothing here matches the search.' : 'Nothing was measured.',
+    );
+    this.#table.point(current ? rows.indexOf(current) : -1);
+  }
+
+  /** @param {CallNode} node */
+  #branchCell(node) {
+    const sign = !node.children.length ? '' : this.#open.has(node) ? 'open' : 'closed';
+    const toggle = element('span', `toggle ${sign}`);
+    toggle.addEventListener('click', (event) => {
+      event.stopPropagation();
+      this.#toggle(node);
+    });
+    const cell = nameAndPlace({ fn: node.fn, line: 0 });
+    cell.prepend(toggle);
+    cell.style.paddingLeft = `${(node.depth - 1) * INDENT}px`;
+    return cell;
+  }
+
+  /** @param {CallNode} node */
+  #toggle(node) {
+    if (!this.#open.delete(node)) {
+      // A chain of only children has nothing to choose between.
+      for (let next = node; this.#open.add(next) && next.children.length === 1; ) {
+        next = next.children[0];
+      }
+    }
+    this.#list(node);
+    this.#table.choose(this.#table.cursor);
+  }
+
+  /**
+   * @param {CallNode} node
+   * @param {string} key
+   */
+  #press(node, key) {
+    const table = this.#table;
+    const isOpen = this.#open.has(node) && node.children.length > 0;
+    if (key === 'ArrowRight' || key === 'l') {
+      if (isOpen) table.choose(table.cursor + 1);
+      else this.#toggle(node);
+    } else if (key === 'ArrowLeft' || key === 'h') {
+      if (isOpen) this.#toggle(node);
+      else if (node.parent?.parent) table.choose(table.rows.indexOf(node.parent));
+    } else {
+      return false;
+    }
+    return true;
+  }
+}

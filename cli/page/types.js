@@ -1,0 +1,109 @@
+// The types that the page shares. cli/html*.c write the ReportData.
+
+/**
+ * @typedef {object} ReportData
+ * @property {string} title
+ * @property {boolean} isDiff
+ * @property {boolean} isByLine Whether this is a diff whose rows are lines.
+ * @property {{old: number, new: number}} runs How many runs each side of a diff has.
+ * @property {Metric[]} metrics
+ * @property {number} metric The one to show first.
+ * @property {SourceFile[]} files
+ * @property {ProgramFunction[]} functions
+ * @property {{functions: number[], lines: number[]}} frames A frame is a line of a function.
+ * @property {{frames: number[], threads: number[], values: number[][], firstOld: number}} stacks
+ *   `values` has a list for each metric; stacks.js unpacks `frames`.
+ * @property {{label: string, views: View[]}[]} scopes What the thread picker offers, each with a
+ *   view for each metric.
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} unit
+ * @property {number} nanoseconds In one unit; 0 if it is no time.
+ */
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} name
+ * @property {string} path
+ * @property {string} link Its absolute path, encoded for a URL; empty if not known.
+ * @property {string} warning
+ * @property {Record<number, string | undefined>} lines The text around the sampled lines.
+ * @property {Record<number, number | undefined>} [moved] In a changed file, where they are now.
+ */
+
+/**
+ * @typedef {object} ProgramFunction
+ * @property {string} name
+ * @property {number} file
+ * @property {string} module
+ * @property {'own' | 'library' | 'marker'} kind
+ */
+
+/**
+ * @typedef {object} View
+ * @property {number[] | null} threads Those that count; null for all.
+ * @property {number} total What shares are of.
+ * @property {number} oldTotal
+ * @property {[value: string, meaning: string][]} facts
+ * @property {string[]} notes
+ * @property {string} footnote
+ * @property {number[]} columns The metrics that a site's `amounts` are of.
+ * @property {Site[]} sites
+ * @property {Difference[]} [changes]
+ */
+
+/** @typedef {{fn: number, line: number}} Place */
+/** @typedef {{total: number, self: number, old: number}} Sum */
+/** @typedef {Place & Sum & {margin: number | null, amounts: number[], where?: string}} Site */
+
+/**
+ * @typedef {object} Verdict
+ * @property {number | null} margin
+ * @property {boolean} isSignificant
+ * @property {boolean} isEcho Another row tells the same better.
+ * @property {string} note How the old and the new line belong together.
+ * @property {string} [where]
+ */
+/** @typedef {Place & Sum & Verdict} Difference */
+
+/**
+ * @typedef {object} Scene
+ * @property {View} view
+ * @property {Metric} metric
+ * @property {Uint32Array} members The stacks that count.
+ * @property {Float64Array} weights By stack.
+ */
+
+/**
+ * @typedef {object} Matches
+ * @property {Uint8Array} byFunction
+ * @property {Uint8Array} byStack
+ * @property {number} count Of functions.
+ * @property {number} total
+ */
+
+/**
+ * @typedef {object} State
+ * @property {number} metric
+ * @property {number} scope
+ * @property {string} list The left pane's tab.
+ * @property {string} detail The right pane's tab.
+ * @property {string} search
+ * @property {number} fn The selected function, or -1.
+ * @property {number} line Its selected line, or 0.
+ */
+
+/** @typedef {{scene: boolean, matches: boolean, selection: boolean, origin?: object}} Change */
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} [hint]
+ * @property {string} className
+ * @property {(row: Row) => Node | string} cell
+ * @property {(row: Row) => number} [sortKey]
+ */
