@@ -1,6 +1,7 @@
 #include "analysis/coverage.h"
 
 #include "analysis/frames.h"
+#include "analysis/ownership.h"
 #include "common/cleanup.h"
 #include "common/markers.h"
 
@@ -57,4 +58,27 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 	coverage.whole_stacks_percent = marks_cut_stacks ? share_percent(whole_stacks) : NAN;
 	coverage.named_frames_percent = share_percent(named_frames);
 	return coverage;
+}
+
+struct lineless coverage_lineless(const struct profile *profile, const struct metric *metric)
+{
+	AUTO_FREE uint8_t *traits = frame_traits(profile), *owners = frame_owners(profile);
+	AUTO_FREE int64_t *totals = xcalloc(profile->mappings.count, sizeof *totals);
+	struct lineless most = { 0 };
+	ARRAY_FOREACH(sample, profile->samples) {
+		uint32_t depth = depth_without_start_up(sample, traits);
+		const uint32_t *best = NULL;
+		for (const uint32_t *frame = sample->stack; frame < sample->stack + depth; frame++)
+			if (!(traits[*frame] & FRAME_MARKER) &&
+			    (!best || owners[*frame] > owners[*best]))
+				best = frame;
+		const struct location *location = best ? &profile->locations.items[*best] : NULL;
+		if (!location || location->line > 0 || !*frame_module(profile, *best))
+			continue;
+		int64_t total = totals[location->mapping] += sample->values[metric->type];
+		if (total > most.total)
+			most = (struct lineless){ frame_module(profile, *best), total,
+						  owners[*best] == OWNER_USER };
+	}
+	return most;
 }

@@ -9,3 +9,12 @@ struct coverage {
 };
 
 struct coverage coverage_compute(const struct profile *profile, const struct metric *metric);
+
+/* The module whose lack of lines hides the most. */
+struct lineless {
+	const char *module; /* NULL if there is none. */
+	int64_t total;	    /* Of the samples in which it is the innermost code worth showing. */
+	bool is_users;
+};
+
+struct lineless coverage_lineless(const struct profile *profile, const struct metric *metric);

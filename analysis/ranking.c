@@ -138,11 +138,9 @@ static int larger_first(int64_t left, int64_t right)
 }
 
 /* Ties go by name and place, so that the order does not depend on the input's. */
-static int compare_rows(const void *left, const void *right, void *ordering)
+int row_compare(const struct row *a, const struct row *b, enum ordering ordering)
 {
-	const struct row *a = left, *b = right;
-	bool self_first = *(enum ordering *)ordering == ORDER_BY_SELF;
-	int order = self_first ? larger_first(a->self, b->self) : 0;
+	int order = ordering == ORDER_BY_SELF ? larger_first(a->self, b->self) : 0;
 	order = order ?: larger_first(a->total, b->total);
 	order = order ?: larger_first(a->self, b->self);
 	order = order ?: strcmp(a->function, b->function);
@@ -151,6 +149,11 @@ static int compare_rows(const void *left, const void *right, void *ordering)
 	order = order ?: strcmp(a->name, b->name);
 	order = order ?: larger_first(b->id, a->id);
 	return order ?: larger_first((int64_t)b->offset, (int64_t)a->offset);
+}
+
+static int compare_rows(const void *left, const void *right, void *ordering)
+{
+	return row_compare(left, right, *(enum ordering *)ordering);
 }
 
 void ranking_finish(struct ranking *ranking, enum ordering ordering)

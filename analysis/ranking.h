@@ -35,6 +35,11 @@ struct row {
 	int64_t self;	/* Of the samples whose leaf this is. */
 	int64_t beside; /* The total of the metric's companion. */
 	double squares; /* For metric_row_margin(). */
+
+	/* Only of sites. These names are NULL if there is none. */
+	uint32_t folded;  /* How many more lines pass the same samples on. */
+	const char *via;  /* The outermost function of those. */
+	const char *into; /* The library function in which most of the time goes. */
 };
 
 struct ranking {
@@ -54,5 +59,7 @@ uint32_t *ranking_group_frames(struct ranking *ranking, const struct profile *pr
 			       enum grouping grouping);
 void row_add_sample(struct row *row, const struct metric *metric, const struct sample *sample,
 		    bool is_leaf);
+/* Negative if `a` ranks before `b`. */
+int row_compare(const struct row *a, const struct row *b, enum ordering ordering);
 /* Drops the empty rows and sorts the rest. */
 void ranking_finish(struct ranking *ranking, enum ordering ordering);

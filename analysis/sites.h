@@ -1,9 +1,15 @@
 /* analysis/sites.h: source lines, ranked and folded for reading.
  *
  * Start-up frames are left out. Library frames give way to the user's line that called them, which
- * gets their self time. Lines that only pass the same samples on are one row. */
+ * gets their self time. Lines that only pass the same samples on are one row, unless self time
+ * ranks them. A row's total is always that of the line which names it. */
 #pragma once
 #include "analysis/ranking.h"
 
 struct ranking sites_compute(const struct profile *profile, const struct metric *metric,
 			     enum ordering ordering);
+
+/* The amount of the samples that hold any of these sites: the most that removing them could save.
+ */
+int64_t sites_union(const struct profile *profile, const struct metric *metric,
+		    const struct row *sites, size_t count);

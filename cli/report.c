@@ -1,178 +1,191 @@
-#include "cli/report.h"
-
+#include "analysis/sites.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/quantity.h"
+#include "cli/row_data.h"
+#include "cli/row_text.h"
 #include "common/cleanup.h"
-#include "formats/load.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
-#include <string.h>
+#include <math.h>
 
-enum { TEXT_ROWS = 20, SUMMARY_ROWS = 10 };
-
-static const char help[] =
-	"Usage: sleepy report [OPTION...] FILE...\n"
-	"\n"
-	"Shows what was on the stack, and for how much of the time. Each FILE is a pprof\n"
-	"profile or a folder of them; several are merged.\n"
-	"\n"
-	"  --by line|function      what a row is (default: line; site means the same)\n"
-	"  --sort total|self       rank with callees or without (default: total)\n"
-	"  --top N                 show N rows; 0 shows all (default: 20 as text, else all)\n"
-	"  --metric NAME           wall, cpu, samples... (default: the profile's own)\n"
-	"  --format text|json|csv  (default: text)\n"
-	"  -h, --help              show this help\n";
-
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
+enum {
+	TEXT_ROWS = 20,
+	SUMMARY_ROWS = 10,
+	OTHER_LINES = 14, /* What the header, the footer and a prompt take of a screen. */
+	TOP_SITES = 3,
+	TRUNK_PERCENT = 98, /* To remove a site that holds this much is to remove the program. */
+};
 
 struct request {
 	struct ranking_options ranking;
-	const char *metric;
-	enum format format;
+	bool by_site;
+	enum output_format format;
 	size_t top; /* 0 if not given. */
-	bool wants_help;
 };
 
-struct choice {
-	const char *word; /* NULL ends a list. */
-	int value;
-};
-
-static const struct choice groupings[] = {
-	{ "site", GROUP_BY_LINE },
-	{ "line", GROUP_BY_LINE },
-	{ "function", GROUP_BY_FUNCTION },
-	{ 0 },
-};
-static const struct choice orderings[] = {
-	{ "total", ORDER_BY_TOTAL },
-	{ "self", ORDER_BY_SELF },
-	{ 0 },
-};
-static const struct choice formats[] = {
-	{ "text", FORMAT_TEXT },
-	{ "json", FORMAT_JSON },
-	{ "csv", FORMAT_CSV },
-	{ 0 },
-};
-
-/* Returns the word's value, or -1 with `err` set. */
-static int choose(const char *option, const char *word, const struct choice *choices,
-		  struct error *err)
+static bool apply_option(void *context, int option, const char *value, struct error *err)
 {
-	char words[256] = "";
-	for (const struct choice *choice = choices; choice->word; choice++) {
-		if (strcmp(word, choice->word) == 0)
-			return choice->value;
-		size_t used = strlen(words);
-		snprintf(words + used, sizeof words - used, "%s%s", used ? "|" : "", choice->word);
-	}
-	error_set(err, "%s takes %s, not '%s'", option, words, word);
-	return -1;
-}
-
-static bool parse_top(const char *text, size_t *top, struct error *err)
-{
-	char *end;
-	errno = 0;
-	size_t number = strtoul(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno)
-		return error_set(err, "--top takes a whole number, not '%s'", text);
-	*top = number ? number : SIZE_MAX;
-	return true;
-}
-
-/* `word` is the argument in which getopt found the option. */
-static bool apply_option(struct request *request, int option, const char *word, struct error *err)
-{
-	int value;
+	/* After the first, in the order of their enums. */
+	static const char *const kinds[] = { "site",	"line",	  "function", "class",
+					     "file",	"module", "address",  "thread",
+					     "process", "state",  NULL };
+	static const char *const orderings[] = { "total", "self", NULL };
+	struct request *request = context;
+	int index;
 	switch (option) {
 	case 'b':
-		request->ranking.grouping = value = choose("--by", optarg, groupings, err);
-		return value >= 0;
+		index = option_choice("--by", value, kinds, err);
+		request->by_site = index == 0;
+		request->ranking.grouping = MAX(index - 1, 0);
+		return index >= 0;
 	case 's':
-		request->ranking.ordering = value = choose("--sort", optarg, orderings, err);
-		return value >= 0;
+		index = option_choice("--sort", value, orderings, err);
+		request->ranking.ordering = MAX(index, 0);
+		return index >= 0;
 	case 'f':
-		request->format = value = choose("--format", optarg, formats, err);
-		return value >= 0;
-	case 't':
-		return parse_top(optarg, &request->top, err);
-	case 'm':
-		request->metric = optarg;
-		return true;
-	case 'h':
-		request->wants_help = true;
-		return true;
-	case ':':
-		return error_set(err, "%s needs a value", word);
+		return option_format(value, &request->format, err);
 	default:
-		return optopt ? error_set(err, "unknown option '-%c'", optopt)
-			      : error_set(err, "unknown option '%s'", word);
+		return option_limit("--top", value, &request->top, err);
 	}
 }
 
-static bool parse_options(int argc, char **argv, struct request *request, struct error *err)
+static const struct command_syntax syntax = {
+	.name = "report",
+	.help = "Usage: sleepy report [OPTION...] FILE...\n"
+		"\n"
+		"Shows what was on the stack, and for how much of the time. Several profiles are\n"
+		"merged.\n"
+		"\n"
+		"  --by KIND               what a row is: site (the default: lines, folded for\n"
+		"                          reading), line, function, class, file, module,\n"
+		"                          address, thread, process or state\n"
+		"  --sort total|self       rank with callees or without (default: total)\n"
+		"  --top N                 show N rows; 0 shows all (default: a screen of text)\n"
+		"  --format text|json|csv  (default: text)\n",
+	.example = "  sleepy report app.pb.gz\n"
+		   "  sleepy report --by function --only 'CMainFrame::' app.pb.gz\n",
+	.long_options = (const struct option[]){ { "by", required_argument, NULL, 'b' },
+						 { "sort", required_argument, NULL, 's' },
+						 { "top", required_argument, NULL, 't' },
+						 { "format", required_argument, NULL, 'f' },
+						 { 0 } },
+	.apply = apply_option,
+};
+
+/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
+static bool is_elapsed_time(const struct scene *scene)
 {
-	static const struct option options[] = {
-		{ "by", required_argument, NULL, 'b' },
-		{ "sort", required_argument, NULL, 's' },
-		{ "top", required_argument, NULL, 't' },
-		{ "metric", required_argument, NULL, 'm' },
-		{ "format", required_argument, NULL, 'f' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;)
-		if (!apply_option(request, option, argv[optind - 1], err))
-			return false;
-	if (!request->top)
-		request->top = request->format == FORMAT_TEXT ? TEXT_ROWS : SIZE_MAX;
-	return optind < argc || request->wants_help ||
-	       error_set(err, "name a profile, or a folder of them");
+	double total_ns =
+		(double)scene->metric.total * (double)unit_nanoseconds(scene->metric.unit);
+	double duration_ns = (double)scene->profile->duration_ns;
+	return total_ns > 0 && (duration_ns == 0 || fabs(total_ns / duration_ns - 1) < 0.1);
 }
 
-static bool print_report(const struct request *request, const char *const *paths, size_t count,
+static char *describe_gain(const struct scene *scene, int64_t value)
+{
+	const struct metric *metric = &scene->metric;
+	double percent = metric_percent(metric, value);
+	char factor[32] = "";
+	if (is_elapsed_time(scene) && percent < TRUNK_PERCENT)
+		snprintf(factor, sizeof factor, ", %.*fx as fast", percent < 10 ? 2 : 1,
+			 100 / (100 - percent));
+	return xasprintf("%s (%s%s)", quantity_of(value, metric->unit).text,
+			 quantity_percent(percent).text, factor);
+}
+
+static void print_gain(const struct scene *scene, const struct row *rows, size_t count)
+{
+	const struct metric *metric = &scene->metric;
+	size_t first = 0;
+	while (first < count && metric_percent(metric, rows[first].total) >= TRUNK_PERCENT)
+		first++;
+	if (first == count || metric_percent(metric, rows[first].total) < 100 - TRUNK_PERCENT)
+		first = 0;
+	if (rows[first].total <= 0 || rows[first].total > metric->total)
+		return;
+
+	size_t together = MIN(count - first, TOP_SITES);
+	int64_t most = sites_union(scene->profile, metric, rows + first, together);
+	AUTO_FREE char *place = rows[first].line ? row_place(&rows[first]) : NULL;
+	AUTO_FREE char *alone = describe_gain(scene, rows[first].total);
+	AUTO_FREE char *joint = describe_gain(scene, most), *others = NULL;
+	if (together > 1 && metric_percent(metric, most - rows[first].total) >= 1)
+		others = xasprintf("; with the next %s, %s", together > 2 ? "two" : "one", joint);
+	terminal_note(&scene->terminal, "Gain:", "removing %s would save at most %s%s",
+		      place
+			      ?: first ? rows[first].function
+				       : "the top site",
+		      alone, others ?: "");
+}
+
+static void print_text(const struct request *request, const struct scene *scene,
+		       const struct ranking *ranking)
+{
+	scene_print_header(scene);
+	const struct row *rows = ranking->rows.items;
+	if (!ranking->rows.count) {
+		scene_print_nothing(scene);
+		return;
+	}
+	size_t shown = rows_print(scene, request->ranking.grouping, rows,
+				  MIN(ranking->rows.count, request->top ?: TEXT_ROWS),
+				  request->top ? UNLIMITED : scene->terminal.height - OTHER_LINES);
+	if (shown < ranking->rows.count)
+		terminal_note(&scene->terminal, NULL,
+			      "(%s more; 'sleepy report --top 0' shows all)",
+			      quantity_of((int64_t)(ranking->rows.count - shown), "count").text);
+	if (request->by_site) {
+		fputc('\n', scene->terminal.out);
+		print_gain(scene, rows, shown);
+	}
+	if (request->ranking.grouping == GROUP_BY_LINE)
+		rows_print_source_notes(scene, rows, shown);
+}
+
+static bool print_report(const struct request *request, const struct selection_options *options,
 			 FILE *out, struct error *err)
 {
-	static void (*const printers[])(const struct report *, FILE *) = {
-		[FORMAT_TEXT] = report_print_text,
-		[FORMAT_JSON] = report_print_json,
-		[FORMAT_CSV] = report_print_csv,
-	};
-	AUTO(profile_release) struct profile *profile = NULL;
-	if (!profile_load(paths, count, &profile, err))
+	AUTO(selection_free) struct selection selection = { 0 };
+	if (!selection_load(options, &selection, err))
 		return false;
-	struct report report = { .profile = profile };
-	if (!metric_select(profile, request->metric, &report.metric, err))
-		return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
+	AUTO(scene_free)
+	struct scene scene =
+		scene_create(options, &selection,
+			     request->by_site ? SET_IDLE_THREADS_ASIDE : KEEP_IDLE_THREADS, out);
 
-	struct ranking_options options = request->ranking;
-	options.hide_start_up = request->format == FORMAT_TEXT;
-	report.ranking = ranking_compute(profile, &report.metric, &options);
-	report.shown = MIN(request->top, report.ranking.rows.count);
-	printers[request->format](&report, out);
-	ranking_free(&report.ranking);
+	struct ranking_options how = request->ranking;
+	how.hide_start_up = request->format == OUTPUT_TEXT;
+	AUTO(ranking_free)
+	struct ranking ranking = request->by_site
+					 ? sites_compute(scene.profile, &scene.metric, how.ordering)
+					 : ranking_compute(scene.profile, &scene.metric, &how);
+	struct row_list list = { "rows", how.grouping, ranking.rows.items,
+				 MIN(ranking.rows.count, request->top ?: SIZE_MAX) };
+	if (request->format == OUTPUT_TEXT)
+		print_text(request, &scene, &ranking);
+	else if (request->format == OUTPUT_JSON)
+		rows_print_json(&scene, &list, 1);
+	else
+		rows_print_csv(&scene, &list, 1);
 	return true;
 }
 
 int command_report(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .by_site = true };
+	AUTO(selection_options_free) struct selection_options options = { 0 };
+	int status;
+	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
+		return status;
 	struct error err;
-	if (!parse_options(argc, argv, &request, &err))
-		return end_with_bad_usage("report", "%s", err.message);
-	if (request.wants_help)
-		fputs(help, stdout);
-	else if (!print_report(&request, (const char *const *)argv + optind, argc - optind, stdout,
-			       &err))
-		return end_with_error(&err);
-	return end_after_output();
+	return print_report(&request, &options, stdout, &err) ? end_after_output()
+							      : end_with_error(&err);
 }
 
 bool report_summary(const char *path, FILE *out, struct error *err)
 {
-	return print_report(&(struct request){ .top = SUMMARY_ROWS }, &path, 1, out, err);
+	struct selection_options options = { .paths = { .items = &path, .count = 1 } };
+	return print_report(&(struct request){ .by_site = true, .top = SUMMARY_ROWS }, &options,
+			    out, err);
 }

@@ -1,0 +1,98 @@
+#include "analysis/ownership.h"
+
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <fnmatch.h>
+
+/* Each list holds globs, and ends with NULL. */
+static const char *const runtime_modules[] = {
+	"libc.so*",	"libc-[0-9]*",	"libm.so*",	   "libm-[0-9]*", "libmvec[.-]*",
+	"libdl[.-]*",	"librt[.-]*",	"libpthread[.-]*", "ld-linux*",	  "ld-musl*",
+	"ld-[0-9]*",	"libgcc_s*",	"libstdc++*",	   "libc++*",	  "libgfortran*",
+	"libquadmath*", "libgomp*",	"libomp.so*",	   "libstd-*.so", "linux-vdso*",
+	"\\[vdso]",	"\\[vsyscall]", "\\[kernel*",	   "vmlinux*",	  NULL,
+};
+static const char *const library_modules[] = {
+	"/lib/*",
+	"/lib64/*",
+	"/bin/*",
+	"/sbin/*",
+	"/usr/lib*",
+	"/usr/bin/*",
+	"/usr/sbin/*",
+	"/usr/local/lib*",
+	"*/site-packages/*",
+	"*/dist-packages/*",
+	"*conda*/lib/lib*.so*",
+	NULL,
+};
+static const char *const runtime_files[] = {
+	"*/include/c++/*",
+	"/usr/lib/gcc/*",
+	"*/lib/clang/*",
+	"/usr/include/*bits/*",
+	"/rustc/*",
+	"/rust/deps/*",
+	"*/lib/rustlib/*",
+	"library/std/*",
+	"library/core/*",
+	"library/alloc/*",
+	"/usr/local/go/src/*",
+	"/usr/lib/go*/src/*",
+	"*/src/runtime/*.go",
+	"*/src/runtime/*.s",
+	NULL,
+};
+static const char *const library_files[] = {
+	"/usr/include/*",      "/usr/local/include/*",
+	"/usr/src/debug/*",    "*/.cargo/registry/*",
+	"*/cargo/registry/*",  "*/pkg/mod/*",
+	"*/site-packages/*",   "*/.conan*/*",
+	"*/vcpkg_installed/*", NULL,
+};
+/* For frames that have no file. */
+static const char *const runtime_names[] = { "std::*", "__gnu_cxx::*", "*@plt", NULL };
+
+static bool is_among(const char *text, const char *const *globs)
+{
+	for (; *globs; globs++)
+		if (fnmatch(*globs, text, 0) == 0)
+			return true;
+	return false;
+}
+
+static enum owner owner_of_module(const char *path)
+{
+	if (is_among(text_base_name(path), runtime_modules))
+		return OWNER_RUNTIME;
+	return is_among(path, library_modules) ? OWNER_LIBRARY : OWNER_USER;
+}
+
+static enum owner owner_of_function(const struct function *function)
+{
+	if (!*function->file)
+		return is_among(function->name, runtime_names) ? OWNER_RUNTIME : OWNER_USER;
+	if (is_among(function->file, runtime_files))
+		return OWNER_RUNTIME;
+	return is_among(function->file, library_files) ? OWNER_LIBRARY : OWNER_USER;
+}
+
+uint8_t *frame_owners(const struct profile *profile)
+{
+	AUTO_FREE uint8_t *of_module = xcalloc(profile->mappings.count, 1);
+	for (size_t i = 0; i < profile->mappings.count; i++)
+		of_module[i] = owner_of_module(profile->mappings.items[i].path);
+	AUTO_FREE uint8_t *of_function = xcalloc(profile->functions.count, 1);
+	for (size_t i = 0; i < profile->functions.count; i++)
+		of_function[i] = owner_of_function(&profile->functions.items[i]);
+
+	uint8_t *owners = xcalloc(profile->locations.count, 1);
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		const struct location *location = &profile->locations.items[i];
+		owners[i] = of_function[location->function];
+		if (location->mapping != PROFILE_NO_MAPPING)
+			owners[i] = MIN(owners[i], of_module[location->mapping]);
+	}
+	return owners;
+}

@@ -1,0 +1,135 @@
+#include "analysis/calls.h"
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/quantity.h"
+#include "cli/row_data.h"
+#include "cli/row_text.h"
+#include "common/cleanup.h"
+
+enum { TEXT_ROWS = 15 };
+
+struct request {
+	enum output_format format;
+	size_t top; /* 0 if not given. */
+};
+
+static bool apply_option(void *context, int option, const char *value, struct error *err)
+{
+	struct request *request = context;
+	return option == 'f' ? option_format(value, &request->format, err)
+			     : option_limit("--top", value, &request->top, err);
+}
+
+static const struct command_syntax syntax = {
+	.name = "calls",
+	.help = "Usage: sleepy calls [OPTION...] FUNCTION FILE...\n"
+		"\n"
+		"Shows the lines that call FUNCTION, and what each of its own lines calls.\n"
+		"FUNCTION may be any pattern P, as below.\n"
+		"\n"
+		"  --top N                 rows in each list; 0 shows all (default: 15 as text)\n"
+		"  --format text|json|csv  (default: text)\n",
+	.example = "  sleepy calls insertion_sort app.pb.gz\n",
+	.operand = "a function",
+	.long_options = (const struct option[]){ { "top", required_argument, NULL, 't' },
+						 { "format", required_argument, NULL, 'f' },
+						 { 0 } },
+	.apply = apply_option,
+};
+
+static struct row_list list_of(const char *key, enum grouping grouping,
+			       const struct ranking *ranking, size_t top)
+{
+	return (struct row_list){ key, grouping, ranking->rows.items,
+				  MIN(ranking->rows.count, top) };
+}
+
+static void print_section(const struct scene *scene, const char *title, enum grouping grouping,
+			  const struct ranking *ranking, size_t top)
+{
+	const struct terminal *terminal = &scene->terminal;
+	size_t count = ranking->rows.count, shown = MIN(count, top);
+	AUTO_FREE char *line = xasprintf("%s%s", title, count ? "" : " none was sampled");
+	terminal_print(terminal, line, STYLE_BOLD, terminal->width, CUT_END);
+	fputc('\n', terminal->out);
+	if (count)
+		rows_print(scene, grouping, ranking->rows.items, shown, UNLIMITED);
+	if (shown < count)
+		terminal_note(terminal, NULL, "(%s more; --top 0 shows all)",
+			      quantity_of((int64_t)(count - shown), "count").text);
+}
+
+static void print_text(const struct scene *scene, const struct calls *calls, size_t top)
+{
+	const struct metric *metric = &scene->metric;
+	scene_print_header(scene);
+	if (!calls->functions.rows.count) {
+		scene_print_nothing(scene);
+		return;
+	}
+	AUTO_FREE char *title =
+		calls->functions.rows.count == 1
+			? xstrdup("Function:")
+			: xasprintf("%zu functions, together %s:", calls->functions.rows.count,
+				    quantity_percent(metric_percent(metric, calls->whole.total))
+					    .text);
+	print_section(scene, title, GROUP_BY_FUNCTION, &calls->functions, top);
+	fputc('\n', scene->terminal.out);
+	print_section(scene, "Callers:", GROUP_BY_LINE, &calls->callers, top);
+	fputc('\n', scene->terminal.out);
+	print_section(scene, "Callees, by the line that calls them:", GROUP_BY_LINE,
+		      &calls->callees, top);
+
+	ARRAY(struct row) shown = { 0 };
+	const struct ranking *sides[] = { &calls->callers, &calls->callees };
+	for (size_t side = 0; side < COUNT_OF(sides); side++)
+		for (size_t i = 0; i < MIN(sides[side]->rows.count, top); i++)
+			ARRAY_PUSH(shown, sides[side]->rows.items[i]);
+	rows_print_source_notes(scene, shown.items, shown.count);
+	free(shown.items);
+}
+
+static bool print_calls(const struct request *request, const struct selection_options *options,
+			const struct pattern *pattern, struct error *err)
+{
+	AUTO(selection_free) struct selection selection = { 0 };
+	if (!selection_load(options, &selection, err))
+		return false;
+	AUTO_FREE bool *matches = xcalloc(selection.profile->locations.count, sizeof *matches);
+	if (!pattern_mark(pattern, selection.profile, matches))
+		return error_no_match(err, pattern, selection.profile);
+
+	AUTO(scene_free)
+	struct scene scene = scene_create(options, &selection, KEEP_IDLE_THREADS, stdout);
+	AUTO(calls_free) struct calls calls = calls_compute(scene.profile, &scene.metric, matches);
+	size_t top = request->top ?: request->format == OUTPUT_TEXT ? TEXT_ROWS : SIZE_MAX;
+	const struct row_list lists[] = {
+		list_of("callers", GROUP_BY_LINE, &calls.callers, top),
+		list_of("callees", GROUP_BY_LINE, &calls.callees, top),
+		list_of("functions", GROUP_BY_FUNCTION, &calls.functions, top),
+	};
+	if (request->format == OUTPUT_TEXT)
+		print_text(&scene, &calls, top);
+	else if (request->format == OUTPUT_JSON)
+		rows_print_json(&scene, lists, COUNT_OF(lists));
+	else
+		rows_print_csv(&scene, lists, COUNT_OF(lists) - 1);
+	return true;
+}
+
+int command_calls(int argc, char **argv)
+{
+	struct request request = { 0 };
+	AUTO(selection_options_free) struct selection_options options = { 0 };
+	int status;
+	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
+		return status;
+	struct error err;
+	AUTO(pattern_free) struct pattern pattern = { 0 };
+	if (!pattern_parse(options.operand, &pattern, &err))
+		return end_with_bad_usage(syntax.name, "%s", err.message);
+	return print_calls(&request, &options, &pattern, &err) ? end_after_output()
+							       : end_with_error(&err);
+}

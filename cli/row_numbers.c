@@ -1,0 +1,139 @@
+/* The numbers at the start of a row: share, margin, bar, amounts and self time. */
+#include "cli/quantity.h"
+#include "cli/row_text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { PERCENT = 6, MARGIN = 6, BAR = 10, SHORT_BAR = 5, TIME = 7, WIDEST_AMOUNT = 14, GAP = 2 };
+
+static int measure(struct number_columns *columns)
+{
+	columns->width = PERCENT + GAP;
+	const int widths[] = { columns->has_margin * MARGIN, columns->bar, columns->amount,
+			       columns->has_companion * columns->amount,
+			       columns->has_self * PERCENT };
+	for (size_t i = 0; i < COUNT_OF(widths); i++)
+		columns->width += widths[i] ? widths[i] + 1 : 0;
+	return columns->width;
+}
+
+struct number_columns number_columns_fit(const struct scene *scene, int room)
+{
+	const struct metric *metric = &scene->metric;
+	int amount = strlen(quantity_of(metric->total, metric->unit).text);
+	if (strcmp(metric->unit, "bytes") == 0)
+		amount = strlen("1023 KiB");
+	struct number_columns columns = {
+		.bar = BAR,
+		.amount = MAX(MAX(amount, TIME), MIN(text_columns(metric->name), WIDEST_AMOUNT)),
+		.has_margin = metric->observations > 0,
+		.has_companion = metric->companion,
+		.has_self = true,
+	};
+	int limit = scene->terminal.width - room;
+	if (measure(&columns) > limit)
+		columns.bar = SHORT_BAR;
+	if (measure(&columns) > limit)
+		columns.has_self = false;
+	if (measure(&columns) > limit)
+		columns.has_companion = false;
+	if (measure(&columns) > limit)
+		columns.amount = 0;
+	if (measure(&columns) > limit)
+		columns.bar = 0;
+	if (measure(&columns) > limit)
+		columns.has_margin = false;
+	measure(&columns);
+	return columns;
+}
+
+static void print_cell(const struct terminal *terminal, const char *text, enum style style,
+		       int width)
+{
+	terminal_pad(terminal, width - MIN(text_columns(text), width - 1));
+	terminal_print(terminal, text, style, width - 1, CUT_END);
+}
+
+/* Wall time always stands left of cpu time. */
+static bool companion_leads(const struct metric *metric)
+{
+	return metric->companion && strcmp(metric->companion, "wall") == 0;
+}
+
+static void print_amounts(const struct scene *scene, const struct number_columns *columns,
+			  const char *own, const char *companions, enum style style)
+{
+	bool leads = companion_leads(&scene->metric);
+	if (columns->has_companion && leads)
+		print_cell(&scene->terminal, companions, style, columns->amount + 1);
+	if (columns->amount)
+		print_cell(&scene->terminal, own, style, columns->amount + 1);
+	if (columns->has_companion && !leads)
+		print_cell(&scene->terminal, companions, style, columns->amount + 1);
+}
+
+void numbers_print_heading(const struct scene *scene, const struct number_columns *columns)
+{
+	const struct terminal *terminal = &scene->terminal;
+	print_cell(terminal, "total", STYLE_DIM, PERCENT);
+	if (columns->has_margin)
+		print_cell(terminal, "margin", STYLE_DIM, MARGIN + 1);
+	terminal_pad(terminal, columns->bar ? columns->bar + 1 : 0);
+	print_amounts(scene, columns, scene->metric.name, scene->metric.companion, STYLE_DIM);
+	if (columns->has_self)
+		print_cell(terminal, "self", STYLE_DIM, PERCENT + 1);
+	terminal_pad(terminal, GAP);
+}
+
+/* In a bar of wall time, the solid part is what ran on a CPU. */
+static void print_bar(const struct scene *scene, const struct row *row, int width)
+{
+	const struct terminal *terminal = &scene->terminal;
+	const struct metric *metric = &scene->metric;
+	double share = fmin(fabs(metric_percent(metric, row->total)) / 100, 1), solid_share = 1;
+	if (metric->companion && !companion_leads(metric) && row->total)
+		solid_share = (double)row->beside / (double)row->total;
+	int length = (int)lround(share * width);
+	double solid = round(solid_share * length);
+	fprintf(terminal->out, " %s", terminal_style(terminal, STYLE_BAR));
+	for (int i = 0; i < length; i++)
+		fputs(i < solid ? terminal_glyph(terminal, "█", "#")
+				: terminal_glyph(terminal, "░", "-"),
+		      terminal->out);
+	fputs(terminal_style(terminal, STYLE_PLAIN), terminal->out);
+	terminal_pad(terminal, width - length);
+}
+
+static struct quantity amount_or_dash(int64_t value, const char *unit)
+{
+	return value ? quantity_of(value, unit) : (struct quantity){ "-" };
+}
+
+void numbers_print(const struct scene *scene, const struct number_columns *columns,
+		   const struct row *row)
+{
+	const struct terminal *terminal = &scene->terminal;
+	const struct metric *metric = &scene->metric;
+	struct quantity share = quantity_percent(metric_percent(metric, row->total));
+	terminal_pad(terminal, PERCENT - (int)strlen(share.text));
+	terminal_print(terminal, share.text, STYLE_BOLD, PERCENT, CUT_END);
+	if (columns->has_margin) {
+		char text[16] = "-";
+		double margin = metric_row_margin(metric, row->total, row->squares);
+		if (!isnan(margin))
+			snprintf(text, sizeof text, "%s%.1f", terminal_glyph(terminal, "±", "+-"),
+				 fmax(margin, 0.1));
+		print_cell(terminal, text, STYLE_DIM, MARGIN + 1);
+	}
+	if (columns->bar)
+		print_bar(scene, row, columns->bar);
+	print_amounts(scene, columns, amount_or_dash(row->total, metric->unit).text,
+		      amount_or_dash(row->beside, metric->unit).text, STYLE_PLAIN);
+	if (columns->has_self)
+		print_cell(
+			terminal,
+			quantity_percent(row->self ? metric_percent(metric, row->self) : NAN).text,
+			STYLE_PLAIN, PERCENT + 1);
+	terminal_pad(terminal, GAP);
+}

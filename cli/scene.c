@@ -1,0 +1,61 @@
+#include "cli/scene.h"
+
+#include "common/cleanup.h"
+
+static void set_idle_threads_aside(struct scene *scene)
+{
+	const struct selection *selection = scene->selection;
+	struct idle_threads idle = idle_threads_find(selection->threads, &selection->metric);
+	AUTO(profile_release) struct profile *working = NULL;
+	AUTO(profile_release) struct profile *filtered = NULL;
+	if (idle.count)
+		working = idle_threads_remove(&idle, selection->threads);
+	if (idle.count && selection->profile != selection->threads)
+		filtered = idle_threads_remove(&idle, selection->profile);
+
+	/* A filter that matches only in idle threads asks for them. */
+	struct metric metric;
+	struct error unused;
+	if (!working || (filtered && !filtered->samples.count) ||
+	    !metric_select(working, selection->metric.name, &metric, &unused)) {
+		idle_threads_free(&idle);
+		return;
+	}
+	scene->idle = idle;
+	scene->metric = metric;
+	scene->profile = filtered ?: working;
+	scene->working = TAKE(working);
+	scene->working_filtered = TAKE(filtered);
+}
+
+struct scene scene_create(const struct selection_options *options,
+			  const struct selection *selection, enum idle_policy policy, FILE *out)
+{
+	struct scene scene = {
+		.selection = selection,
+		.terminal = terminal_of(out),
+		.sources = sources_create(selection->loaded, &options->source_search),
+		.profile = selection->profile,
+		.metric = selection->metric,
+	};
+	if (policy == SET_IDLE_THREADS_ASIDE && !options->filter.threads.count)
+		set_idle_threads_aside(&scene);
+	return scene;
+}
+
+void scene_free(struct scene *scene)
+{
+	sources_free(scene->sources);
+	idle_threads_free(&scene->idle);
+	profile_free(scene->working);
+	profile_free(scene->working_filtered);
+}
+
+void scene_print_nothing(const struct scene *scene)
+{
+	const struct selection *selection = scene->selection;
+	terminal_note(&scene->terminal, NULL, "%s",
+		      selection->profile == selection->loaded
+			      ? "The profile holds no stacks for this metric."
+			      : "The filters leave no stacks for this metric.");
+}

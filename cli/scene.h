@@ -1,0 +1,28 @@
+/* cli/scene.h: what a view of one selection draws on, and the header that it opens with. */
+#pragma once
+#include "analysis/idle.h"
+#include "cli/selection.h"
+#include "cli/terminal.h"
+
+struct scene {
+	const struct selection *selection;
+	struct terminal terminal;
+	struct sources *sources;
+	/* The selection's own, unless idle threads are set aside. */
+	const struct profile *profile;
+	struct metric metric;
+	struct idle_threads idle;
+	struct profile *working, *working_filtered; /* Private. */
+};
+
+enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
+
+/* Threads that were asked for by name are always kept. The arguments must outlive the scene. */
+struct scene scene_create(const struct selection_options *options,
+			  const struct selection *selection, enum idle_policy policy, FILE *out);
+void scene_free(struct scene *scene);
+
+/* The command, totals, what is missing, and hints at the cure; then an empty line. */
+void scene_print_header(const struct scene *scene);
+/* In place of a view that would be empty. */
+void scene_print_nothing(const struct scene *scene);

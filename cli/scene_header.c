@@ -1,0 +1,151 @@
+#include "analysis/coverage.h"
+#include "cli/quantity.h"
+#include "cli/scene.h"
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+	COMMAND_COLUMNS = 200,
+	FEW_SAMPLES = 100, /* Below this, margins reach ten points. */
+	MOST_WARNINGS = 5,
+	NOTABLE_PERCENT = 10, /* Of time in code without lines. */
+};
+static const double NOTABLE_GAP_PERCENT = 0.5;
+
+static void print_command(const struct terminal *terminal, const struct profile *profile)
+{
+	const char *command = profile_comment(profile, "command");
+	if (!command)
+		return;
+	size_t others = 0;
+	ARRAY_FOREACH(comment, profile->comments) {
+		const char *other = comment_value(*comment, "command");
+		others += other && other != command;
+	}
+	AUTO_FREE char *more = others ? xasprintf(" (and %zu more)", others) : xstrdup("");
+	int room = MIN(terminal->width - LABEL_COLUMNS, COMMAND_COLUMNS);
+	terminal_pad(terminal, LABEL_COLUMNS - terminal_print(terminal, "Command:", STYLE_DIM,
+							      LABEL_COLUMNS, CUT_END));
+	room -= terminal_print(terminal, command, STYLE_BOLD, room - (int)strlen(more), CUT_END);
+	terminal_print(terminal, more, STYLE_PLAIN, room, CUT_END);
+	fputc('\n', terminal->out);
+}
+
+static void print_totals(const struct scene *scene)
+{
+	const struct metric *metric = &scene->selection->metric;
+	int64_t duration_ns = scene->selection->loaded->duration_ns;
+	if (duration_ns)
+		terminal_note(&scene->terminal, "Duration:", "%s",
+			      quantity_of(duration_ns, "nanoseconds").text);
+	char beside[64] = "", count[64] = "";
+	if (metric->companion)
+		snprintf(beside, sizeof beside, ", %s %s",
+			 quantity_of(metric->companion_total, metric->unit).text,
+			 metric->companion);
+	if (metric->observations >= 0 && strcmp(metric->name, "samples") != 0)
+		snprintf(count, sizeof count, ", from %s sample%s",
+			 quantity_of(metric->observations, "count").text,
+			 metric->observations == 1 ? "" : "s");
+	terminal_note(&scene->terminal, "Total:", "%s %s%s%s",
+		      quantity_of(metric->total, metric->unit).text, metric->name, beside, count);
+}
+
+static void print_coverage(const struct scene *scene)
+{
+	const struct metric *metric = &scene->selection->metric;
+	struct coverage coverage = coverage_compute(scene->selection->threads, metric);
+	char whole[64] = "";
+	if (!isnan(coverage.whole_stacks_percent))
+		snprintf(whole, sizeof whole, "%s whole, ",
+			 quantity_percent(coverage.whole_stacks_percent).text);
+	if (!isnan(coverage.named_frames_percent))
+		terminal_note(&scene->terminal, "Stacks:", "%s%s of frames named%s", whole,
+			      quantity_percent(coverage.named_frames_percent).text,
+			      *whole && !coverage.lost ? ", none lost" : "");
+
+	const struct {
+		int64_t value;
+		double least_percent;
+		const char *cause;
+	} gaps[] = {
+		{ coverage.lost, 0, "lost, in samples that were dropped" },
+		{ coverage.without_stack, 0, "blocked, with a stack that could not be read" },
+		{ coverage.not_sampled, NOTABLE_GAP_PERCENT, "on the clocks, but in no sample" },
+	};
+	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+		double percent = metric_percent(metric, gaps[i].value);
+		if (percent > gaps[i].least_percent)
+			terminal_note(&scene->terminal, "Missing:", "%s (%s) %s",
+				      quantity_of(gaps[i].value, metric->unit).text,
+				      quantity_percent(percent).text, gaps[i].cause);
+	}
+}
+
+static void print_base(const struct scene *scene)
+{
+	const struct idle_threads *idle = &scene->idle;
+	const struct metric *metric = &scene->metric;
+	if (idle->count)
+		terminal_note(
+			&scene->terminal, "Idle:",
+			"%zu idle thread%s (%s%s in %s), %s, left out: shares are of the other "
+			"%s. --thread '*' shows all.",
+			idle->count, idle->count == 1 ? "" : "s", idle->are_alike ? "" : "such as ",
+			idle->name, idle->state, quantity_of(idle->total, metric->unit).text,
+			quantity_of(metric->total, metric->unit).text);
+	if (scene->selection->profile == scene->selection->threads)
+		return;
+	int64_t kept = 0;
+	ARRAY_FOREACH(sample, scene->profile->samples)
+		kept += sample->depth ? sample->values[metric->type] : 0;
+	terminal_note(&scene->terminal, "Filtered:", "%s (%s) is shown; shares are of the whole",
+		      quantity_of(kept, metric->unit).text,
+		      quantity_percent(metric_percent(metric, kept)).text);
+}
+
+static void print_warnings(const struct scene *scene)
+{
+	size_t count = 0;
+	ARRAY_FOREACH(comment, scene->selection->loaded->comments) {
+		const char *warning = comment_value(*comment, "warning");
+		if (warning && ++count <= MOST_WARNINGS)
+			terminal_note(&scene->terminal, "Warning:", "%s", warning);
+	}
+	if (count > MOST_WARNINGS)
+		terminal_note(&scene->terminal,
+			      "Warning:", "%zu more; 'sleepy report --format json' lists all",
+			      count - MOST_WARNINGS);
+}
+
+static void print_hints(const struct scene *scene)
+{
+	const struct metric *metric = &scene->metric;
+	if (metric->observations >= 0 && metric->observations < FEW_SAMPLES)
+		terminal_note(
+			&scene->terminal, "Hint:",
+			"few samples make rough shares; record a longer run, or merge several");
+
+	struct lineless lineless = coverage_lineless(scene->profile, metric);
+	if (lineless.module && metric_percent(metric, lineless.total) >= NOTABLE_PERCENT)
+		terminal_note(
+			&scene->terminal, "Hint:", "%s has no debug information, so no lines; %s",
+			text_base_name(lineless.module),
+			lineless.is_users ? "build it with -g, and do not strip it"
+					  : "install its debug package or set DEBUGINFOD_URLS "
+					    "(see 'sleepy doctor')");
+}
+
+void scene_print_header(const struct scene *scene)
+{
+	print_command(&scene->terminal, scene->selection->loaded);
+	print_totals(scene);
+	print_coverage(scene);
+	print_base(scene);
+	print_warnings(scene);
+	print_hints(scene);
+	fputc('\n', scene->terminal.out);
+}

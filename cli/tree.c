@@ -1,0 +1,141 @@
+#include "analysis/call_tree.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/quantity.h"
+#include "cli/row_text.h"
+#include "common/cleanup.h"
+
+#include <string.h>
+
+enum { TREE_ROOM = 50, NAME_ROOM = 28, DEEPEST_GUIDES = 100, GAP = 2 };
+
+static bool apply_option(void *context, int option, const char *value, struct error *err)
+{
+	static const char *const kinds[] = { "line", "function", NULL }; /* As in enum grouping. */
+	struct call_tree_options *request = context;
+	int index;
+	switch (option) {
+	case 'i':
+		request->is_inverted = true;
+		return true;
+	case 'b':
+		index = option_choice("--by", value, kinds, err);
+		request->grouping = MAX(index, 0);
+		return index >= 0;
+	case 'm':
+		return option_percent("--min-percent", value, &request->min_percent, err);
+	default:
+		return option_limit("--depth", value, &request->max_depth, err);
+	}
+}
+
+static const struct command_syntax syntax = {
+	.name = "tree",
+	.help = "Usage: sleepy tree [OPTION...] FILE...\n"
+		"\n"
+		"Shows the call tree: below each function, what it called.\n"
+		"\n"
+		"  --inverted              start where the time was spent, with callers below\n"
+		"  --by function|line      what a node is (default: function)\n"
+		"  --min-percent P         leave out smaller branches (default: 0.5)\n"
+		"  --depth N               show N levels (default: all)\n",
+	.example = "  sleepy tree --inverted --depth 4 app.pb.gz\n",
+	.long_options = (const struct option[]){ { "inverted", no_argument, NULL, 'i' },
+						 { "by", required_argument, NULL, 'b' },
+						 { "min-percent", required_argument, NULL, 'm' },
+						 { "depth", required_argument, NULL, 'd' },
+						 { 0 } },
+	.apply = apply_option,
+};
+
+/* A level takes one column, so that long chains fit. Where even that is too much, the outer levels
+ * give way to the number of the node's own. Returns the columns used. */
+static int print_guides(const struct terminal *terminal, const bool *has_more, size_t depth,
+			int room)
+{
+	if (depth == 0)
+		return 0;
+	int used = 0;
+	size_t level = 1;
+	fputs(terminal_style(terminal, STYLE_DIM), terminal->out);
+	if (depth >= (size_t)room) {
+		used = fprintf(terminal->out, "[%zu]", depth);
+		level = depth - MAX(room - used - GAP, 0);
+	}
+	for (; level < depth; level++, used++)
+		fputs(has_more[level] ? terminal_glyph(terminal, "│", "|") : " ", terminal->out);
+	fprintf(terminal->out, "%s%s ",
+		has_more[depth] ? terminal_glyph(terminal, "├", "+")
+				: terminal_glyph(terminal, "└", "`"),
+		terminal_style(terminal, STYLE_PLAIN));
+	return used + GAP;
+}
+
+static void print_name(const struct scene *scene, const struct row *row, enum grouping grouping,
+		       int room)
+{
+	AUTO_FREE char *place = row_place(row);
+	int place_room = text_columns(place) + GAP;
+	if (grouping == GROUP_BY_LINE && *place)
+		room -= print_function(scene, row->function, MAX(room - place_room, room / 2));
+	else
+		room -= print_function(scene, row->function, room);
+	if (*place && (place_room <= room || grouping == GROUP_BY_LINE) && room > GAP) {
+		terminal_pad(&scene->terminal, GAP);
+		terminal_print(&scene->terminal, place, STYLE_PLACE, room - GAP, CUT_START);
+	}
+	fputc('\n', scene->terminal.out);
+}
+
+static void print_nodes(const struct scene *scene, const struct call_tree *tree,
+			const struct call_tree_options *request)
+{
+	const struct terminal *terminal = &scene->terminal;
+	struct number_columns columns = number_columns_fit(scene, TREE_ROOM);
+	int room = terminal->width - columns.width;
+	numbers_print_heading(scene, &columns);
+	terminal_print(terminal, request->is_inverted ? "function, then its callers" : "function",
+		       STYLE_DIM, room, CUT_END);
+	fputc('\n', terminal->out);
+
+	AUTO_FREE bool *has_more = xcalloc(tree->nodes.count, sizeof *has_more);
+	int guide_room = MIN(MAX(room - NAME_ROOM, room / 3), DEEPEST_GUIDES);
+	ARRAY_FOREACH(node, tree->nodes) {
+		has_more[node->depth] = !node->is_last;
+		numbers_print(scene, &columns, &node->row);
+		int used = print_guides(terminal, has_more, node->depth, guide_room);
+		print_name(scene, &node->row, request->grouping, room - used);
+	}
+}
+
+int command_tree(int argc, char **argv)
+{
+	struct call_tree_options request = { .grouping = GROUP_BY_FUNCTION,
+					     .min_percent = 0.5,
+					     .max_depth = SIZE_MAX };
+	AUTO(selection_options_free) struct selection_options options = { 0 };
+	int status;
+	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
+		return status;
+	struct error err;
+	AUTO(selection_free) struct selection selection = { 0 };
+	if (!selection_load(&options, &selection, &err))
+		return end_with_error(&err);
+
+	AUTO(scene_free)
+	struct scene scene = scene_create(&options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	AUTO(call_tree_free)
+	struct call_tree tree = call_tree_compute(scene.profile, &scene.metric, &request);
+	scene_print_header(&scene);
+	if (tree.nodes.count)
+		print_nodes(&scene, &tree, &request);
+	if (tree.cut_branches)
+		terminal_note(&scene.terminal, NULL,
+			      "(%s more branch%s; see --min-percent and --depth)",
+			      quantity_of((int64_t)tree.cut_branches, "count").text,
+			      tree.cut_branches == 1 ? "" : "es");
+	else if (!tree.nodes.count)
+		scene_print_nothing(&scene);
+	return end_after_output();
+}
