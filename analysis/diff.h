@@ -9,7 +9,8 @@ struct diff_run {
 
 /* One version. It has at least one run. */
 struct diff_side {
-	const char *name; /* As the user gave it. */
+	const char *name;	      /* As the user gave it. */
+	const struct profile *merged; /* All the runs as one. */
 	const struct diff_run *runs;
 	size_t run_count;
 };
@@ -35,6 +36,7 @@ struct diff_row {
 	const char *old_function, *old_file;
 	int64_t old_line, new_line; /* 0 if unknown or absent. For a function, its first. */
 	int64_t old, new, delta;
+	int64_t old_self, new_self;
 	double margin; /* The largest delta that noise explains; NAN if that is unknown. */
 	bool significant;
 	enum diff_pairing pairing;

@@ -1,0 +1,89 @@
+#include "analysis/diff_remarks.h"
+
+#include "analysis/names.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *diff_pairing_name(enum diff_pairing pairing)
+{
+	static const char *const names[] = {
+		[DIFF_SAME] = "same",	      [DIFF_MOVED] = "moved",
+		[DIFF_EDITED] = "edited",     [DIFF_GUESSED] = "guessed",
+		[DIFF_OLD_ONLY] = "old only", [DIFF_NEW_ONLY] = "new only",
+	};
+	return names[pairing];
+}
+
+const char *diff_noise_note(const struct diff *diff)
+{
+	if (isnan(diff->whole.margin))
+		return "These profiles do not say how many samples they took, so noise cannot be "
+		       "told "
+		       "from change. A folder of runs on either side would show it.";
+	if (diff->old.run_count + diff->new.run_count > 2)
+		return "A significant change exceeds both sampling noise and the variation between "
+		       "runs (95%, allowing for the number of rows). That does not cover a "
+		       "machine's "
+		       "drift from one side to the other, unless old and new runs took turns.";
+	return "A significant change exceeds sampling noise (95%, allowing for the number of "
+	       "rows). "
+	       "That does not cover a machine's own drift, which can be larger; a folder of runs "
+	       "on "
+	       "either side shows the variation between runs.";
+}
+
+static void warn_of_side(struct diff *diff, const struct table *table)
+{
+	const struct profile *profile = table->side.merged;
+	for (size_t i = 0; i < profile->comments.count; i++) {
+		const char *warning = comment_value(profile->comments.items[i], "warning");
+		if (warning)
+			ARRAY_PUSH(diff->warnings, xasprintf("%s: %s", table->side.name, warning));
+	}
+	if (diff->options.by_function)
+		return;
+	ARRAY_FOREACH(file, table->prints.files) {
+		if (!file->is_mixed && file->age == SOURCE_AGE_AS_BUILT)
+			continue;
+		ARRAY_PUSH(diff->warnings,
+			   xasprintf("%s: %s %s, so its lines may be paired wrongly",
+				     table->side.name, text_base_name(file->path),
+				     file->is_mixed ? "differs between the runs"
+						    : "was newer than the program"));
+		break; /* After a checkout, all of them are. */
+	}
+}
+
+static bool is_unpaired(const struct diff_row *row)
+{
+	return row->pairing == DIFF_OLD_ONLY || row->pairing == DIFF_NEW_ONLY;
+}
+
+void add_warnings(struct diff *diff, const struct table *old, const struct table *new)
+{
+	warn_of_side(diff, old);
+	warn_of_side(diff, new);
+	const struct diff_row *guessed = NULL, *unnamed = NULL;
+	ARRAY_FOREACH(row, diff->rows) {
+		if (!guessed && row->pairing == DIFF_GUESSED && !row->is_echo)
+			guessed = row;
+		if (!unnamed && row->significant && is_unpaired(row) &&
+		    name_is_address(row->function))
+			unnamed = row;
+	}
+	if (guessed)
+		ARRAY_PUSH(
+			diff->warnings,
+			xasprintf("lines without fingerprints, as in %s, are paired by their place "
+				  "in their function; --by function needs no such guess",
+				  *guessed->file ? text_base_name(guessed->file)
+						 : guessed->function));
+	if (unnamed)
+		ARRAY_PUSH(
+			diff->warnings,
+			xasprintf("code without symbols, such as %s, cannot be followed from one "
+				  "build to another",
+				  unnamed->function));
+}

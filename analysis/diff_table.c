@@ -1,0 +1,144 @@
+#include "analysis/diff_table.h"
+
+#include "analysis/frames.h"
+#include "common/cleanup.h"
+#include "formats/key_set.h"
+
+#include <string.h>
+
+struct builder {
+	struct table *table;
+	struct key_set strings, functions, lines; /* Each run has strings of its own. */
+	bool self;
+};
+
+static uint32_t string_number(struct builder *builder, const char *text)
+{
+	return key_set_add(&builder->strings, text, strlen(text)).number;
+}
+
+static struct table_function *function_for(struct builder *builder, const struct profile *profile,
+					   const struct location *location)
+{
+	struct table *table = builder->table;
+	const struct function *function = &profile->functions.items[location->function];
+	const char *build_id = location->mapping == PROFILE_NO_MAPPING
+				       ? ""
+				       : profile->mappings.items[location->mapping].build_id;
+	uint32_t names[] = { string_number(builder, function->name),
+			     string_number(builder, function->file) };
+	struct key key = key_set_add(&builder->functions, names, sizeof names);
+	if (key.number == table->functions.count) {
+		struct table_function added = {
+			.name = function->name,
+			.linkage_name = function->linkage_name,
+			.file = function->file,
+			.build_id = build_id,
+			.start_line = MAX(function->start_line, 0),
+			.print = fingerprints_find(&table->prints, function->file),
+		};
+		ARRAY_PUSH(table->functions, xmemdup(&added, sizeof added));
+	}
+	struct table_function *found = table->functions.items[key.number];
+	if (strcmp(found->build_id, build_id) != 0)
+		found->build_id = "";
+	return found;
+}
+
+static struct table_line *line_for(struct builder *builder, const struct profile *profile,
+				   const struct location *location)
+{
+	struct table *table = builder->table;
+	struct table_line added = { .function = function_for(builder, profile, location),
+				    .line = MAX(location->line, 0) };
+	int64_t place[] = { (intptr_t)added.function, added.line };
+	struct key key = key_set_add(&builder->lines, place, sizeof place);
+	if (key.number == table->lines.count) {
+		ARRAY_PUSH(table->lines, xmemdup(&added, sizeof added));
+		ARRAY_PUSH(added.function->lines, table->lines.items[key.number]);
+	}
+	return table->lines.items[key.number];
+}
+
+double table_scale(const struct table *table, const struct diff_run *run)
+{
+	int64_t unit_ns = unit_nanoseconds(table->unit);
+	return unit_ns ? (double)unit_nanoseconds(run->metric.unit) / (double)unit_ns : 1;
+}
+
+static void add_run(struct builder *builder, const struct diff_run *run)
+{
+	struct table *table = builder->table;
+	const struct profile *profile = run->profile;
+	double scale = table_scale(table, run);
+	AUTO_FREE uint8_t *traits = frame_traits(profile);
+	struct table_line **line_of = xcalloc(profile->locations.count, sizeof *line_of);
+	ARRAY_PUSH(table->line_of, line_of);
+
+	ARRAY_FOREACH(sample, profile->samples) {
+		double value = scale * (double)sample->values[run->metric.type];
+		double variance = scale * scale * sampling_variance(&run->metric, sample);
+		uint32_t depth = value != 0 ? depth_without_start_up(sample, traits) : 0;
+		measure_add(&table->whole, sample, value, variance);
+		for (uint32_t level = 0; level < depth; level++) {
+			uint32_t location = sample->stack[level];
+			if (!line_of[location])
+				line_of[location] = line_for(builder, profile,
+							     &profile->locations.items[location]);
+			struct table_line *line = line_of[location];
+			if (level == 0) {
+				line->measure.self += value;
+				line->function->measure.self += value;
+			} else if (builder->self) {
+				continue; /* Its lines still help to pair the others. */
+			}
+			measure_add(&line->measure, sample, value, variance);
+			measure_add(&line->function->measure, sample, value, variance);
+		}
+	}
+	table->total += scale * (double)run->metric.total;
+	measure_end_run(&table->whole);
+	ARRAY_FOREACH(line, table->lines)
+		measure_end_run(&(*line)->measure);
+	ARRAY_FOREACH(function, table->functions)
+		measure_end_run(&(*function)->measure);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct table_line *const *a = left, *const *b = right;
+	return ((*a)->line > (*b)->line) - ((*a)->line < (*b)->line);
+}
+
+struct table table_create(struct diff_side side, const char *unit, bool self)
+{
+	struct table table = { .side = side,
+			       .unit = unit,
+			       .prints = fingerprints_read(side.merged) };
+	struct builder builder = { .table = &table, .self = self };
+	for (size_t i = 0; i < side.run_count; i++)
+		add_run(&builder, &side.runs[i]);
+	ARRAY_FOREACH(function, table.functions)
+		qsort((*function)->lines.items, (*function)->lines.count,
+		      sizeof(struct table_line *), compare_lines);
+	key_set_free(&builder.strings);
+	key_set_free(&builder.functions);
+	key_set_free(&builder.lines);
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	ARRAY_FOREACH(function, table->functions) {
+		free((*function)->lines.items);
+		free(*function);
+	}
+	ARRAY_FOREACH(line, table->lines)
+		free(*line);
+	ARRAY_FOREACH(line_of, table->line_of)
+		free(*line_of);
+	free(table->functions.items);
+	free(table->lines.items);
+	free(table->line_of.items);
+	fingerprints_free(&table->prints);
+}

@@ -1,0 +1,151 @@
+#include "cli/annotate_decode.h"
+
+#include "common/cleanup.h"
+
+#include <capstone/capstone.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { LONGEST_INSTRUCTION = 15, LONGEST_FUNCTION = 4 * 1024 * 1024 };
+
+static const char *name_at(struct program_file *file, uint64_t elf_addr)
+{
+	struct module *module = program_file_module(file);
+	struct source_frame frame;
+	return module && module_lookup(module, elf_addr, &frame, 1) ? frame.function : NULL;
+}
+
+/* A function is what the unwind tables say, or else the code that bears its name. */
+struct extent {
+	uint64_t start;
+	const char *name; /* NULL if the tables have it. */
+};
+
+static bool is_within(struct program_file *file, const struct extent *extent, uint64_t elf_addr)
+{
+	uint64_t start;
+	if (!extent->name)
+		return program_file_function_start(file, elf_addr, &start) &&
+		       start == extent->start;
+	const char *name = name_at(file, elf_addr);
+	return name && strcmp(name, extent->name) == 0;
+}
+
+static bool find_extent(struct program_file *file, uint64_t elf_addr, struct extent *extent)
+{
+	*extent = (struct extent){ elf_addr, NULL };
+	if (program_file_function_start(file, elf_addr, &extent->start))
+		return true;
+	extent->name = name_at(file, elf_addr);
+	while (extent->name && elf_addr - extent->start < LONGEST_FUNCTION &&
+	       is_within(file, extent, extent->start - 1))
+		extent->start--;
+	return extent->name != NULL;
+}
+
+static size_t operand_size(const uint8_t *mod_rm)
+{
+	unsigned mode = mod_rm[0] >> 6, base = mod_rm[0] & 7;
+	if (mode == 3)
+		return 1;
+	size_t size = base == 4 ? 2 : 1;
+	if (mode == 0)
+		return size + ((mod_rm[size - 1] & 7) == 5 ? 4 : 0);
+	return size + (mode == 1 ? 1 : 4);
+}
+
+/* Capstone 4 lacks much of AVX-512, which libc's string functions use. Knowing the size of a
+ * vector instruction keeps the ones after it in step. 0 for any other kind. */
+static size_t vector_instruction_size(const uint8_t *code)
+{
+	enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62, VZEROUPPER = 0x77 };
+	static const uint8_t with_immediate[] = { 0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6 };
+	if (code[0] != VEX_SHORT && code[0] != VEX_LONG && code[0] != EVEX)
+		return 0;
+	size_t prefix = code[0] == VEX_SHORT ? 2 : code[0] == VEX_LONG ? 3 : 4;
+	unsigned map = code[0] == VEX_SHORT ? 1 : code[1] & 7, opcode = code[prefix];
+	if (map == 1 && opcode == VZEROUPPER)
+		return prefix + 1;
+	bool has_immediate =
+		map == 3 || (map == 1 && memchr(with_immediate, opcode, sizeof with_immediate));
+	return prefix + 1 + operand_size(code + prefix + 1) + has_immediate;
+}
+
+static char *as_bytes(const uint8_t *code, size_t size)
+{
+	char text[LONGEST_INSTRUCTION * 3 + 1] = "";
+	for (size_t i = 0; i < size; i++)
+		snprintf(text + 3 * i, 4, " %02x", code[i]);
+	return xasprintf("(not decoded:%s)", text);
+}
+
+static char *as_text(struct program_file *file, const struct extent *extent, const cs_insn *decoded)
+{
+	const char *mnemonic = decoded->mnemonic, *target_name = NULL;
+	if (!*decoded->op_str)
+		return xstrdup(mnemonic);
+	char *end;
+	uint64_t target = strtoull(decoded->op_str, &end, 16);
+	bool is_call = strstr(mnemonic, "call");
+	if (!*end && (is_call || (strchr(mnemonic, 'j') && !is_within(file, extent, target))))
+		target_name = name_at(file, target);
+	if (target_name)
+		return xasprintf("%-7s %s <%s>", mnemonic, decoded->op_str, target_name);
+	return xasprintf("%-7s %s", mnemonic, decoded->op_str);
+}
+
+static bool decode_one(struct program_file *file, const struct extent *extent, csh decoder,
+		       struct instruction *instruction)
+{
+	uint8_t code[LONGEST_INSTRUCTION] = { 0 };
+	size_t size = sizeof code;
+	while (size && !elf_image_read(file->image, instruction->elf_addr, code, size))
+		size--;
+	if (!size)
+		return false;
+	cs_insn *decoded = NULL;
+	size_t count = cs_disasm(decoder, code, size, instruction->elf_addr, 1, &decoded);
+	size_t vector_size = vector_instruction_size(code);
+	if (count && (!vector_size || vector_size == decoded->size)) {
+		instruction->size = decoded->size;
+		instruction->text = as_text(file, extent, decoded);
+	} else {
+		instruction->size = MAX(vector_size, 1);
+		instruction->text = as_bytes(code, instruction->size);
+	}
+	if (count)
+		cs_free(decoded, count);
+	return true;
+}
+
+bool decode_function(struct program_file *file, uint64_t elf_addr, instructions *out,
+		     struct error *err)
+{
+	struct extent extent;
+	if (!find_extent(file, elf_addr, &extent))
+		return error_set(err, "%s does not say where the code at 0x%" PRIx64 " starts",
+				 file->path, elf_addr);
+	csh decoder;
+	cs_err problem = cs_open(CS_ARCH_X86, CS_MODE_64, &decoder);
+	if (problem != CS_ERR_OK)
+		return error_set(err, "cannot disassemble: %s", cs_strerror(problem));
+	cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+
+	struct instruction next = { .elf_addr = extent.start };
+	while (next.elf_addr - extent.start < LONGEST_FUNCTION &&
+	       is_within(file, &extent, next.elf_addr) &&
+	       decode_one(file, &extent, decoder, &next)) {
+		ARRAY_PUSH(*out, next);
+		next.elf_addr += next.size;
+	}
+	cs_close(&decoder);
+	return next.elf_addr > elf_addr ||
+	       error_set(err, "%s does not hold the code at 0x%" PRIx64, file->path, elf_addr);
+}
+
+void instructions_free(instructions *list)
+{
+	ARRAY_FOREACH(instruction, *list)
+		free(instruction->text);
+	free(list->items);
+}

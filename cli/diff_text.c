@@ -1,0 +1,289 @@
+#include "analysis/names.h"
+#include "cli/diff.h"
+#include "cli/quantity.h"
+#include "cli/row_text.h"
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+	MARK = 2,
+	GAP = 2,
+	NAME_COLUMN = 48,
+	WIDTH_FOR_NOISE = 76,
+	WIDTH_FOR_VALUES = 60,
+	LEAST_SOURCE = 30,
+	LONGEST_SOURCE = 120,
+	SOURCE_INDENT = 6,
+	PARAGRAPH_WIDTH = 80,
+};
+
+/* Times are all in seconds, so that a column can be read at a glance. */
+static struct quantity amount(const struct diff *diff, const char *sign, int64_t value)
+{
+	struct quantity quantity;
+	double unit_seconds = (double)unit_nanoseconds(diff->unit) / SECOND_NS;
+	double largest = unit_seconds * (double)MAX(diff->old_total, diff->new_total);
+	if (unit_seconds > 0)
+		snprintf(quantity.text, sizeof quantity.text, "%s%.*f s", sign,
+			 largest < 0.01 ? 6 : 3, (double)value * unit_seconds);
+	else
+		snprintf(quantity.text, sizeof quantity.text, "%s%.28s", sign,
+			 quantity_of(value, diff->unit).text);
+	return quantity;
+}
+
+static struct quantity change(const struct diff *diff, int64_t delta)
+{
+	return amount(diff, delta > 0 ? "+" : "", delta);
+}
+
+static struct quantity noise(const struct diff_view *view, const struct diff_row *row)
+{
+	const char *sign = terminal_glyph(&view->new->terminal, "±", "+-");
+	return row->margin < (double)INT64_MAX ? amount(view->diff, sign, (int64_t)row->margin)
+					       : (struct quantity){ "-" };
+}
+
+static char *place_of(const struct diff_row *row)
+{
+	const char *file = text_base_name(row->file);
+	if (!row->old_line && !row->new_line)
+		return xstrdup(file);
+	if (row->old_line && row->new_line && row->old_line != row->new_line)
+		return xasprintf("%s:%" PRId64 "->%" PRId64, file, row->old_line, row->new_line);
+	return xasprintf("%s:%" PRId64, file, row->new_line ?: row->old_line);
+}
+
+void diff_describe_rise(const struct diff *diff, const struct diff_row *row, double percent,
+			struct error *out)
+{
+	AUTO_FREE char *place = row->function ? place_of(row) : xstrdup("");
+	error_set(out, "%.300s%s%s rose by %s, more than %g%% of the old total of %s%s",
+		  row->function ?: "the total", *place ? " at " : "", place,
+		  amount(diff, "", row->delta).text, percent,
+		  amount(diff, "", diff->old_total).text,
+		  isnan(row->margin) ? "; how much of that is noise is not known" : "");
+}
+
+static void print_side(const struct diff_view *view, const char *label, struct diff_side side,
+		       int64_t total)
+{
+	const struct diff *diff = view->diff;
+	double samples = 0;
+	for (size_t i = 0; i < side.run_count; i++)
+		samples += (double)MAX(side.runs[i].metric.observations, 0);
+	char runs[48] = "", basis[64] = "";
+	if (side.run_count > 1)
+		snprintf(runs, sizeof runs, ", the mean of %zu runs", side.run_count);
+	if (samples > 0 && samples < (double)INT64_MAX && strcmp(diff->metric, "samples") != 0)
+		snprintf(basis, sizeof basis, ", from %s sample%s",
+			 quantity_of((int64_t)samples, "count").text, samples == 1 ? "" : "s");
+	terminal_note(&view->new->terminal, label, "%s: %s %s%s%s", side.name,
+		      amount(diff, "", total).text, diff->metric, runs, basis);
+}
+
+static void print_header(const struct diff_view *view)
+{
+	const struct diff *diff = view->diff;
+	const struct diff_row *whole = &diff->whole;
+	print_side(view, "Old:", diff->old, diff->old_total);
+	print_side(view, "New:", diff->new, diff->new_total);
+	char share[32] = "";
+	if (diff->old_total > 0)
+		snprintf(share, sizeof share, " (%+.1f%%)",
+			 100 * (double)whole->delta / (double)diff->old_total);
+	bool is_filtered = whole->old != diff->old_total || whole->new != diff->new_total;
+	const char *verdict = whole->significant ? ", more than noise" : ", within noise";
+	terminal_note(&view->new->terminal, "Change:", "%s%s%s%s", change(diff, whole->delta).text,
+		      share, is_filtered ? " in what the filters leave" : "",
+		      isnan(whole->margin) ? "" : verdict);
+	for (size_t i = 0; i < diff->warnings.count; i++)
+		terminal_note(&view->new->terminal, "Warning:", "%s", diff->warnings.items[i]);
+	fputc('\n', view->new->terminal.out);
+}
+
+enum { CHANGE, NOISE, OLD_VALUE, NEW_VALUE, NUMBERS };
+
+/* One line of the table. */
+struct cells {
+	bool is_significant;
+	struct quantity numbers[NUMBERS];
+	const char *function;
+	char *place, *remark, *source;
+};
+
+static char *remark_of(const struct diff *diff, const struct diff_row *row)
+{
+	/* A line with a sample or two on one side only is just rare, not new. */
+	bool is_one_sided = row->pairing == DIFF_OLD_ONLY || row->pairing == DIFF_NEW_ONLY;
+	if (row->pairing == DIFF_EDITED ||
+	    (is_one_sided && (row->significant || isnan(row->margin))))
+		return xasprintf("(%s)", diff_pairing_name(row->pairing));
+	if (strcmp(row->function, row->old_function) == 0)
+		return xstrdup("");
+	AUTO_FREE char *name = name_without_templates(row->old_function);
+	return xasprintf("(was %s%s)", diff->options.by_function ? "" : "in ", name);
+}
+
+static char *source_of(const struct diff_view *view, const struct diff_row *row)
+{
+	if (view->diff->options.by_function)
+		return xstrdup("");
+	char *text =
+		row_source(view->new, &(struct row){ .file = row->file, .line = row->new_line });
+	if (*text || (row->pairing == DIFF_EDITED && row->new))
+		return text;
+	free(text);
+	return row_source(view->old, &(struct row){ .file = row->old_file, .line = row->old_line });
+}
+
+static struct cells cells_of(const struct diff_view *view, const struct diff_row *row)
+{
+	const struct diff *diff = view->diff;
+	return (struct cells){
+		row->significant,
+		{ change(diff, row->delta), noise(view, row), amount(diff, "", row->old),
+		  amount(diff, "", row->new) },
+		row->function,
+		place_of(row),
+		remark_of(view->diff, row),
+		source_of(view, row),
+	};
+}
+
+/* Widths in columns; 0 leaves a number out. */
+struct layout {
+	int numbers[NUMBERS], function, place, rest;
+};
+
+static struct layout lay_out(const struct cells *cells, size_t count, int width)
+{
+	struct layout layout = { 0 };
+	for (const struct cells *row = cells; row < cells + count; row++) {
+		for (int i = 0; i < NUMBERS; i++)
+			layout.numbers[i] =
+				MAX(layout.numbers[i], text_columns(row->numbers[i].text));
+		layout.function =
+			MAX(layout.function, MIN(function_columns(row->function), NAME_COLUMN));
+		layout.place = MAX(layout.place, text_columns(row->place));
+	}
+	int room = width - MARK - GAP;
+	for (int i = 0; i < NUMBERS; i++) {
+		if (i != CHANGE && width < (i == NOISE ? WIDTH_FOR_NOISE : WIDTH_FOR_VALUES))
+			layout.numbers[i] = 0;
+		room -= layout.numbers[i] ? layout.numbers[i] + GAP : 0;
+	}
+	room = MAX(room, 0);
+	layout.place = MIN(layout.place, MAX(room - layout.function, (room + 1) / 2));
+	layout.function = MIN(layout.function, room - layout.place);
+	layout.rest = room - layout.function - layout.place - GAP;
+	return layout;
+}
+
+/* What does not fit beside the place gets a line of its own, if the change is worth one. */
+static void print_rest(const struct terminal *terminal, const struct cells *cells, int owed,
+		       int room)
+{
+	int remark = text_columns(cells->remark), source = text_columns(cells->source);
+	if (!remark && !source)
+		return;
+	if (room < remark + MIN(source, LEAST_SOURCE) + (remark && source)) {
+		if (!cells->is_significant && !remark)
+			return;
+		fputc('\n', terminal->out);
+		owed = SOURCE_INDENT;
+		room = terminal->width - SOURCE_INDENT;
+	}
+	terminal_pad(terminal, owed);
+	room -= terminal_print(terminal, cells->remark, STYLE_WARNING, room, CUT_END);
+	if (remark && source && room-- > 0)
+		terminal_pad(terminal, 1);
+	terminal_print(terminal, cells->source, STYLE_PLAIN, MIN(room, LONGEST_SOURCE), CUT_END);
+}
+
+static void print_cells(const struct scene *scene, const struct layout *layout,
+			const struct cells *cells)
+{
+	const struct terminal *terminal = &scene->terminal;
+	fputs(cells->is_significant ? "* " : "  ", terminal->out);
+	for (int i = 0; i < NUMBERS; i++) {
+		if (!layout->numbers[i])
+			continue;
+		const char *text = cells->numbers[i].text;
+		enum style style = i == CHANGE ? STYLE_BOLD : STYLE_PLAIN;
+		terminal_pad(terminal, layout->numbers[i] - text_columns(text));
+		terminal_print(terminal, text, cells->is_significant ? style : STYLE_DIM, UNLIMITED,
+			       CUT_END);
+		terminal_pad(terminal, GAP);
+	}
+	int limit = terminal->width == UNLIMITED ? UNLIMITED : layout->function;
+	int owed = MAX(layout->function - print_function(scene, cells->function, limit), 0) + GAP;
+	if (*cells->place) {
+		terminal_pad(terminal, owed);
+		owed = -terminal_print(terminal, cells->place, STYLE_PLACE, layout->place,
+				       CUT_START);
+	}
+	print_rest(terminal, cells, owed + layout->place + GAP, layout->rest);
+	fputc('\n', terminal->out);
+}
+
+static void print_table(const struct diff_view *view)
+{
+	ARRAY(struct cells) lines = { 0 };
+	ARRAY_PUSH(lines, (struct cells){ false,
+					  { { "change" }, { "noise" }, { "old" }, { "new" } },
+					  "function",
+					  xstrdup("source"),
+					  xstrdup(""),
+					  xstrdup("") });
+	size_t echoes = 0, more = 0;
+	ARRAY_FOREACH(row, view->diff->rows) {
+		if (row->is_echo && !view->shows_echoes)
+			echoes++;
+		else if (lines.count > view->top)
+			more++;
+		else
+			ARRAY_PUSH(lines, cells_of(view, row));
+	}
+	const struct terminal *terminal = &view->new->terminal;
+	struct layout layout = lay_out(lines.items, lines.count, terminal->width);
+	ARRAY_FOREACH(cells, lines) {
+		print_cells(view->new, &layout, cells);
+		free(cells->place);
+		free(cells->remark);
+		free(cells->source);
+	}
+	free(lines.items);
+	if (more)
+		terminal_note(terminal, NULL, "(%s more; --top 0 shows them)",
+			      quantity_of(more, "count").text);
+	if (echoes)
+		terminal_note(terminal, NULL,
+			      "(--all adds %s of callers and libraries, which repeat these)",
+			      echoes == 1 ? "a line" : "the lines");
+}
+
+void diff_print_text(const struct diff_view *view)
+{
+	const struct diff *diff = view->diff;
+	const struct terminal *terminal = &view->new->terminal;
+	print_header(view);
+	if (!diff->rows.count) {
+		terminal_note(terminal, NULL, "Neither side holds stacks for this metric.");
+		return;
+	}
+	print_table(view);
+	bool has_marks = false;
+	ARRAY_FOREACH(row, diff->rows)
+		has_marks |= row->significant;
+	const char *opening = has_marks ? "* " : "No row's change is significant. ";
+	struct terminal narrower = *terminal;
+	narrower.width = MIN(terminal->width, PARAGRAPH_WIDTH);
+	fputc('\n', terminal->out);
+	terminal_note(&narrower, NULL, "%s%s", isnan(diff->whole.margin) ? "" : opening,
+		      diff_noise_note(diff));
+}
