@@ -1,16 +1,16 @@
 #include "cli/record_program.h"
 
+#include "cli/elf_dynamic.h"
 #include "common/cleanup.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "unwind/elf_image.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-static char *find_in_path(const char *command)
+char *program_find(const char *command)
 {
 	if (strchr(command, '/'))
 		return xstrdup(command);
@@ -18,7 +18,8 @@ static char *find_in_path(const char *command)
 	AUTO_FREE char *folders = xstrdup(path ? path : "/bin:/usr/bin");
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		AUTO_FREE char *file = xasprintf("%s/%s", *folder ? folder : ".", command);
-		if (access(file, X_OK) == 0)
+		struct stat status;
+		if (access(file, X_OK) == 0 && stat(file, &status) == 0 && S_ISREG(status.st_mode))
 			return TAKE(file);
 	}
 	return NULL;
@@ -34,40 +35,10 @@ static bool gains_privileges(const char *path)
 	       (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-static const Elf64_Phdr *find_segment(const struct elf_image *file, uint32_t type)
-{
-	const Elf64_Phdr *segment;
-	for (size_t i = 0; (segment = elf_image_segment(file, i)) && segment->p_type != type; i++)
-		continue;
-	return segment;
-}
-
-/* Whether an entry of the dynamic section with this tag names something that starts so. */
-static bool has_dynamic_name(struct elf_image *file, int64_t tag, const char *prefix)
-{
-	const Elf64_Phdr *segment = find_segment(file, PT_DYNAMIC);
-	Elf64_Dyn entries[512];
-	size_t count = segment ? MIN(segment->p_filesz / sizeof *entries, COUNT_OF(entries)) : 0;
-	if (!count || !elf_image_read(file, segment->p_vaddr, entries, count * sizeof *entries))
-		return false;
-	uint64_t strings = 0;
-	for (size_t i = 0; i < count; i++)
-		if (entries[i].d_tag == DT_STRTAB)
-			strings = entries[i].d_un.d_ptr;
-	for (size_t i = 0; i < count; i++) {
-		char name[32] = "";
-		if (entries[i].d_tag == tag &&
-		    elf_image_read(file, strings + entries[i].d_un.d_val, name, strlen(prefix)) &&
-		    text_starts_with(name, prefix))
-			return true;
-	}
-	return false;
-}
-
 struct program_traits program_inspect(const char *command)
 {
 	struct program_traits traits = { NULL, false };
-	AUTO_FREE char *path = find_in_path(command);
+	AUTO_FREE char *path = program_find(command);
 	if (!path)
 		return traits;
 	if (gains_privileges(path))
@@ -77,10 +48,12 @@ struct program_traits program_inspect(const char *command)
 	struct error err;
 	if (fd < 0 || !elf_image_open(fd, &file, &err))
 		return traits;
-	if (!find_segment(file, PT_INTERP) && !has_dynamic_name(file, DT_SONAME, "ld-"))
+	AUTO(dynamic_info_free) struct dynamic_info info = dynamic_info_read(file);
+	if (info.is_static)
 		traits.ignores_preload = "it is statically linked";
-	traits.uses_shared_asan = has_dynamic_name(file, DT_NEEDED, "libasan.") ||
-				  has_dynamic_name(file, DT_NEEDED, "libclang_rt.asan");
+	ARRAY_FOREACH(name, info.needed)
+		traits.uses_shared_asan |= text_starts_with(*name, "libasan.") ||
+					   text_starts_with(*name, "libclang_rt.asan");
 	elf_image_close(file);
 	return traits;
 }

@@ -7,5 +7,9 @@ struct program_traits {
 	bool uses_shared_asan;
 };
 
-/* Searches PATH as the shell does. A script, or a file that cannot be read, has no traits. */
+/* Searches PATH as the shell does. The caller frees the path; NULL if there is none. */
+char *program_find(const char *command);
+
+/* Takes a command, as program_find() does. A script, or a file that cannot be read, has no traits.
+ */
 struct program_traits program_inspect(const char *command);
