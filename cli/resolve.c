@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define ADVICE "warning=to name the bare addresses, add --binary FILE"
+
 enum { MAX_INLINED_FRAMES = 64 };
 
 struct resolver {
@@ -178,11 +180,20 @@ static void note_problems(struct profile *profile, const struct matches *matches
 static void suggest_binary(struct profile *profile, const struct matches *matches,
 			   const bool *is_bare)
 {
-	if (profile->mappings.count && is_bare[0] && !matches->files.count &&
-	    !profile_comment(profile, "engine") && *profile->mappings.items[0].path)
-		profile_add_comment(profile,
-				    "warning=to name the bare addresses in %s, add --binary FILE",
-				    text_base_name(profile->mappings.items[0].path));
+	if (profile->mappings.count && is_bare[0] && !matches->of_mapping[0] &&
+	    !profile_comment(profile, "engine")) {
+		const char *path = profile->mappings.items[0].path;
+		profile_add_comment(profile, ADVICE "%s%s", *path ? " for " : "", path);
+	}
+}
+
+void resolve_drop_advice(struct profile *profile)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(comment, profile->comments)
+		if (!text_starts_with(*comment, ADVICE))
+			profile->comments.items[kept++] = *comment;
+	profile->comments.count = kept;
 }
 
 bool resolve_profile(struct profile **profile, const char *const *binaries, size_t count,

@@ -1,7 +1,9 @@
 #include "cli/resolve_match.h"
 
+#include "cli/messages.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/address.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -39,27 +41,22 @@ static bool assign(struct matches *matches, const struct profile *profile,
 }
 
 /* A program under another name is taken for the main one, unless something speaks against it. */
-static void assign_stray(struct matches *matches, struct profile *profile,
-			 struct program_file *file)
+static bool assign_stray(struct matches *matches, const struct profile *profile,
+			 struct program_file *file, struct error *err)
 {
-	ARRAY_FOREACH(mapping, profile->mappings) {
-		if (has_name(file, mapping)) {
-			profile_add_comment(profile,
-					    "warning=%s is not used: it is another build than the "
-					    "profile's, whose build id is %s",
-					    file->path, mapping->build_id);
-			return;
-		}
-	}
-	bool is_library = strstr(text_base_name(file->path), ".so");
-	if (profile->mappings.count && !matches->of_mapping[0] &&
-	    !*profile->mappings.items[0].build_id && !is_library)
-		matches->of_mapping[0] = file;
-	else
-		profile_add_comment(profile,
-				    "warning=%s is not used: no module of the profile has its "
-				    "build id or name",
-				    file->path);
+	ARRAY_FOREACH(mapping, profile->mappings)
+		if (has_name(file, mapping))
+			return error_set(err,
+					 "%s is not used: it is another build than the profile's, "
+					 "whose build id is %s",
+					 file->path, mapping->build_id);
+	if (!profile->mappings.count || matches->of_mapping[0] ||
+	    *profile->mappings.items[0].build_id || is_library_name(file->path))
+		return error_set(
+			err, "%s is not used: no module of the profile has its build id or name",
+			file->path);
+	matches->of_mapping[0] = file;
+	return true;
 }
 
 static void try_path(struct matches *matches, const struct profile *profile, size_t mapping,
@@ -101,8 +98,8 @@ static void search_folder(struct matches *matches, const struct profile *profile
 	}
 }
 
-static bool use_files(struct matches *matches, struct profile *profile, const char *const *binaries,
-		      size_t count, struct error *err)
+static bool use_files(struct matches *matches, const struct profile *profile,
+		      const char *const *binaries, size_t count, struct error *err)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct program_file *file;
@@ -116,12 +113,12 @@ static bool use_files(struct matches *matches, struct profile *profile, const ch
 	for (size_t i = 0; i < matches->files.count; i++)
 		is_used[i] = assign(matches, profile, matches->files.items[i]);
 	for (size_t i = 0; i < matches->files.count; i++)
-		if (!is_used[i])
-			assign_stray(matches, profile, matches->files.items[i]);
+		if (!is_used[i] && !assign_stray(matches, profile, matches->files.items[i], err))
+			print_warning(err);
 	return true;
 }
 
-bool matches_find(struct matches *matches, struct profile *profile, const bool *wanted,
+bool matches_find(struct matches *matches, const struct profile *profile, const bool *wanted,
 		  const char *const *binaries, size_t count, struct error *err)
 {
 	matches->of_mapping = xcalloc(profile->mappings.count, sizeof *matches->of_mapping);

@@ -9,7 +9,8 @@ struct matches {
 };
 
 /* Only the mappings that are `wanted` are sought where the profile says. A file of `binaries` that
- * belongs to no mapping leaves a warning in the profile. */
-MUST_CHECK bool matches_find(struct matches *matches, struct profile *profile, const bool *wanted,
-			     const char *const *binaries, size_t count, struct error *err);
+ * belongs to no mapping gets a warning on stderr. */
+MUST_CHECK bool matches_find(struct matches *matches, const struct profile *profile,
+			     const bool *wanted, const char *const *binaries, size_t count,
+			     struct error *err);
 void matches_free(struct matches *matches);

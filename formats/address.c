@@ -34,3 +34,8 @@ bool is_address_name(const char *name)
 	return text_starts_with(number, "0x") && number[2] &&
 	       number[2 + strspn(number + 2, "0123456789abcdef")] == '\0';
 }
+
+bool is_library_name(const char *path)
+{
+	return text_ends_with(path, ".so") || strstr(text_base_name(path), ".so.");
+}

@@ -1,4 +1,4 @@
-/* formats/address.h: the names of frames that are known only by their address. */
+/* formats/address.h: the names of frames that are known only by their address and module. */
 #pragma once
 #include "formats/profile.h"
 
@@ -9,3 +9,6 @@
 uint32_t profile_add_address_function(struct profile *profile, const struct location *location);
 
 bool is_address_name(const char *name);
+
+/* `libz.so`, `/lib/libz.so.1`; but not `my.solver`. */
+bool is_library_name(const char *path);

@@ -41,7 +41,8 @@ void memory_map_finish(struct memory_map *map)
 	qsort(map->ranges.items, map->ranges.count, sizeof *map->ranges.items, compare_starts);
 	ARRAY_FOREACH(range, map->ranges) {
 		const char *name = text_base_name(range->mapping.path);
-		if (!map->profile->mappings.count && *name && *name != '[' && !strstr(name, ".so"))
+		if (!map->profile->mappings.count && *name && *name != '[' &&
+		    !is_library_name(name))
 			profile_add_mapping(map->profile, &range->mapping);
 	}
 	ARRAY_FOREACH(range, map->ranges)

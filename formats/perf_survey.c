@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/address.h"
 #include "formats/lines.h"
 #include "formats/perf_line.h"
 
@@ -33,9 +34,8 @@ static void pass_free(struct pass *pass)
 static void note_frame(struct pass *pass, const struct perf_frame *frame)
 {
 	const char *path = frame->module;
-	if (!path || path[0] == '[' || strstr(text_base_name(path), ".so") ||
-	    text_ends_with(path, ".map") || strstr(path, "vmlinux") ||
-	    pass->programs.count == MAX_PROGRAMS)
+	if (!path || path[0] == '[' || is_library_name(path) || text_ends_with(path, ".map") ||
+	    strstr(path, "vmlinux") || pass->programs.count == MAX_PROGRAMS)
 		return;
 	struct key key = key_set_add(&pass->program_paths, path, strlen(path) + 1);
 	if (key.is_new)
