@@ -1,6 +1,7 @@
 #include "formats/load.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/text.h"
 #include "formats/decode.h"
 #include "formats/limits.h"
@@ -11,7 +12,30 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool add_file(struct profile **merged, const char *path, struct error *err)
+struct loader {
+	struct time_span span;
+	struct profile *merged;
+};
+
+static void loader_free(struct loader *loader)
+{
+	profile_free(loader->merged);
+}
+
+static bool is_within(struct time_span span, const struct profile *profile, const char *path)
+{
+	int64_t start = profile->start_unix_ns, end;
+	struct stat file;
+	if (!start && stat(path, &file) == 0)
+		start = timespec_ns(file.st_mtim) - profile->duration_ns;
+	if (__builtin_add_overflow(start, profile->duration_ns, &end))
+		end = INT64_MAX;
+	/* Of two windows that meet at an end of the span, only the inner one counts. */
+	return (!span.since_unix_ns || end > span.since_unix_ns || start == span.since_unix_ns) &&
+	       (!span.until_unix_ns || start < span.until_unix_ns);
+}
+
+static bool add_file(struct loader *loader, const char *path, struct error *err)
 {
 	struct bytes content;
 	if (!file_read(path, LIMIT_FILE_MIB * MIB, &content, err))
@@ -20,10 +44,12 @@ static bool add_file(struct profile **merged, const char *path, struct error *er
 	bool ok = profile_decode(content, &profile, err);
 	free(content.data);
 
-	if (ok && *merged)
-		ok = profile_merge(*merged, profile, err);
+	if (ok && !is_within(loader->span, profile, path))
+		return true;
+	if (ok && loader->merged)
+		ok = profile_merge(loader->merged, profile, err);
 	else if (ok)
-		*merged = TAKE(profile);
+		loader->merged = TAKE(profile);
 	return ok || error_prefix(err, "%s", path);
 }
 
@@ -45,7 +71,7 @@ static int compare_names(const FTSENT **left, const FTSENT **right)
 	return strcmp((*left)->fts_name, (*right)->fts_name);
 }
 
-static bool add_tree(struct profile **merged, FTS *tree, const char *path, struct error *err)
+static bool add_tree(struct loader *loader, FTS *tree, const char *path, struct error *err)
 {
 	bool found = false;
 	for (FTSENT *entry; errno = 0, (entry = fts_read(tree));) {
@@ -56,7 +82,7 @@ static bool add_tree(struct profile **merged, FTS *tree, const char *path, struc
 			return error_from_errno(err, entry->fts_errno, "cannot read %s",
 						entry->fts_path);
 		} else if (is_profile(entry)) {
-			if (!add_file(merged, entry->fts_path, err))
+			if (!add_file(loader, entry->fts_path, err))
 				return false;
 			found = true;
 		}
@@ -66,27 +92,36 @@ static bool add_tree(struct profile **merged, FTS *tree, const char *path, struc
 	return found || error_set(err, "%s: no profile (such as *.pb.gz) in this folder", path);
 }
 
-static bool add_path(struct profile **merged, const char *path, struct error *err)
+static bool add_path(struct loader *loader, const char *path, struct error *err)
 {
 	struct stat file;
 	if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
-		return add_file(merged, path, err);
+		return add_file(loader, path, err);
 
 	char *roots[] = { (char *)path, NULL };
 	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
 	if (!tree)
 		return error_from_errno(err, errno, "cannot read %s", path);
-	bool added = add_tree(merged, tree, path, err);
+	bool added = add_tree(loader, tree, path, err);
 	fts_close(tree);
 	return added;
 }
 
+bool profile_load_within(const char *const *paths, size_t count, struct time_span span,
+			 struct profile **out, struct error *err)
+{
+	AUTO(loader_free) struct loader loader = { .span = span };
+	for (size_t i = 0; i < count; i++)
+		if (!add_path(&loader, paths[i], err))
+			return false;
+	if (!loader.merged)
+		return error_set(err, "%s%s: nothing was recorded in the time that was asked for",
+				 paths[0], count > 1 ? " and the others" : "");
+	*out = TAKE(loader.merged);
+	return true;
+}
+
 bool profile_load(const char *const *paths, size_t count, struct profile **out, struct error *err)
 {
-	AUTO(profile_release) struct profile *merged = NULL;
-	for (size_t i = 0; i < count; i++)
-		if (!add_path(&merged, paths[i], err))
-			return false;
-	*out = TAKE(merged);
-	return true;
+	return profile_load_within(paths, count, (struct time_span){ 0 }, out, err);
 }
