@@ -7,6 +7,7 @@
 #include "formats/address.h"
 #include "formats/copy.h"
 #include "formats/key_set.h"
+#include "symbolize/demangle.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -105,13 +106,28 @@ static bool name_by_function_start(struct resolver *resolver, struct location lo
 	return true;
 }
 
-/* A frame that has a name but no source is replaced only by one that has both. */
+/* Whether `frames` should replace one that has a name but no source. Without a build id, that name
+ * is what shows the binary to be the right one. */
+static bool adds_source(const struct resolver *resolver, uint32_t index,
+			const struct source_frame *frames, size_t count)
+{
+	const struct profile *from = resolver->from;
+	const struct location *location = &from->locations.items[index];
+	if (!count || !frames[0].line || resolver->shares_address[index])
+		return false;
+	const struct source_frame *real = &frames[count - 1];
+	AUTO_FREE char *name = without_suffixes(from->functions.items[location->function].name);
+	return *from->mappings.items[location->mapping].build_id ||
+	       strcmp(name, real->function) == 0 ||
+	       (real->linkage_name && strcmp(name, real->linkage_name) == 0);
+}
+
 static bool symbolise(struct resolver *resolver, uint32_t index)
 {
 	const struct profile *from = resolver->from;
 	struct location location = from->locations.items[index];
 	if (location.mapping == PROFILE_NO_MAPPING || location.line ||
-	    *from->functions.items[location.function].file || resolver->shares_address[index])
+	    *from->functions.items[location.function].file)
 		return false;
 	struct program_file *file = resolver->matches.of_mapping[location.mapping];
 	uint64_t elf_addr;
@@ -123,7 +139,7 @@ static bool symbolise(struct resolver *resolver, uint32_t index)
 
 	struct source_frame frames[MAX_INLINED_FRAMES];
 	size_t count = module_lookup(file->module, elf_addr, frames, COUNT_OF(frames));
-	if (!is_bare(from, &location) && !(count && frames[0].line))
+	if (!is_bare(from, &location) && !adds_source(resolver, index, frames, count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		struct function function = { frames[i].function, frames[i].linkage_name,

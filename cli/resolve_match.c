@@ -40,7 +40,8 @@ static bool assign(struct matches *matches, const struct profile *profile,
 	return is_used;
 }
 
-/* A program under another name is taken for the main one, unless something speaks against it. */
+/* A program under another name is taken for the main one, unless something speaks against it.
+ * Returns false with what the user should know. */
 static bool assign_stray(struct matches *matches, const struct profile *profile,
 			 struct program_file *file, struct error *err)
 {
@@ -56,7 +57,10 @@ static bool assign_stray(struct matches *matches, const struct profile *profile,
 			err, "%s is not used: no module of the profile has its build id or name",
 			file->path);
 	matches->of_mapping[0] = file;
-	return true;
+	const char *main_path = profile->mappings.items[0].path;
+	return !*main_path ||
+	       error_set(err, "%s is taken for %s; the profile has no build id to check that by",
+			 file->path, main_path);
 }
 
 static void try_path(struct matches *matches, const struct profile *profile, size_t mapping,
