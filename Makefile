@@ -10,7 +10,6 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
 
 .DELETE_ON_ERROR:
-.SECONDARY:
 .SECONDEXPANSION:
 .PHONY: all clean test bench unit-tests test-tools generated print-language
 
@@ -36,6 +35,10 @@ LIBS_cli := -ljansson -lcapstone
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
 archives_for = $(USES_$1:%=$(BUILD)/lib/%.a)
 libs_for = $(foreach folder,$(USES_$1),$(LIBS_$(folder))) $(LDLIBS)
+
+# Naming them keeps make from treating them as intermediate files.
+$(FOLDERS:%=$(BUILD)/lib/%.a) $(patsubst %.c,$(BUILD)/obj/%.o,\
+	$(wildcard $(FOLDERS:=/*.c) tests/unit/*.c tests/unit/*/*.c)):
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

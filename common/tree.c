@@ -13,6 +13,11 @@ uint64_t tree_destination(const char *output, const char *socket_path)
 	return hash_bytes(hash, socket_path, socket_path ? strlen(socket_path) : 0);
 }
 
+uint64_t tree_usual_name(uint32_t root, uint64_t destination)
+{
+	return scramble(destination + root);
+}
+
 void tree_format(const struct tree *tree, char assignment[TREE_TEXT_SIZE])
 {
 	snprintf(assignment, TREE_TEXT_SIZE,

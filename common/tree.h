@@ -20,7 +20,7 @@ enum {
 
 struct tree {
 	uint64_t name;	      /* Of the abstract socket, which every local user can list... */
-	uint64_t token;	      /* ...unlike this. */
+	uint64_t token;	      /* ...unlike this, which processes of other users must show. */
 	uint64_t destination; /* tree_destination() of the process that started the tree. */
 	uint32_t root;	      /* The process whose exit waits for the file; 0 if none does. */
 	uint32_t collector;   /* The collector or an ancestor of it, for PR_SET_PTRACER. */
@@ -29,6 +29,10 @@ struct tree {
 /* A descendant that names another output or socket than its tree's is no part of that tree.
  * Either may be NULL. */
 uint64_t tree_destination(const char *output, const char *socket_path);
+
+/* The name that a tree has, unless it was taken. By it a child of the root finds the collector even
+ * without the variable, which Go's runtime, for one, does not pass on. */
+uint64_t tree_usual_name(uint32_t root, uint64_t destination);
 
 /* Writes `SLEEPY_TREE=...`. */
 void tree_format(const struct tree *tree, char assignment[TREE_TEXT_SIZE]);

@@ -121,6 +121,8 @@ enum {
 	WIRE_SAMPLE_UNFINISHED = 2,
 	WIRE_SAMPLE_SYSTEM_CALL = 4, /* The tick fell in a system call... */
 	WIRE_SAMPLE_PAGE_FAULT = 8,  /* ...or in a page fault. */
+	WIRE_SAMPLE_TWO_STACKS =
+		16, /* A copy of the stack that a signal interrupted follows the first. */
 };
 
 /* If it is unfinished, the frames are followed by a struct registers (unwind/registers.h) and a
@@ -135,7 +137,7 @@ struct wire_sample {
 };
 
 struct wire_stack_copy {
-	uint64_t address, size;
+	uint64_t address, size; /* The size is a multiple of 8. */
 	uint8_t bytes[];
 };
 

@@ -25,7 +25,7 @@ static size_t departures;
 
 static struct recording *admit(const struct greeting *greeting, struct error *err)
 {
-	if (greeting->hello->token == tree.token)
+	if (greeting->hello->token == tree.token || greeting->uid == geteuid())
 		return recording;
 	error_set(err, "it is no member of this tree");
 	return NULL;

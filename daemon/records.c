@@ -143,6 +143,19 @@ static void load_trace(struct trace *trace, const struct wire_sample *sample)
 	}
 }
 
+/* Takes a wire_stack_copy off the front of `rest`. */
+static bool take_copy(struct stack_copy *rest, struct stack_copy *out)
+{
+	const struct wire_stack_copy *copy = (const void *)rest->bytes;
+	if (rest->size < sizeof *copy || copy->size > rest->size - sizeof *copy ||
+	    copy->size % sizeof(uint64_t))
+		return false;
+	*out = (struct stack_copy){ copy->address, copy->size, copy->bytes };
+	rest->bytes = copy->bytes + copy->size;
+	rest->size -= sizeof *copy + copy->size;
+	return true;
+}
+
 /* Returns a reference, or NULL if the sample's parts do not fit in it. */
 static struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample)
 {
@@ -159,19 +172,20 @@ static struct stack *stack_of_sample(struct thread *thread, const struct wire_sa
 					     sample->header.flags & WIRE_SAMPLE_ROOTED);
 
 	const struct registers *registers = (const void *)(sample->frames + sample->frame_count);
-	const struct wire_stack_copy *copy = (const void *)(registers + 1);
-	room -= frames_size;
-	if (room < sizeof *registers + sizeof *copy ||
-	    copy->size > room - sizeof *registers - sizeof *copy)
+	if (room - frames_size < sizeof *registers)
 		return NULL;
+	struct stack_copy rest = { .size = room - frames_size - sizeof *registers,
+				   .bytes = (const void *)(registers + 1) },
+			  copy;
 	struct unwinder unwinder = { .space = &client->space,
 				     .root_sp = thread->root_sp,
 				     .memory_fd = -1,
 				     .on_page = publish_page,
 				     .context = client };
-	return unwinder_finish(&unwinder, *registers,
-			       &(struct stack_copy){ copy->address, copy->size, copy->bytes },
-			       &trace);
+	if (!take_copy(&rest, &copy) || (sample->header.flags & WIRE_SAMPLE_TWO_STACKS &&
+					 !take_copy(&rest, &unwinder.interrupted)))
+		return NULL;
+	return unwinder_finish(&unwinder, *registers, &copy, &trace);
 }
 
 static bool is_possible_weight(int64_t weight_ns)
@@ -197,25 +211,32 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 			sample->weight_ns);
 }
 
+/* The time of a thread that is not known is left to the clocks to account for. */
 static void take_loss(void *context, uint32_t tid, int64_t weight_ns)
 {
 	struct client *client = context;
-	if (!is_possible_weight(weight_ns) || !client->threads)
-		return;
-	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
 	struct thread *thread = thread_find(client, tid);
-	if (thread && !thread->is_finished)
+	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
+	if (thread && !thread->is_finished && is_possible_weight(weight_ns))
 		thread_add_tick(thread, marker, STATE_COMPUTING, weight_ns);
-	else
-		ledger_record(&client->threads->ledger,
-			      &(struct entry){ marker, STATE_COMPUTING, 0, weight_ns });
 	client_warn(client, "the collector fell behind, so some samples were lost");
 }
 
-static void take_losses(struct client *client)
+/* Counts of losses overtake the records, so the thread's beginning may be yet to come. */
+static void take_loss_or_put_back(void *context, uint32_t tid, int64_t weight_ns)
+{
+	struct client *client = context;
+	if (tid && !thread_find(client, tid))
+		ring_count_loss(&client->channel.ring, tid, weight_ns);
+	else
+		take_loss(client, tid, weight_ns);
+}
+
+static void take_losses(struct client *client, bool more_may_follow)
 {
 	if (client->channel.ring.control)
-		ring_take_losses(&client->channel.ring, take_loss, client);
+		ring_take_losses(&client->channel.ring,
+				 more_may_follow ? take_loss_or_put_back : take_loss, client);
 }
 
 /* Types that this version does not know are passed over. */
@@ -236,7 +257,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_THREAD_END:
 	case WIRE_EXEC:
 	case WIRE_EXIT:
-		take_losses(client); /* Before their thread's accounts close. */
+		take_losses(client, true); /* Before their thread's accounts close. */
 		if (AS(wire_thread, record))
 			take_report(client, AS(wire_thread, record));
 		break;
@@ -264,7 +285,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 
 void records_read(struct client *client, int64_t now_ns, bool has_ended)
 {
-	const struct wire_header *record;
+	const struct wire_header *record = NULL;
 	for (int i = 0; i < MAX_RECORDS_PER_READ && !client->is_finished &&
 			(record = channel_peek(&client->channel, has_ended, now_ns));
 	     i++) {
@@ -276,5 +297,5 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 		client->heard_ns = now_ns;
 		take_record(client, record, now_ns);
 	}
-	take_losses(client);
+	take_losses(client, record != NULL);
 }

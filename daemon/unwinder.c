@@ -37,7 +37,13 @@ static bool read_code(struct walk_source *source, uint64_t address, void *out, s
 static bool read_word(struct walk_source *source, uint64_t address, uint64_t *out)
 {
 	struct remote_source *remote = (struct remote_source *)source;
-	if (address % sizeof *out)
+	const struct stack_copy *other = &remote->unwinder->interrupted;
+	uint64_t inside = address - other->address;
+	if (inside < other->size && other->size - inside >= sizeof *out) {
+		memcpy(out, other->bytes + inside, sizeof *out);
+		return true;
+	}
+	if (address % sizeof *out || remote->unwinder->memory_fd < 0)
 		return false;
 	if (address - remote->chunk_address >= remote->chunk_size) {
 		if (remote->chunks_read++ >= MAX_CHUNKS)
@@ -68,14 +74,13 @@ struct stack *unwinder_finish(struct unwinder *unwinder, struct registers regist
 			      const struct stack_copy *copy, struct trace *trace)
 {
 	struct remote_source remote;
-	remote.source =
-		(struct walk_source){ .find_rule = find_rule,
-				      .read_code = read_code,
-				      .read_word = unwinder->memory_fd >= 0 ? read_word : NULL,
-				      .window = copy->bytes,
-				      .low = copy->address,
-				      .high = copy->address + copy->size,
-				      .root_sp = unwinder->root_sp };
+	remote.source = (struct walk_source){ .find_rule = find_rule,
+					      .read_code = read_code,
+					      .read_word = read_word,
+					      .window = copy->bytes,
+					      .low = copy->address,
+					      .high = copy->address + copy->size,
+					      .root_sp = unwinder->root_sp };
 	remote.unwinder = unwinder;
 	remote.chunk_address = remote.chunk_size = remote.chunks_read = 0;
 

@@ -15,7 +15,8 @@ struct unwinder {
 	/* For a thread that stands still: /proc/PID/mem, for what lies outside the copy. Else -1.
 	 */
 	int memory_fd;
-	bool used_memory; /* Set if so. */
+	bool used_memory;	       /* Set if so. */
+	struct stack_copy interrupted; /* The stack beyond a signal frame, if it is another one. */
 	/* Told of each page of rules that was needed; may be NULL. */
 	void (*on_page)(void *context, const struct loaded_module *module, uint64_t elf_addr,
 			const struct rule_page *page);

@@ -17,7 +17,7 @@ enum {
 	CPU_NS_PER_DEEP_FRAME = 250,
 };
 _Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct registers) +
-			       sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
+			       2 * sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
 		       WIRE_MAX_RECORD,
 	       "a sample must fit in a record");
 
@@ -95,22 +95,42 @@ static enum walk_end walk(struct thread *thread, const struct link *link,
 	return walk_stack(&own.source, registers, &thread->trace);
 }
 
-static size_t size_of_stack_copy(const struct thread *thread, const struct link *link, uintptr_t sp)
+/* What is to be copied: from each SP, so many bytes, the red zone included. */
+struct copy_plan {
+	size_t count;
+	uintptr_t sps[2];
+	size_t sizes[2];
+};
+
+static struct copy_plan plan_copies(const struct thread *thread, const struct link *link,
+				    uintptr_t sp)
 {
-	size_t rest = on_thread_stack(thread, sp) ? thread->stack_top - sp + RED_ZONE
-						  : MAX_FOREIGN_STACK_COPY;
-	return MIN(rest, link->socket >= 0 ? SOCKET_MAX_STACK_COPY : MAX_STACK_COPY);
+	bool in_handler =
+		stack_holds(thread->program_stack, sp) || stack_holds(own_stack(thread), sp);
+	struct copy_plan plan = { .count = 1 + in_handler, .sps = { sp, thread->interrupted_sp } };
+	size_t limit = (link->socket >= 0 ? SOCKET_MAX_STACK_COPY : MAX_STACK_COPY) / plan.count;
+	for (size_t i = 0; i < plan.count; i++) {
+		size_t rest = on_thread_stack(thread, plan.sps[i]) ? thread->stack_top - plan.sps[i]
+								   : MAX_FOREIGN_STACK_COPY;
+		plan.sizes[i] = align_up(MIN(rest + RED_ZONE, limit), sizeof(uint64_t));
+	}
+	return plan;
 }
 
-static void append_stack(void *place, const struct registers *registers, size_t size)
+static void append_stacks(void *place, const struct registers *registers,
+			  const struct copy_plan *plan)
 {
 	memcpy(place, registers, sizeof *registers);
 	struct wire_stack_copy *copy = (void *)((char *)place + sizeof *registers);
-	copy->address = registers->value[DW_SP] - RED_ZONE;
-	copy->size = read_own_memory(copy->bytes, copy->address, size);
-	if (copy->size == 0) { /* The red zone may reach into a guard page. */
-		copy->address += RED_ZONE;
-		copy->size = read_own_memory(copy->bytes, copy->address, size - RED_ZONE);
+	for (size_t i = 0; i < plan->count; i++) {
+		uintptr_t address = plan->sps[i] - RED_ZONE;
+		size_t size = read_own_memory(copy->bytes, address, plan->sizes[i]);
+		if (size == 0) { /* The red zone may reach into a guard page. */
+			address += RED_ZONE;
+			size = read_own_memory(copy->bytes, address, plan->sizes[i] - RED_ZONE);
+		}
+		*copy = (struct wire_stack_copy){ address, align_down(size, sizeof(uint64_t)) };
+		copy = (void *)(copy->bytes + copy->size);
 	}
 }
 
@@ -128,9 +148,12 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 	bool unfinished = end == WALK_NEEDS_RULE || end == WALK_NEEDS_REGISTER;
 	size_t count = trace_count(trace),
 	       size = sizeof(struct wire_sample) + count * sizeof(uint64_t);
-	size_t copy_size = size_of_stack_copy(thread, link, registers.value[DW_SP]);
-	if (unfinished)
-		size += sizeof registers + sizeof(struct wire_stack_copy) + copy_size;
+	struct copy_plan plan = plan_copies(thread, link, registers.value[DW_SP]);
+	if (unfinished) {
+		size += sizeof registers + plan.count * sizeof(struct wire_stack_copy) +
+			plan.sizes[0] + plan.sizes[1];
+		flags |= WIRE_SAMPLE_UNFINISHED | (plan.count == 2 ? WIRE_SAMPLE_TWO_STACKS : 0);
+	}
 	struct wire_sample *sample = ring_reserve(&link->ring, WIRE_SAMPLE, size);
 	if (!sample) {
 		ring_count_loss(&link->ring, thread->tid, weight_ns);
@@ -138,8 +161,7 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 			socket_transport_pump(link);
 		return;
 	}
-	sample->header.flags = flags | (end == WALK_ROOT ? WIRE_SAMPLE_ROOTED : 0) |
-			       (unfinished ? WIRE_SAMPLE_UNFINISHED : 0);
+	sample->header.flags = flags | (end == WALK_ROOT ? WIRE_SAMPLE_ROOTED : 0);
 	sample->tid = thread->tid;
 	sample->frame_count = count;
 	sample->omitted = trace_omitted(trace);
@@ -147,7 +169,7 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 	for (size_t i = 0; i < count; i++)
 		sample->frames[i] = trace_frame(trace, i);
 	if (unfinished)
-		append_stack(sample->frames + count, &registers, copy_size);
+		append_stacks(sample->frames + count, &registers, &plan);
 	link_commit(link, &sample->header);
 }
 

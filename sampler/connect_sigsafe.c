@@ -42,7 +42,8 @@ static enum link_outcome dial(int *out, int *peer_pid)
 	if (result == 0)
 		result = kernel_call(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 	/* Stacks hold secrets, so they go to nobody who could not read them anyway. */
-	if (result == 0 && (peer.uid == 0 || peer.uid == kernel_call(geteuid))) {
+	bool is_trusted = peer.uid == 0 || peer.uid == kernel_call(geteuid);
+	if (result == 0 && is_trusted && (!target.listener || target.listener == peer.pid)) {
 		*out = (int)fd;
 		*peer_pid = peer.pid;
 		return LINK_OPEN;

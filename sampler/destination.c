@@ -47,11 +47,37 @@ static bool connect_or_keep_trying(const char *collector, struct error *err)
 	}
 }
 
-static bool join_tree(struct error *err)
+static void aim_at_tree(int listener)
 {
-	struct link_target target = { .token = tree.token, .tracer = tree.collector };
+	struct link_target target = { .token = tree.token,
+				      .tracer = tree.collector,
+				      .listener = listener };
 	target.address_size = tree_address(&tree, &target.address);
 	link_aim(&target);
+}
+
+static void tell_descendants(void)
+{
+	static char assignment[TREE_TEXT_SIZE];
+	tree_format(&tree, assignment);
+	environment_put(assignment);
+}
+
+static bool join_parents_tree(uint64_t destination)
+{
+	int parent = (int)kernel_call(getppid);
+	tree = (struct tree){ .name = tree_usual_name(parent, destination),
+			      .destination = destination };
+	aim_at_tree(parent);
+	if (parent <= 0 || link_open() != LINK_OPEN)
+		return false;
+	tell_descendants();
+	return true;
+}
+
+static bool join_tree(struct error *err)
+{
+	aim_at_tree(0);
 	if (tree.root == (uint32_t)process.pid)
 		message_remember_terminal();
 	return connect_or_keep_trying("the private collector", err);
@@ -59,7 +85,6 @@ static bool join_tree(struct error *err)
 
 static bool start_tree(const char *output, uint64_t destination, struct error *err)
 {
-	static char assignment[TREE_TEXT_SIZE];
 	char path[PATH_MAX];
 	if (!output_path(output ? output : DEFAULT_OUTPUT, settings.strings, process.pid, path,
 			 err))
@@ -68,8 +93,7 @@ static bool start_tree(const char *output, uint64_t destination, struct error *e
 	tree = (struct tree){ .destination = destination, .root = process.pid };
 	if (!launch_collector(&tree, path, err))
 		return false;
-	tree_format(&tree, assignment);
-	environment_put(assignment);
+	tell_descendants();
 	return join_tree(err);
 }
 
@@ -100,6 +124,8 @@ bool destination_open(struct error *err)
 	if (inherited && tree_parse(inherited, &tree) && tree.destination == destination)
 		return join_tree(err);
 	tree.root = 0;
+	if ((output || !socket_path) && join_parents_tree(destination))
+		return true;
 	if (output)
 		return start_tree(output, destination, err);
 	if (socket_path)

@@ -96,13 +96,17 @@ static long listen_for_tree(struct tree *tree)
 		random[0] = scramble(kernel_clock_ns(CLOCK_MONOTONIC) + tree->root);
 		random[1] = scramble(kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID) ^ (uintptr_t)random);
 	}
-	tree->name = random[0];
 	tree->token = random[1];
 
-	struct sockaddr_un address;
-	socklen_t size = tree_address(tree, &address);
+	const uint64_t names[] = { tree_usual_name(tree->root, tree->destination), random[0] };
 	long fd = kernel_call(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	long result = fd < 0 ? fd : kernel_call(bind, fd, &address, size);
+	long result = fd < 0 ? fd : -EADDRINUSE;
+	for (size_t i = 0; i < COUNT_OF(names) && result == -EADDRINUSE; i++) {
+		struct sockaddr_un address;
+		tree->name = names[i];
+		socklen_t size = tree_address(tree, &address);
+		result = kernel_call(bind, fd, &address, size);
+	}
 	if (result == 0)
 		result = kernel_call(listen, fd, LISTEN_BACKLOG);
 	if (result < 0 && fd >= 0)

@@ -23,6 +23,7 @@ struct link_target {
 	socklen_t address_size;
 	uint64_t token;
 	uint32_t tracer; /* Who may read our stacks under Yama; 0 for whoever listens. */
+	int listener;	 /* The process that must have created the socket; 0 for any. */
 };
 
 enum link_outcome {

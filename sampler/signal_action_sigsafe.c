@@ -111,13 +111,15 @@ void action_restore(void)
 /* The kernel has built the frame on our alternate stack. Moves it to where it would have been. */
 static void move_to_programs_stack(struct delivery *delivery, bool wants_alternate)
 {
-	const struct thread *thread = current_thread;
+	struct thread *thread = current_thread;
 	uintptr_t sp = interrupted_sp(delivery->context);
 	/* While an outer frame is on our stack, leaving it would let a tick overwrite that one. */
 	if (!thread || !stack_holds(own_stack(thread), (uintptr_t)delivery->sp) ||
 	    stack_holds(own_stack(thread), sp))
 		return;
 	stack_t alternate = thread->program_stack;
+	if (!stack_holds(alternate, sp))
+		thread->interrupted_sp = sp;
 	/* With no alternate stack that we know of, it stays: Go asks the kernel directly, and takes
 	 * ours as its own. */
 	if (!wants_alternate || stack_holds(alternate, sp))

@@ -13,7 +13,8 @@ struct thread {
 	uint32_t tid;
 	uint32_t epoch; /* Of the link on which it was announced. */
 	uintptr_t stack_low, stack_top, root_sp;
-	stack_t program_stack; /* The alternate stack that the program believes is installed. */
+	stack_t program_stack;	  /* The alternate stack that the program believes is installed. */
+	uintptr_t interrupted_sp; /* Where the last handler on an alternate stack came from. */
 
 	/* The engine's. */
 	int timer; /* -1 if there is none. */

@@ -10,6 +10,12 @@ enum call_kind {
 	CALL_DIRECT,
 };
 
+enum { LONGEST_CALL = 7 };
+
+/* `before` is the code that ends at `return_address`. */
+enum call_kind decode_call(const uint8_t before[LONGEST_CALL], uint64_t return_address,
+			   uint64_t *target);
+
 /* What stands just before `return_address`. Sets *target for a direct call. */
 enum call_kind call_before(struct walk_source *source, uint64_t return_address, uint64_t *target);
 

@@ -30,22 +30,30 @@ static size_t indirect_call_length(const uint8_t *code)
 	return 2 + has_index + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-enum call_kind call_before(struct walk_source *source, uint64_t return_address, uint64_t *target)
+enum call_kind decode_call(const uint8_t before[LONGEST_CALL], uint64_t return_address,
+			   uint64_t *target)
 {
-	enum { LONGEST = 7, DIRECT = 5 };
-	uint8_t code[LONGEST + 1] = { 0 };
-	if (!source->read_code(source, return_address - LONGEST, code, LONGEST))
-		return CALL_OUTSIDE_MODULES;
-	if (code[LONGEST - DIRECT] == OP_CALL) {
+	enum { DIRECT = 5 };
+	uint8_t code[LONGEST_CALL + 1] = { 0 };
+	memcpy(code, before, LONGEST_CALL);
+	if (code[LONGEST_CALL - DIRECT] == OP_CALL) {
 		int32_t distance;
-		memcpy(&distance, code + LONGEST - sizeof distance, sizeof distance);
+		memcpy(&distance, code + LONGEST_CALL - sizeof distance, sizeof distance);
 		*target = return_address + distance;
 		return CALL_DIRECT;
 	}
-	for (size_t length = 2; length <= LONGEST; length++)
-		if (indirect_call_length(code + LONGEST - length) == length)
+	for (size_t length = 2; length <= LONGEST_CALL; length++)
+		if (indirect_call_length(code + LONGEST_CALL - length) == length)
 			return CALL_INDIRECT;
 	return CALL_NONE;
+}
+
+enum call_kind call_before(struct walk_source *source, uint64_t return_address, uint64_t *target)
+{
+	uint8_t code[LONGEST_CALL];
+	return source->read_code(source, return_address - LONGEST_CALL, code, LONGEST_CALL)
+		       ? decode_call(code, return_address, target)
+		       : CALL_OUTSIDE_MODULES;
 }
 
 /* Whether the word at `slot` returns from a call to the short function that holds `pc`. */

@@ -29,16 +29,19 @@ static bool take_register_move(const uint8_t **code)
 }
 
 /* How far SP is below BP once the prologue has run, as far as it can be read. The frame is at
- * least this large; `alloca` or pushed arguments make it larger. */
-static uint64_t fixed_frame_size(struct walk_source *source, uint64_t function, uint64_t pc)
+ * least this large; `alloca` or pushed arguments make it larger. -1 if there is no such prologue.
+ */
+static int64_t fixed_frame_size(struct walk_source *source, uint64_t function, uint64_t pc)
 {
 	uint8_t bytes[PROLOGUE_BYTES + WORD] = { 0 };
 	size_t size = pc - function < PROLOGUE_BYTES ? pc - function : PROLOGUE_BYTES;
 	if (!function || !source->read_code(source, function, bytes, size))
-		return 0;
+		return -1;
 	const uint8_t *code = memmem(bytes, size, "\x48\x89\xe5", 3); /* mov %rsp,%rbp */
-	uint64_t frame = 0;
-	while (code && code < bytes + size) {
+	if (!code)
+		return -1;
+	int64_t frame = 0;
+	while (code < bytes + size) {
 		int32_t wide;
 		if (take(&code, "\x53", 1) ||
 		    (code[0] == 0x41 && (code[1] & 0xf8) == 0x50 && take(&code, "\x41", 2))) {
@@ -84,6 +87,20 @@ static enum evidence judge_slot(struct walk_source *source, uint64_t slot, uint6
 	default:
 		return NO_EVIDENCE;
 	}
+}
+
+/* Too costly to ask of every slot: the code has to be read from the process. */
+static bool returns_to_generated_code(struct walk_source *source, uint64_t slot)
+{
+	uint64_t return_address, target, words[2] = { 0, 0 };
+	if (!walk_read(source, slot, &return_address) ||
+	    call_before(source, return_address, &target) != CALL_OUTSIDE_MODULES)
+		return false;
+	uint64_t start = return_address - LONGEST_CALL, aligned = start - start % WORD;
+	walk_read(source, aligned, &words[0]); /* Either word may lie outside the mapping. */
+	walk_read(source, aligned + WORD, &words[1]);
+	return decode_call((const uint8_t *)words + start % WORD, return_address, &target) !=
+	       CALL_NONE;
 }
 
 struct search {
@@ -138,13 +155,15 @@ bool recover_register(struct walk_source *source, struct registers *registers, u
 			       */
 	}
 
-	uint64_t frame =
-		search.missing == DW_BP ? fixed_frame_size(source, function, registers->pc) : 0;
-	uint64_t first = registers->value[DW_SP] + frame + search.slot_offset;
+	int64_t frame =
+		search.missing == DW_BP ? fixed_frame_size(source, function, registers->pc) : -1;
+	uint64_t first = registers->value[DW_SP] + (frame < 0 ? 0 : frame) + search.slot_offset;
+	enum evidence at_first = judge_slot(source, first, function);
+	if (at_first == NO_EVIDENCE && returns_to_generated_code(source, first))
+		at_first = MAY_CALL_HERE;
 	/* Where the prologue points at a return address that fits, no root is needed as proof: a
 	 * coroutine has none. */
-	enum evidence at_first = judge_slot(source, first, function);
-	bool fits = frame > 0 && at_first == MAY_CALL_HERE;
+	bool fits = frame >= 0 && at_first == MAY_CALL_HERE;
 	uint64_t slot = at_first != NO_EVIDENCE && leads_to_root(&search, first) ? first : 0;
 	if (!slot)
 		slot = search_stack(&search, first, MAY_CALL_HERE);

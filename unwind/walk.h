@@ -13,7 +13,7 @@ struct walk_source {
 	const struct rule *(*find_rule)(struct walk_source *source, uint64_t address);
 	/* Reads a module's code; false if the bytes are not all inside one. */
 	bool (*read_code)(struct walk_source *source, uint64_t address, void *out, size_t size);
-	/* Reads a word of stack that lies outside the window. May be NULL. */
+	/* Reads a word of stack that lies outside the window. */
 	bool (*read_word)(struct walk_source *source, uint64_t address, uint64_t *out);
 	/* The stack from `low` up to `high` can be read at `window`. */
 	const uint8_t *window;
@@ -45,7 +45,7 @@ static inline bool walk_read(struct walk_source *source, uint64_t address, uint6
 		memcpy(out, source->window + (address - source->low), sizeof *out);
 		return true;
 	}
-	return source->read_word && source->read_word(source, address, out);
+	return source->read_word(source, address, out);
 }
 
 /* Makes the registers those of the caller. Only BP and BX stay known, if they were. */

@@ -61,6 +61,7 @@ class Runtimes(ProductTest):
         profile = self.compare("./spin")
         self.assertGreater(profile.cpu("main.spin"), 0.05)
         self.assertGreater(profile.cpu("spin_in_c"), 0.02)
+        self.assertIn("true", profile.label_values("process"))
 
     def test_under_gdb(self):
         self.scratch.build("steps.c")

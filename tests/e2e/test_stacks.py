@@ -97,7 +97,8 @@ class Stacks(ProductTest):
     def test_plt_stubs(self):
         self.scratch.build("shapes.c", "-fno-builtin")
         profile = self.shape("library_calls", "work", env=dict(SLEEPY_HZ=4000))
-        self.assert_stacks(profile, "strlen@plt", ["library_calls", "main"])
+        self.assert_stacks(profile, "library_calls", ["main"])
+        self.assertFalse(profile.select("[truncated]"))
 
     def test_stripped_programs_that_others_wrote(self):
         query = ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000)"

@@ -83,6 +83,12 @@ class Tree(ProductTest):
         self.assertEqual([bool(profile.select(name)) for profile in (outer, inner) for name in ("work", "later_work")],
                          [True, False, False, True])
 
+    def test_a_child_that_was_not_given_the_variable(self):
+        script = "env -u SLEEPY_TREE sh -c './steps later; true'; ./steps work"
+        profile = self.scratch.profile(["sh", "-c", script]).profile
+        self.assert_worked(profile)
+        self.assert_worked(profile, name="later_work")
+
     def test_output_patterns(self):
         done = self.scratch.run(["./steps"], dict(self.env, SLEEPY_OUTPUT="%e.%p.%t.100%%"))
         name, = (path.name for path in self.scratch.dir.glob("steps.*"))
