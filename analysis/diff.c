@@ -181,8 +181,8 @@ bool diff_compute(struct diff_side old, struct diff_side new, struct diff_option
 	if (!agree_on_unit(&diff, old, err) || !agree_on_unit(&diff, new, err))
 		return false;
 	struct comparison comparison = { .diff = &diff,
-					 .old = table_create(old, diff.unit, options.self),
-					 .new = table_create(new, diff.unit, options.self) };
+					 .old = table_create(old, new, diff.unit, options.self),
+					 .new = table_create(new, old, diff.unit, options.self) };
 	pair_functions(&comparison.old, &comparison.new);
 	if (options.by_function) {
 		add_function_rows(&comparison);

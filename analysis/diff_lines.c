@@ -4,7 +4,6 @@
 #include "analysis/diff_twins.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void settle(struct table_line *line, struct table_line *partner, int64_t other_line,
 		   enum diff_pairing pairing)
@@ -104,18 +103,14 @@ static void pair_by_place(const struct table_function *old, const struct table_f
 
 static void pair_within(const struct table_function *old, const struct table_function *new)
 {
-	bool is_same_build = *old->build_id && strcmp(old->build_id, new->build_id) == 0;
-	/* A source that was edited but not built again says nothing about the program. */
-	bool may_be_stale = (old->print && old->print->age != SOURCE_AGE_AS_BUILT) ||
-			    (new->print &&new->print->age != SOURCE_AGE_AS_BUILT);
-	bool is_same_text = is_same_source(old->print, new->print) &&
-			    (!may_be_stale || old->start_line == new->start_line);
-	if (is_same_build || is_same_text) {
+	bool is_same_build = !old->may_be_rebuilt && !new->may_be_rebuilt;
+	bool is_same_text = is_same_source(old->print, new->print);
+	/* Equal text at other lines: the source was edited before the old program was recorded. */
+	if (is_same_build || (is_same_text && old->start_line == new->start_line)) {
 		pair_unchanged(old, new);
 		pair_unchanged(new, old);
 	} else {
-		pair_by_place(old, new,
-			      !is_same_source(old->print, new->print) && pair_by_text(old, new));
+		pair_by_place(old, new, !is_same_text && pair_by_text(old, new));
 	}
 }
 

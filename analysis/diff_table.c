@@ -9,6 +9,7 @@
 struct builder {
 	struct table *table;
 	struct key_set strings, functions, lines; /* Each run has strings of its own. */
+	struct key_set other_builds;
 	bool self;
 };
 
@@ -17,14 +18,20 @@ static uint32_t string_number(struct builder *builder, const char *text)
 	return key_set_add(&builder->strings, text, strlen(text)).number;
 }
 
+static bool is_in_both(const struct builder *builder, const struct profile *profile,
+		       uint32_t mapping)
+{
+	const char *id =
+		mapping == PROFILE_NO_MAPPING ? "" : profile->mappings.items[mapping].build_id;
+	uint32_t number;
+	return *id && key_set_find(&builder->other_builds, id, strlen(id), &number);
+}
+
 static struct table_function *function_for(struct builder *builder, const struct profile *profile,
 					   const struct location *location)
 {
 	struct table *table = builder->table;
 	const struct function *function = &profile->functions.items[location->function];
-	const char *build_id = location->mapping == PROFILE_NO_MAPPING
-				       ? ""
-				       : profile->mappings.items[location->mapping].build_id;
 	uint32_t names[] = { string_number(builder, function->name),
 			     string_number(builder, function->file) };
 	struct key key = key_set_add(&builder->functions, names, sizeof names);
@@ -33,15 +40,13 @@ static struct table_function *function_for(struct builder *builder, const struct
 			.name = function->name,
 			.linkage_name = function->linkage_name,
 			.file = function->file,
-			.build_id = build_id,
 			.start_line = MAX(function->start_line, 0),
 			.print = fingerprints_find(&table->prints, function->file),
 		};
 		ARRAY_PUSH(table->functions, xmemdup(&added, sizeof added));
 	}
 	struct table_function *found = table->functions.items[key.number];
-	if (strcmp(found->build_id, build_id) != 0)
-		found->build_id = "";
+	found->may_be_rebuilt |= !is_in_both(builder, profile, location->mapping);
 	return found;
 }
 
@@ -110,12 +115,15 @@ static int compare_lines(const void *left, const void *right)
 	return ((*a)->line > (*b)->line) - ((*a)->line < (*b)->line);
 }
 
-struct table table_create(struct diff_side side, const char *unit, bool self)
+struct table table_create(struct diff_side side, struct diff_side other, const char *unit,
+			  bool self)
 {
 	struct table table = { .side = side,
 			       .unit = unit,
 			       .prints = fingerprints_read(side.merged) };
 	struct builder builder = { .table = &table, .self = self };
+	ARRAY_FOREACH(mapping, other.merged->mappings)
+		key_set_add(&builder.other_builds, mapping->build_id, strlen(mapping->build_id));
 	for (size_t i = 0; i < side.run_count; i++)
 		add_run(&builder, &side.runs[i]);
 	ARRAY_FOREACH(function, table.functions)
@@ -124,6 +132,7 @@ struct table table_create(struct diff_side side, const char *unit, bool self)
 	key_set_free(&builder.strings);
 	key_set_free(&builder.functions);
 	key_set_free(&builder.lines);
+	key_set_free(&builder.other_builds);
 	return table;
 }
 

@@ -17,8 +17,8 @@ struct table_line {
 
 struct table_function {
 	const char *name, *linkage_name, *file;
-	const char *build_id; /* Empty unless all its code is in one known build. */
 	int64_t start_line;
+	bool may_be_rebuilt; /* Some of its code is in a build that the other side lacks. */
 	const struct file_print *print;	  /* NULL if there is none. */
 	ARRAY(struct table_line *) lines; /* In order. */
 	struct measure measure;
@@ -37,7 +37,8 @@ struct table {
 };
 
 /* Start-up frames are left out. With `self`, so is all but the leaf from the measures. */
-struct table table_create(struct diff_side side, const char *unit, bool self);
+struct table table_create(struct diff_side side, struct diff_side other, const char *unit,
+			  bool self);
 void table_free(struct table *table);
 /* What brings a run's values to the table's unit. */
 double table_scale(const struct table *table, const struct diff_run *run);

@@ -1,5 +1,6 @@
 #include "analysis/source.h"
 
+#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
 #include "formats/fingerprint.h"
@@ -167,6 +168,33 @@ static void follow_lines(struct entry *entry)
 	free(now.items);
 }
 
+static bool mentions(const struct source_text *text, const char *name, int64_t first, int64_t last)
+{
+	for (int64_t line = first; line <= MIN(last, (int64_t)text->lines.count); line++)
+		if (strcasestr(text->lines.items[line - 1], name))
+			return true;
+	return false;
+}
+
+/* Where no fingerprint can tell: whether most functions no longer start where they did. Names that
+ * a macro or the compiler made up are nowhere in the file, and have no say. */
+static bool functions_have_moved(const struct profile *profile, const struct entry *entry)
+{
+	int votes = 0;
+	ARRAY_FOREACH(function, profile->functions) {
+		int64_t start = function->start_line;
+		if (start < 1 || start > INT32_MAX || strcmp(function->file, entry->recorded) != 0)
+			continue;
+		AUTO_FREE char *plain = name_plain(function->name);
+		const char *colon = strrchr(plain, ':'), *name = colon ? colon + 1 : plain;
+		if (mentions(&entry->text, name, start, start))
+			votes--;
+		else if (mentions(&entry->text, name, 1, INT32_MAX))
+			votes++;
+	}
+	return votes > 0;
+}
+
 static struct entry *entry_for(struct sources *sources, const char *recorded)
 {
 	struct entry *entry;
@@ -180,6 +208,8 @@ static struct entry *entry_for(struct sources *sources, const char *recorded)
 		search(sources, entry);
 	if (entry->print && entry->file.state == SOURCE_CHANGED)
 		follow_lines(entry);
+	if (entry->file.state == SOURCE_DOUBTFUL && functions_have_moved(sources->profile, entry))
+		entry->file = (struct source_file){ entry->found, SOURCE_CHANGED, 0 };
 	HASH_ADD_KEYPTR(hh, sources->entries, entry->recorded, strlen(recorded), entry);
 	return entry;
 }

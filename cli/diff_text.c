@@ -221,7 +221,8 @@ static void print_cells(const struct scene *scene, const struct layout *layout,
 		terminal_pad(terminal, GAP);
 	}
 	int limit = terminal->width == UNLIMITED ? UNLIMITED : layout->function;
-	int owed = MAX(layout->function - print_function(scene, cells->function, limit), 0) + GAP;
+	int used = print_function(scene, cells->function, limit);
+	int owed = MAX(layout->function - used, 0) + GAP;
 	if (*cells->place) {
 		terminal_pad(terminal, owed);
 		owed = -terminal_print(terminal, cells->place, STYLE_PLACE, layout->place,

@@ -4,9 +4,12 @@
 #include "formats/fingerprint.h"
 #include "formats/key_set.h"
 
+#include <string.h>
+
 enum {
 	MOST_LINES = 4000, /* Each adds at most 30 bytes to the file. */
 	MOST_MILLISECONDS = 100,
+	FOLDERS_TO_TRY = 3,
 };
 
 struct place {
@@ -48,8 +51,7 @@ static sampled_lines find_busiest_lines(const struct profile *profile)
 		const struct location *location = &profile->locations.items[i];
 		struct place place = { profile->functions.items[location->function].file,
 				       location->line };
-		/* A relative path starts from where the compiler ran, which is not known. */
-		if (place.file[0] != '/' || place.line <= 0)
+		if (!*place.file || place.line <= 0)
 			continue;
 		struct key key = key_set_add(&places, &place, sizeof place);
 		if (key.number == lines.count)
@@ -78,6 +80,25 @@ static sampled_files group_by_file(const sampled_lines *lines)
 	return files;
 }
 
+/* A relative path starts at the project's root, which is mostly at or just above the binary. */
+static bool read_source(const struct profile *profile, const struct sampled_file *file,
+			struct source_text *text)
+{
+	if (file->path[0] == '/')
+		return source_text_read(file->path, text);
+	if (file->mapping == PROFILE_NO_MAPPING)
+		return false;
+	AUTO_FREE char *folder = xstrdup(profile->mappings.items[file->mapping].path);
+	char *slash;
+	for (int level = 0; level < FOLDERS_TO_TRY && (slash = strrchr(folder, '/')); level++) {
+		*slash = '\0';
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, file->path);
+		if (source_text_read(path, text))
+			return true;
+	}
+	return false;
+}
+
 static enum source_age age_of(const struct profile *profile, const struct sampled_file *file,
 			      const struct source_text *text)
 {
@@ -99,7 +120,7 @@ void fingerprints_record(struct profile *profile)
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + MOST_MILLISECONDS * MILLISECOND_NS;
 	ARRAY_FOREACH(file, files) {
 		AUTO(source_text_free) struct source_text text = { 0 };
-		if (clock_ns(CLOCK_MONOTONIC) < deadline && source_text_read(file->path, &text))
+		if (clock_ns(CLOCK_MONOTONIC) < deadline && read_source(profile, file, &text))
 			fingerprint_add(profile, file->path, age_of(profile, file, &text), &text,
 					file->lines.items, file->lines.count);
 		free(file->lines.items);
