@@ -42,6 +42,7 @@ static bool prepare_sampling(struct error *err)
 	struct thread *thread = thread_allocate();
 	if (!thread || !threads_set_up())
 		return error_set(err, "there is no memory for the sampler");
+	action_find_restorer(libc.sigaction);
 	if (!action_take_over())
 		return error_set(err, "the system refuses a handler for SIGPROF");
 	process.sampling = true;

@@ -16,6 +16,8 @@ struct kernel_action {
 
 /* Puts signal_entry on SIGPROF, and keeps what was there as the program's. */
 bool action_take_over(void);
+/* Before that. `install` is libc's sigaction, which knows the way back from a handler. */
+void action_find_restorer(int (*install)(int, const struct sigaction *, struct sigaction *));
 
 /* Call it with what the program asks for, before the kernel is given `*action`, which it may
  * change. */

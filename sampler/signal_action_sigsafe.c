@@ -2,7 +2,7 @@
 
 #include "sampler/capture.h"
 #include "sampler/engine.h"
-#include "sampler/libc.h"
+
 #include "unwind/registers.h"
 
 #define AS_HANDLER(disposition) ((signal_handler *)(void (*)(void))(disposition))
@@ -33,20 +33,22 @@ static long swap_tick_action(const struct kernel_action *action, struct kernel_a
 	return kernel_call(rt_sigaction, SIGPROF, action, before, sizeof(signal_bits));
 }
 
-bool action_take_over(void)
+void action_find_restorer(int (*install)(int, const struct sigaction *, struct sigaction *))
 {
 	struct kernel_action found = { 0 }, through_libc = { 0 };
-	if (swap_tick_action(NULL, &found) != 0)
+	if (swap_tick_action(NULL, &found) == 0 &&
+	    install(SIGPROF, &(struct sigaction){ .sa_sigaction = signal_entry }, NULL) == 0)
+		swap_tick_action(&found, &through_libc);
+	restorer = through_libc.restorer;
+}
+
+bool action_take_over(void)
+{
+	struct kernel_action found = { 0 };
+	if (!restorer || swap_tick_action(NULL, &found) != 0)
 		return false;
-	if (found.handler != signal_entry)
-		programs[SIGPROF] = found;
-	if (!restorer) {
-		libc.sigaction(SIGPROF, &(struct sigaction){ .sa_sigaction = signal_entry }, NULL);
-		swap_tick_action(NULL, &through_libc);
-		restorer = through_libc.restorer;
-	}
-	struct kernel_action ours = tick_action();
-	return swap_tick_action(restorer ? &ours : &found, NULL) == 0 && restorer;
+	action_intercept(SIGPROF, &found);
+	return swap_tick_action(&found, NULL) == 0;
 }
 
 static signal_bits blocked_in_handler(int signo, const struct kernel_action *action)
