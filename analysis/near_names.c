@@ -32,7 +32,9 @@ size_t name_distance(const char *typed, const char *name)
 	size_t edits = count_edits(typed, name), length = strlen(typed);
 	bool is_slip = edits <= 1 + length / 4 && edits < length;
 	bool is_part = length >= SHORTEST_PART && strcasestr(name, typed);
-	return is_slip || is_part ? edits : NOT_NEAR + edits;
+	AUTO_FREE char *start = xstrndup(name, length + 1);
+	bool is_start = length > SHORTEST_PART && count_edits(typed, start) <= 1;
+	return is_slip || is_part || is_start ? edits : NOT_NEAR + edits;
 }
 
 void near_names_offer(struct near_names *names, const char *text, size_t distance)

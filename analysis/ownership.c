@@ -1,5 +1,6 @@
 #include "analysis/ownership.h"
 
+#include "analysis/frames.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 
@@ -52,7 +53,10 @@ static const char *const library_files[] = {
 	"*/vcpkg_installed/*", NULL,
 };
 /* For frames that have no file. */
-static const char *const runtime_names[] = { "std::*", "__gnu_cxx::*", "*@plt", NULL };
+static const char *const runtime_names[] = { "std::*",	     "__gnu_cxx::*",
+					     "*@plt",	     "*_\\[k]",
+					     "\\[unknown]*", "\\[anonymous]+0x*",
+					     "0x*",	     NULL };
 
 static bool is_among(const char *text, const char *const *globs)
 {
@@ -78,6 +82,27 @@ static enum owner owner_of_function(const struct function *function)
 	return is_among(function->file, library_files) ? OWNER_LIBRARY : OWNER_USER;
 }
 
+/* A static program holds its libc, which is what has no lines among the user's code that has. */
+static void find_static_runtime(const struct profile *profile, uint8_t *owners)
+{
+	enum { HAS_LIBC = 1, HAS_LINES = 2 };
+	AUTO_FREE uint8_t *found = xcalloc(profile->mappings.count, 1);
+	const struct location *locations = profile->locations.items;
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		if (locations[i].mapping == PROFILE_NO_MAPPING || owners[i] != OWNER_USER)
+			continue;
+		if (text_starts_with(frame_function(profile, i)->name, "__libc_start_"))
+			found[locations[i].mapping] |= HAS_LIBC;
+		else if (locations[i].line > 0)
+			found[locations[i].mapping] |= HAS_LINES;
+	}
+	for (size_t i = 0; i < profile->locations.count; i++)
+		if (locations[i].mapping != PROFILE_NO_MAPPING &&
+		    !*frame_function(profile, i)->file &&
+		    found[locations[i].mapping] == (HAS_LIBC | HAS_LINES))
+			owners[i] = OWNER_RUNTIME;
+}
+
 uint8_t *frame_owners(const struct profile *profile)
 {
 	AUTO_FREE uint8_t *of_module = xcalloc(profile->mappings.count, 1);
@@ -94,5 +119,6 @@ uint8_t *frame_owners(const struct profile *profile)
 		if (location->mapping != PROFILE_NO_MAPPING)
 			owners[i] = MIN(owners[i], of_module[location->mapping]);
 	}
+	find_static_runtime(profile, owners);
 	return owners;
 }

@@ -104,12 +104,19 @@ static void add_frames(struct ranking *ranking, const struct profile *profile,
 	ARRAY_FOREACH(sample, profile->samples) {
 		uint32_t depth = options->hide_start_up ? depth_without_start_up(sample, traits)
 							: sample->depth;
+		bool is_leaf = true;
 		for (uint32_t level = 0; level < depth; level++) {
-			uint32_t row = row_of[sample->stack[level]];
-			if (last_counted[row] != sample)
-				row_add_sample(&ranking->rows.items[row], metric, sample,
-					       level == 0);
-			last_counted[row] = sample;
+			uint32_t index = row_of[sample->stack[level]];
+			struct row *row = &ranking->rows.items[index];
+			/* Every stack holds a free function, so these count only in want of a
+			 * class. */
+			bool gives_way = options->grouping == GROUP_BY_CLASS && !*row->name &&
+					 !(is_leaf && level + 1 == depth);
+			if (gives_way || last_counted[index] == sample)
+				continue;
+			row_add_sample(row, metric, sample, is_leaf);
+			last_counted[index] = sample;
+			is_leaf = false;
 		}
 	}
 }

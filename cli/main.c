@@ -5,15 +5,6 @@
 
 #include <string.h>
 
-#pragma weak command_tree
-#pragma weak command_calls
-#pragma weak command_stacks
-#pragma weak command_annotate
-#pragma weak command_diff
-#pragma weak command_export
-#pragma weak command_view
-#pragma weak command_doctor
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -51,7 +42,7 @@ static void print_help(FILE *out)
 static int run(int argc, char **argv)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcmp(argv[0], commands[i].name) == 0 && commands[i].run)
+		if (strcmp(argv[0], commands[i].name) == 0)
 			return commands[i].run(argc, argv);
 	return end_with_bad_usage(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
 				  argv[0]);

@@ -101,8 +101,10 @@ static void print_bar(const struct scene *scene, const struct row *row, int widt
 		fputs(i < solid ? terminal_glyph(terminal, "█", "#")
 				: terminal_glyph(terminal, "░", "-"),
 		      terminal->out);
-	fputs(terminal_style(terminal, STYLE_PLAIN), terminal->out);
-	terminal_pad(terminal, width - length);
+	bool is_sliver = length == 0 && share >= 0.01;
+	fprintf(terminal->out, "%s%s", is_sliver ? terminal_glyph(terminal, "▏", ".") : "",
+		terminal_style(terminal, STYLE_PLAIN));
+	terminal_pad(terminal, width - length - is_sliver);
 }
 
 static struct quantity amount_or_dash(int64_t value, const char *unit)

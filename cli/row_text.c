@@ -64,6 +64,7 @@ char *row_source(const struct scene *scene, const struct row *row)
 /* One row's text after its numbers. */
 struct cells {
 	char *name, *place, *source, *remark;
+	bool is_worth_a_line; /* The source and remark, if they must go below the rest. */
 };
 
 static char *describe_chain(const struct row *row, bool has_source)
@@ -106,8 +107,10 @@ static struct cells cells_of(const struct scene *scene, enum grouping grouping,
 		name = row->name;
 		place = row->id ? xasprintf("%" PRId64, row->id) : NULL;
 	}
+	bool has_source = source && *source;
 	return (struct cells){ xstrdup(*name ? name : "(unknown)"), place ?: xstrdup(""),
-			       source ?: xstrdup(""), describe_chain(row, source && *source) };
+			       source ?: xstrdup(""), describe_chain(row, has_source),
+			       has_source || row->into };
 }
 
 struct layout {
@@ -140,11 +143,6 @@ static struct layout lay_out(const struct scene *scene, const struct cells *head
 	return layout;
 }
 
-static bool has_tail(const struct cells *cells)
-{
-	return *cells->source || *cells->remark;
-}
-
 static void print_tail(const struct terminal *terminal, const struct cells *cells, int room)
 {
 	int used = terminal_print(terminal, cells->source, STYLE_PLAIN, MIN(room, LONGEST_SOURCE),
@@ -167,7 +165,7 @@ static void print_cells(const struct scene *scene, const struct layout *layout,
 		owed = -terminal_print(terminal, cells->place, STYLE_PLACE, layout->place,
 				       CUT_START);
 	}
-	if (has_tail(cells)) {
+	if (layout->wraps ? cells->is_worth_a_line : *cells->source || *cells->remark) {
 		if (layout->wraps)
 			fputc('\n', terminal->out);
 		terminal_pad(terminal, layout->wraps ? SOURCE_INDENT : owed + layout->place + GAP);
@@ -209,7 +207,7 @@ size_t rows_print(const struct scene *scene, enum grouping grouping, const struc
 	struct layout layout = lay_out(scene, &headings[grouping], cells, count);
 	size_t shown = max_lines == UNLIMITED ? count : 0;
 	for (int lines = 0; shown < count && (shown < LEAST_ROWS || lines < max_lines); shown++)
-		lines += 1 + (layout.wraps && has_tail(&cells[shown]));
+		lines += 1 + (layout.wraps && cells[shown].is_worth_a_line);
 	if (shown < count)
 		layout = lay_out(scene, &headings[grouping], cells, shown);
 

@@ -1,12 +1,11 @@
 #include "cli/selection.h"
 
 #include "cli/resolve.h"
-#include "formats/load.h"
 
 bool selection_read(const struct selection_options *options, const char *const *paths, size_t count,
 		    struct selection *out, struct error *err)
 {
-	if (!profile_load(paths, count, &out->loaded, err) ||
+	if (!profile_load_within(paths, count, options->span, &out->loaded, err) ||
 	    !resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err))
 		return false;
 	out->threads = filter_threads(out->loaded, &options->filter) ?: out->loaded;

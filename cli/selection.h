@@ -12,6 +12,7 @@
 #include "analysis/filter.h"
 #include "analysis/metric.h"
 #include "analysis/source.h"
+#include "formats/load.h"
 
 #include <getopt.h>
 
@@ -32,7 +33,7 @@ struct selection_options {
 	const char *operand;
 	ARRAY(const char *) paths; /* At least one. */
 	const char *metric;
-	int64_t since_unix_ns, until_unix_ns; /* 0 if not given. */
+	struct time_span span;
 	struct filter filter;
 	struct source_search source_search; /* For sources_create(). */
 	ARRAY(const char *) binaries;

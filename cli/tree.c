@@ -75,7 +75,9 @@ static int print_guides(const struct terminal *terminal, const bool *has_more, s
 static void print_name(const struct scene *scene, const struct row *row, enum grouping grouping,
 		       int room)
 {
-	AUTO_FREE char *place = row_place(row);
+	struct row whole = *row;
+	whole.line = 0; /* A function's first line would be taken for that of a call. */
+	AUTO_FREE char *place = row_place(grouping == GROUP_BY_LINE ? row : &whole);
 	int place_room = text_columns(place) + GAP;
 	if (grouping == GROUP_BY_LINE && *place)
 		room -= print_function(scene, row->function, MAX(room - place_room, room / 2));
