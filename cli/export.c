@@ -121,9 +121,8 @@ static bool encode(const struct request *request, const struct selection *select
 	if (target == TO_PPROF)
 		resolve_drop_advice(selection->profile);
 	if (target == TO_PPROF || target == TO_HTML) {
-		*content = target == TO_HTML
-				   ? html_report(selection, &request->options.source_search)
-				   : pprof_encode(selection->profile);
+		*content = target == TO_HTML ? html_report(selection, &request->options)
+					     : pprof_encode(selection->profile);
 		return true;
 	}
 	char *text = NULL;

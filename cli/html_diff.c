@@ -53,56 +53,48 @@ static json_t *row_json(const struct page *page, const struct diff *diff,
 	json_t *where =
 		is_gone ? page_format("%s:%" PRId64, text_base_name(row->old_file), row->old_line)
 			: NULL;
-	return json_pack("{sI sI sI sI si so sb so so*}", "fn", (json_int_t)function, "line",
+	return json_pack("{sI sI sI sI si so sb sb so so*}", "fn", (json_int_t)function, "line",
 			 (json_int_t)(diff->options.by_function ? 0 : row->new_line), "total",
 			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
-			 page_real(row->margin), "isSignificant", row->significant, "note",
-			 pairing_note(row), "where", where);
+			 page_real(row->margin), "isSignificant", row->significant, "isEcho",
+			 row->is_echo, "note", pairing_note(row), "where", where);
 }
 
-static json_t *side_fact(const struct diff *diff, const char *name, int64_t total, size_t runs)
+static void add_side_fact(json_t *view, const char *label, struct quantity total, size_t runs)
 {
-	return json_pack("[so]", quantity_of(total, diff->unit).text,
-			 runs > 1 ? page_format("%s, the mean of %zu runs", name, runs)
-				  : page_text(name));
+	if (runs > 1)
+		page_add_fact(view, label, "%s, the mean of %zu runs", total.text, runs);
+	else
+		page_add_fact(view, label, "%s", total.text);
 }
 
-static json_t *facts_json(const struct diff *diff)
+static void add_facts(json_t *view, const struct diff *diff)
 {
 	const struct diff_row *whole = &diff->whole;
+	add_side_fact(view, "Old", quantity_of(whole->old, diff->unit), diff->old.run_count);
+	add_side_fact(view, "New", quantity_of(whole->new, diff->unit), diff->new.run_count);
+
 	const char *sign = whole->delta < 0 ? "−" : "+";
-	AUTO_FREE char *share =
-		diff->old_total > 0
-			? xasprintf("%s%.1f%%, ", sign,
-				    100 * fabs((double)whole->delta) / (double)diff->old_total)
-			: xstrdup("");
-	const char *verdict = whole->significant     ? "more than noise"
-			      : isnan(whole->margin) ? "noise unknown"
-						     : "within noise";
-	return json_pack(
-		"[oo[oo]]", side_fact(diff, "old", diff->old_total, diff->old.run_count),
-		side_fact(diff, "new", diff->new_total, diff->new.run_count),
-		page_format("%s%s", sign, quantity_of(llabs(whole->delta), diff->unit).text),
-		page_format("(%s%s)", share, verdict));
+	double percent = 100 * fabs((double)whole->delta) / (double)whole->old;
+	AUTO_FREE char *share = whole->old > 0 ? xasprintf(" (%s%.1f%%)", sign, percent) : NULL;
+	const char *verdict = whole->significant     ? ", more than noise"
+			      : isnan(whole->margin) ? ""
+						     : ", within noise";
+	page_add_fact(view, "Change", "%s%s%s%s", sign,
+		      quantity_of(llabs(whole->delta), diff->unit).text, share ?: "", verdict);
 }
 
 static json_t *view_json(const struct page *page, const struct diff *diff, size_t most_rows)
 {
-	json_t *changes = json_array(), *notes = json_array();
-	/* Echoes come last: the source view needs them, but they would bury the answer. */
-	for (int echoes = 0; echoes <= 1; echoes++)
-		ARRAY_FOREACH(row, diff->rows)
-			if (row->is_echo == echoes && json_array_size(changes) < most_rows) {
-				json_t *change = row_json(page, diff, row);
-				json_object_set_new(change, "isEcho", json_boolean(row->is_echo));
-				json_array_append_new(changes, change);
-			}
+	json_t *view = page_view(diff->new_total, diff->old_total);
+	add_facts(view, diff);
 	ARRAY_FOREACH(warning, diff->warnings)
-		json_array_append_new(notes, page_text(*warning));
-	return json_pack("{sI sI so so so s[] s[] so}", "total", (json_int_t)diff->new_total,
-			 "oldTotal", (json_int_t)diff->old_total, "facts", facts_json(diff),
-			 "notes", notes, "footnote", page_text(diff_noise_note(diff)), "columns",
-			 "sites", "changes", changes);
+		json_array_append_new(json_object_get(view, "notes"), page_text(*warning));
+	json_object_set_new(view, "footnote", page_text(diff_noise_note(diff)));
+	for (size_t i = 0; i < MIN(diff->rows.count, most_rows); i++)
+		json_array_append_new(json_object_get(view, "changes"),
+				      row_json(page, diff, &diff->rows.items[i]));
+	return view;
 }
 
 /* `profiles` has one for each run. */
@@ -125,10 +117,11 @@ static json_t *compare(const struct comparison *comparison, struct profile *cons
 	new.runs = runs;
 	old.runs = runs + new.run_count;
 	struct diff diff;
-	if (!is_done || !diff_compute(old, new, given->options, &diff, &err))
-		return json_pack("{si si s[] s[o] ss s[] s[] s[]}", "total", 0, "oldTotal", 0,
-				 "facts", "notes", page_text(err.message), "footnote", "",
-				 "columns", "sites", "changes");
+	if (!is_done || !diff_compute(old, new, given->options, &diff, &err)) {
+		json_t *empty = page_view(0, 0);
+		json_array_append_new(json_object_get(empty, "notes"), page_text(err.message));
+		return empty;
+	}
 	json_t *view = view_json(&comparison->page, &diff, is_whole ? ROWS_OF_ALL : ROWS_OF_SOME);
 	diff_free(&diff);
 	return view;

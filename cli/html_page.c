@@ -1,5 +1,6 @@
 #include "cli/html_page.h"
 
+#include "analysis/names.h"
 #include "cli/html_source.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -7,6 +8,8 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+
+enum { LONG_NAME = 64 };
 
 static const char template[] = {
 #include "cli/page.inc"
@@ -20,22 +23,51 @@ json_t *page_text(const char *text)
 	return json_string(shown);
 }
 
-json_t *page_format(const char *format, ...)
+__attribute__((format(printf, 1, 0))) static json_t *format_text(const char *format,
+								 va_list arguments)
 {
-	va_list arguments;
-	va_start(arguments, format);
 	char *text;
 	if (vasprintf(&text, format, arguments) < 0)
 		text = xstrdup("");
-	va_end(arguments);
 	json_t *string = page_text(text);
 	free(text);
 	return string;
 }
 
+json_t *page_format(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	json_t *string = format_text(format, arguments);
+	va_end(arguments);
+	return string;
+}
+
+json_t *page_brief_name(const char *name)
+{
+	AUTO_FREE char *shorter = strlen(name) > LONG_NAME ? name_without_templates(name) : NULL;
+	return page_text(shorter ?: name);
+}
+
 json_t *page_real(double number)
 {
 	return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *page_view(int64_t total, int64_t old_total)
+{
+	return json_pack("{sI sI s[] s[] ss s[] s[] s[]}", "total", (json_int_t)total, "oldTotal",
+			 (json_int_t)old_total, "facts", "notes", "footnote", "", "columns",
+			 "sites", "changes");
+}
+
+void page_add_fact(json_t *view, const char *label, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	json_array_append_new(json_object_get(view, "facts"),
+			      json_pack("[so]", label, format_text(format, arguments)));
+	va_end(arguments);
 }
 
 struct page page_create(const char *title)

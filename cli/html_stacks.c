@@ -1,5 +1,6 @@
 /* The part of html_page.h that numbers functions and frames, and packs the stacks. */
 #include "analysis/frames.h"
+#include "analysis/ownership.h"
 #include "cli/html_source.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -49,14 +50,16 @@ struct packer {
 	struct page *page;
 	const struct profile *profile;
 	enum page_side side;
-	const uint8_t *traits;
+	const uint8_t *traits, *owners;
 	uint32_t *frame_of; /* By location, plus one; 0 until a stack uses it. */
 	uint32_t *depth_of; /* By sample. */
 };
 
-static const char *kind_of(uint8_t traits)
+static const char *kind_of(const struct packer *packer, uint32_t location)
 {
-	return traits & FRAME_MARKER ? "marker" : traits & FRAME_UNNAMED ? "library" : "own";
+	if (packer->traits[location] & FRAME_MARKER)
+		return "marker";
+	return packer->owners[location] == OWNER_USER ? "own" : "library";
 }
 
 static int64_t add_function(struct packer *packer, uint32_t location)
@@ -71,10 +74,11 @@ static int64_t add_function(struct packer *packer, uint32_t location)
 	json_t *functions = json_object_get(page->data, "functions");
 	number = json_array_size(functions);
 	const char *module = text_base_name(frame_module(packer->profile, location));
-	json_array_append_new(
-		functions, json_pack("{so si so ss}", "name", page_text(function->name), "file",
-				     (int)add_file(page, function->file), "module",
-				     page_text(module), "kind", kind_of(packer->traits[location])));
+	json_array_append_new(functions,
+			      json_pack("{so so si so ss}", "name", page_text(function->name),
+					"brief", page_brief_name(function->name), "file",
+					(int)add_file(page, function->file), "module",
+					page_text(module), "kind", kind_of(packer, location)));
 	for (enum likeness likeness = SAME_PATH; likeness < LIKENESSES; likeness++) {
 		AUTO_FREE char *key = function_key(function->name, function->file, likeness);
 		if (key_set_add(&page->function_keys, key, strlen(key)).is_new)
@@ -162,10 +166,10 @@ void page_add_stacks(struct page *page, const struct profile *profile, const uin
 		     enum page_side side)
 {
 	size_t count = profile->samples.count;
-	AUTO_FREE uint8_t *traits = frame_traits(profile);
+	AUTO_FREE uint8_t *traits = frame_traits(profile), *owners = frame_owners(profile);
 	AUTO_FREE uint32_t *frame_of = xcalloc(profile->locations.count, sizeof *frame_of);
 	AUTO_FREE uint32_t *depth_of = xcalloc(count, sizeof *depth_of);
-	struct packer packer = { page, profile, side, traits, frame_of, depth_of };
+	struct packer packer = { page, profile, side, traits, owners, frame_of, depth_of };
 	number_frames(&packer);
 
 	AUTO_FREE uint32_t *order = xcalloc(count, sizeof *order);

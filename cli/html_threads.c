@@ -12,6 +12,20 @@ enum { MOST_CHOICES = 64 };
 
 enum scope_kind { SCOPE_PROCESS, SCOPE_NAME, SCOPE_THREAD, SCOPE_KINDS };
 
+static uint32_t number_thread(struct page_threads *threads, const struct sample *sample)
+{
+	struct page_thread found = { sample_thread(sample), sample_process(sample), 0 };
+	if (threads->by_name_only)
+		found = (struct page_thread){ { found.thread.name, 0 }, { "", 0 }, 0 };
+	AUTO_FREE char *identity =
+		xasprintf("%" PRId64 " %" PRId64 " %zu %s%s", found.process.id, found.thread.id,
+			  strlen(found.thread.name), found.thread.name, found.process.name);
+	struct key key = key_set_add(&threads->keys, identity, strlen(identity));
+	if (key.is_new)
+		ARRAY_PUSH(threads->all, found);
+	return key.number;
+}
+
 uint32_t *page_threads_add(struct page_threads *threads, const struct profile *profile)
 {
 	/* By wall time, a thread that only waits would equal the one that works. */
@@ -21,22 +35,18 @@ uint32_t *page_threads_add(struct page_threads *threads, const struct profile *p
 	uint32_t *thread_of = xcalloc(profile->samples.count, sizeof *thread_of);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		struct page_thread found = { .thread = { sample_thread(sample).name, 0 },
-					     .process = { "", 0 } };
-		if (!threads->by_name_only) {
-			found.thread = sample_thread(sample);
-			found.process = sample_process(sample);
-		}
-		AUTO_FREE char *identity = xasprintf(
-			"%" PRId64 " %" PRId64 " %zu %s%s", found.process.id, found.thread.id,
-			strlen(found.thread.name), found.thread.name, found.process.name);
-		struct key key = key_set_add(&threads->keys, identity, strlen(identity));
-		if (key.is_new)
-			ARRAY_PUSH(threads->all, found);
-		threads->all.items[key.number].weight += fabs((double)sample->values[type]);
-		thread_of[i] = key.number;
+		thread_of[i] = number_thread(threads, sample);
+		threads->all.items[thread_of[i]].weight += fabs((double)sample->values[type]);
 	}
 	return thread_of;
+}
+
+json_t *page_threads_in(struct page_threads *threads, const struct profile *part)
+{
+	AUTO_FREE bool *holds = xcalloc(threads->all.count, sizeof *holds);
+	ARRAY_FOREACH(sample, part->samples)
+		holds[number_thread(threads, sample)] = true;
+	return scope_json(&(struct scope){ .holds = holds }, threads);
 }
 
 void page_threads_free(struct page_threads *threads)

@@ -29,6 +29,8 @@ struct scopes {
 
 /* Returns each sample's thread, for the caller to free. */
 uint32_t *page_threads_add(struct page_threads *threads, const struct profile *profile);
+/* A View's `threads`: those that have samples in `part` of a profile that was added. */
+json_t *page_threads_in(struct page_threads *threads, const struct profile *part);
 void page_threads_free(struct page_threads *threads);
 
 /* All threads; then the busiest processes, threads of one name, and single threads. */

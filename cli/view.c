@@ -53,7 +53,7 @@ static bool write_report(const struct selection_options *options, const char *ou
 		*path = xstrdup(output);
 	else if (!temporary_path(path, err))
 		return false;
-	struct bytes page = html_report(&selection, &options->source_search);
+	struct bytes page = html_report(&selection, options);
 	bool is_written = file_write(*path, page, FILE_CACHED, err);
 	free(page.data);
 	return is_written;

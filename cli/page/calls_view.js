@@ -38,12 +38,12 @@ export function connectCalls() {
         text: lineText(fn, row.line),
       });
     callers.show(
-      [...weights, { title: 'Callers', className: 'wide', cell: (row) => siteCell(row) }],
+      [...weights, { title: 'callers', className: 'wide', cell: (row) => siteCell(row) }],
       totals.callers,
       'No callers: its stacks start here.',
     );
     callees.show(
-      [...weights, { title: 'Callees', className: 'wide', cell: calleeCell }],
+      [...weights, { title: 'callees', className: 'wide', cell: calleeCell }],
       totals.callees,
       'No callees were seen.',
     );

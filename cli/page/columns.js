@@ -18,7 +18,7 @@ function shareBar(total, self) {
 
 /** @type {Column<Sum>} */
 export const SHARE_COLUMN = {
-  title: 'Share',
+  title: 'share',
   hint: 'How much of the total has this on its stack',
   className: 'number share',
   cell: (row) => shareText(row.total, scene.view.total),
@@ -34,7 +34,7 @@ export const BAR_COLUMN = {
 
 /** @type {Column<Sum>} */
 export const SELF_COLUMN = {
-  title: 'Self',
+  title: 'self',
   hint: 'Spent here, not in anything that it calls',
   className: 'number share quiet',
   cell: (row) => shareText(row.self, scene.view.total),
@@ -76,14 +76,14 @@ export function weightColumns({ hasSelf }) {
   }
   return [
     {
-      title: 'Change',
+      title: 'change',
       className: 'number amount',
       cell: ({ total, old }) =>
         element('span', directionOf(total - old), changeText(total - old, metric)),
       sortKey: (row) => Math.abs(row.total - row.old),
     },
-    amountColumn('Old', metric, (row) => row.old),
-    amountColumn('New', metric, (row) => row.total),
+    amountColumn('old', metric, (row) => row.old),
+    amountColumn('new', metric, (row) => row.total),
   ];
 }
 
@@ -93,9 +93,9 @@ export function weightColumns({ hasSelf }) {
  * @param {string} [where]
  */
 export function nameAndPlace({ fn, line }, where = placeText(fn, line)) {
-  const { name, file } = report.functions[fn];
+  const { name, brief, file } = report.functions[fn];
   const place = clipped('place', where, report.files[file].path || where);
-  return element('div', 'spread', clipped('name', name), place);
+  return element('div', 'spread', clipped('name', brief, name), place);
 }
 
 /**

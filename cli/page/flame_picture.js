@@ -6,6 +6,7 @@ import { matches, state } from './state.js';
 export const BOX_HEIGHT = 19;
 const NARROWEST_BOX = 0.75;
 const TEXT_MARGIN = 4;
+const OUTER_SCOPE = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::|^[\w.-]+\//;
 
 /** @typedef {{node: CallNode, x: number, width: number}} Box */
 
@@ -36,7 +37,7 @@ export function layOut(zoomed, width, sizeOf) {
 
 /** @param {CallNode} node */
 export function nameOfNode(node) {
-  return node.parent ? report.functions[node.fn].name : 'all';
+  return node.parent ? report.functions[node.fn].brief : 'all';
 }
 
 /**
@@ -84,6 +85,16 @@ function colourOf(node, root, isDark) {
 }
 
 /**
+ * Scopes go first, from the outside in: `app::Frame::Sort` says more as `Sort` than as `app:…`.
+ * @param {string} name
+ * @param {number} room In letters.
+ */
+function fitName(name, room) {
+  while (name.length > room && OUTER_SCOPE.test(name)) name = name.replace(OUTER_SCOPE, '');
+  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+}
+
+/**
  * @param {CanvasRenderingContext2D} pen
  * @param {Box} box
  * @param {number} y
@@ -92,8 +103,7 @@ function colourOf(node, root, isDark) {
 function paintName(pen, box, y, letterWidth) {
   const room = Math.floor((box.width - 2 * TEXT_MARGIN) / letterWidth);
   if (room < 3) return;
-  const name = nameOfNode(box.node);
-  const text = name.length > room ? `${name.slice(0, room - 1)}…` : name;
+  const text = fitName(nameOfNode(box.node), room);
   pen.fillText(text, box.x + TEXT_MARGIN, y + BOX_HEIGHT / 2, box.width - TEXT_MARGIN);
 }
 

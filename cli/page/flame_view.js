@@ -63,7 +63,8 @@ export class FlameView {
     new ResizeObserver(() => this.#zoom(this.#zoomed)).observe(this.#host);
     onChange((change) => {
       if (change.scene) this.#plant();
-      if (change.selection && change.origin !== this) this.#followSelection();
+      // The graph opens at its root, whatever is selected.
+      if (change.selection && !change.scene && change.origin !== this) this.#followSelection();
       this.paint();
     });
   }

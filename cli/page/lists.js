@@ -61,6 +61,12 @@ function connectList(name, rowHeight, makeRows, makeColumns, decorate) {
   });
 }
 
+/** @param {Site} site */
+function chainText({ into, via, folded }) {
+  const others = folded > 1 ? ` and ${folded - 1} more` : '';
+  return [into && `in ${into}`, via && `via ${via}${others}`].filter(Boolean).join(', ');
+}
+
 /** @returns {Column<Site>[]} */
 function siteColumns() {
   /** @type {Column<Site>} */
@@ -80,7 +86,11 @@ function siteColumns() {
     BAR_COLUMN,
     ...amounts,
     { ...SELF_COLUMN, className: `${SELF_COLUMN.className} optional` },
-    { title: 'Site', className: 'wide', cell: (row) => siteCell(row, { where: row.where }) },
+    {
+      title: 'site',
+      className: 'wide',
+      cell: (row) => siteCell(row, { where: row.where, note: chainText(row) }),
+    },
   ];
 }
 
@@ -88,7 +98,7 @@ function siteColumns() {
 function functionColumns() {
   return [
     ...weightColumns({ hasSelf: true }),
-    { title: 'Function', className: 'wide', cell: (row) => nameAndPlace(row) },
+    { title: 'function', className: 'wide', cell: (row) => nameAndPlace(row) },
   ];
 }
 
@@ -108,7 +118,7 @@ function changeColumns() {
     change,
     { title: '', className: 'bars', cell: changeBar },
     {
-      title: 'Noise',
+      title: 'noise',
       hint: 'The largest change that noise explains',
       className: 'number amount quiet',
       cell: (row) =>
@@ -118,7 +128,7 @@ function changeColumns() {
     },
     ...amounts,
     {
-      title: 'Site',
+      title: 'site',
       className: 'wide',
       cell: (row) => siteCell(row, { where: row.where, note: row.note }),
     },
@@ -134,7 +144,7 @@ export function connectLists() {
   connectList(
     'changes',
     44,
-    () => scene.view.changes?.filter((row) => !row.isEcho) ?? [],
+    () => scene.view.changes.filter((row) => !row.isEcho),
     changeColumns,
     (row, shown) => shown.classList.toggle('noise', !row.isSignificant),
   );

@@ -19,7 +19,7 @@ const NOTHING = { total: 0, self: 0, old: 0 };
 function weightsOfFile(file) {
   /** @param {number} fn */
   const isInFile = (fn) => report.functions[fn].file === file;
-  if (!scene.view.changes || !report.isByLine) return lineTotals(scene, isInFile);
+  if (!report.isByLine) return lineTotals(scene, isInFile);
   const sums = new Map();
   // A line that two functions share, as by inlining, shows the larger change.
   for (const row of [...scene.view.changes].reverse()) {
@@ -124,7 +124,7 @@ export class SourceView {
           sortKey: undefined,
           cell: (/** @type {Sum} */ row) => (row.total || row.old ? column.cell(row) : ''),
         })),
-        { title: 'Line', className: 'number line', cell: (row) => this.#lineCell(row.line) },
+        { title: 'line', className: 'number line', cell: (row) => this.#lineCell(row.line) },
         { title: file?.name ?? '', className: 'text', cell: (row) => file.lines[row.line] ?? '' },
       ],
       this.#rows,

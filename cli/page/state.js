@@ -2,6 +2,8 @@
 import { findMatches } from './search.js';
 import { makeScene, report } from './stacks.js';
 
+/** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
+export const TRUNK_SHARE = 0.99;
 const ADDRESS_DELAY_MS = 150; // Browsers limit how often a page may change its address.
 
 /** @type {State} */
@@ -9,7 +11,7 @@ const INITIAL = {
   metric: report.metric,
   scope: 0,
   list: report.isDiff ? 'changes' : 'sites',
-  detail: 'source',
+  detail: report.files.some((file) => Object.keys(file.lines).length) ? 'source' : 'calls',
   search: '',
   fn: -1,
   line: 0,
@@ -34,7 +36,7 @@ function stateFromAddress() {
     metric: number('metric', report.metrics.length),
     scope: number('scope', report.scopes.length),
     list: word('list', ['functions', 'tree']),
-    detail: word('detail', ['calls']),
+    detail: word('detail', ['source', 'calls']),
     search: given.get('search') ?? '',
     fn: number('fn', report.functions.length),
     line: number('line', Infinity),
@@ -105,7 +107,10 @@ export function follow(wanted) {
 }
 
 function firstPlace() {
-  const first = (scene.view.changes ?? scene.view.sites)[0];
+  const { sites, changes, total } = scene.view;
+  /** @param {Site} site */
+  const isTelling = (site) => Math.max(site.total, total - site.total) < TRUNK_SHARE * total;
+  const first = changes.find((row) => !row.isEcho) ?? sites.find(isTelling) ?? sites[0];
   return first && { fn: first.fn, line: first.line };
 }
 
@@ -113,5 +118,5 @@ function firstPlace() {
 export function start() {
   if (state.fn < 0) Object.assign(state, firstPlace());
   announce({ scene: true, matches: true, selection: true });
-  addEventListener('hashchange', () => update(stateFromAddress()));
+  addEventListener('popstate', () => update(stateFromAddress()));
 }

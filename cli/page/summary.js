@@ -2,17 +2,35 @@
 import { directionOf } from './columns.js';
 import { byId, clipped, element } from './dom.js';
 import { amountText, changeText, countText, shareText } from './format.js';
-import { report } from './stacks.js';
-import { matches, onChange, scene, state } from './state.js';
+import { placeText, report } from './stacks.js';
+import { TRUNK_SHARE, matches, onChange, scene, state } from './state.js';
 import { functionTotal } from './totals.js';
 
 function showFacts() {
-  const { facts, notes, footnote } = scene.view;
+  const { facts, notes } = scene.view;
   byId('facts', HTMLElement).replaceChildren(
-    ...facts.map(([value, meaning]) => element('li', '', element('b', '', value), ` ${meaning}`)),
+    ...facts.map(([label, value]) => element('li', '', `${label} `, element('b', '', value))),
   );
   byId('notes', HTMLElement).replaceChildren(...notes.map((note) => element('li', '', note)));
-  byId('footnote', HTMLElement).textContent = footnote;
+}
+
+/** What the selected site is worth: all of its time, at the very most. */
+function gainText() {
+  const { view, metric } = scene;
+  const site = view.sites.find(({ fn, line }) => line && fn === state.fn && line === state.line);
+  if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) return '';
+  const factor = view.total / (view.total - site.total);
+  const speed = metric.nanoseconds ? `: ${factor.toFixed(factor < 1.1 ? 2 : 1)}× as fast` : '';
+  const saving = amountText(site.total, metric);
+  return `Removing ${placeText(site.fn, site.line)} would save at most ${saving}${speed}.`;
+}
+
+function showFootnote() {
+  const isRanking = state.list === 'sites' || state.list === 'changes';
+  const text = isRanking ? `${gainText()} ${scene.view.footnote}`.trim() : '';
+  const footnote = byId('footnote', HTMLElement);
+  footnote.textContent = text;
+  footnote.hidden = !isRanking;
 }
 
 function tallyText() {
@@ -35,16 +53,17 @@ function showSelected() {
     : `${shareText(total, view.total)} (${amountText(total, metric)})` +
       (self ? `, self ${shareText(self, view.total)}` : '');
   title.replaceChildren(
-    clipped('name', report.functions[state.fn].name),
+    clipped('name', report.functions[state.fn].brief, report.functions[state.fn].name),
     element('span', 'weight', total || old ? weight : 'not in these threads'),
   );
 }
 
 export function connectSummary() {
-  document.title = `${report.title} – Sleepy`;
+  document.title = report.title ? `${report.title} – Sleepy` : 'Sleepy';
   byId('title', HTMLElement).append(clipped('', report.title));
   onChange((change) => {
     if (change.scene) showFacts();
+    showFootnote();
     if (change.matches) byId('tally', HTMLElement).textContent = tallyText();
     if (change.scene || change.selection) showSelected();
   });

@@ -101,7 +101,7 @@ export class TreeView {
     }
     // Sorting by a column would tear children from their parents.
     const weights = weightColumns({ hasSelf: true }).map((it) => ({ ...it, sortKey: undefined }));
-    const title = this.#inverted.checked ? 'Function, then its callers' : 'Function';
+    const title = this.#inverted.checked ? 'function, then its callers' : 'function';
     this.#table.show(
       [...weights, { title, className: 'wide branch', cell: (node) => this.#branchCell(node) }],
       rows,

@@ -37,6 +37,7 @@
 /**
  * @typedef {object} ProgramFunction
  * @property {string} name
+ * @property {string} brief For where there is little room.
  * @property {number} file
  * @property {string} module
  * @property {'own' | 'library' | 'marker'} kind
@@ -47,17 +48,27 @@
  * @property {number[] | null} threads Those that count; null for all.
  * @property {number} total What shares are of.
  * @property {number} oldTotal
- * @property {[value: string, meaning: string][]} facts
+ * @property {[label: string, value: string][]} facts
  * @property {string[]} notes
  * @property {string} footnote
  * @property {number[]} columns The metrics that a site's `amounts` are of.
  * @property {Site[]} sites
- * @property {Difference[]} [changes]
+ * @property {Difference[]} changes
  */
 
 /** @typedef {{fn: number, line: number}} Place */
 /** @typedef {{total: number, self: number, old: number}} Sum */
-/** @typedef {Place & Sum & {margin: number | null, amounts: number[], where?: string}} Site */
+
+/**
+ * @typedef {object} SiteDetails
+ * @property {number | null} margin
+ * @property {number[]} amounts
+ * @property {string} [where] For a site without a line.
+ * @property {string} [into] The library function in which most of its time goes.
+ * @property {string} [via] The outermost of the functions that only lead here.
+ * @property {number} folded How many lines those have.
+ */
+/** @typedef {Place & Sum & SiteDetails} Site */
 
 /**
  * @typedef {object} Verdict
