@@ -1,32 +1,11 @@
 // Usage: node speedscope_frames.mjs PROFILE
 // Opens a profile in the real speedscope and prints, as JSON, the rows of its Sandwich view:
 // each frame's name, and its total and self weight as speedscope words them.
-import { existsSync } from 'node:fs';
-import path from 'node:path';
-import { chromium } from 'playwright-core';
+import { HANG_LIMIT_MS, launchChromium } from './chromium.mjs';
 
 const APP = new URL('node_modules/speedscope/dist/release/index.html', import.meta.url);
-const FLAGS = [
-  '--headless',
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
 // The table draws only the rows in sight. This is room for about 500.
 const WINDOW = { width: 1000, height: 16000 };
-const HANG_LIMIT_MS = 120000;
-
-function findChromium() {
-  const onPath = (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((folder) => path.join(folder, 'chromium'));
-  const found = process.env.CHROMIUM || onPath.find(existsSync);
-  if (!found) throw new Error('no chromium on PATH; install it, or set CHROMIUM');
-  return found;
-}
 
 async function readFrames(page, profile) {
   await page.goto(APP.href);
@@ -46,7 +25,7 @@ async function readFrames(page, profile) {
 }
 
 async function main(profile) {
-  const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage({ viewport: WINDOW, offline: true });
     page.setDefaultTimeout(HANG_LIMIT_MS);

@@ -1,0 +1,50 @@
+// Drives Chromium for page.py. Each line of input is a JSON list: an action's name, then its
+// arguments. Each line of output is an object with the action's `result` or `error`.
+import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
+import { HANG_LIMIT_MS, launchChromium } from '../viewers/chromium.mjs';
+
+const browser = await launchChromium();
+let page;
+let troubles = [];
+
+const actions = {
+  async open(file, options) {
+    await page?.context().close();
+    const viewport = { width: 1400, height: 900 };
+    page = await (await browser.newContext({ viewport, offline: true, ...options })).newPage();
+    page.setDefaultTimeout(HANG_LIMIT_MS);
+    const address = pathToFileURL(file).href;
+    page.on('pageerror', (error) => troubles.push(error.stack));
+    page.on('console', (message) => message.type() === 'error' && troubles.push(message.text()));
+    page.on('request', (request) => request.url() === address || troubles.push(request.url()));
+    await page.goto(address);
+  },
+  // Errors, the policy's refusals and requests since the last call.
+  troubles() {
+    const seen = troubles;
+    troubles = [];
+    return seen;
+  },
+  evaluate: (expression) => page.evaluate(expression),
+  waitForAddress: (part) => page.waitForURL((address) => address.hash.includes(part)),
+  press: (key) => page.keyboard.press(key),
+  fill: (selector, text) => page.fill(selector, text),
+  pick: (selector, label) => page.selectOption(selector, { label }),
+  click: (selector, position) => page.click(selector, { position }),
+  hover: (selector, position) => page.hover(selector, { position }),
+  reload: () => page.reload().then(() => null),
+  back: () => page.goBack().then(() => null),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...parameters] = JSON.parse(line);
+  try {
+    const result = await actions[name](...parameters);
+    await page.evaluate('new Promise(requestAnimationFrame)');
+    console.log(JSON.stringify({ result }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: error.message }));
+  }
+}
+await browser.close();
