@@ -16,8 +16,9 @@ enum { RING_CONTROL_SIZE = 4096, RING_LOSS_SLOTS = 256 };
 struct ring_control {
 	_Atomic uint64_t positions; /* Tail above head, both in units of WIRE_ALIGNMENT. */
 	_Atomic uint32_t has_losses;
-	_Alignas(64) _Atomic uint32_t heartbeat; /* Changes while a collector is reading. */
-	_Atomic uint32_t notice_kind;		 /* An enum wire_notice_kind, and a futex. */
+	char rest_of_cache_line[52];  /* The writers' fields end here, and the reader's begin. */
+	_Atomic uint32_t heartbeat;   /* Changes while a collector is reading. */
+	_Atomic uint32_t notice_kind; /* An enum wire_notice_kind, and a futex. */
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 };

@@ -40,7 +40,7 @@ static inline int64_t add_saturating(int64_t a, int64_t b)
 /* Takes one weight's share of some time. The shares add up exactly. */
 static inline int64_t take_share(int64_t *time_left, int64_t *weight_left, int64_t weight)
 {
-	int64_t share = weight >= *weight_left
+	int64_t share = weight >= *weight_left || !*weight_left
 				? *time_left
 				: (int64_t)((__int128)*time_left * weight / *weight_left);
 	*time_left -= share;

@@ -64,10 +64,12 @@ int link_dial(void)
 
 bool link_send_file(int socket, const struct wire_header *record, int file)
 {
-	struct {
+	union {
 		struct cmsghdr header;
-		int file;
-	} rights = { { CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS }, file };
+		char bytes[CMSG_SPACE(sizeof file)];
+	} rights = { .bytes = { 0 } };
+	rights.header = (struct cmsghdr){ CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA(&rights.header), &file, sizeof file);
 	struct iovec bytes = { (void *)record, record->size };
 	struct msghdr message = { .msg_iov = &bytes,
 				  .msg_iovlen = 1,

@@ -88,8 +88,9 @@ bool engine_program_itimer_expires(void)
 {
 	if (engine.kind != WIRE_ENGINE_ITIMER || program_itimer_left_ns <= 0)
 		return false;
-	int64_t left = program_itimer_left_ns -= engine.period_ns,
-		interval = program_itimer_interval_ns;
+	int64_t left =
+		atomic_fetch_sub(&program_itimer_left_ns, engine.period_ns) - engine.period_ns;
+	int64_t interval = program_itimer_interval_ns;
 	if (left <= 0)
 		program_itimer_left_ns = interval ? MAX(left + interval, 1) : 0;
 	return left <= 0;

@@ -27,12 +27,14 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 /* Not in the headers of every glibc. Those that it lacks are never called. */
+// NOLINTBEGIN(readability-redundant-declaration)
 pid_t _Fork(void);
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
 	     int flags);
 int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 		 const struct timespec *timeout, const sigset_t *mask);
 void __longjmp_chk(sigjmp_buf target, int value) __attribute__((noreturn));
+// NOLINTEND(readability-redundant-declaration)
 
 // clang-format off
 #define WRAPPED_FUNCTIONS(X) \

@@ -25,7 +25,7 @@ static size_t read_build_id(const struct loaded_object *object, uint8_t id[WIRE_
 
 uint64_t module_fingerprint(const struct loaded_object *object)
 {
-	uint8_t id[WIRE_MAX_BUILD_ID];
+	uint8_t id[WIRE_MAX_BUILD_ID] = { 0 };
 	uint64_t hash = hash_bytes(object->bias, object->name, strlen(object->name));
 	return hash_bytes(hash, id, read_build_id(object, id)) | 1;
 }
@@ -82,8 +82,9 @@ static size_t find_path(const struct wire_module *module, const char *name, cons
 	if (length)
 		buffer[length - 1] = '/';
 	name += length && starts_with(name, "./") ? 2 : 0;
-	size_t name_length = MIN(strlen(name), PATH_MAX);
+	size_t name_length = MIN(strlen(name), PATH_MAX - 1);
 	memcpy(buffer + length, name, name_length);
+	buffer[length + name_length] = '\0';
 	return length + name_length;
 }
 

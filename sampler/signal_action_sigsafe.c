@@ -164,7 +164,9 @@ void route_signal(struct delivery *delivery)
 	if (signo != SIGPROF) {
 		const struct kernel_action *action = &programs[signo];
 		delivery->handler = action->handler;
-		if (blocks_in_belief_only(signo, action) && delivery->context)
+		if (!delivery->context) /* Not the kernel, but a handler that chains to us. */
+			return;
+		if (blocks_in_belief_only(signo, action))
 			believe_blocked_in_handler(delivery, action);
 		if (action->flags & SA_ONSTACK)
 			move_to_programs_stack(delivery, true);

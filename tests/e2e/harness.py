@@ -21,6 +21,10 @@ PERIOD = 0.004
 PATIENCE = 120  # Seconds. It only ends a hang; no test depends on how long something takes.
 
 
+# A shell starts background jobs with SIGINT ignored, and our children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def eventually(probe, what):
     deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
@@ -38,7 +42,9 @@ def site(source, name):
 
 def printed(word, output):
     """The lines `WORD NAME NUMBER` that a program printed about itself."""
-    return {name: float(number) for name, number in re.findall(rf"^{word} (\S+) (\S+)$", output, re.M)}
+    return {
+        name: float(number) for name, number in re.findall(rf"^{word} (\S+) (\S+)$", output, re.M)
+    }
 
 
 class Scratch:
@@ -59,18 +65,49 @@ class Scratch:
         source = PROGRAMS / source
         compiler = compiler or ("g++" if source.suffix == ".cc" else "gcc")
         program = self.dir / (name or source.stem)
-        subprocess.run([compiler, "-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-fno-optimize-sibling-calls", source, "-o", program, *flags], check=True)
+        subprocess.run(
+            [
+                compiler,
+                "-O2",
+                "-g",
+                "-pthread",
+                "-D_GNU_SOURCE",
+                "-fno-optimize-sibling-calls",
+                source,
+                "-o",
+                program,
+                *flags,
+            ],
+            check=True,
+        )
         return program
 
     @contextmanager
     def start(self, argv, env=None, **options):
         """Kills the process's group afterwards, if it is still running."""
-        env = {"PATH": f"{self.bin}:/usr/bin:/bin", "HOME": self.dir, "TMPDIR": self.dir,
-               "XDG_RUNTIME_DIR": self.dir, "LANG": "C.UTF-8", **(env or {})}
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-                   "cwd": self.dir, **NOBODY, **options}
-        with subprocess.Popen([str(word) for word in argv], env={key: str(env[key]) for key in env},
-                              errors="replace", start_new_session=True, **options) as process:
+        env = {
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "HOME": self.dir,
+            "TMPDIR": self.dir,
+            "XDG_RUNTIME_DIR": self.dir,
+            "LANG": "C.UTF-8",
+            **(env or {}),
+        }
+        options = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "cwd": self.dir,
+            **NOBODY,
+            **options,
+        }
+        with subprocess.Popen(
+            [str(word) for word in argv],
+            env={key: str(env[key]) for key in env},
+            errors="replace",
+            start_new_session=True,
+            **options,
+        ) as process:
             try:
                 yield process
             finally:
@@ -142,18 +179,25 @@ class ProductTest(unittest.TestCase):
     def assert_sites(self, done, metric, source, names, slack=0.015, **labels):
         """Compares the shares of a program's sites with the `truth` lines that it printed."""
         profile, truth = done.profile, printed("truth", done.err)
-        samples = sum(sample.values["samples"] for sample in profile.select(**labels) if sample.values[metric])
+        samples = sum(
+            sample.values["samples"] for sample in profile.select(**labels) if sample.values[metric]
+        )
         self.assertGreater(samples, 50)
         for name in names:
             with self.subTest(site=name):
-                self.assert_share(profile.total(metric, site=site(source, name), **labels),
-                                  profile.total(metric, **labels), truth[name], samples, slack)
+                self.assert_share(
+                    profile.total(metric, site=site(source, name), **labels),
+                    profile.total(metric, **labels),
+                    truth[name],
+                    samples,
+                    slack,
+                )
 
     def assert_stacks(self, profile, leaf, callers, metric="cpu"):
         """Every sample in `leaf` reaches the root through these callers, and there are some."""
         samples = [sample for sample in profile.select(leaf) if sample.values[metric]]
         self.assertGreater(sum(sample.values["samples"] for sample in samples), 5)
         for sample in samples:
-            above = sample.functions[sample.functions.index(leaf) + 1:]
-            self.assertEqual(above[:len(callers)], callers)
+            above = sample.functions[sample.functions.index(leaf) + 1 :]
+            self.assertEqual(above[: len(callers)], callers)
             self.assertNotIn("[truncated]", above)

@@ -32,8 +32,11 @@ class Message:
         return [Message(data) for data in self.fields.get(field, [])]
 
     def numbers(self, field):
-        return [number for value in self.fields.get(field, [])
-                for number in (varints(value) if isinstance(value, bytes) else [value])]
+        return [
+            number
+            for value in self.fields.get(field, [])
+            for number in (varints(value) if isinstance(value, bytes) else [value])
+        ]
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,22 @@ class Profile:
         functions = {function[1]: function for function in top.children(5)}
         frames = {}
         for location in top.children(4):
-            line, = location.children(4)
+            (line,) = location.children(4)
             function = functions[line[1]]
-            frames[location[1]] = Frame(text[function[2]], Path(text[function[4]]).name, line[2],
-                                        modules.get(location[2], ""))
+            frames[location[1]] = Frame(
+                text[function[2]],
+                Path(text[function[4]]).name,
+                line[2],
+                modules.get(location[2], ""),
+            )
         self.samples = [
-            Sample([frames[number] for number in sample.numbers(1)],
-                   dict(zip(self.types, sample.numbers(2))),
-                   {text[label[1]]: text[label[2]] or label[3] for label in sample.children(3)})
-            for sample in top.children(2)]
+            Sample(
+                [frames[number] for number in sample.numbers(1)],
+                dict(zip(self.types, sample.numbers(2))),
+                {text[label[1]]: text[label[2]] or label[3] for label in sample.children(3)},
+            )
+            for sample in top.children(2)
+        ]
 
     @property
     def warnings(self):
@@ -83,10 +93,13 @@ class Profile:
 
     def select(self, *functions, site=None, **labels):
         """The samples that hold all of these functions, the (file, line) and the labels."""
-        return [sample for sample in self.samples
-                if set(functions) <= set(sample.functions)
-                and (site is None or site in ((frame.file, frame.line) for frame in sample.frames))
-                and labels.items() <= sample.labels.items()]
+        return [
+            sample
+            for sample in self.samples
+            if set(functions) <= set(sample.functions)
+            and (site is None or site in ((frame.file, frame.line) for frame in sample.frames))
+            and labels.items() <= sample.labels.items()
+        ]
 
     def total(self, metric, *functions, **conditions):
         return sum(sample.values[metric] for sample in self.select(*functions, **conditions))

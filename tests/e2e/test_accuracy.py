@@ -34,8 +34,12 @@ class Accuracy(ProductTest):
             with self.subTest(thread=thread, env=env):
                 cpu = printed("cpu", done.err)[thread]
                 # A thread goes on for a moment after it has read its clocks.
-                self.assertAlmostEqual(done.profile.wall(thread=thread), lifetime, delta=0.03 * lifetime)
-                self.assertAlmostEqual(done.profile.cpu(thread=thread), cpu, delta=0.03 * cpu + 0.0005)
+                self.assertAlmostEqual(
+                    done.profile.wall(thread=thread), lifetime, delta=0.03 * lifetime
+                )
+                self.assertAlmostEqual(
+                    done.profile.cpu(thread=thread), cpu, delta=0.03 * cpu + 0.0005
+                )
         return done.profile
 
     def test_threads_add_up_to_their_clocks(self):
@@ -44,14 +48,18 @@ class Accuracy(ProductTest):
             profile = self.check_lives(env)
             for thread, state in (("polls", "poll"), ("locks", "futex"), ("reads", "read")):
                 self.assertGreater(profile.wall(thread, "live", state=state), 1)
-            self.assertGreater(profile.cpu("faults", kernel="page fault"), profile.cpu("faults") / 5)
+            self.assertGreater(
+                profile.cpu("faults", kernel="page fault"), profile.cpu("faults") / 5
+            )
 
     def test_threads_add_up_on_a_loaded_machine(self):
         self.scratch.build("lives.c")
         one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
         with ExitStack() as hogs:
             for _ in range(min(8, 2 * os.cpu_count())):
-                hogs.enter_context(self.scratch.start([*one_cpu, "sh", "-c", "while :; do :; done"]))
+                hogs.enter_context(
+                    self.scratch.start([*one_cpu, "sh", "-c", "while :; do :; done"])
+                )
             for env in ENGINES.values():
                 self.check_lives(env)
 
@@ -67,11 +75,15 @@ class Accuracy(ProductTest):
                 self.scratch.build("plugin.c", level, "-shared", "-fPIC", name=f"plugin{number}.so")
             done = self.scratch.profile([self.scratch.build("plugin_host.c", level), "unload"])
             self.assertIn("interruptions 0", done.err)
-            self.assert_sites(done, "wall", "plugin.c", ["translate_keys", "translate_labels"], pid=done.pid)
+            self.assert_sites(
+                done, "wall", "plugin.c", ["translate_keys", "translate_labels"], pid=done.pid
+            )
             self.assert_sites(done, "wall", "plugin_host.c", ["wait_for_device"], pid=done.pid)
 
     def test_short_naps(self):
-        self.assert_sites(self.scratch.profile([self.scratch.build("naps.c")]), "wall", "naps.c", ["work", "nap"])
+        self.assert_sites(
+            self.scratch.profile([self.scratch.build("naps.c")]), "wall", "naps.c", ["work", "nap"]
+        )
 
     def test_brief_threads_beside_a_lasting_one(self):
         done = self.scratch.profile([self.scratch.build("brief_threads.c")])
@@ -85,7 +97,9 @@ class Accuracy(ProductTest):
                 truth = printed("seconds", done.err)
                 for name, seen in (("computes", done.profile.cpu), ("sleeps", done.profile.wall)):
                     with self.subTest(kind=kind, engine=engine, name=name):
-                        self.assertAlmostEqual(seen(name), truth[name], delta=5 * math.sqrt(truth[name] * PERIOD))
+                        self.assertAlmostEqual(
+                            seen(name), truth[name], delta=5 * math.sqrt(truth[name] * PERIOD)
+                        )
 
     def test_many_idle_threads(self):
         done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
@@ -95,13 +109,19 @@ class Accuracy(ProductTest):
     def test_cpu_only_leaves_blocked_time_out(self):
         self.scratch.build("steps.c")
         profile = self.scratch.profile(["./steps", "work", "rest"], dict(SLEEPY_WALL=0)).profile
-        self.assertEqual((profile.default_type, profile.label_values("state")), ("cpu", {"running"}))
+        self.assertEqual(
+            (profile.default_type, profile.label_values("state")), ("cpu", {"running"})
+        )
         self.assertEqual(profile.wall(), profile.cpu())
         self.assertAlmostEqual(profile.cpu("work"), 0.4, delta=0.04)
 
     def test_other_ways_to_wait(self):
-        profile = self.scratch.profile([self.scratch.build("steps.c"), "fault", "vfork", "clone"]).profile
-        self.assertEqual((profile.types, profile.default_type), (["samples", "cpu", "wall"], "wall"))
+        profile = self.scratch.profile(
+            [self.scratch.build("steps.c"), "fault", "vfork", "clone"]
+        ).profile
+        self.assertEqual(
+            (profile.types, profile.default_type), (["samples", "cpu", "wall"], "wall")
+        )
         self.assertGreater(profile.wall("fault", "main", state="page fault"), 0.2)
         self.assertGreater(profile.wall("wait_for_vfork", "main", state="vfork"), 0.2)
         self.assertGreater(profile.wall("sleep_unannounced", state="nanosleep"), 0.3)
@@ -109,9 +129,13 @@ class Accuracy(ProductTest):
     def test_a_stopped_process(self):
         path = self.scratch.new_output()
         self.scratch.build("steps.c")
-        with self.scratch.start(["./steps", "spin"], dict(self.scratch.preload, SLEEPY_OUTPUT=path),
-                                stdin=-1) as process:
-            eventually(lambda: int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) > 1e8, "work")
+        with self.scratch.start(
+            ["./steps", "spin"], dict(self.scratch.preload, SLEEPY_OUTPUT=path), stdin=-1
+        ) as process:
+            eventually(
+                lambda: int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) > 1e8,
+                "work",
+            )
             process.send_signal(signal.SIGSTOP)
             self.scratch.run(["sleep", "0.5"])
             process.send_signal(signal.SIGCONT)

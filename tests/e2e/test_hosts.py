@@ -17,8 +17,19 @@ SETTINGS = {
     "socket": dict(SLEEPY_TRANSPORT="socket"),
 }
 # The socket transport differs only in its descriptor, and in making system calls.
-SOCKET_HOSTS = ("close_inherited_fds", "daemonize", "fork_*", "exec_*", "exit_*", "seccomp_denylist",
-                "deep_recursion", "cancel_threads", "lowest_free_fd", "dlopen_loop", "errno_*")
+SOCKET_HOSTS = (
+    "close_inherited_fds",
+    "daemonize",
+    "fork_*",
+    "exec_*",
+    "exit_*",
+    "seccomp_denylist",
+    "deep_recursion",
+    "cancel_threads",
+    "lowest_free_fd",
+    "dlopen_loop",
+    "errno_*",
+)
 
 
 def directive(source, key):
@@ -29,7 +40,9 @@ def directive(source, key):
 def build(scratch, source):
     flags = ["-U_GNU_SOURCE", *shlex.split(directive(source, "build"))]
     if directive(source, "plugin"):
-        plugin = scratch.build(source, *flags, "-DPLUGIN", "-shared", "-fPIC", name=f"{source.stem}.so")
+        plugin = scratch.build(
+            source, *flags, "-DPLUGIN", "-shared", "-fPIC", name=f"{source.stem}.so"
+        )
         if directive(source, "link-plugin"):
             flags += ["-Wl,--no-as-needed", plugin]
     return scratch.build(source, *flags)
@@ -38,8 +51,9 @@ def build(scratch, source):
 def try_host(source, setting):
     scratch = Scratch()
     try:
-        return scratch.profile([build(scratch, source)], SETTINGS[setting],
-                               status=int(directive(source, "exit") or 0))
+        return scratch.profile(
+            [build(scratch, source)], SETTINGS[setting], status=int(directive(source, "exit") or 0)
+        )
     finally:
         scratch.remove()
 

@@ -11,20 +11,31 @@ class Names(ProductTest):
         self.scratch.build("loader.c")
 
     def library(self, file, name, *flags):
-        path = self.scratch.build("library.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=file)
+        path = self.scratch.build(
+            "library.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=file
+        )
         path.chmod(0o777)
         return path
 
     def assert_ran_once(self, profile, name, module):
         self.assertAlmostEqual(profile.cpu(name), 0.1, delta=0.05)
         self.assertGreater(profile.wall(name, state="clock_nanosleep"), 0)
-        self.assertEqual({frame.module for sample in profile.samples for frame in sample.frames
-                          if frame.function == name}, {module})
+        self.assertEqual(
+            {
+                frame.module
+                for sample in profile.samples
+                for frame in sample.frames
+                if frame.function == name
+            },
+            {module},
+        )
 
     def test_libraries_that_follow_each_other_at_one_address(self):
         self.library("a.so", "alpha")
         self.library("b.so", "bravo")
-        profile = self.scratch.profile("./loader open ./a.so run close open ./b.so run close".split()).profile
+        profile = self.scratch.profile(
+            "./loader open ./a.so run close open ./b.so run close".split()
+        ).profile
         self.assert_ran_once(profile, "alpha", "a.so")
         self.assert_ran_once(profile, "bravo", "b.so")
 
@@ -39,7 +50,17 @@ class Names(ProductTest):
                 with self.subTest(command=command, flags=flags):
                     self.library("a.so", "alpha", *flags)
                     self.library("b.so", "bravo", *flags)
-                    steps = ["open", "./a.so", "run", "close", "sh", command, "open", "./a.so", "run"]
+                    steps = [
+                        "open",
+                        "./a.so",
+                        "run",
+                        "close",
+                        "sh",
+                        command,
+                        "open",
+                        "./a.so",
+                        "run",
+                    ]
                     profile = self.scratch.profile(["./loader", *steps]).profile
                     self.assert_ran_once(profile, "alpha", "a.so")
                     self.assert_ran_once(profile, "bravo", "a.so")
@@ -58,15 +79,22 @@ class Names(ProductTest):
 
     def test_a_library_in_another_namespace(self):
         self.library("a.so", "alpha")
-        self.assert_ran_once(self.scratch.profile("./loader mopen ./a.so run".split()).profile, "alpha", "a.so")
+        self.assert_ran_once(
+            self.scratch.profile("./loader mopen ./a.so run".split()).profile, "alpha", "a.so"
+        )
 
     def test_stripped_code_gets_one_name_for_each_function(self):
         path = self.library("a.so", "alpha")
         symbols = subprocess.check_output(["nm", path], text=True)
-        starts = {name: int(address, 16) for address, name in re.findall(r"(\w+) t (alpha|burn)\n", symbols)}
+        starts = {
+            name: int(address, 16)
+            for address, name in re.findall(r"(\w+) t (alpha|burn)\n", symbols)
+        }
         subprocess.run(["strip", path], check=True)
         profile = self.scratch.profile("./loader open ./a.so run".split()).profile
-        self.assert_stacks(profile, f"a.so+{starts['burn']:#x}", [f"a.so+{starts['alpha']:#x}", "library_run"])
+        self.assert_stacks(
+            profile, f"a.so+{starts['burn']:#x}", [f"a.so+{starts['alpha']:#x}", "library_run"]
+        )
 
     def test_damaged_sections_give_offsets_and_a_warning(self):
         path = self.library("a.so", "alpha")
@@ -84,5 +112,7 @@ class Names(ProductTest):
 
     def test_only_overloads_keep_their_parameters(self):
         profile = self.scratch.profile([self.scratch.build("overloads.cc")]).profile
-        self.assertEqual({name for sample in profile.samples for name in sample.functions if "shop" in name},
-                         {"shop::Cart::add(int)", "shop::Cart::add(char const*)", "shop::Cart::total"})
+        self.assertEqual(
+            {name for sample in profile.samples for name in sample.functions if "shop" in name},
+            {"shop::Cart::add(int)", "shop::Cart::add(char const*)", "shop::Cart::total"},
+        )

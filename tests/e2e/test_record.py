@@ -18,7 +18,10 @@ class Record(ProductTest):
         self.output = self.scratch.dir / "out.pb.gz"
 
     def test_streams_and_status_pass_through(self):
-        with self.scratch.start([*RECORD, "--quiet", "--", "sh", "-c", "cat; echo err >&2; exit 7"], stdin=subprocess.PIPE) as process:
+        with self.scratch.start(
+            [*RECORD, "--quiet", "--", "sh", "-c", "cat; echo err >&2; exit 7"],
+            stdin=subprocess.PIPE,
+        ) as process:
             process.stdin.write("in\n")
             finish(process, 7)
         self.assertEqual((process.out, process.err), ("in\n", "err\n"))
@@ -30,23 +33,31 @@ class Record(ProductTest):
         self.assertIn(f"wrote {self.scratch.dir}/sleepy-steps-{done.out.strip()}.pb.gz", done.err)
 
     def test_flags_reach_the_sampler(self):
-        self.scratch.run([*RECORD, "--hz", "500", "--engine", "perf", "--cpu-only", "./steps", "work", "rest"])
+        self.scratch.run(
+            [*RECORD, "--hz", "500", "--engine", "perf", "--cpu-only", "./steps", "work", "rest"]
+        )
         profile = Profile(self.output)
         self.assertLessEqual({"hz=500", "engine=perf"}, set(profile.comments))
         self.assertLess(profile.wall("rest"), 0.05)
 
     def test_signals_are_passed_on_and_back(self):
-        with self.scratch.start([*RECORD, "./steps", "work", "meet"], stdin=subprocess.PIPE) as process:
+        with self.scratch.start(
+            [*RECORD, "./steps", "work", "meet"], stdin=subprocess.PIPE
+        ) as process:
             process.stdout.readline()
             process.terminate()
             self.assertEqual(process.wait(), -signal.SIGTERM)
         self.assertAlmostEqual(Profile(self.output).cpu("work"), 0.4, delta=0.06)
 
     def test_ctrl_c_reaches_the_command_once(self):
-        script = ("import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [2])\nprint(flush=True)\n"
-                  "signal.sigwait([2])\ntime.sleep(0.3)\nprint(signal.sigpending())")
+        script = (
+            "import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [2])\nprint(flush=True)\n"
+            "signal.sigwait([2])\ntime.sleep(0.3)\nprint(signal.sigpending())"
+        )
         ours, theirs = pty.openpty()
-        with self.scratch.start(["setsid", "--wait", "--ctty", *RECORD, "-q", "python3", "-c", script], stdin=theirs) as process:
+        with self.scratch.start(
+            ["setsid", "--wait", "--ctty", *RECORD, "-q", "python3", "-c", script], stdin=theirs
+        ) as process:
             process.stdout.readline()
             os.write(ours, b"\x03")
             self.assertEqual(finish(process).out, "set()\n")
@@ -55,7 +66,9 @@ class Record(ProductTest):
         self.assertTrue(Profile(self.output).samples)
 
     def test_duration_ends_the_recording_but_not_the_command(self):
-        with self.scratch.start([*RECORD, "--duration", "1", "./steps", "spin", "later", "pid"], stdin=subprocess.PIPE) as process:
+        with self.scratch.start(
+            [*RECORD, "--duration", "1", "./steps", "spin", "later", "pid"], stdin=subprocess.PIPE
+        ) as process:
             eventually(self.output.exists, "the file")
             self.assertTrue(finish(process).out)
         profile = Profile(self.output)
@@ -78,7 +91,13 @@ class Record(ProductTest):
         own = self.scratch.dir / "options.c"
         own.write_text('const char *__asan_default_options(void) { return "verbosity=0"; }\n')
         for compiler in ("gcc", "clang"):
-            self.scratch.build(HERE / "hosts/address_sanitizer.c", "-U_GNU_SOURCE", "-fsanitize=address", own, compiler=compiler)
+            self.scratch.build(
+                HERE / "hosts/address_sanitizer.c",
+                "-U_GNU_SOURCE",
+                "-fsanitize=address",
+                own,
+                compiler=compiler,
+            )
             done = self.scratch.run([*RECORD, "-q", "./address_sanitizer"])
             self.assertEqual((done.out, done.err), ("ok\n", ""))
             self.assertGreater(Profile(self.output).cpu("busy_work"), 0.05)
@@ -89,10 +108,17 @@ class Record(ProductTest):
         self.assertTrue(Profile(self.output).select("work"))
 
     def test_mistakes(self):
-        for words, status, reason in (([], 2, "no command"), (["--hz", "0", "true"], 2, "--hz"), (["--hz"], 2, "needs a value"),
-                                      (["--engine", "x", "true"], 2, "--engine"), (["--duration", "soon", "true"], 2, "soon"),
-                                      (["--what", "true"], 2, "--what"), (["missing"], 127, "missing"), (["/"], 126, "cannot run /"),
-                                      (["-o", "/no/such/file", "touch", "ran"], 1, "/no/such/file")):
+        for words, status, reason in (
+            ([], 2, "no command"),
+            (["--hz", "0", "true"], 2, "--hz"),
+            (["--hz"], 2, "needs a value"),
+            (["--engine", "x", "true"], 2, "--engine"),
+            (["--duration", "soon", "true"], 2, "soon"),
+            (["--what", "true"], 2, "--what"),
+            (["missing"], 127, "missing"),
+            (["/"], 126, "cannot run /"),
+            (["-o", "/no/such/file", "touch", "ran"], 1, "/no/such/file"),
+        ):
             self.assertIn(reason, self.scratch.run([*RECORD, *words], status=status).err)
         self.assertFalse(self.output.exists() or (self.scratch.dir / "ran").exists())
         eventually(lambda: not self.scratch.collectors(), "the collectors to end")

@@ -25,8 +25,11 @@ class Restrictions(ProductTest):
         return self.scratch.profile(["./steps", "work", "rest"], env, launcher=["./refuse", calls])
 
     def test_engines_stand_in_for_each_other(self):
-        for calls, hz, engine in (("perf_event_open", 5000, "timer"), ("timer_create", 100, "itimer"),
-                                  ("timer_create,setitimer", 100, "perf")):
+        for calls, hz, engine in (
+            ("perf_event_open", 5000, "timer"),
+            ("timer_create", 100, "itimer"),
+            ("timer_create,setitimer", 100, "perf"),
+        ):
             with self.subTest(calls=calls):
                 done = self.refusing(calls, SLEEPY_HZ=hz)
                 self.assert_complete(done)
@@ -35,13 +38,28 @@ class Restrictions(ProductTest):
                 self.assertIn(f"refuses {calls.split(',')[0]}", done.profile.warnings)
 
     def test_an_old_kernel_or_a_strict_container(self):
-        self.assert_complete(self.refusing("memfd_create,pidfd_open,close_range,process_vm_readv,ptrace,getrandom"))
+        self.assert_complete(
+            self.refusing("memfd_create,pidfd_open,close_range,process_vm_readv,ptrace,getrandom")
+        )
 
     def test_when_nothing_works_one_line_says_why(self):
-        for calls, env, reason in (("timer_create,setitimer,perf_event_open", [], "timer_create"),
-                                   ("socket", [], "socket"), ("memfd_create", ["SLEEPY_TRANSPORT=ring"], "memfd")):
-            done = self.scratch.run(["./refuse", calls, "env", f"LD_PRELOAD={self.scratch.preload['LD_PRELOAD']}",
-                                     *env, "./steps", "work", "thread"])
+        for calls, env, reason in (
+            ("timer_create,setitimer,perf_event_open", [], "timer_create"),
+            ("socket", [], "socket"),
+            ("memfd_create", ["SLEEPY_TRANSPORT=ring"], "memfd"),
+        ):
+            done = self.scratch.run(
+                [
+                    "./refuse",
+                    calls,
+                    "env",
+                    f"LD_PRELOAD={self.scratch.preload['LD_PRELOAD']}",
+                    *env,
+                    "./steps",
+                    "work",
+                    "thread",
+                ]
+            )
             self.assertRegex(done.err, rf"\Asleepy: not profiling steps: .*{reason}.*\n\Z")
 
     def test_a_thread_without_a_timer(self):
@@ -56,17 +74,23 @@ class Restrictions(ProductTest):
 
     def test_no_proc(self):
         launcher = [*NAMESPACES, "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
-        self.assert_blind(self.scratch.profile(["./steps", "work", "rest"], launcher=launcher), "no /proc")
+        self.assert_blind(
+            self.scratch.profile(["./steps", "work", "rest"], launcher=launcher), "no /proc"
+        )
 
     def test_pid_1_of_its_own_namespace(self):
         for proc in (["--mount-proc"], []):
             with self.subTest(proc=proc):
-                done = self.scratch.profile("./steps pid childless work thread rest childless".split(),
-                                            launcher=[*NAMESPACES, "--pid", "--fork", *proc])
+                done = self.scratch.profile(
+                    "./steps pid childless work thread rest childless".split(),
+                    launcher=[*NAMESPACES, "--pid", "--fork", *proc],
+                )
                 self.assertEqual(done.out, "1\n")
                 self.assert_complete(done)
                 self.assertGreater(done.profile.wall("main", state="futex"), 0.3)
 
     def test_a_namespace_inside_the_tree(self):
-        done = self.scratch.profile([*NAMESPACES, "--pid", "--fork", "--mount-proc", "./steps", "work", "rest"])
+        done = self.scratch.profile(
+            [*NAMESPACES, "--pid", "--fork", "--mount-proc", "./steps", "work", "rest"]
+        )
         self.assert_complete(done)

@@ -25,7 +25,9 @@ class Stacks(ProductTest):
             self.scratch.build("shapes.c", *flags, compiler=compiler)
             for mode, metric in METRICS.items():
                 with self.subTest(build=build, mode=mode):
-                    self.assert_stacks(self.shape(shape, mode, depth, env=env), "leaf", callers, metric)
+                    self.assert_stacks(
+                        self.shape(shape, mode, depth, env=env), "leaf", callers, metric
+                    )
 
     def test_ordinary_frames(self):
         self.check_shape("deep", ["recurse"] * 20 + ["deep", "main"], 20, BUILDS)
@@ -44,39 +46,57 @@ class Stacks(ProductTest):
                 self.assertAlmostEqual(sample.functions.count("recurse"), 1015, delta=8)
 
     def test_large_frames(self):
-        self.check_shape("large", ["large_inner", "large", "main"], builds=("optimised", "unoptimised"))
+        self.check_shape(
+            "large", ["large_inner", "large", "main"], builds=("optimised", "unoptimised")
+        )
 
     def test_alloca_over_stale_return_addresses(self):
-        self.check_shape("variable", ["sized_at_run_time", "variable", "main"],
-                         builds=("optimised", "unoptimised", "clang"))
+        self.check_shape(
+            "variable",
+            ["sized_at_run_time", "variable", "main"],
+            builds=("optimised", "unoptimised", "clang"),
+        )
 
     def test_realigned_frames(self):
-        self.check_shape("realigned", ["realigned_inner", "realigned", "main"], builds=("optimised", "clang"))
+        self.check_shape(
+            "realigned", ["realigned_inner", "realigned", "main"], builds=("optimised", "clang")
+        )
 
     def test_signal_frames(self):
-        self.check_shape("signalled", ["handler", "__restore_rt", "signalled", "main"],
-                         builds=("optimised", "unoptimised"))
+        self.check_shape(
+            "signalled",
+            ["handler", "__restore_rt", "signalled", "main"],
+            builds=("optimised", "unoptimised"),
+        )
 
     def test_signal_frames_on_an_alternate_stack(self):
         self.check_shape("signalled", ["handler", "__restore_rt", "signalled", "main"], 1)
 
     def test_threads(self):
-        self.check_shape("thread", ["thread_routine", "start_thread"], builds=("optimised", "unoptimised"))
+        self.check_shape(
+            "thread", ["thread_routine", "start_thread"], builds=("optimised", "unoptimised")
+        )
 
     def test_callbacks_from_libc(self):
         self.check_shape("callback", ["compare"], builds=("optimised", "unoptimised"))
 
     def test_generated_code_with_frame_pointers_and_a_map(self):
-        self.check_shape("generated", ["JS:*compiled code", "generated", "main"], builds=("frame pointers",))
+        self.check_shape(
+            "generated", ["JS:*compiled code", "generated", "main"], builds=("frame pointers",)
+        )
 
     def test_over_the_socket(self):
-        self.check_shape("deep", ["recurse"] * 900 + ["deep", "main"], 900, env=dict(SLEEPY_TRANSPORT="socket"))
+        self.check_shape(
+            "deep", ["recurse"] * 900 + ["deep", "main"], 900, env=dict(SLEEPY_TRANSPORT="socket")
+        )
 
     def test_a_walk_that_fails_says_so(self):
         self.scratch.build("shapes.c", "-fno-omit-frame-pointer")
         samples = self.shape("generated", "work", 1).select("leaf")
-        self.assertEqual({tuple(sample.functions[-3:]) for sample in samples},
-                         {("leaf", "JS:*compiled code", "[truncated]")})
+        self.assertEqual(
+            {tuple(sample.functions[-3:]) for sample in samples},
+            {("leaf", "JS:*compiled code", "[truncated]")},
+        )
 
     def test_coroutines_are_walked_to_their_start(self):
         self.scratch.build("shapes.c", "-O0")
@@ -84,7 +104,9 @@ class Stacks(ProductTest):
             samples = self.shape("coroutine", mode).select("leaf")
             self.assertTrue(samples)
             for sample in samples:
-                self.assertEqual(sample.functions[sample.functions.index("leaf") + 1], "coroutine_routine")
+                self.assertEqual(
+                    sample.functions[sample.functions.index("leaf") + 1], "coroutine_routine"
+                )
 
     def test_the_vdso(self):
         self.scratch.build("shapes.c")
@@ -101,8 +123,10 @@ class Stacks(ProductTest):
         self.assertFalse(profile.select("[truncated]"))
 
     def test_stripped_programs_that_others_wrote(self):
-        query = ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000)"
-                 " select count(distinct hex(i)) from n")
+        query = (
+            "with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000)"
+            " select count(distinct hex(i)) from n"
+        )
         script = "import json\nfor i in range(100000): json.loads(json.dumps([i, {'a': 'b'}]))"
         for argv in (["sqlite3", ":memory:", query], ["python3", "-c", script]):
             profile = self.scratch.profile(argv).profile

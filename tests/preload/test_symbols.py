@@ -9,7 +9,13 @@ ROOT = Path(__file__).resolve().parent.parent.parent
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 
 # Neither function locks, allocates or is a cancellation point. The rest is data.
-ALLOWED_IN_SIGNAL_CONTEXT = {"getauxval", "_dl_find_object", "_GLOBAL_OFFSET_TABLE_", "process", "settings"}
+ALLOWED_IN_SIGNAL_CONTEXT = {
+    "getauxval",
+    "_dl_find_object",
+    "_GLOBAL_OFFSET_TABLE_",
+    "process",
+    "settings",
+}
 
 
 def symbols(*arguments):
@@ -18,21 +24,31 @@ def symbols(*arguments):
 
 
 def signal_context_objects():
-    sources = [*ROOT.glob("sampler/*.S"),
-               *(path for folder in ("sampler", "common", "unwind") for path in ROOT.glob(f"{folder}/*_sigsafe.c"))]
+    sources = [
+        *ROOT.glob("sampler/*.S"),
+        *(
+            path
+            for folder in ("sampler", "common", "unwind")
+            for path in ROOT.glob(f"{folder}/*_sigsafe.c")
+        ),
+    ]
     return [BUILD / "preload" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
 
 
 class Symbols(unittest.TestCase):
     def test_it_links_libc_alone_and_binds_at_load(self):
-        dynamic = subprocess.check_output(["readelf", "--dynamic", BUILD / "libsleepy.so"], text=True)
+        dynamic = subprocess.check_output(
+            ["readelf", "--dynamic", BUILD / "libsleepy.so"], text=True
+        )
         needed = set(re.findall(r"NEEDED.*\[(.*)\]", dynamic)) - {"ld-linux-x86-64.so.2"}
         self.assertEqual(needed, {"libc.so.6"})
         self.assertIn("BIND_NOW", dynamic)
 
     def test_it_exports_just_its_list(self):
-        self.assertEqual(symbols("--dynamic", "--defined-only", BUILD / "libsleepy.so"),
-                         set((ROOT / "sampler/exports.txt").read_text().split()))
+        self.assertEqual(
+            symbols("--dynamic", "--defined-only", BUILD / "libsleepy.so"),
+            set((ROOT / "sampler/exports.txt").read_text().split()),
+        )
 
     def test_signal_context_code_calls_only_its_own_kind(self):
         objects = signal_context_objects()
@@ -41,5 +57,7 @@ class Symbols(unittest.TestCase):
         self.assertEqual(imported - ALLOWED_IN_SIGNAL_CONTEXT, set())
 
     def test_its_thread_local_data_is_small(self):
-        segments = subprocess.check_output(["readelf", "--segments", "--wide", BUILD / "libsleepy.so"], text=True)
+        segments = subprocess.check_output(
+            ["readelf", "--segments", "--wide", BUILD / "libsleepy.so"], text=True
+        )
         self.assertLessEqual(int(re.search(r"TLS(?: +\S+){4} +(\S+)", segments)[1], 16), 64)

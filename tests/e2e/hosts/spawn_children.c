@@ -7,6 +7,7 @@
 
 NOINLINE static pid_t start_with_vfork(char **command)
 {
+	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is what is tested.
 	pid_t child = vfork();
 	if (child == 0) {
 		execv(command[0], command);

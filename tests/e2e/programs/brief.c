@@ -35,7 +35,8 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 800; i++) {
 		pthread_t thread;
 		if (strcmp(argv[1], "threads") == 0)
-			REQUIRE(pthread_create(&thread, NULL, live, NULL) == 0 && pthread_join(thread, NULL) == 0);
+			REQUIRE(pthread_create(&thread, NULL, live, NULL) == 0 &&
+				pthread_join(thread, NULL) == 0);
 		else if (fork() == 0)
 			_exit(live(NULL) != NULL);
 		else

@@ -42,7 +42,8 @@ KEEP static void reads(void)
 KEEP static void faults(void)
 {
 	size_t size = 8 << 20;
-	volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *memory =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	madvise((void *)memory, size, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < size; at += 4096)
 		memory[at] = 1;
@@ -53,7 +54,8 @@ static struct life {
 	const char *name;
 	void (*step)(void);
 	pthread_t thread;
-} lives[] = { { "computes", computes, 0 }, { "naps", naps, 0 }, { "polls", polls, 0 }, { "locks", locks, 0 }, { "reads", reads, 0 }, { "faults", faults, 0 } };
+} lives[] = { { "computes", computes, 0 }, { "naps", naps, 0 },	  { "polls", polls, 0 },
+	      { "locks", locks, 0 },	   { "reads", reads, 0 }, { "faults", faults, 0 } };
 
 static void *live(void *argument)
 {
@@ -62,7 +64,8 @@ static void *live(void *argument)
 	pthread_setname_np(pthread_self(), life->name);
 	while (wall_seconds() < began + 1.5)
 		life->step();
-	fprintf(stderr, "wall %s %f\ncpu %s %f\n", life->name, wall_seconds() - began, life->name, cpu_seconds());
+	fprintf(stderr, "wall %s %f\ncpu %s %f\n", life->name, wall_seconds() - began, life->name,
+		cpu_seconds());
 	return NULL;
 }
 

@@ -9,26 +9,35 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#define CALL(name) { #name, SYS_##name }
+#define CALL(name)                \
+	{                         \
+#name, SYS_##name \
+	}
 
 static const struct {
 	const char *name;
 	unsigned number;
-} calls[] = { CALL(perf_event_open), CALL(timer_create), CALL(setitimer), CALL(memfd_create), CALL(socket), CALL(pidfd_open), CALL(close_range), CALL(process_vm_readv), CALL(ptrace), CALL(getrandom) };
+} calls[] = { CALL(perf_event_open), CALL(timer_create), CALL(setitimer),   CALL(memfd_create),
+	      CALL(socket),	     CALL(pidfd_open),	 CALL(close_range), CALL(process_vm_readv),
+	      CALL(ptrace),	     CALL(getrandom) };
 
 int main(int argc, char **argv)
 {
-	struct sock_filter rules[32] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)) };
+	struct sock_filter rules[32] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+						  offsetof(struct seccomp_data, nr)) };
 	unsigned short count = 1;
 	REQUIRE(argc > 2);
 	for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
 		if (strstr(argv[1], calls[i].name)) {
-			rules[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, calls[i].number, 0, 1);
-			rules[count++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM);
+			rules[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ,
+								      calls[i].number, 0, 1);
+			rules[count++] =
+				(struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM);
 		}
 	}
 	rules[count++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
 	REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ count, rules }) == 0);
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ count, rules }) ==
+		0);
 	return execvp(argv[2], argv + 2);
 }

@@ -88,7 +88,10 @@ KEEP static void signalled(void)
 {
 	static char stack[65536];
 	REQUIRE(sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL) == 0);
-	REQUIRE(sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = handler, .sa_flags = depth ? SA_ONSTACK : 0 }, NULL) == 0);
+	REQUIRE(sigaction(SIGTRAP,
+			  &(struct sigaction){ .sa_handler = handler,
+					       .sa_flags = depth ? SA_ONSTACK : 0 },
+			  NULL) == 0);
 	__asm__ volatile("int3; nop");
 }
 
@@ -113,7 +116,8 @@ KEEP static void *thread_routine(void *unused)
 KEEP static void thread(void)
 {
 	pthread_t id;
-	REQUIRE(pthread_create(&id, NULL, thread_routine, NULL) == 0 && pthread_join(id, NULL) == 0);
+	REQUIRE(pthread_create(&id, NULL, thread_routine, NULL) == 0 &&
+		pthread_join(id, NULL) == 0);
 }
 
 KEEP static void coroutine_routine(void)
@@ -136,8 +140,10 @@ KEEP static void coroutine(void)
 KEEP static void generated(void)
 {
 	unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-	code[3] = depth ? 0xfd : code[3]; /* push %rbp; mov %rsp or %rdi,%rbp; call *%rdi; pop; ret */
-	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	code[3] =
+		depth ? 0xfd : code[3]; /* push %rbp; mov %rsp or %rdi,%rbp; call *%rdi; pop; ret */
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
 	FILE *map = fopen(path, "w");
@@ -165,7 +171,9 @@ KEEP static void library_calls(void)
 
 int main(int argc, char **argv)
 {
-#define SHAPE(name) if (strcmp(argv[1], #name) == 0) name()
+#define SHAPE(name)                      \
+	if (strcmp(argv[1], #name) == 0) \
+	name()
 	REQUIRE(argc >= 3);
 	sleeps = strcmp(argv[2], "sleep") == 0;
 	depth = argc > 3 ? atoi(argv[3]) : 0;

@@ -1,8 +1,8 @@
 /* steps STEP...: does each in turn. See main for the list. */
 #include "common.h"
 
-#include <linux/userfaultfd.h>
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -48,11 +48,13 @@ static void *serve_fault(void *argument)
 KEEP static void fault(void)
 {
 	int fd = (int)syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
-	volatile char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *page =
+		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct uffdio_range range[2] = { { (unsigned long)page, 4096 }, { fd, 0 } };
 	pthread_t server;
 	REQUIRE(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }) == 0);
-	REQUIRE(ioctl(fd, UFFDIO_REGISTER, &(struct uffdio_register){ range[0], UFFDIO_REGISTER_MODE_MISSING, 0 }) == 0);
+	REQUIRE(ioctl(fd, UFFDIO_REGISTER,
+		      &(struct uffdio_register){ range[0], UFFDIO_REGISTER_MODE_MISSING, 0 }) == 0);
 	REQUIRE(pthread_create(&server, NULL, serve_fault, range) == 0);
 	page[0] = 1;
 	pthread_join(server, NULL);
@@ -60,10 +62,12 @@ KEEP static void fault(void)
 
 KEEP static void wait_for_vfork(void)
 {
-	if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is what is tested.
-		syscall(SYS_nanosleep, &(struct timespec){ 0, 400000000 }, NULL); // NOLINT(clang-analyzer-unix.Vfork)
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+	if (vfork() == 0) {
+		syscall(SYS_nanosleep, &(struct timespec){ 0, 400000000 }, NULL);
 		_exit(0);
 	}
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
 	wait(NULL);
 }
 
@@ -78,7 +82,8 @@ static void clone_thread(void)
 {
 	static _Alignas(16) char stack[65536];
 	static volatile int done;
-	REQUIRE(clone(sleep_unannounced, stack + sizeof stack, CLONE_VM | CLONE_SIGHAND | CLONE_THREAD, (void *)&done) > 0);
+	REQUIRE(clone(sleep_unannounced, stack + sizeof stack,
+		      CLONE_VM | CLONE_SIGHAND | CLONE_THREAD, (void *)&done) > 0);
 	while (!done)
 		usleep(10000);
 }
@@ -86,7 +91,8 @@ static void clone_thread(void)
 static void thread(void)
 {
 	pthread_t id;
-	REQUIRE(pthread_create(&id, NULL, work_in_thread, NULL) == 0 && pthread_join(id, NULL) == 0);
+	REQUIRE(pthread_create(&id, NULL, work_in_thread, NULL) == 0 &&
+		pthread_join(id, NULL) == 0);
 }
 
 KEEP static void spin_until_input(void)
@@ -108,7 +114,9 @@ static int count_descriptors(void)
 
 int main(int argc, char **argv)
 {
-#define STEP(name, action) if (strcmp(argv[i], name) == 0) (action)
+#define STEP(name, action)              \
+	if (strcmp(argv[i], name) == 0) \
+	(action)
 	for (int i = 1; i < argc; i++) {
 		STEP("work", work());
 		STEP("later", later_work());

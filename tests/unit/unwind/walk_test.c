@@ -73,10 +73,10 @@ static struct registers stopped_at(uint64_t pc)
 	return registers;
 }
 
-static void assert_trace(struct registers *registers, const int *functions)
+static void assert_trace(struct registers *registers, const int functions[4])
 {
 	ck_assert_int_eq(walk_stack(&source, registers, &trace), WALK_ROOT);
-	for (uint32_t i = 0; i < trace_count(&trace); i++)
+	for (uint32_t i = 0; i < MIN(trace_count(&trace), 4); i++)
 		ck_assert_int_eq((trace_frame(&trace, i) - CODE) / FUNCTION_SIZE, functions[i]);
 }
 
@@ -84,11 +84,11 @@ START_TEST(a_plt_stub_pushes_part_way)
 {
 	stack[0] = call(ROOT, PLT);
 	struct registers registers = stopped_at(in(PLT, 16 + 10));
-	assert_trace(&registers, (int[]){ PLT, ROOT });
+	assert_trace(&registers, (int[4]){ PLT, ROOT });
 	stack[1] = stack[0];
 	stack[0] = 3;
 	registers = stopped_at(in(PLT, 16 + 11));
-	assert_trace(&registers, (int[]){ PLT, ROOT });
+	assert_trace(&registers, (int[4]){ PLT, ROOT });
 }
 END_TEST
 
@@ -96,7 +96,7 @@ START_TEST(a_return_address_in_a_register)
 {
 	struct registers registers = stopped_at(in(VFORK, 8));
 	register_set(&registers, DW_DI, call(ROOT, VFORK));
-	assert_trace(&registers, (int[]){ VFORK, ROOT });
+	assert_trace(&registers, (int[4]){ VFORK, ROOT });
 }
 END_TEST
 
@@ -106,7 +106,7 @@ START_TEST(a_frameless_leaf_does_not_skip_its_caller)
 	stack[5] = call(ROOT, FRAMED);
 	struct registers registers = stopped_at(in(BARE, 8));
 	register_set(&registers, DW_BP, slot(4));
-	assert_trace(&registers, (int[]){ BARE, FRAMED, ROOT });
+	assert_trace(&registers, (int[4]){ BARE, FRAMED, ROOT });
 }
 END_TEST
 
@@ -130,7 +130,7 @@ START_TEST(the_prologue_leads_past_a_stale_return_address)
 	struct registers registers = stopped_at(in(FRAMED, 0x30));
 	ck_assert_int_eq(walk_stack(&source, &registers, &trace), WALK_NEEDS_REGISTER);
 	ck_assert(recover_register(&source, &registers, in(FRAMED, 0)));
-	assert_trace(&registers, (int[]){ FRAMED, PLAIN, ROOT });
+	assert_trace(&registers, (int[4]){ FRAMED, PLAIN, ROOT });
 }
 END_TEST
 
