@@ -73,8 +73,8 @@ struct lineless coverage_lineless(const struct profile *profile, const struct me
 			    (!best || owners[*frame] > owners[*best]))
 				best = frame;
 		const struct location *location = best ? &profile->locations.items[*best] : NULL;
-		if (!location || location->line > 0 || !*frame_module(profile, *best))
-			continue;
+		if (!location || location->line > 0 || strchr("[", *frame_module(profile, *best)))
+			continue; /* No module, or one such as [vdso] that is not a file. */
 		int64_t total = totals[location->mapping] += sample->values[metric->type];
 		if (total > most.total)
 			most = (struct lineless){ frame_module(profile, *best), total,

@@ -1,5 +1,7 @@
 #include "analysis/metric.h"
 
+#include "analysis/labels.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,12 +37,32 @@ static void find_companion(const struct profile *profile, struct metric *metric)
 		metric->companion = other;
 }
 
+/* Time spent waiting for a CPU is shared out among the stacks that were seen running, so each of
+ * those observations stands for more wall time than it holds. */
+static void find_running_stretch(const struct profile *profile, struct metric *metric)
+{
+	if (!metric->has_counts || !metric->companion || strcmp(metric->name, "wall") != 0)
+		return;
+	double running = 0, runnable = 0;
+	ARRAY_FOREACH(sample, profile->samples) {
+		bool is_observed = sample->values[metric->counts_type] > 0;
+		if (is_observed && sample->values[metric->companion_type])
+			running += (double)sample->values[metric->type];
+		else if (!is_observed && strcmp(sample_label(sample, "state"), "runnable") == 0)
+			runnable += (double)sample->values[metric->type];
+	}
+	if (running > 0)
+		metric->running_stretch = 1 + runnable / running;
+}
+
 double metric_squares(const struct metric *metric, const struct sample *sample)
 {
 	double value = (double)sample->values[metric->type];
 	if (!metric->has_counts)
 		return fabs(value) * (double)metric->period;
 	int64_t count = sample->values[metric->counts_type];
+	if (metric->running_stretch && sample->values[metric->companion_type])
+		value *= metric->running_stretch;
 	return count > 0 ? value * value / (double)count : 0;
 }
 
@@ -69,6 +91,7 @@ bool metric_select(const struct profile *profile, const char *name, struct metri
 				.type = type };
 	find_counts(profile, out);
 	find_companion(profile, out);
+	find_running_stretch(profile, out);
 	add_up(profile, out);
 	return true;
 }

@@ -19,6 +19,7 @@ struct metric {
 	bool has_counts;
 	size_t counts_type;
 	int64_t period;
+	double running_stretch;
 };
 
 /* A NULL name selects the profile's default. The error lists the names that there are. */
@@ -29,7 +30,7 @@ MUST_CHECK bool metric_select(const struct profile *profile, const char *name, s
 double metric_percent(const struct metric *metric, int64_t value);
 
 /* The sum of the squared weights of the observations in a sample, which is what it adds to a
- * variance. Time that was read from a clock adds none. */
+ * variance. Time that was read from a clock adds none of its own. */
 double metric_squares(const struct metric *metric, const struct sample *sample);
 /* Half the width of the 95% interval of `value`'s percentage, where `squares` is the sum over the
  * samples that make up `value`. NAN without observations. */

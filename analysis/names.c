@@ -76,7 +76,7 @@ static bool is_clone_suffix(const char *dot)
 static char *put_enclosed_type(char *out, const char *open, const char *end)
 {
 	const char *type = open + 1 + strspn(open + 1, "*&");
-	if (text_starts_with(type, "mut "))
+	if (text_starts_with(type, "mut ") || text_starts_with(type, "dyn "))
 		type += strlen("mut ");
 	size_t length = type < end ? MIN(strcspn(type, " <>[)"), (size_t)(end - type)) : 0;
 	return mempcpy(out, type, length);
@@ -130,9 +130,12 @@ char *name_class(const char *name)
 	return plain;
 }
 
-char *name_without_templates(const char *name)
+char *name_shortened(const char *name)
 {
 	char *shorter = xcalloc(strlen(name) + 1, 1), *out = shorter;
+	const char *slash = memrchr(name, '/', strcspn(name, "<([: "));
+	if (slash && strchr(slash, '.'))
+		name = slash + 1;
 	for (const char *at = name, *next; *at; at = next) {
 		next = step(name, at);
 		bool is_template = *at == '<' && at > name && at[-1] != ':' && next - at > 2;

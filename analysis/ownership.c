@@ -40,6 +40,8 @@ static const char *const runtime_files[] = {
 	"library/core/*",
 	"library/alloc/*",
 	"/usr/local/go/src/*",
+	"*/go/*/libexec/src/*",
+	"/opt/hostedtoolcache/go/*",
 	"/usr/lib/go*/src/*",
 	"*/src/runtime/*.go",
 	"*/src/runtime/*.s",

@@ -24,12 +24,13 @@ static uint32_t find_row(struct ranking *ranking, struct key_set *groups, const 
 		const char *function, *file, *name;
 		int64_t line, id;
 		uint64_t offset;
-	} identity = { row->function,
-		       row->file,
-		       is_source || !*row->name ? NULL : row->name,
-		       grouping == GROUP_BY_FUNCTION ? 0 : row->line,
-		       row->id,
-		       row->offset };
+	} identity = { row->function, row->file, is_source || !*row->name ? NULL : row->name,
+		       row->line,     row->id,	 row->offset };
+	if (grouping == GROUP_BY_FUNCTION) {
+		/* Profilers that give no first line may give the file of each line instead. */
+		identity.file = row->line ? row->file : NULL;
+		identity.line = 0;
+	}
 	struct key group = key_set_add(groups, &identity, sizeof identity);
 	if (group.is_new)
 		ARRAY_PUSH(ranking->rows, *row);

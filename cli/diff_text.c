@@ -125,7 +125,7 @@ static char *remark_of(const struct diff *diff, const struct diff_row *row)
 		return xasprintf("(%s)", diff_pairing_name(row->pairing));
 	if (strcmp(row->function, row->old_function) == 0)
 		return xstrdup("");
-	AUTO_FREE char *name = name_without_templates(row->old_function);
+	AUTO_FREE char *name = name_shortened(row->old_function);
 	return xasprintf("(was %s%s)", diff->options.by_function ? "" : "in ", name);
 }
 

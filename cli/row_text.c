@@ -24,7 +24,7 @@ int function_columns(const char *function)
 	int columns = text_columns(function);
 	if (columns <= LONG_NAME)
 		return columns;
-	AUTO_FREE char *shorter = name_without_templates(function);
+	AUTO_FREE char *shorter = name_shortened(function);
 	return text_columns(shorter);
 }
 
@@ -33,7 +33,7 @@ int print_function(const struct scene *scene, const char *function, int limit)
 {
 	AUTO_FREE char *shorter = NULL;
 	if (text_columns(function) > MIN(limit, LONG_NAME))
-		function = shorter = name_without_templates(function);
+		function = shorter = name_shortened(function);
 	return terminal_print(&scene->terminal, function, STYLE_PLAIN, limit,
 			      strchr(function, '(') ? CUT_END : CUT_START);
 }
@@ -43,9 +43,12 @@ char *row_place(const struct row *row)
 	const char *file = text_base_name(row->file), *module = text_base_name(row->name);
 	if (row->line)
 		return xasprintf("%s:%" PRId64, *file ? file : "?", row->line);
-	if (row->offset)
-		return xasprintf("%s%s0x%" PRIx64, module, *module ? "+" : "", row->offset);
-	return xstrdup(*file ? file : module);
+	if (!row->offset)
+		return xstrdup(*file ? file : module);
+	char *place = xasprintf("%s%s0x%" PRIx64, module, *module ? "+" : "", row->offset);
+	if (row->function && text_ends_with(row->function, place))
+		*place = '\0'; /* The name says it already. */
+	return place;
 }
 
 char *row_source(const struct scene *scene, const struct row *row)
@@ -69,8 +72,8 @@ struct cells {
 
 static char *describe_chain(const struct row *row, bool has_source)
 {
-	AUTO_FREE char *into = row->into && !has_source ? name_without_templates(row->into) : NULL;
-	AUTO_FREE char *via = row->via ? name_without_templates(row->via) : NULL;
+	AUTO_FREE char *into = row->into && !has_source ? name_shortened(row->into) : NULL;
+	AUTO_FREE char *via = row->via ? name_shortened(row->via) : NULL;
 	char more[32] = "";
 	if (via && row->folded > 1)
 		snprintf(more, sizeof more, " and %" PRIu32 " more", row->folded - 1);

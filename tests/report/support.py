@@ -2,6 +2,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SLEEPY = Path(os.environ.get("BUILD", ROOT / "build")) / "sleepy"
 MS = 10**6
+START = ["__libc_start_call_main", "__libc_start_main", "_start"]
 
 
 def varint(number):
@@ -80,6 +82,40 @@ class Pprof:
         return gzip.compress(self.plain())
 
 
+class Recording(Pprof):
+    """As Sleepy writes them. A frame is `name[#line][*address][@module][ file]`."""
+
+    def __init__(self):
+        super().__init__(["samples/count", "cpu/nanoseconds", "wall/nanoseconds"], ["engine=timer"])
+        self.frames, self.modules = {}, {}
+
+    def frame(self, text):
+        if text not in self.frames:
+            name, line, address, module, file = re.fullmatch(
+                r"(.*?)(?:#(\d+))?(?:\*(0x\w+))?(?:@(\S+))?(?: (/.*))?", text, re.S).groups()
+            module = module or "/src/app"
+            if module not in self.modules:
+                self.modules[module] = self.mapping(module, 0, 2**20, 0)
+            file = file or ("/src/app.c" if line else "")
+            function = self.add_entry(5, self.string(name), 0, self.string(file))
+            self.frames[text] = self.add_entry(4, self.modules[module], int(address or "0", 16),
+                                               message(function, int(line or 0)))
+        return self.frames[text]
+
+    def waited(self, stack, count, state, time=None, **labels):
+        time = time or count * 4 * MS
+        labels = dict(process="app", thread="app", pid=1, tid=1, state=state) | labels
+        fields = [message(self.string(key), *((0, value) if isinstance(value, int)
+                                              else (self.string(value),)))
+                  for key, value in labels.items()]
+        values = [count, time if state == "running" else 0, time]
+        self.add(2, message([self.frame(frame) for frame in stack], values, fields))
+        return self
+
+    def ran(self, stack, count, **more):
+        return self.waited(stack, count, "running", **more)
+
+
 class SleepyTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -92,7 +128,7 @@ class SleepyTest(unittest.TestCase):
 
     def sleepy(self, *arguments, status=0, stdout=subprocess.PIPE, stdin=b""):
         done = subprocess.run([SLEEPY, *arguments], input=stdin, stdout=stdout,
-                              stderr=subprocess.PIPE, timeout=300)
+                              stderr=subprocess.PIPE, timeout=300, env={})
         self.assertEqual(done.returncode, status, done.stderr)
         return (done.stdout or b"").decode(), done.stderr.decode()
 

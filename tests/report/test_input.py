@@ -105,7 +105,7 @@ class BadInput(SleepyTest):
         deep = Pprof()
         deep.sample([deep.location("again")] * 65537, 1, 1)
         self.assert_refused(deep, "limit of 65536 frames")
-        self.assert_refused(b"\x32" + varint(2**40), "limit of 16 MiB")
+        self.assert_refused(small().plain() + b"\x32" + varint(2**40), "limit of 16 MiB")
         self.assert_refused(small().sample([], 1, 2**63 - 1), "64 bits")
         self.assert_refused(gzip.compress(field(2, bytes(2**20))) * 1025, "limit of 1024 MiB")
 

@@ -2,9 +2,7 @@
 import csv
 import io
 
-from support import MS, Pprof, SleepyTest
-
-START = ["__libc_start_call_main", "__libc_start_main", "_start"]
+from support import MS, START, Pprof, SleepyTest
 
 
 def recursive_program():
@@ -25,19 +23,20 @@ class Rows(SleepyTest):
             "Command:  ./app --fast",
             "Duration: 4.10 s",
             "Total:    4.00 s cpu, from 1,000 samples",
-            "Stacks:   100.0% whole, 100.0% of frames named",
+            "Stacks:   100.0% whole, 100.0% of frames named, none lost",
             "",
-            " total margin   self         cpu  function  source",
-            " 60.0%  +-3.0  60.0%      2.40 s  walk      app.c:12",
-            " 60.0%  +-3.0      -      2.40 s  main      app.c:30",
-            " 60.0%  +-3.0      -      2.40 s  walk      app.c:14",
-            " 40.0%  +-3.0  10.0%      1.60 s  main      app.c:31",
-            " 30.0%  +-2.8  30.0%      1.20 s  print     app.c:20",
+            " total margin                cpu   self  function  source",
+            " 60.0%  +-3.0 ######      2.40 s  60.0%  walk      app.c:12  (via main and 1 more)",
+            " 40.0%  +-3.0 ####        1.60 s  10.0%  main      app.c:31",
+            " 30.0%  +-2.8 ###         1.20 s  30.0%  print     app.c:20",
+            "",
+            "Gain:     removing app.c:12 would save at most 2.40 s (60.0%, 2.5x as fast); "
+            "with the next two, 4.00 s (100.0%)",
+            "Hint:     /src/app.c was not found; --source-dir DIR says where to look",
         ])
 
-    def test_site_and_line_are_the_default(self):
-        for kind in ("site", "line"):
-            self.assertEqual(self.text("--by", kind, self.path), self.text(self.path))
+    def test_by_line_folds_nothing(self):
+        self.assertEqual(self.text("--by", "line", self.path).count("app.c:"), 5)
 
     def test_functions_count_recursion_once_and_json_hides_nothing(self):
         self.assertEqual(self.totals("--metric", "samples", self.path), {
@@ -49,9 +48,10 @@ class Rows(SleepyTest):
         self.assertAlmostEqual(report["rows"][0].pop("margin_percent"), 3.03, places=2)
         self.assertEqual(report, {
             "metric": "cpu", "unit": "nanoseconds", "total": 4000 * MS, "samples": 1000,
-            "warnings": [],
+            "idle_threads": 0, "idle_total": 0, "warnings": [],
             "rows": [{"function": "walk", "file": "/src/app.c", "line": 12, "total": 2400 * MS,
-                      "self": 2400 * MS, "total_percent": 60, "self_percent": 60}]})
+                      "self": 2400 * MS, "total_percent": 60, "self_percent": 60,
+                      "module": None, "address": None}]})
 
     def test_csv_holds_what_json_does(self):
         table = csv.DictReader(io.StringIO(self.text("--format", "csv", self.path)))
@@ -65,9 +65,9 @@ class Rows(SleepyTest):
         for number in range(30):
             profile.sample([f"work#{number + 1}"], 10, MS)
         path = self.save(profile)
-        self.assertEqual(self.text(path).count("app.c:"), 20)
+        self.assertEqual(self.text(path).count(" work "), 20)
         self.assertIn("(10 more;", self.text(path))
-        self.assertEqual(self.text("--top", "0", path).count("app.c:"), 30)
+        self.assertEqual(self.text("--top", "0", path).count(" work "), 30)
         self.assertEqual(len(self.json(path)["rows"]), 30)
 
 
@@ -78,7 +78,7 @@ class Header(SleepyTest):
         profile.sample(["libz.so+0x10", "[truncated]"], 10, 200 * MS)
         profile.sample(["[lost]"], 0, 200 * MS)
         text = self.text(self.save(profile))
-        for line in ("75.0% whole, 85.7% of frames named", "200 ms (20.0%) in samples that were",
+        for line in ("75.0% whole, 85.7% of frames named", "200 ms (20.0%) lost, in samples",
                      "Warning:  libz.so changed\nWarning:  no ptrace\n", "few samples"):
             self.assertIn(line, text)
 

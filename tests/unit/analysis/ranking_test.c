@@ -86,13 +86,18 @@ START_TEST(only_real_observations_of_the_metric_narrow_the_margin)
 {
 	add("work", 100, 400, 400);
 	add("sleep", 900, 0, 3600);
-	add(MARKER_START_UP, 0, 400, 400);
 	ck_assert_int_eq(metric_named("wall").observations, 1000);
 	struct metric cpu = metric_named("cpu");
 	ck_assert_int_eq(cpu.observations, 100);
 	/* Wilson's intervals: 40.38 to 59.62% for 50 of 100, and 96.30 to 100% for all 100. */
-	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 400), 9.62, 0.01);
-	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 800), 1.85, 0.01);
+	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 200), 9.62, 0.01);
+	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 400), 1.85, 0.01);
+
+	/* A clock is exact, so only the other half of the time is in doubt. */
+	add(MARKER_START_UP, 0, 400, 400);
+	cpu = metric_named("cpu");
+	ck_assert_int_eq(cpu.observations, 100);
+	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 400), 9.62 / 2, 0.1);
 }
 END_TEST
 
