@@ -9,15 +9,16 @@
 #include <string.h>
 
 /* Shares of a thread's wall time. */
-static const double HARDLY_RAN = 0.03, MOSTLY = 0.8;
+static const double HARDLY_RAN = 0.03, MOSTLY = 0.8, PARKED = 0.5;
 enum { LOCK_DEPTH = 6 }; /* How near the leaf a lock's own functions are. */
 
-enum wait { WAIT_NONE, WAIT_FOR_OTHERS, WAIT_FOR_EVENT };
+enum wait { WAIT_NONE, WAIT_FOR_OTHERS, WAIT_FOR_EVENT, WAIT_KINDS };
 
 struct thread {
 	struct idle_id id;
 	const char *program;
-	double wall, cpu, for_others;
+	double wall, cpu;
+	double runnable, waiting[WAIT_KINDS];
 	const struct sample *longest_wait;
 	bool is_idle;
 };
@@ -86,8 +87,9 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 		thread->wall += (double)wall;
 		thread->cpu += (double)sample->values[metric->companion_type];
 		enum wait wait = wait_of(profile, sample);
-		if (wait == WAIT_FOR_OTHERS)
-			thread->for_others += (double)wall;
+		thread->waiting[wait] += (double)wall;
+		if (strcmp(sample_label(sample, "state"), "runnable") == 0)
+			thread->runnable += (double)wall;
 		if (wait != WAIT_NONE &&
 		    (!thread->longest_wait || wall > thread->longest_wait->values[metric->type]))
 			thread->longest_wait = sample;
@@ -100,17 +102,24 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 	return threads;
 }
 
+/* Leaves out the waits for a CPU, so that a busy machine changes no verdict. */
+static double share_of(const struct thread *thread, double time)
+{
+	return thread->wall > thread->runnable ? time / (thread->wall - thread->runnable) : 0;
+}
+
 static bool waits_for_others(const struct thread *thread)
 {
-	return thread->for_others >= MOSTLY * thread->wall;
+	return share_of(thread, thread->waiting[WAIT_FOR_OTHERS]) >= MOSTLY;
 }
 
 static bool sat_idle(const struct thread *thread, const struct metric *metric)
 {
-	if (!thread->longest_wait || thread->cpu >= HARDLY_RAN * thread->wall)
+	double waiting = thread->waiting[WAIT_FOR_OTHERS] + thread->waiting[WAIT_FOR_EVENT];
+	if (share_of(thread, waiting) < MOSTLY || share_of(thread, thread->cpu) >= HARDLY_RAN)
 		return false;
 	return waits_for_others(thread) ||
-	       (double)thread->longest_wait->values[metric->type] >= MOSTLY * thread->wall;
+	       share_of(thread, (double)thread->longest_wait->values[metric->type]) >= PARKED;
 }
 
 static bool wait_alike(const struct thread *a, const struct thread *b)

@@ -130,16 +130,19 @@ char *name_class(const char *name)
 	return plain;
 }
 
-char *name_shortened(const char *name)
+char *name_without_templates(const char *name)
 {
 	char *shorter = xcalloc(strlen(name) + 1, 1), *out = shorter;
-	const char *slash = memrchr(name, '/', strcspn(name, "<([: "));
-	if (slash && strchr(slash, '.'))
-		name = slash + 1;
 	for (const char *at = name, *next; *at; at = next) {
 		next = step(name, at);
 		bool is_template = *at == '<' && at > name && at[-1] != ':' && next - at > 2;
 		out = is_template ? stpcpy(out, "<>") : mempcpy(out, at, next - at);
 	}
 	return shorter;
+}
+
+char *name_shortened(const char *name)
+{
+	const char *slash = memrchr(name, '/', strcspn(name, "<([: "));
+	return name_without_templates(slash && strchr(slash, '.') ? slash + 1 : name);
 }

@@ -13,7 +13,9 @@ NEVER_NULL char *name_plain(const char *name);
 /* The innermost class or namespace, as in a plain name; empty if there is none. A lambda has that
  * of the function which holds it. */
 NEVER_NULL char *name_class(const char *name);
-/* For narrow columns: without template arguments, or Go's import path. */
+/* What stands within angle brackets is left out. */
+NEVER_NULL char *name_without_templates(const char *name);
+/* For narrow columns: also without Go's import path. */
 NEVER_NULL char *name_shortened(const char *name);
 
 /* What follows the first `::` that is outside all brackets, or NULL. */

@@ -122,6 +122,10 @@ class IdleThreads(SiteTest):
             profile.waited(["serve#8"], 100, "nanosleep", pid=pid + 1, tid=pid + 1)
         self.assertEqual(self.sites(profile), [("fetch", 4, 200)])
 
+    def test_a_busy_machine_does_not_make_them_work(self):
+        profile = self.pool().waited(["park#7"], 0, "runnable", time=900 * MS, thread="pool", tid=3)
+        self.assertEqual(self.sites(profile), [("work", 5, 250)])
+
     def test_if_nobody_ran_the_waits_are_the_answer(self):
         profile = Recording().waited(["join#9"], 100, "futex")
         self.assertEqual(self.sites(profile), [("join", 9, 100)])
