@@ -112,5 +112,6 @@ bool profile_decode(struct bytes content, struct profile **out, struct error *er
 		return true;
 	if (advice_for(head))
 		return error_set(err, "%s", advice_for(head));
-	return (is_text(head) || starts_as_text(content)) && decode_text(content, out, err);
+	return (is_text(head) || starts_as_text(content)) && gzip_check(content, err) &&
+	       decode_text(content, out, err);
 }

@@ -1,5 +1,6 @@
 #include "formats/gzip.h"
 
+#include "common/cleanup.h"
 #include "common/memory.h"
 #include "formats/limits.h"
 
@@ -148,4 +149,13 @@ void gzip_consume(struct gzip_reader *reader, size_t size)
 {
 	reader->unread.data += size;
 	reader->unread.size -= size;
+}
+
+bool gzip_check(struct bytes content, struct error *err)
+{
+	AUTO(gzip_reader_release) struct gzip_reader *reader = gzip_reader_create(content);
+	for (struct bytes view; gzip_peek(reader, 1, &view, err); gzip_consume(reader, view.size))
+		if (view.size == 0)
+			return true;
+	return false;
 }

@@ -21,6 +21,9 @@ MUST_CHECK bool gzip_peek(struct gzip_reader *reader, size_t wanted, struct byte
 /* Moves past `size` of the bytes that the last peek showed. */
 void gzip_consume(struct gzip_reader *reader, size_t size);
 
+/* Unpacks all of `content` and keeps none of it: far quicker than a parser finds it cut or huge. */
+MUST_CHECK bool gzip_check(struct bytes content, struct error *err);
+
 /* For `AUTO(gzip_reader_release) struct gzip_reader *reader`. */
 static inline void gzip_reader_release(struct gzip_reader **reader)
 {

@@ -38,7 +38,7 @@ static bool skip_breaks(struct line_reader *reader, struct error *err)
 			reader->follows_return = view.data[at] == '\r';
 		}
 		gzip_consume(reader->source, at);
-	} while (at && at == view.size);
+	} while (at && at == view.size && reader->number <= LIMIT_LINES);
 	reader->follows_return = false;
 	return reader->number <= LIMIT_LINES ||
 	       error_set(err, "more than the limit of %d lines", LIMIT_LINES);

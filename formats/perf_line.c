@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "formats/lines.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,7 +61,9 @@ static const char *unless_unknown(const char *text)
 bool perf_parse_frame(char *text, struct perf_frame *frame)
 {
 	text = skip_blanks(text);
-	size_t digits = strspn(text, HEX_DIGITS);
+	size_t digits = 0;
+	while (isxdigit((unsigned char)text[digits]))
+		digits++;
 	if (digits == 0 || digits > MAX_ADDRESS_DIGITS || !ends_word(text[digits]))
 		return false;
 	*frame = (struct perf_frame){ .address = strtoull(text, NULL, 16) };
@@ -144,6 +147,8 @@ static bool parse_from_ids(char *at, bool has_command, struct perf_header *heade
 
 bool perf_parse_header(char *text, struct perf_header *header)
 {
+	if (!strstr(text, ": ") && !strstr(text, ":\t") && !text_ends_with(text, ":"))
+		return false; /* Most lines are frames, and are done with here. */
 	char *command = skip_blanks(text), *word = command;
 	for (int i = 0; *word && i < MAX_COMMAND_WORDS; i++, word = skip_blanks(word_end(word))) {
 		if (!parse_from_ids(word, i > 0, header))

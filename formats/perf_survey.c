@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* One of a few programs on a machine; more are not looked at. */
+/* Of the candidates for the main program. */
 enum { MAX_PROGRAMS = 4096 };
 
 struct program {
@@ -22,6 +22,7 @@ struct pass {
 	struct key_set program_paths;
 	ARRAY(struct program) programs;
 	double first_seconds, last_seconds;
+	size_t lines_in_sample;
 	bool has_periods;
 };
 
@@ -98,6 +99,9 @@ static bool note_line(void *context, struct line *line, struct error *err)
 	if (is_comment(line->text))
 		return true;
 	bool is_header = perf_parse_header(line->text, &header);
+	pass->lines_in_sample = is_header ? 0 : pass->lines_in_sample + 1;
+	if (pass->lines_in_sample > 2 * LIMIT_DEPTH) /* A frame may have a line for its source. */
+		return error_set(err, "a stack is deeper than the limit of %d frames", LIMIT_DEPTH);
 	if (perf_parse_frame(is_header ? header.rest : line->text, &frame))
 		note_frame(pass, &frame);
 	return !is_header || !header.is_sample || note_sample(pass, &header, err);
