@@ -83,7 +83,7 @@ static bool read_line(void *context, struct line *line, struct error *err)
 	sscanf(line->text, "%" SCNd64 ": %" SCNd64 " [ %" SCNd64 ": %" SCNd64 " ] @%n",
 	       &values[INUSE_OBJECTS], &values[INUSE_SPACE], &values[ALLOC_OBJECTS],
 	       &values[ALLOC_SPACE], &stack_at);
-	if (!stack_at)
+	if (!stack_at || !line->is_ended) /* A whole file has its memory map last. */
 		return bad_line(line, expected, err);
 	for (char *word = line->text + stack_at, *end; *word; word = end) {
 		uint64_t return_address = strtoull(word, &end, 16);

@@ -95,6 +95,8 @@ static bool add_tree(struct loader *loader, FTS *tree, const char *path, struct 
 static bool add_path(struct loader *loader, const char *path, struct error *err)
 {
 	struct stat file;
+	if (strcmp(path, "-") == 0)
+		return add_file(loader, "/dev/stdin", err);
 	if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
 		return add_file(loader, path, err);
 

@@ -170,7 +170,7 @@ bool perf_parse_source(char *text, const char **file, int64_t *line)
 	if (!ends_word(*text))
 		return false;
 	if (!colon || colon + 1 == end || colon + 1 + strspn(colon + 1, DIGITS) != end)
-		return end[-1] == ']'; /* `MODULE[ADDRESS]` */
+		return end > text && end[-1] == ']'; /* `MODULE[ADDRESS]` */
 	*colon = '\0';
 	*line = strtoll(colon + 1, NULL, 10);
 	if (*line)
