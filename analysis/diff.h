@@ -25,7 +25,7 @@ enum diff_pairing {
 	DIFF_SAME,
 	DIFF_MOVED,    /* The same text, at another line or in another function. */
 	DIFF_EDITED,   /* Other text; it may have moved too. */
-	DIFF_GUESSED,  /* No fingerprints: paired by the distance from the function's start. */
+	DIFF_GUESSED,  /* No fingerprints: paired by their places and callees. */
 	DIFF_OLD_ONLY, /* Removed, or not sampled in the new version. */
 	DIFF_NEW_ONLY,
 };
@@ -40,7 +40,8 @@ struct diff_row {
 	double margin; /* The largest delta that noise explains; NAN if that is unknown. */
 	bool significant;
 	enum diff_pairing pairing;
-	/* Another row tells the same better: this one only calls it, or is a library's inside. */
+	/* Another row tells the same better: this one only calls it, is a library's inside, or is
+	 * where an idle thread waits. */
 	bool is_echo;
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/diff_echo.h"
 
+#include "analysis/idle.h"
+#include "analysis/labels.h"
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
 #include "formats/key_set.h"
@@ -11,68 +13,23 @@ static const double nearly_all = 0.8;
 
 /* From a line of the user's to the next such line that it calls. */
 struct call {
-	size_t caller, callee; /* Rows. */
+	size_t caller; /* Its row. */
+	double change;
 };
 
 struct row_facts {
-	double weight, in_library; /* On both sides together. */
+	/* On both sides together: all, and what lies in a library or in an idle thread. */
+	double weight, elsewhere;
+	double passed_on; /* To other lines of the user's. */
 	const struct sample *last_seen;
 };
 
 struct finder {
+	const struct diff_row *rows;
 	struct row_facts *facts;
 	struct key_set call_numbers;
 	ARRAY(struct call) calls;
-	ARRAY(double) changes; /* Of each call. */
 };
-
-static void add_call(struct finder *finder, struct call call, double change)
-{
-	uint32_t number = key_set_add(&finder->call_numbers, &call, sizeof call).number;
-	if (number >= finder->changes.count) {
-		ARRAY_PUSH(finder->calls, call);
-		ARRAY_PUSH(finder->changes, 0);
-	}
-	finder->changes.items[number] += change;
-}
-
-/* In a recursion only the innermost call of a line counts, so no two rows echo each other. */
-static void add_sample(struct finder *finder, const struct sample *sample, double change,
-		       struct table_line *const *line_of, const uint8_t *owners)
-{
-	uint8_t own = 0;
-	for (uint32_t level = 0; level < sample->depth; level++)
-		if (line_of[sample->stack[level]])
-			own = MAX(own, owners[sample->stack[level]]);
-	const struct table_line *callee = NULL;
-	for (uint32_t level = 0; level < sample->depth; level++) {
-		const struct table_line *line = line_of[sample->stack[level]];
-		if (!line || finder->facts[line->row].last_seen == sample)
-			continue;
-		struct row_facts *facts = &finder->facts[line->row];
-		facts->last_seen = sample;
-		facts->weight += fabs(change);
-		if (owners[sample->stack[level]] < own) {
-			facts->in_library += fabs(change);
-			continue;
-		}
-		if (callee)
-			add_call(finder, (struct call){ line->row, callee->row }, change);
-		callee = line;
-	}
-}
-
-static void add_side(struct finder *finder, const struct table *table, double sign)
-{
-	for (size_t i = 0; i < table->side.run_count; i++) {
-		const struct diff_run *run = &table->side.runs[i];
-		double scale = sign * table_scale(table, run) / (double)table->side.run_count;
-		AUTO_FREE uint8_t *owners = frame_owners(run->profile);
-		ARRAY_FOREACH(sample, run->profile->samples)
-			add_sample(finder, sample, scale * (double)sample->values[run->metric.type],
-				   table->line_of.items[i], owners);
-	}
-}
 
 static bool explains(double part, int64_t whole)
 {
@@ -86,24 +43,119 @@ static bool is_untouched(const struct diff_row *row)
 	       row->pairing == DIFF_GUESSED;
 }
 
+static void add_call(struct finder *finder, size_t caller, size_t callee, double change)
+{
+	const struct diff_row *above = &finder->rows[caller], *below = &finder->rows[callee];
+	if (!is_untouched(above) || (above->significant && !below->significant) ||
+	    !explains((double)below->delta, above->delta))
+		return;
+	size_t pair[] = { caller, callee };
+	uint32_t number = key_set_add(&finder->call_numbers, pair, sizeof pair).number;
+	if (number >= finder->calls.count)
+		ARRAY_PUSH(finder->calls, (struct call){ caller, 0 });
+	finder->calls.items[number].change += change;
+}
+
+/* In a recursion only the innermost call of a line counts, so no two rows echo each other.
+ * `owners` is NULL for an idle thread. */
+static void add_sample(struct finder *finder, const struct sample *sample, double change,
+		       struct table_line *const *line_of, const uint8_t *owners)
+{
+	uint8_t own = 0;
+	for (uint32_t level = 0; owners && level < sample->depth; level++)
+		if (line_of[sample->stack[level]])
+			own = MAX(own, owners[sample->stack[level]]);
+	const struct table_line *callee = NULL;
+	for (uint32_t level = 0; level < sample->depth; level++) {
+		const struct table_line *line = line_of[sample->stack[level]];
+		if (!line || finder->facts[line->row].last_seen == sample)
+			continue;
+		struct row_facts *facts = &finder->facts[line->row];
+		facts->last_seen = sample;
+		facts->weight += fabs(change);
+		if (!owners || owners[sample->stack[level]] < own) {
+			facts->elsewhere += fabs(change);
+			continue;
+		}
+		if (callee) {
+			facts->passed_on += fabs(change);
+			add_call(finder, line->row, callee->row, change);
+		}
+		callee = line;
+	}
+}
+
+/* The ids of the threads that did not just sit idle, or none if no thread did. */
+static struct key_set working_threads(const struct diff_run *run, const struct idle_threads *idle)
+{
+	struct key_set ids = { 0 };
+	AUTO(profile_release)
+	struct profile *working = idle->count ? idle_threads_remove(idle, run->profile) : NULL;
+	for (size_t i = 0; working && i < working->samples.count; i++) {
+		int64_t id = sample_thread(&working->samples.items[i]).id;
+		key_set_add(&ids, &id, sizeof id);
+	}
+	return ids;
+}
+
+/* An idle thread waits longer whenever the others take longer. */
+static void add_run(struct finder *finder, const struct diff_run *run, double scale,
+		    struct table_line *const *line_of)
+{
+	AUTO_FREE uint8_t *owners = frame_owners(run->profile);
+	AUTO(idle_threads_free)
+	struct idle_threads idle = idle_threads_find(run->profile, &run->metric);
+	AUTO(key_set_free) struct key_set working = working_threads(run, &idle);
+	ARRAY_FOREACH(sample, run->profile->samples) {
+		int64_t id = idle.count ? sample_thread(sample).id : 0;
+		uint32_t number;
+		bool is_idle = idle.count && !key_set_find(&working, &id, sizeof id, &number);
+		add_sample(finder, sample, scale * (double)sample->values[run->metric.type],
+			   line_of, is_idle ? NULL : owners);
+	}
+}
+
+static void add_side(struct finder *finder, const struct table *table, double sign)
+{
+	for (size_t i = 0; i < table->side.run_count; i++) {
+		const struct diff_run *run = &table->side.runs[i];
+		add_run(finder, run, sign * table_scale(table, run) / (double)table->side.run_count,
+			table->line_of.items[i]);
+	}
+}
+
+/* A line that holds the whole program, such as the call in `main`, says no more than the total. */
+static bool is_trunk(const struct diff *diff, const struct diff_row *row,
+		     const struct row_facts *facts)
+{
+	const double all = 0.98;
+	return is_untouched(row) &&
+	       facts->passed_on >= all * ((double)diff->whole.old + (double)diff->whole.new);
+}
+
+/* A library's rise may be spread over so many callers that none of them stands out. */
+static void keep_a_significant_row(struct diff *diff)
+{
+	ARRAY_FOREACH(row, diff->rows)
+		if (row->significant && !row->is_echo)
+			return;
+	ARRAY_FOREACH(row, diff->rows)
+		row->is_echo &= !row->significant;
+}
+
 void mark_echoes(struct diff *diff, const struct table *old, const struct table *new)
 {
-	struct finder finder = { .facts = xcalloc(diff->rows.count, sizeof *finder.facts) };
+	struct diff_row *rows = diff->rows.items;
+	struct finder finder = { rows, .facts = xcalloc(diff->rows.count, sizeof *finder.facts) };
 	add_side(&finder, old, -1);
 	add_side(&finder, new, 1);
 	for (size_t i = 0; i < diff->rows.count; i++)
-		diff->rows.items[i].is_echo =
-			finder.facts[i].in_library > nearly_all * finder.facts[i].weight;
-	for (size_t i = 0; i < finder.calls.count; i++) {
-		struct diff_row *caller = &diff->rows.items[finder.calls.items[i].caller];
-		const struct diff_row *callee = &diff->rows.items[finder.calls.items[i].callee];
-		if (is_untouched(caller) && callee->significant >= caller->significant &&
-		    explains(finder.changes.items[i], caller->delta) &&
-		    explains((double)callee->delta, caller->delta))
-			caller->is_echo = true;
-	}
+		rows[i].is_echo = finder.facts[i].elsewhere > nearly_all * finder.facts[i].weight ||
+				  is_trunk(diff, &rows[i], &finder.facts[i]);
+	ARRAY_FOREACH(call, finder.calls)
+		rows[call->caller].is_echo |= explains(call->change, rows[call->caller].delta);
+	keep_a_significant_row(diff);
 	free(finder.facts);
 	key_set_free(&finder.call_numbers);
 	free(finder.calls.items);
-	free(finder.changes.items);
 }

@@ -1,9 +1,9 @@
 /* Lines are paired within their function, and what is left over across functions. */
 #include "analysis/diff_align.h"
+#include "analysis/diff_guess.h"
 #include "analysis/diff_pairing.h"
 #include "analysis/diff_twins.h"
-
-#include <stdlib.h>
+#include "common/cleanup.h"
 
 static void settle(struct table_line *line, struct table_line *partner, int64_t other_line,
 		   enum diff_pairing pairing)
@@ -22,23 +22,10 @@ static void join(struct table_line *old, struct table_line *new, enum diff_pairi
 	settle(new, old, old->line, pairing);
 }
 
-static int compare_with_line(const void *number, const void *line)
-{
-	int64_t a = *(const int64_t *)number, b = (*(struct table_line *const *)line)->line;
-	return (a > b) - (a < b);
-}
-
-static struct table_line *line_at(const struct table_function *function, int64_t number)
-{
-	struct table_line **found = bsearch(&number, function->lines.items, function->lines.count,
-					    sizeof *found, compare_with_line);
-	return found ? *found : NULL;
-}
-
 static void pair_unchanged(const struct table_function *one, const struct table_function *other)
 {
 	ARRAY_FOREACH(line, one->lines)
-		settle(*line, other ? line_at(other, (*line)->line) : NULL, (*line)->line,
+		settle(*line, other ? table_line_at(other, (*line)->line) : NULL, (*line)->line,
 		       DIFF_SAME);
 }
 
@@ -55,10 +42,11 @@ static aligned_lines known_lines(const struct table_function *function)
 		size_t at = print - all;
 		size_t end = MIN(at + FINGERPRINT_NEIGHBOURS + 1, function->print->lines.count);
 		for (next = MAX(next, at - MIN(at, FINGERPRINT_NEIGHBOURS)); next < end; next++)
-			ARRAY_PUSH(known, (struct aligned_line){
-						  .print = &all[next],
-						  .is_sampled = line_at(function, all[next].line),
-					  });
+			ARRAY_PUSH(known,
+				   (struct aligned_line){
+					   .print = &all[next],
+					   .is_sampled = table_line_at(function, all[next].line),
+				   });
 	}
 	return known;
 }
@@ -74,8 +62,8 @@ static bool pair_by_text(const struct table_function *old, const struct table_fu
 		enum diff_pairing pairing = a->line == b->line ? DIFF_SAME : DIFF_MOVED;
 		if (a->hash != b->hash)
 			pairing = DIFF_EDITED;
-		struct table_line *old_line = line_at(old, a->line),
-				  *new_line = line_at(new, b->line);
+		struct table_line *old_line = table_line_at(old, a->line),
+				  *new_line = table_line_at(new, b->line);
 		settle(old_line, new_line, b->line, pairing);
 		settle(new_line, old_line, a->line, pairing);
 	}
@@ -84,29 +72,37 @@ static bool pair_by_text(const struct table_function *old, const struct table_fu
 	return is_aligned;
 }
 
-/* Holds as long as nothing was added or removed between the function's start and the line. */
+static void pair_by_guess(struct table_line *old, const struct table_function *new, int64_t shift,
+			  bool text_was_compared)
+{
+	/* Code without a line stays together. */
+	struct table_line *other = table_line_at(new, old->line ? old->line + shift : 0);
+	if (other && !other->is_paired && !old->is_paired && !old->line == !other->line &&
+	    !(text_was_compared && print_of(old) && print_of(other)))
+		join(old, other, old->line ? DIFF_GUESSED : DIFF_SAME);
+}
+
+/* Where two lines would land on one, that which moved with its function wins. */
 static void pair_by_place(const struct table_function *old, const struct table_function *new,
 			  bool text_was_compared)
 {
-	int64_t shift = old->start_line && new->start_line ? new->start_line - old->start_line : 0;
-	ARRAY_FOREACH(line, old->lines) {
-		int64_t place = 0; /* Code without a line stays together. */
-		if ((*line)->line && __builtin_add_overflow((*line)->line, shift, &place))
-			continue;
-		struct table_line *other = line_at(new, place);
-		if (!other || other->is_paired || (*line)->is_paired ||
-		    (text_was_compared && print_of(*line) && print_of(other)))
-			continue;
-		join(*line, other, place ? DIFF_GUESSED : DIFF_SAME);
-	}
+	AUTO_FREE int64_t *shifts = guess_shifts(old, new);
+	for (size_t i = 0; i < old->lines.count; i++)
+		if (shifts[i] == shift_of_start(old, new))
+			pair_by_guess(old->lines.items[i], new, shifts[i], text_was_compared);
+	for (size_t i = 0; i < old->lines.count; i++)
+		pair_by_guess(old->lines.items[i], new, shifts[i], text_was_compared);
 }
 
 static void pair_within(const struct table_function *old, const struct table_function *new)
 {
 	bool is_same_build = !old->may_be_rebuilt && !new->may_be_rebuilt;
 	bool is_same_text = is_same_source(old->print, new->print);
-	/* Equal text at other lines: the source was edited before the old program was recorded. */
-	if (is_same_build || (is_same_text && old->start_line == new->start_line)) {
+	/* An old binary that is run beside the new source gets that source's fingerprints. */
+	bool is_as_built = is_same_text && old->print->age == SOURCE_AGE_AS_BUILT &&
+			   new->print->age == SOURCE_AGE_AS_BUILT &&
+			   old->start_line == new->start_line;
+	if (is_same_build || is_as_built) {
 		pair_unchanged(old, new);
 		pair_unchanged(new, old);
 	} else {

@@ -42,6 +42,9 @@ static void warn_of_side(struct diff *diff, const struct table *table)
 		if (warning)
 			ARRAY_PUSH(diff->warnings, xasprintf("%s: %s", table->side.name, warning));
 	}
+	if (table->total == 0)
+		ARRAY_PUSH(diff->warnings,
+			   xasprintf("%s: it has no %s at all", table->side.name, diff->metric));
 	if (diff->options.by_function)
 		return;
 	ARRAY_FOREACH(file, table->prints.files) {
@@ -74,12 +77,11 @@ void add_warnings(struct diff *diff, const struct table *old, const struct table
 			unnamed = row;
 	}
 	if (guessed)
-		ARRAY_PUSH(
-			diff->warnings,
-			xasprintf("lines without fingerprints, as in %s, are paired by their place "
-				  "in their function; --by function needs no such guess",
-				  *guessed->file ? text_base_name(guessed->file)
-						 : guessed->function));
+		ARRAY_PUSH(diff->warnings,
+			   xasprintf("without fingerprints to go by, as in %s, lines are paired by "
+				     "guess; --by function needs none",
+				     *guessed->file ? text_base_name(guessed->file)
+						    : guessed->function));
 	if (unnamed)
 		ARRAY_PUSH(
 			diff->warnings,

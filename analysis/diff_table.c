@@ -13,6 +13,12 @@ struct builder {
 	bool self;
 };
 
+/* Numbers that no file can have count as unknown, which keeps sums of them from overflowing. */
+static int64_t line_number(int64_t number)
+{
+	return number > 0 && number <= UINT32_MAX ? number : 0;
+}
+
 static uint32_t string_number(struct builder *builder, const char *text)
 {
 	return key_set_add(&builder->strings, text, strlen(text)).number;
@@ -40,7 +46,7 @@ static struct table_function *function_for(struct builder *builder, const struct
 			.name = function->name,
 			.linkage_name = function->linkage_name,
 			.file = function->file,
-			.start_line = MAX(function->start_line, 0),
+			.start_line = line_number(function->start_line),
 			.print = fingerprints_find(&table->prints, function->file),
 		};
 		ARRAY_PUSH(table->functions, xmemdup(&added, sizeof added));
@@ -55,7 +61,7 @@ static struct table_line *line_for(struct builder *builder, const struct profile
 {
 	struct table *table = builder->table;
 	struct table_line added = { .function = function_for(builder, profile, location),
-				    .line = MAX(location->line, 0) };
+				    .line = line_number(location->line) };
 	int64_t place[] = { (intptr_t)added.function, added.line };
 	struct key key = key_set_add(&builder->lines, place, sizeof place);
 	if (key.number == table->lines.count) {
@@ -91,6 +97,13 @@ static void add_run(struct builder *builder, const struct diff_run *run)
 				line_of[location] = line_for(builder, profile,
 							     &profile->locations.items[location]);
 			struct table_line *line = line_of[location];
+			if (value > line->heaviest) {
+				line->heaviest = value;
+				line->callee =
+					level ? frame_function(profile, sample->stack[level - 1])
+							->name
+					      : NULL;
+			}
 			if (level == 0) {
 				line->measure.self += value;
 				line->function->measure.self += value;
@@ -134,6 +147,19 @@ struct table table_create(struct diff_side side, struct diff_side other, const c
 	key_set_free(&builder.lines);
 	key_set_free(&builder.other_builds);
 	return table;
+}
+
+static int compare_with_line(const void *number, const void *line)
+{
+	int64_t a = *(const int64_t *)number, b = (*(struct table_line *const *)line)->line;
+	return (a > b) - (a < b);
+}
+
+struct table_line *table_line_at(const struct table_function *function, int64_t number)
+{
+	struct table_line **found = bsearch(&number, function->lines.items, function->lines.count,
+					    sizeof *found, compare_with_line);
+	return found ? *found : NULL;
 }
 
 void table_free(struct table *table)

@@ -6,6 +6,8 @@
 struct table_line {
 	struct table_function *function;
 	int64_t line;
+	const char *callee; /* In its heaviest stack; NULL if it is the leaf there. */
+	double heaviest;
 	struct measure measure;
 	/* Pairing sets these. A line may be known on the other side without being sampled there. */
 	struct table_line *partner;
@@ -40,5 +42,7 @@ struct table {
 struct table table_create(struct diff_side side, struct diff_side other, const char *unit,
 			  bool self);
 void table_free(struct table *table);
+/* NULL if the line was not sampled. */
+struct table_line *table_line_at(const struct table_function *function, int64_t number);
 /* What brings a run's values to the table's unit. */
 double table_scale(const struct table *table, const struct diff_run *run);

@@ -1,5 +1,6 @@
 #include "cli/annotate_decode.h"
 
+#include "analysis/names.h"
 #include "common/cleanup.h"
 
 #include <capstone/capstone.h>
@@ -89,9 +90,10 @@ static char *as_text(struct program_file *file, const struct extent *extent, con
 	bool is_call = strstr(mnemonic, "call");
 	if (!*end && (is_call || (strchr(mnemonic, 'j') && !is_within(file, extent, target))))
 		target_name = name_at(file, target);
-	if (target_name)
-		return xasprintf("%-7s %s <%s>", mnemonic, decoded->op_str, target_name);
-	return xasprintf("%-7s %s", mnemonic, decoded->op_str);
+	if (!target_name)
+		return xasprintf("%-7s %s", mnemonic, decoded->op_str);
+	AUTO_FREE char *name = name_without_templates(target_name);
+	return xasprintf("%-7s %s <%s>", mnemonic, decoded->op_str, name);
 }
 
 static bool decode_one(struct program_file *file, const struct extent *extent, csh decoder,

@@ -39,6 +39,9 @@ static bool load_runs(const struct selection_options *options, struct versions *
 		bool ok = selection_read(&for_run, (const char *const *)&files.items[i], 1, &run,
 					 err);
 		ARRAY_PUSH(versions->selections[side], run);
+		/* Every file has been read once, so here only its time can be against it. */
+		if (!ok && (options->span.since_unix_ns || options->span.until_unix_ns))
+			continue;
 		if (!ok)
 			return false;
 		ARRAY_PUSH(versions->runs[side], (struct diff_run){ run.profile, run.metric });

@@ -86,6 +86,23 @@ static void print_side(const struct diff_view *view, const char *label, struct d
 		      amount(diff, "", total).text, diff->metric, runs, basis);
 }
 
+/* That the old version's source has changed is to be expected. */
+static void warn_of_new_source(const struct diff_view *view)
+{
+	ARRAY_FOREACH(row, view->diff->rows) {
+		if (view->diff->options.by_function || !row->significant || !row->new ||
+		    row->is_echo)
+			continue;
+		const struct source_file *file = sources_find(view->new->sources, row->file);
+		if (source_state_warning(file->state)) {
+			terminal_note(&view->new->terminal, "Warning:", "%s: %s %s",
+				      view->diff->new.name, file->path,
+				      source_state_warning(file->state));
+			return;
+		}
+	}
+}
+
 static void print_header(const struct diff_view *view)
 {
 	const struct diff *diff = view->diff;
@@ -103,6 +120,7 @@ static void print_header(const struct diff_view *view)
 		      isnan(whole->margin) ? "" : verdict);
 	for (size_t i = 0; i < diff->warnings.count; i++)
 		terminal_note(&view->new->terminal, "Warning:", "%s", diff->warnings.items[i]);
+	warn_of_new_source(view);
 	fputc('\n', view->new->terminal.out);
 }
 
@@ -135,7 +153,8 @@ static char *source_of(const struct diff_view *view, const struct diff_row *row)
 		return xstrdup("");
 	char *text =
 		row_source(view->new, &(struct row){ .file = row->file, .line = row->new_line });
-	if (*text || (row->pairing == DIFF_EDITED && row->new))
+	if (*text || (row->pairing == DIFF_EDITED && row->new) ||
+	    sources_find(view->old->sources, row->old_file)->state == SOURCE_DOUBTFUL)
 		return text;
 	free(text);
 	return row_source(view->old, &(struct row){ .file = row->old_file, .line = row->old_line });
@@ -263,9 +282,9 @@ static void print_table(const struct diff_view *view)
 		terminal_note(terminal, NULL, "(%s more; --top 0 shows them)",
 			      quantity_of(more, "count").text);
 	if (echoes)
-		terminal_note(terminal, NULL,
-			      "(--all adds %s of callers and libraries, which repeat these)",
-			      echoes == 1 ? "a line" : "the lines");
+		terminal_note(
+			terminal, NULL,
+			"(--all adds callers, libraries and idle threads, which repeat these)");
 }
 
 void diff_print_text(const struct diff_view *view)

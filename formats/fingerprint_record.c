@@ -54,7 +54,7 @@ static sampled_lines find_busiest_lines(const struct profile *profile)
 		if (!*place.file || place.line <= 0)
 			continue;
 		struct key key = key_set_add(&places, &place, sizeof place);
-		if (key.number == lines.count)
+		if (key.number >= lines.count)
 			ARRAY_PUSH(lines, (struct sampled_line){ place, location->mapping, 0 });
 		lines.items[key.number].weight += weights[i];
 	}
@@ -70,7 +70,7 @@ static sampled_files group_by_file(const sampled_lines *lines)
 	struct key_set paths = { 0 };
 	ARRAY_FOREACH(line, *lines) {
 		struct key key = key_set_add(&paths, &line->place.file, sizeof line->place.file);
-		if (key.number == files.count)
+		if (key.number >= files.count)
 			ARRAY_PUSH(files, (struct sampled_file){ .path = line->place.file,
 								 .mapping = line->mapping });
 		if (line - lines->items < MOST_LINES)

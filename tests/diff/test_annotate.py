@@ -84,7 +84,8 @@ class AnnotateTest(DiffTest):
         self.assertIn("not found", self.annotate())
 
     def test_a_long_function_shows_only_what_is_near_its_time(self):
-        self.record("void sort()\n" + "".join(f"step({n});\n" for n in range(2, 300)), lines=(50, 200))
+        steps = "".join(f"step({number});\n" for number in range(2, 300))
+        self.record("void sort()\n" + steps, lines=(50, 200))
 
         def shown(*flags):
             return [int(number) for number in re.findall(r"step\((\d+)", self.annotate(*flags))]

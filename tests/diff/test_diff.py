@@ -5,7 +5,7 @@ import os
 import random
 from unittest import mock
 
-from versions import MS, DiffTest, Pprof, Version
+from versions import MS, DiffTest, Pprof, Version, message
 
 
 def flat(weight=MS, **counts):
@@ -51,6 +51,13 @@ class NumbersTest(DiffTest):
     def test_a_folder_gives_the_mean_of_its_runs(self):
         self.assertEqual(self.values([flat(a=100), flat(a=200, b=30), flat(a=300)], flat(a=250)),
                          [("a", 200, 250, 50), ("b", 10, 0, -10)])
+
+    def test_runs_outside_the_span_are_left_out(self):
+        runs = [flat(a=count) for count in (900, 100, 200, 300)]
+        for day, run in enumerate(runs, 1):
+            run.add(9, day * 86400 * 10**9)
+        self.assertEqual(self.values(runs[:3], runs[3], "--since", "@100000"),
+                         [("a", 150, 300, 150)])
 
     def test_units_of_time_are_converted(self):
         coarse = Pprof(("samples/count", "cpu/milliseconds")).sample(["a#7"], 100, 100)
@@ -141,6 +148,32 @@ class OutputTest(DiffTest):
         self.assertEqual([" force " in row for row in rows], [False, True])
         self.assertEqual(len(self.table(nested(100), nested(400), "--all")), 4)
 
+    def test_a_librarys_rise_is_shown_if_no_caller_stands_out(self):
+        def side(count):
+            version = Version()
+            for line in range(1, 40):
+                version.spend(count, ("pow", 40, "/usr/include/math.h"), ("main", line, "/src/a.c"))
+            return version
+        self.assertRegex(self.table(side(10), side(20))[0], r"^\* .* pow ")
+
+    def test_the_call_that_holds_everything_does_not_lead(self):
+        rows = self.table(nested(100), nested(400, 300))
+        self.assertEqual([row.split()[-2] for row in rows], ["damp", "force"])
+
+    def test_idle_threads_do_not_lead(self):
+        def side(count):
+            version = Version(types=("samples/count", "cpu/nanoseconds", "wall/nanoseconds"))
+            for tid in range(1, 5):
+                name, state = ("work", "running") if tid == 1 else ("park", "futex")
+                labels = [message(version.string("pid"), 0, 1),
+                          message(version.string("tid"), 0, tid),
+                          message(version.string("state"), version.string(state))]
+                values = [count, count * MS * (tid == 1), count * MS]
+                version.add(2, message(version.frame(name, 7, "/src/app.c"), values, labels))
+            return version
+        self.assertIn(" work ", self.table(side(100), side(400))[0])
+        self.assertIn(" park ", self.table(side(100), side(400), "--all")[0])
+
     def test_an_edited_caller_is_shown_with_its_text(self):
         def side(text, count):
             source = f"void main()\n{{\n    {text};\n}}\nvoid work()\n{{\n    spin();\n}}\n"
@@ -148,6 +181,11 @@ class OutputTest(DiffTest):
             return Version(source, self.folder / "app.c").spend(count, 7, 3)
         rows = self.table(side("work(10)", 100), side("work(50)", 500))
         self.assertTrue(any(row.endswith("app.c:3  (edited) work(50);") for row in rows), rows)
+        paths = self.pair(side("work(10)", 100), side("work(50)", 500))
+        side("work(99)", 1)
+        shown = self.sleepy("diff", *paths)[0]
+        self.assertIn("has changed", shown)
+        self.assertNotIn("work(99)", shown)
 
     def test_it_fits_the_terminal(self):
         long = Version().spend(500, ("very_long_name_" * 9, 7, "/src/" + "file" * 20 + ".c"))

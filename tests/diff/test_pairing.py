@@ -55,13 +55,13 @@ class PairingTest(DiffTest):
 
     def test_of_two_new_lines_the_similar_one_is_the_edit(self):
         edited = LINES[5].replace("(1 +", "(2 +")
-        for lines, wanted in ((f"    log_all();\n{edited}", {(6, 7): "edited", (None, 6): "new only"}),
-                              (f"{edited}\n    log_all();", {(6, 6): "edited", (None, 7): "new only"})):
+        for lines, edit, added in ((f"log();\n{edited}", 7, 6), (f"{edited}\nlog();", 6, 7)):
             new = SOURCE.replace(LINES[5], lines)
-            self.assertEqual(self.pairs(sampled(SOURCE, 6), sampled(new, 6, 7)), wanted)
+            self.assertEqual(self.pairs(sampled(SOURCE, 6), sampled(new, 6, 7)),
+                             {(6, edit): "edited", (None, added): "new only"})
 
     def test_an_added_line_and_a_removed_one_stay_apart(self):
-        new = SOURCE.replace(LINES[3] + "\n", "").replace("    charge(3);", "    charge(3);\n    nap();")
+        new = SOURCE.replace(LINES[3] + "\n", "").replace("charge(3);", "charge(3);\nnap();")
         self.assertEqual(self.pairs(sampled(SOURCE, 4, 6), sampled(new, 5, 9)),
                          {(4, None): "old only", (6, 5): "moved", (None, 9): "new only"})
 
@@ -120,6 +120,18 @@ class PairingTest(DiffTest):
         old, new = sampled(SOURCE, 4, 6, fingerprints=False), sampled("\n\n" + SOURCE, 6, 8)
         self.assertEqual(self.pairs(old, new), {(4, 6): "guessed", (6, 8): "guessed"})
         self.assertIn("without fingerprints", self.diff(old, new)["warnings"][0])
+
+    def test_without_fingerprints_the_samples_show_an_insertion(self):
+        longer = SOURCE.replace("    prepare", "\n\n    prepare")
+        self.assertEqual(self.pairs(sampled(SOURCE, 2, 4, 6, 8, fingerprints=False),
+                                    sampled(longer, 2, 6, 8, 10)),
+                         dict.fromkeys([(2, 2), (4, 6), (6, 8), (8, 10)], "guessed"))
+
+    def test_without_fingerprints_a_lone_line_moves_only_with_its_callee(self):
+        def side(line, *callee):
+            return Version(SOURCE, fingerprints=False).spend(100, *callee, line)
+        self.assertEqual(set(self.pairs(side(4), side(6))), {(4, None), (None, 6)})
+        self.assertIn((4, 6), self.pairs(side(4, ("sqrt",)), side(6, ("sqrt",))))
 
     def test_fingerprints_survive_a_merge_and_an_export(self):
         runs = [self.save(sampled(SOURCE, line), f"{line}.pb.gz") for line in (4, 8)]

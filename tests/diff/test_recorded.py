@@ -38,7 +38,8 @@ class RecordedTest(DiffTest):
     def build(self, text=PROGRAM, *flags):
         self.source, self.program = self.folder / "app.c", self.folder / "app"
         self.source.write_text(text)
-        subprocess.run(["gcc", "-O1", "-g", *flags, "-o", "app", "app.c"], cwd=self.folder, check=True)
+        subprocess.run(["gcc", "-O1", "-g", *flags, "-o", "app", "app.c"], cwd=self.folder,
+                       check=True)
 
     def record(self, name="profile.pb.gz"):
         self.sleepy("record", "--quiet", "-o", self.folder / name, "--", self.program)
@@ -88,12 +89,25 @@ class RecordedTest(DiffTest):
         new = self.record("new.pb.gz")
         self.source.unlink()
         self.program.unlink()
-        out = self.sleepy("diff", "--metric", "cpu", "--format", "json", "--fail-above", "50", old, new,
-                          status=3)[0]
+        out = self.sleepy("diff", "--metric", "cpu", "--format", "json", "--fail-above", "50",
+                          old, new, status=3)[0]
         rows = [row for row in json.loads(out)["rows"] if row["function"] == "main" and row["old"]]
         self.assertEqual([(row["old_line"], row["new_line"], row["pairing"]) for row in rows],
                          [(19, 20, "edited"), (20, 21, "moved")])
         self.assertTrue(rows[0]["significant"])
+
+    def test_an_old_binary_that_runs_beside_the_new_source(self):
+        self.build()
+        kept = shutil.copy(self.program, self.folder / "kept")
+        os.utime(kept, (10**9, 10**9))
+        self.build(PROGRAM.replace("    spin(100)", "    sink = 0;\n    spin(100)"))
+        new = self.record("new.pb.gz")
+        self.program = kept
+        result = json.loads(self.sleepy("diff", "--format", "json", self.record(), new)[0])
+        pairs = {(row["old_line"], row["new_line"]) for row in result["rows"]
+                 if row["function"] == "main"}
+        self.assertLessEqual({(19, 20), (20, 21)}, pairs)
+        self.assertIn("newer than the program", "".join(result["warnings"]))
 
     def test_the_fortran_example(self):
         profiles = []
@@ -128,7 +142,8 @@ class RecordedTest(DiffTest):
             profile, kept = self.record(), shutil.copy(self.program, self.folder / "kept")
             self.build(PROGRAM.replace("sink++", "sink += clock() * clock()"), *flags)
             self.assert_fails(["annotate", "--asm", "main", profile], self.program, "has changed")
-            self.assertIn("<spin>", self.sleepy("annotate", "--asm", "--binary", kept, "main", profile)[0])
+            shown = self.sleepy("annotate", "--asm", "--binary", kept, "main", profile)[0]
+            self.assertIn("<spin>", shown)
             self.program.unlink()
             self.assert_fails(["annotate", "--asm", "main", profile], self.program, "--binary")
 
