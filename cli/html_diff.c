@@ -25,22 +25,17 @@ struct comparison {
 	ARRAY(struct run) runs; /* The new version's, then the old one's. */
 };
 
-static json_t *pairing_note(const struct diff_row *row)
+/* NULL where the page can say it itself. */
+static json_t *place_json(const struct diff *diff, const struct diff_row *row)
 {
-	switch (row->pairing) {
-	case DIFF_OLD_ONLY:
-	case DIFF_NEW_ONLY:
-		return json_string(diff_pairing_name(row->pairing));
-	case DIFF_EDITED:
-		if (row->old_line == row->new_line)
-			return json_string("edited");
-		return page_format("edited, was line %" PRId64, row->old_line);
-	default:
-		if (row->old_line == row->new_line)
-			return json_string("");
-		return page_format("%swas line %" PRId64,
-				   row->pairing == DIFF_GUESSED ? "probably " : "", row->old_line);
-	}
+	if (diff->options.by_function || !(row->old_line || row->new_line))
+		return NULL;
+	bool has_moved = row->old_line && row->new_line && row->old_line != row->new_line;
+	AUTO_FREE char *from = has_moved ? xasprintf("%" PRId64 "→", row->old_line) : NULL;
+	bool is_plain = row->pairing == DIFF_SAME || row->pairing == DIFF_MOVED;
+	return page_format("%s:%s%" PRId64 "%s%s", text_base_name(row->file), from ?: "",
+			   row->new_line ?: row->old_line, is_plain ? "" : ", ",
+			   is_plain ? "" : diff_pairing_name(row->pairing));
 }
 
 static json_t *row_json(const struct page *page, const struct diff *diff,
@@ -49,15 +44,11 @@ static json_t *row_json(const struct page *page, const struct diff *diff,
 	int64_t function = page_find_function(page, row->function, row->file);
 	if (function < 0)
 		return NULL;
-	bool is_gone = row->old_line && !row->new_line;
-	json_t *where =
-		is_gone ? page_format("%s:%" PRId64, text_base_name(row->old_file), row->old_line)
-			: NULL;
-	return json_pack("{sI sI sI sI si so sb sb so so*}", "fn", (json_int_t)function, "line",
+	return json_pack("{sI sI sI sI si so sb sb so*}", "fn", (json_int_t)function, "line",
 			 (json_int_t)(diff->options.by_function ? 0 : row->new_line), "total",
 			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
 			 page_real(row->margin), "isSignificant", row->significant, "isEcho",
-			 row->is_echo, "note", pairing_note(row), "where", where);
+			 row->is_echo, "where", place_json(diff, row));
 }
 
 static void add_side_fact(json_t *view, const char *label, struct quantity total, size_t runs)

@@ -55,13 +55,6 @@ struct packer {
 	uint32_t *depth_of; /* By sample. */
 };
 
-static const char *kind_of(const struct packer *packer, uint32_t location)
-{
-	if (packer->traits[location] & FRAME_MARKER)
-		return "marker";
-	return packer->owners[location] == OWNER_USER ? "own" : "library";
-}
-
 static int64_t add_function(struct packer *packer, uint32_t location)
 {
 	struct page *page = packer->page;
@@ -73,12 +66,13 @@ static int64_t add_function(struct packer *packer, uint32_t location)
 
 	json_t *functions = json_object_get(page->data, "functions");
 	number = json_array_size(functions);
+	int owner = packer->traits[location] & FRAME_MARKER ? -1 : packer->owners[location];
 	const char *module = text_base_name(frame_module(packer->profile, location));
 	json_array_append_new(functions,
-			      json_pack("{so so si so ss}", "name", page_text(function->name),
+			      json_pack("{so so si so si}", "name", page_text(function->name),
 					"brief", page_brief_name(function->name), "file",
 					(int)add_file(page, function->file), "module",
-					page_text(module), "kind", kind_of(packer, location)));
+					page_text(module), "owner", owner));
 	for (enum likeness likeness = SAME_PATH; likeness < LIKENESSES; likeness++) {
 		AUTO_FREE char *key = function_key(function->name, function->file, likeness);
 		if (key_set_add(&page->function_keys, key, strlen(key)).is_new)

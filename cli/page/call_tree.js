@@ -95,17 +95,23 @@ export class CallNode {
    */
   find(fn) {
     const { weights } = this.tree.scene;
-    /** @param {number} stack */
-    const holds = (stack) =>
-      stacks.functions.subarray(stacks.starts[stack], stacks.starts[stack + 1]).includes(fn);
-    const holders = new Set(this.members.filter(holds));
+    const { starts, functions } = stacks;
+    const held = new Float64Array(weights.length);
+    for (const stack of this.members) {
+      for (let at = starts[stack]; at < starts[stack + 1]; at++) {
+        if (functions[at] === fn) held[stack] = Math.abs(weights[stack]);
+      }
+    }
     /** @param {CallNode} node */
-    const held = (node) =>
-      node.members.reduce((sum, s) => (holders.has(s) ? sum + Math.abs(weights[s]) : sum), 0);
+    const heldIn = (node) => {
+      let sum = 0;
+      for (const stack of node.members) sum += held[stack];
+      return sum;
+    };
 
     /** @type {CallNode | undefined} */
-    let node = holders.size ? this : undefined;
-    while (node && node.fn !== fn) node = largest(node.children, held);
+    let node = heldIn(this) ? this : undefined;
+    while (node && node.fn !== fn) node = largest(node.children, heldIn);
     return node;
   }
 

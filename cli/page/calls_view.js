@@ -1,5 +1,5 @@
 // The selected function's callers and callees.
-import { siteCell, weightColumns } from './columns.js';
+import { SITE_HEIGHT, siteCell, weightColumns } from './columns.js';
 import { byId } from './dom.js';
 import { lineText, placeText } from './stacks.js';
 import { follow, onChange, scene, state } from './state.js';
@@ -14,7 +14,7 @@ import { callTotals } from './totals.js';
 function makeCallsTable(name, target) {
   return new Table(byId(name, HTMLElement), {
     label: name,
-    rowHeight: 44,
+    rowHeight: SITE_HEIGHT,
     onOpen: (row) => follow(target(row)),
     opensOnClick: true,
   });

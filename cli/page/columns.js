@@ -1,8 +1,12 @@
 // The columns that several tables share.
 import { clipped, element } from './dom.js';
 import { amountText, changeText, shareText } from './format.js';
-import { lineText, placeText, report } from './stacks.js';
+import { hasSources, lineText, placeText, report } from './stacks.js';
 import { scene } from './state.js';
+
+export const ROW_HEIGHT = 26;
+/** For rows with a siteCell(). */
+export const SITE_HEIGHT = hasSources ? 44 : ROW_HEIGHT;
 
 /**
  * @param {number} total
@@ -104,6 +108,11 @@ export function nameAndPlace({ fn, line }, where = placeText(fn, line)) {
  * @param {{where?: string, text?: string, note?: string}} [details]
  */
 export function siteCell(place, { where, text = lineText(place.fn, place.line), note = '' } = {}) {
-  const below = element('div', 'spread', clipped('code', text), clipped('note', note));
-  return element('div', 'site', nameAndPlace(place, where), text || note ? below : '');
+  const above = nameAndPlace(place, where);
+  if (!text) {
+    above.firstChild?.after(clipped('note beside', note));
+    return above;
+  }
+  const below = element('div', 'spread below', clipped('code', text), clipped('note', note));
+  return element('div', '', above, below);
 }

@@ -8,6 +8,9 @@ const NARROWEST_BOX = 0.75;
 const TEXT_MARGIN = 4;
 const OUTER_SCOPE = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::|^[\w.-]+\//;
 
+/** Without any code of the user's, an installed program stands out from its runtime. */
+const PROGRAM_OWNER = report.functions.reduce((most, fn) => Math.max(most, fn.owner), 0);
+
 /** @typedef {{node: CallNode, x: number, width: number}} Box */
 
 /**
@@ -65,9 +68,9 @@ function tintOf(node, root) {
     return [change > 0 ? 6 : 208, Math.min(1, 1.6 * Math.abs(change))];
   }
   const fn = report.functions[node.fn];
-  if (!fn || fn.kind === 'marker') return [0, 0];
+  if (!fn || fn.owner < 0) return [0, 0];
   const spread = scatter(fn.name);
-  return fn.kind === 'own' ? [16 + 26 * spread, 0.9] : [192 + 30 * spread, 0.42];
+  return fn.owner === PROGRAM_OWNER ? [16 + 26 * spread, 0.9] : [192 + 30 * spread, 0.42];
 }
 
 /**

@@ -1,8 +1,10 @@
 // The ranked lists: sites, functions and, for a diff, changes.
 import {
   BAR_COLUMN,
+  ROW_HEIGHT,
   SELF_COLUMN,
   SHARE_COLUMN,
+  SITE_HEIGHT,
   amountColumn,
   directionOf,
   nameAndPlace,
@@ -130,20 +132,20 @@ function changeColumns() {
     {
       title: 'site',
       className: 'wide',
-      cell: (row) => siteCell(row, { where: row.where, note: row.note }),
+      cell: (row) => siteCell(row, { where: row.where }),
     },
   ];
 }
 
 export function connectLists() {
-  connectList('functions', 26, () => functionTotals(scene), functionColumns);
+  connectList('functions', ROW_HEIGHT, () => functionTotals(scene), functionColumns);
   if (!report.isDiff) {
-    connectList('sites', 44, () => scene.view.sites, siteColumns);
+    connectList('sites', SITE_HEIGHT, () => scene.view.sites, siteColumns);
     return;
   }
   connectList(
     'changes',
-    44,
+    SITE_HEIGHT,
     () => scene.view.changes.filter((row) => !row.isEcho),
     changeColumns,
     (row, shown) => shown.classList.toggle('noise', !row.isSignificant),

@@ -31,15 +31,14 @@ export function findMatches(scene, query) {
     Number(isMatch(name) || isMatch(report.files[file].name) || isMatch(module)),
   );
   const byStack = new Uint8Array(scene.weights.length);
-  const seen = new Set();
+  const seen = new Uint8Array(byFunction.length);
+  const { starts, functions } = stacks;
   let total = 0;
   for (const stack of scene.members) {
-    for (let at = stacks.starts[stack]; at < stacks.starts[stack + 1]; at++) {
-      if (!byFunction[stacks.functions[at]]) continue;
-      byStack[stack] = 1;
-      seen.add(stacks.functions[at]);
+    for (let at = starts[stack]; at < starts[stack + 1]; at++) {
+      if (byFunction[functions[at]]) byStack[stack] = seen[functions[at]] = 1;
     }
     if (byStack[stack] && stack < firstOldStack) total += scene.weights[stack];
   }
-  return { byFunction, byStack, count: seen.size, total };
+  return { byFunction, byStack, count: seen.reduce((count, it) => count + it, 0), total };
 }

@@ -147,7 +147,7 @@ export class SourceView {
 
   /** Goes to the selected line, or else to the function's heaviest. */
   #follow() {
-    const own = state.line || state.fn < 0 ? [] : lineTotals(scene, (fn) => fn === state.fn);
+    const own = state.line || !this.#rows.length ? [] : lineTotals(scene, (fn) => fn === state.fn);
     const line = state.line || (largest(own, ([, sum]) => sum.total)?.[0] ?? 0);
     const index = line ? this.#rows.findIndex((row) => row.line === line) : -1;
     this.#table.point(index);

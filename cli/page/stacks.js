@@ -24,11 +24,15 @@ function unpackStacks(packed, count) {
     for (let level = 0; level < added; level++) frames[to++] = packed[at++];
   }
   const functionOf = report.frames.functions;
-  return { starts, frames, functions: frames.map((frame) => functionOf[frame]) };
+  const functions = new Uint32Array(frames.length);
+  for (let at = 0; at < frames.length; at++) functions[at] = functionOf[frames[at]];
+  return { starts, frames, functions };
 }
 
 /** Stack `s` fills `frames` and `functions` from `starts[s]` up to `starts[s + 1]`, root first. */
 export const stacks = unpackStacks(report.stacks.frames, report.stacks.threads.length);
+
+export const hasSources = report.files.some((file) => Object.keys(file.lines).length);
 
 /** In a diff, the old profile's stacks follow the new one's. */
 export const firstOldStack = report.stacks.firstOld;

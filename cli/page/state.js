@@ -1,6 +1,6 @@
 // What the reader has chosen. The address holds it too, so reloading and going back keep it.
 import { findMatches } from './search.js';
-import { makeScene, report } from './stacks.js';
+import { hasSources, makeScene, report } from './stacks.js';
 
 /** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
 export const TRUNK_SHARE = 0.99;
@@ -11,7 +11,7 @@ const INITIAL = {
   metric: report.metric,
   scope: 0,
   list: report.isDiff ? 'changes' : 'sites',
-  detail: report.files.some((file) => Object.keys(file.lines).length) ? 'source' : 'calls',
+  detail: hasSources ? 'source' : 'calls',
   search: '',
   fn: -1,
   line: 0,

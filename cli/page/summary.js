@@ -18,7 +18,9 @@ function showFacts() {
 function gainText() {
   const { view, metric } = scene;
   const site = view.sites.find(({ fn, line }) => line && fn === state.fn && line === state.line);
-  if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) return '';
+  if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) {
+    return report.isDiff ? '' : "A site's share is the most that removing it could save.";
+  }
   const factor = view.total / (view.total - site.total);
   const speed = metric.nanoseconds ? `: ${factor.toFixed(factor < 1.1 ? 2 : 1)}× as fast` : '';
   const saving = amountText(site.total, metric);

@@ -2,20 +2,23 @@
 import { firstOldStack, report, stacks } from './stacks.js';
 
 /**
- * Adds up the stacks by a key that each frame is given.
+ * Adds up the stacks by a key that each frame of some functions is given.
  * @param {Scene} scene
+ * @param {(fn: number) => boolean} isWanted
  * @param {(at: number, root: number, leaf: number) => number} keyAt Takes positions in `stacks`.
  *   A negative key leaves the frame out.
  */
-function sumByKey(scene, keyAt) {
+function sumByKey(scene, isWanted, keyAt) {
+  const { starts, functions } = stacks;
+  const wanted = new Uint8Array(report.functions.length).map((_, fn) => Number(isWanted(fn)));
   /** @type {Map<number, Sum & {lastStack: number}>} */
   const sums = new Map();
   for (const stack of scene.members) {
-    const root = stacks.starts[stack];
-    const leaf = stacks.starts[stack + 1] - 1;
+    const root = starts[stack];
+    const leaf = starts[stack + 1] - 1;
     const weight = scene.weights[stack];
     for (let at = leaf; at >= root; at--) {
-      const key = keyAt(at, root, leaf);
+      const key = wanted[functions[at]] ? keyAt(at, root, leaf) : -1;
       if (key < 0) continue;
       let sum = sums.get(key);
       if (!sum) sums.set(key, (sum = { total: 0, self: 0, old: 0, lastStack: -1 }));
@@ -45,7 +48,11 @@ export function heaviestFirst(a, b) {
  * @returns {(Place & Sum)[]}
  */
 export function functionTotals(scene) {
-  const sums = sumByKey(scene, (at) => stacks.functions[at]);
+  const sums = sumByKey(
+    scene,
+    () => true,
+    (at) => stacks.functions[at],
+  );
   return Array.from(sums, ([fn, sum]) => ({ fn, line: 0, ...sum })).sort(heaviestFirst);
 }
 
@@ -55,10 +62,9 @@ export function functionTotals(scene) {
  * @param {(fn: number) => boolean} isWanted
  */
 export function lineTotals(scene, isWanted) {
-  const { functions, lines } = report.frames;
-  const keys = functions.map((fn, frame) => (isWanted(fn) ? lines[frame] : -1));
+  const { lines } = report.frames;
   const end = stacks.starts[firstOldStack];
-  return sumByKey(scene, (at) => (at < end ? keys[stacks.frames[at]] : -1));
+  return sumByKey(scene, isWanted, (at) => (at < end ? lines[stacks.frames[at]] : -1));
 }
 
 /**
@@ -83,11 +89,13 @@ export function callTotals(scene, fn) {
       ...sum,
     })).sort(heaviestFirst);
 
-  const callers = sumByKey(scene, (at, root) =>
-    functions[at] === fn && at > root ? lineAt(at - 1) * count + functions[at - 1] : -1,
+  /** @param {number} other */
+  const isIt = (other) => other === fn;
+  const callers = sumByKey(scene, isIt, (at, root) =>
+    at > root ? lineAt(at - 1) * count + functions[at - 1] : -1,
   );
-  const callees = sumByKey(scene, (at, _root, leaf) =>
-    functions[at] === fn && at < leaf ? lineAt(at) * count + functions[at + 1] : -1,
+  const callees = sumByKey(scene, isIt, (at, _root, leaf) =>
+    at < leaf ? lineAt(at) * count + functions[at + 1] : -1,
   );
   return { callers: rowsOf(callers), callees: rowsOf(callees) };
 }
@@ -98,6 +106,10 @@ export function callTotals(scene, fn) {
  * @returns {Sum}
  */
 export function functionTotal(scene, fn) {
-  const sums = sumByKey(scene, (at) => (stacks.functions[at] === fn ? 0 : -1));
+  const sums = sumByKey(
+    scene,
+    (other) => other === fn,
+    () => 0,
+  );
   return sums.get(0) ?? { total: 0, self: 0, old: 0 };
 }

@@ -1,6 +1,6 @@
 // The call tree as rows that open and close.
 import { largest, makeTree } from './call_tree.js';
-import { nameAndPlace, weightColumns } from './columns.js';
+import { ROW_HEIGHT, nameAndPlace, weightColumns } from './columns.js';
 import { byId, element } from './dom.js';
 import { report } from './stacks.js';
 import { matches, onChange, scene, state, update } from './state.js';
@@ -43,7 +43,7 @@ export class TreeView {
   #table = new Table(byId('tree', HTMLElement), {
     label: 'call tree',
     role: 'treegrid',
-    rowHeight: 26,
+    rowHeight: ROW_HEIGHT,
     onCursor: (node) => update(placeOfNode(node), this),
     onOpen: (node) => this.#toggle(node),
     onKey: (node, key) => this.#press(node, key),

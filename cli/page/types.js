@@ -40,7 +40,7 @@
  * @property {string} brief For where there is little room.
  * @property {number} file
  * @property {string} module
- * @property {'own' | 'library' | 'marker'} kind
+ * @property {number} owner As in analysis/ownership.h: the higher, the more the user's. -1 for a marker.
  */
 
 /**
@@ -75,8 +75,7 @@
  * @property {number | null} margin
  * @property {boolean} isSignificant
  * @property {boolean} isEcho Another row tells the same better.
- * @property {string} note How the old and the new line belong together.
- * @property {string} [where]
+ * @property {string} [where] The old and the new line, and how they belong together.
  */
 /** @typedef {Place & Sum & Verdict} Difference */
 

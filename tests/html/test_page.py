@@ -1,5 +1,6 @@
 """The views of one profile, and how they lead to each other."""
 import json
+import subprocess
 
 from page import PageTest, Profile
 
@@ -23,7 +24,8 @@ class Page(PageTest):
                    f"app.c:{row['line']}", f"statement_{row['line']}();")
                   for row in self.json(self.profile)["rows"]]
         self.assertGreater(len(wanted), 5)
-        self.assertEqual(self.rows("sites", ".share", ".margin", ".name", ".place", ".code"), wanted)
+        self.assertEqual(self.rows("sites", ".share", ".margin", ".name", ".place", ".code"),
+                         wanted)
         self.assertIn("1,000 samples", self.one("#facts"))
 
     def test_functions_count_recursion_once_and_sort_by_a_column(self):
@@ -135,8 +137,9 @@ class Page(PageTest):
         self.assertEqual(self.each("#scope option"), [
             "Working threads", "All threads", "Every worker", "worker (11)", "logger (13)",
             "worker (12)", "app (10)"])
-        for choice, top in (("Working threads", ("60.0%", "big")), ("All threads", ("50.0%", "join")),
-                            ("Every worker", ("75.0%", "big")), ("worker (12)", ("100.0%", "small"))):
+        tops = {"Working threads": ("60.0%", "big"), "All threads": ("50.0%", "join"),
+                "Every worker": ("75.0%", "big"), "worker (12)": ("100.0%", "small")}
+        for choice, top in tops.items():
             self.do("pick", "#scope", choice)
             self.assertEqual(self.rows("sites", ".share", ".name")[0], top)
         self.assertEqual(self.name_at(2, 0.99), "small")
@@ -154,6 +157,18 @@ class Page(PageTest):
         self.do("fill", "#editor-pattern", "mine://open?at={line}&in={path}")
         self.do("reload")
         self.assertEqual(self.each("#source a", "it.href")[0], f"mine://open?at=1&in={path}")
+
+    def test_a_recorded_program_whose_source_was_edited_since(self):
+        loop = "  while (clock() < CLOCKS_PER_SEC / 5) {}"
+        text = f"#include <time.h>\nint main(void)\n{{\n{loop}\n  return 0;\n}}\n"
+        source, program = self.save(text.encode(), "spin.c"), self.folder / "spin"
+        subprocess.run(["gcc", "-g", "-o", program, source], check=True)
+        self.sleepy("record", "--quiet", "-o", self.folder / "spin.pb.gz", "--", program)
+        source.write_text("/* Two */\n/* more. */\n" + text)
+        self.open((self.folder / "spin.pb.gz").read_bytes(), "--focus", "main")
+        self.assertEqual(self.current("source", ".line", ".text"), ("4", loop))
+        self.assertIn("changed", self.one("#source-notice"))
+        self.assertTrue(self.one("#open-editor", "it.href").endswith("/spin.c:6"))
 
     def test_light_and_dark(self):
         def brightness():

@@ -1,4 +1,5 @@
 """`sleepy view`, with scripts in place of the browser."""
+import os
 import stat
 import subprocess
 from pathlib import Path
@@ -47,8 +48,9 @@ class View(SleepyTest):
 
     def test_a_browser_in_a_window_is_left_running(self):
         fifo = self.folder / "fifo"
-        subprocess.run(["mkfifo", fifo], check=True)
-        self.view(BROWSER=self.program("window", f"exec >/dev/null 2>&1; : <'{fifo}'"), DISPLAY=":0")
+        os.mkfifo(fifo)
+        browser = self.program("window", f"exec >/dev/null 2>&1; : <'{fifo}'")
+        self.view(BROWSER=browser, DISPLAY=":0")
         fifo.open("w").close()  # Ends it, and would wait for ever had it ended before.
         self.assertEqual(self.calls()[0], "window")
 
