@@ -109,7 +109,7 @@ export function nameAndPlace({ fn, line }, where = placeText(fn, line)) {
  */
 export function siteCell(place, { where, text = lineText(place.fn, place.line), note = '' } = {}) {
   const above = nameAndPlace(place, where);
-  if (!text) {
+  if (!text || !hasSources) {
     above.firstChild?.after(clipped('note beside', note));
     return above;
   }

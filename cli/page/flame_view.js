@@ -4,7 +4,7 @@ import { byId, element } from './dom.js';
 import { BOX_HEIGHT, layOut, nameOfNode, paintFlame } from './flame_picture.js';
 import { amountText, changeText, shareText } from './format.js';
 import { placeText, report } from './stacks.js';
-import { onChange, scene, state, update } from './state.js';
+import { matches, onChange, scene, state, update } from './state.js';
 import { placeOfNode } from './tree_view.js';
 /** @import { CallNode } from './call_tree.js' */
 /** @import { Box } from './flame_picture.js' */
@@ -64,7 +64,10 @@ export class FlameView {
     onChange((change) => {
       if (change.scene) this.#plant();
       // The graph opens at its root, whatever is selected.
-      if (change.selection && !change.scene && change.origin !== this) this.#followSelection();
+      if (change.selection && !change.scene && change.origin !== this)
+        this.#goToWidest((fn) => fn === state.fn);
+      else if (change.matches && matches)
+        this.#goToWidest((fn) => Boolean(matches?.byFunction[fn]));
       this.paint();
     });
   }
@@ -96,12 +99,12 @@ export class FlameView {
     this.paint();
   }
 
-  /** Goes to the widest box of the function that another view selected. */
-  #followSelection() {
+  /** @param {(fn: number) => boolean} isWanted */
+  #goToWidest(isWanted) {
     /** @type {Box | undefined} */
     let widest;
     for (const box of this.#rows.flat()) {
-      if (box.node.fn === state.fn && box.width > (widest?.width ?? 0)) widest = box;
+      if (isWanted(box.node.fn) && box.width > (widest?.width ?? 0)) widest = box;
     }
     this.#point(widest?.node ?? null);
   }

@@ -34,15 +34,13 @@ function weightsOfFile(file) {
  */
 function linesOfFile(file) {
   const weights = weightsOfFile(file);
-  const numbers = new Set([
-    ...Object.keys(report.files[file].lines).map(Number),
-    ...weights.keys(),
-  ]);
+  const withText = Object.keys(report.files[file].lines).map(Number);
+  const numbers = new Set([...withText, ...weights.keys()]);
   numbers.delete(0);
   const rows = [];
   let previous = 0;
   for (const line of [...numbers].sort((a, b) => a - b)) {
-    if (previous && line > previous + 1) rows.push({ ...NOTHING, line: 0 });
+    if (withText.length && previous && line > previous + 1) rows.push({ ...NOTHING, line: 0 });
     rows.push({ ...(weights.get(line) ?? NOTHING), line });
     previous = line;
   }
@@ -125,7 +123,11 @@ export class SourceView {
           cell: (/** @type {Sum} */ row) => (row.total || row.old ? column.cell(row) : ''),
         })),
         { title: 'line', className: 'number line', cell: (row) => this.#lineCell(row.line) },
-        { title: file?.name ?? '', className: 'text', cell: (row) => file.lines[row.line] ?? '' },
+        {
+          title: file?.name ?? '',
+          className: 'text',
+          cell: ({ line }) => file.lines[line] ?? this.#standIn(line),
+        },
       ],
       this.#rows,
       file
@@ -133,6 +135,16 @@ export class SourceView {
             'debug information, and record again.'
         : 'Nothing is selected.',
     );
+  }
+
+  /**
+   * For a line whose text is not known: the function that it is in.
+   * @param {number} line
+   */
+  #standIn(line) {
+    return line
+      ? element('i', 'quiet', `in ${report.functions[functionAtLine(state.fn, line)].brief}`)
+      : '';
   }
 
   /** @param {number} line */

@@ -32,7 +32,12 @@ function unpackStacks(packed, count) {
 /** Stack `s` fills `frames` and `functions` from `starts[s]` up to `starts[s + 1]`, root first. */
 export const stacks = unpackStacks(report.stacks.frames, report.stacks.threads.length);
 
-export const hasSources = report.files.some((file) => Object.keys(file.lines).length);
+/** Whether any of the first rows has its line's text. */
+export const hasSources = report.scopes.some(({ views }) =>
+  views.some(({ sites, changes }) =>
+    [...sites, ...changes].slice(0, 20).some(({ fn, line }) => lineText(fn, line)),
+  ),
+);
 
 /** In a diff, the old profile's stacks follow the new one's. */
 export const firstOldStack = report.stacks.firstOld;

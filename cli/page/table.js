@@ -15,6 +15,7 @@ const HEADING_HEIGHT = 26; // As in page.css.
  * @property {boolean} [opensOnClick] For rows that are links.
  * @property {(row: Row, key: string) => boolean} [onKey] Returns whether it used the key.
  * @property {(row: Row, shown: HTMLElement) => void} [decorate]
+ * @property {(rows: Row[]) => void} [onSight] Tells which rows are in sight.
  */
 
 /** @template Row */
@@ -83,7 +84,8 @@ export class Table {
     const slack = host.clientHeight - HEADING_HEIGHT - rowHeight;
     if (index >= 0 && (top < host.scrollTop || top > host.scrollTop + slack)) {
       const nearest = top < host.scrollTop ? top : top - slack;
-      host.scrollTop = where === 'middle' ? top - slack / 2 : nearest;
+      host.scrollTop =
+        where === 'middle' ? top - Math.floor(slack / 2 / rowHeight) * rowHeight : nearest;
     }
     this.#draw();
   }
@@ -163,6 +165,9 @@ export class Table {
       shown.ariaSelected = String(index === this.cursor);
       next = shown.nextSibling;
     }
+    this.options.onSight?.(
+      this.rows.slice(scrollTop / rowHeight, (scrollTop + clientHeight) / rowHeight),
+    );
     this.host.setAttribute('aria-activedescendant', this.#shown.get(this.cursor)?.id ?? '');
   }
 

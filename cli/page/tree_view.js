@@ -10,6 +10,7 @@ import { Table } from './table.js';
 const OPEN_SHARE = 0.1; // Lighter branches start closed.
 const OPEN_ROWS = 300;
 const INDENT = 14;
+const INDENT_ROOM = 0.3; // Of the table's width.
 
 /**
  * The line of a node that holds the most weight.
@@ -47,6 +48,7 @@ export class TreeView {
     onCursor: (node) => update(placeOfNode(node), this),
     onOpen: (node) => this.#toggle(node),
     onKey: (node, key) => this.#press(node, key),
+    onSight: (nodes) => this.#fitIndent(nodes),
     decorate: (node, shown) => {
       shown.ariaLevel = String(node.depth);
       if (node.children.length) shown.ariaExpanded = String(this.#open.has(node));
@@ -78,6 +80,8 @@ export class TreeView {
     }
     this.#table.host.scrollTop = 0;
     this.#list();
+    if (matches)
+      this.#table.point(this.#table.rows.findIndex((node) => matches?.byFunction[node.fn]));
   }
 
   /** @param {number} fn */
@@ -110,6 +114,21 @@ export class TreeView {
     this.#table.point(current ? rows.indexOf(current) : -1);
   }
 
+  /**
+   * Indents from the shallowest row in sight, so that deep branches do not run off the edge.
+   * @param {CallNode[]} nodes
+   */
+  #fitIndent(nodes) {
+    if (!nodes.length) return;
+    const { style, clientWidth } = this.#table.host;
+    const depths = nodes.map((node) => node.depth);
+    const room = INDENT_ROOM * clientWidth;
+    const deepest = Math.max(...depths);
+    const base = Math.max(1, Math.min(...depths, Math.ceil(deepest - room / INDENT)));
+    style.setProperty('--base-depth', String(base));
+    style.setProperty('--indent', `${Math.min(INDENT, room / (deepest - base))}px`);
+  }
+
   /** @param {CallNode} node */
   #branchCell(node) {
     const sign = !node.children.length ? '' : this.#open.has(node) ? 'open' : 'closed';
@@ -120,7 +139,7 @@ export class TreeView {
     });
     const cell = nameAndPlace({ fn: node.fn, line: 0 });
     cell.prepend(toggle);
-    cell.style.paddingLeft = `${(node.depth - 1) * INDENT}px`;
+    cell.style.setProperty('--depth', String(node.depth));
     return cell;
   }
 

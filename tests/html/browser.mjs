@@ -5,20 +5,20 @@ import { pathToFileURL } from 'node:url';
 import { HANG_LIMIT_MS, launchChromium } from '../viewers/chromium.mjs';
 
 const browser = await launchChromium();
-let page;
+const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
+let address = '';
 let troubles = [];
+page.setDefaultTimeout(HANG_LIMIT_MS);
+page.on('pageerror', (error) => troubles.push(error.stack));
+page.on('console', (message) => message.type() === 'error' && troubles.push(message.text()));
+page.on('request', (request) => request.url() === address || troubles.push(request.url()));
 
 const actions = {
-  async open(file, options) {
-    await page?.context().close();
-    const viewport = { width: 1400, height: 900 };
-    page = await (await browser.newContext({ viewport, offline: true, ...options })).newPage();
-    page.setDefaultTimeout(HANG_LIMIT_MS);
-    const address = pathToFileURL(file).href;
-    page.on('pageerror', (error) => troubles.push(error.stack));
-    page.on('console', (message) => message.type() === 'error' && troubles.push(message.text()));
-    page.on('request', (request) => request.url() === address || troubles.push(request.url()));
-    await page.goto(address);
+  async open(file, colorScheme) {
+    if (address) await page.evaluate('localStorage.clear()');
+    await page.mouse.move(0, 0);
+    await page.emulateMedia({ colorScheme });
+    await page.goto((address = pathToFileURL(file).href));
   },
   // Errors, the policy's refusals and requests since the last call.
   troubles() {
@@ -27,7 +27,7 @@ const actions = {
     return seen;
   },
   evaluate: (expression) => page.evaluate(expression),
-  waitForAddress: (part) => page.waitForURL((address) => address.hash.includes(part)),
+  waitForAddress: (part) => page.waitForURL(({ hash }) => hash.includes(part)),
   press: (key) => page.keyboard.press(key),
   fill: (selector, text) => page.fill(selector, text),
   pick: (selector, label) => page.selectOption(selector, { label }),

@@ -58,14 +58,14 @@ class PageTest(SleepyTest):
         self.assertNotIn("error", answer)
         return answer.get("result")
 
-    def open_file(self, path, **context):
-        self.do("open", str(path), context)
+    def open_file(self, path, scheme="light"):
+        self.do("open", str(path), scheme)
         self.addCleanup(lambda: self.assertEqual(self.do("troubles"), []))
 
-    def open(self, profile, *options, **context):
+    def open(self, profile, *options, scheme="light"):
         self.profile, self.report = self.save(profile), self.folder / "report.html"
         self.sleepy("export", "--to", "html", "-o", self.report, *options, self.profile)
-        self.open_file(self.report, **context)
+        self.open_file(self.report, scheme)
 
     def press(self, *keys):
         for key in keys:

@@ -67,10 +67,8 @@ class Inputs(PageTest):
         self.assertRegex(self.current("functions", ".name")[0], r"^leaf\d+$")
         self.press("Home", "3", "f")
         self.do("fill", "#search", "/^level2_7$/")
-        self.press("Enter", "Home")
-        for _ in range(6):
-            if self.current("tree", ".name") != ("level2_7",):
-                self.press("ArrowRight")
+        self.press("Enter", "Home", *["ArrowRight"] * 4)
+        self.do("click", "#tree .match >> nth=0")
         prefix = "".join(name[-1] for name in self.names("tree")[1:4])
         self.assertEqual(self.current("tree", ".amount"), (f"{by_prefix[int(prefix)]} ms",))
         self.assertLess(len(self.each("*", "0")), 3000)

@@ -174,7 +174,7 @@ class Page(PageTest):
         def brightness():
             colour = self.one("body", "getComputedStyle(it).backgroundColor")
             return min(json.loads(f"[{colour[4:-1]}]")), max(self.colour_at(0, 0.5))
-        self.open(self.app(), colorScheme="dark")
+        self.open(self.app(), scheme="dark")
         self.assertLess(max(brightness()), 100)
         self.press("d")
         self.assertGreater(min(brightness()), 200)
