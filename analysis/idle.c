@@ -80,7 +80,7 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 	ARRAY_FOREACH(sample, profile->samples) {
 		struct idle_id id = id_of(sample);
 		struct key key = key_set_add(&ids, &id, sizeof id);
-		if (key.is_new)
+		if (key.number >= threads.count)
 			ARRAY_PUSH(threads, (struct thread){ id, .program = "" });
 		struct thread *thread = &threads.items[key.number];
 		int64_t wall = sample->values[metric->type];
@@ -140,7 +140,7 @@ static void spare_main_threads(const thread_list *threads)
 		if (thread->id.pid != thread->id.tid || waits_for_others(thread))
 			continue;
 		struct key key = key_set_add(&programs, &thread->program, sizeof thread->program);
-		if (key.is_new)
+		if (key.number >= firsts.count)
 			ARRAY_PUSH(firsts, thread);
 		if (key.is_new || wait_alike(thread, firsts.items[key.number]))
 			thread->is_idle = false;

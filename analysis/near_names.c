@@ -57,12 +57,14 @@ void near_names_offer(struct near_names *names, const char *text, size_t distanc
 static void offer_scoped(struct near_names *names, const char *typed, const char *name,
 			 const char *suffix)
 {
+	if (!*name)
+		return;
 	size_t distance = NOT_NEAR;
 	for (const char *tail = name; tail; tail = name_after_scope(tail)) {
 		size_t of_tail = name_distance(typed, tail);
 		distance = MIN(distance, of_tail);
 	}
-	if (*name && distance < NOT_NEAR) {
+	if (distance < NOT_NEAR) {
 		AUTO_FREE char *text = xasprintf("%s%s", name, suffix);
 		near_names_offer(names, text, distance);
 	}

@@ -32,7 +32,7 @@ static uint32_t find_row(struct ranking *ranking, struct key_set *groups, const 
 		identity.line = 0;
 	}
 	struct key group = key_set_add(groups, &identity, sizeof identity);
-	if (group.is_new)
+	if (group.number >= ranking->rows.count)
 		ARRAY_PUSH(ranking->rows, *row);
 	return group.number;
 }
@@ -41,7 +41,7 @@ static const char *class_of(struct ranking *ranking, struct key_set *classes, co
 {
 	AUTO_FREE char *class = name_class(function);
 	struct key key = key_set_add(classes, class, strlen(class));
-	if (key.is_new)
+	if (key.number >= ranking->names.count)
 		ARRAY_PUSH(ranking->names, TAKE(class));
 	return ranking->names.items[key.number];
 }
@@ -98,6 +98,8 @@ static void add_frames(struct ranking *ranking, const struct profile *profile,
 		       const struct metric *metric, const struct ranking_options *options)
 {
 	AUTO_FREE uint32_t *row_of = ranking_group_frames(ranking, profile, options->grouping);
+	if (!ranking->rows.items)
+		return;
 	AUTO_FREE uint8_t *traits = frame_traits(profile);
 	AUTO_FREE const struct sample **last_counted =
 		xcalloc(ranking->rows.count, sizeof *last_counted);
