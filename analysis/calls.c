@@ -36,14 +36,15 @@ static struct row *first_count(struct tally *tally, const struct sample *sample,
 }
 
 struct calls calls_compute(const struct profile *profile, const struct metric *metric,
-			   const bool *matches)
+			   const struct pattern *pattern)
 {
 	AUTO(ranking_free) struct ranking lines = { 0 };
 	AUTO(ranking_free) struct ranking whole_functions = { 0 };
 	AUTO_FREE uint32_t *line_of = ranking_group_frames(&lines, profile, GROUP_BY_LINE);
 	AUTO_FREE uint32_t *function_of =
 		ranking_group_frames(&whole_functions, profile, GROUP_BY_FUNCTION);
-	struct calls calls = { 0 };
+	AUTO_FREE bool *matches = xcalloc(profile->locations.count, sizeof *matches);
+	struct calls calls = { .is_matched = pattern_mark(pattern, profile, matches) };
 	struct tally functions = { .ranking = &calls.functions },
 		     callers = { .ranking = &calls.callers },
 		     callees = { .ranking = &calls.callees };

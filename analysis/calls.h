@@ -1,8 +1,10 @@
 /* analysis/calls.h: who calls a function, and what it calls, by line. */
 #pragma once
+#include "analysis/pattern.h"
 #include "analysis/ranking.h"
 
 struct calls {
+	bool is_matched;	  /* By any frame, with or without this metric. */
 	struct row whole;	  /* Only its amounts: the samples that hold a matching frame. */
 	struct ranking functions; /* Those that match. */
 	struct ranking callers;	  /* The lines that call them. */
@@ -11,8 +13,8 @@ struct calls {
 	struct ranking callees;
 };
 
-/* `matches` is as pattern_mark() sets it. A row's self time is what the called function itself
+/* A row's self time is what the called function itself
  * took when called from there. */
 struct calls calls_compute(const struct profile *profile, const struct metric *metric,
-			   const bool *matches);
+			   const struct pattern *pattern);
 void calls_free(struct calls *calls);

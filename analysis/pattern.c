@@ -94,6 +94,21 @@ static bool matches_in_any_scope(const char *glob, const char *name)
 	return false;
 }
 
+/* Users call `strcmp`; what runs is `strcmp@plt`, then a variant for the CPU, `__strcmp_evex`. */
+static void drop_variant(char *name)
+{
+	static const char *const endings[] = { "_sse", "_ssse", "_avx", "_evex", "_erms", "_fma" };
+	if (text_ends_with(name, "@plt"))
+		*strrchr(name, '@') = '\0';
+	for (size_t i = 0; i < COUNT_OF(endings) && text_starts_with(name, "__"); i++) {
+		char *ending = strstr(name + strlen("__"), endings[i]);
+		if (ending) {
+			*ending = '\0';
+			memmove(name, name + strlen("__"), strlen(name + strlen("__")) + 1);
+		}
+	}
+}
+
 static bool name_matches(const struct pattern *pattern, const struct function *function)
 {
 	const char *glob = pattern->glob;
@@ -104,7 +119,10 @@ static bool name_matches(const struct pattern *pattern, const struct function *f
 	if (strpbrk(glob, "<(.") && matches_in_any_scope(glob, function->name))
 		return true;
 	AUTO_FREE char *plain = name_plain(function->name);
-	return matches_in_any_scope(glob, plain);
+	if (matches_in_any_scope(glob, plain))
+		return true;
+	drop_variant(plain);
+	return strcmp(glob, plain) == 0;
 }
 
 static bool function_matches(const struct pattern *pattern, const struct function *function)

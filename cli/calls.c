@@ -91,19 +91,34 @@ static void print_text(const struct scene *scene, const struct calls *calls, siz
 	free(shown.items);
 }
 
+/* Shares leave out idle threads as those of the report do, unless that would lose a call. */
+static void agree_with_report(const struct pattern *pattern, struct scene *scene,
+			      struct calls *calls)
+{
+	struct calls working = calls_compute(scene->profile, &scene->metric, pattern);
+	if (working.whole.total == calls->whole.total) {
+		calls_free(calls);
+		*calls = working;
+	} else {
+		calls_free(&working);
+		scene_keep_idle_threads(scene);
+	}
+}
+
 static bool print_calls(const struct request *request, const struct selection_options *options,
 			const struct pattern *pattern, struct error *err)
 {
 	AUTO(selection_free) struct selection selection = { 0 };
 	if (!selection_load(options, &selection, err))
 		return false;
-	AUTO_FREE bool *matches = xcalloc(selection.profile->locations.count, sizeof *matches);
-	if (!pattern_mark(pattern, selection.profile, matches))
-		return error_no_match(err, pattern, selection.profile);
-
 	AUTO(scene_free)
-	struct scene scene = scene_create(options, &selection, KEEP_IDLE_THREADS, stdout);
-	AUTO(calls_free) struct calls calls = calls_compute(scene.profile, &scene.metric, matches);
+	struct scene scene = scene_create(options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	AUTO(calls_free)
+	struct calls calls = calls_compute(selection.profile, &selection.metric, pattern);
+	if (!calls.is_matched)
+		return error_no_match(err, pattern, selection.profile);
+	if (scene.idle.count)
+		agree_with_report(pattern, &scene, &calls);
 	size_t top = request->top ?: request->format == OUTPUT_TEXT ? TEXT_ROWS : SIZE_MAX;
 	const struct row_list lists[] = {
 		list_of("callers", GROUP_BY_LINE, &calls.callers, top),

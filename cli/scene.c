@@ -43,6 +43,14 @@ struct scene scene_create(const struct selection_options *options,
 	return scene;
 }
 
+void scene_keep_idle_threads(struct scene *scene)
+{
+	scene->profile = scene->selection->profile;
+	scene->metric = scene->selection->metric;
+	idle_threads_free(&scene->idle);
+	scene->idle = (struct idle_threads){ 0 };
+}
+
 void scene_free(struct scene *scene)
 {
 	sources_free(scene->sources);

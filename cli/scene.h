@@ -20,6 +20,7 @@ enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
 /* Threads that were asked for by name are always kept. The arguments must outlive the scene. */
 struct scene scene_create(const struct selection_options *options,
 			  const struct selection *selection, enum idle_policy policy, FILE *out);
+void scene_keep_idle_threads(struct scene *scene); /* After all. */
 void scene_free(struct scene *scene);
 
 /* The command, totals, what is missing, and hints at the cure; then an empty line. */

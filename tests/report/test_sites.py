@@ -99,6 +99,11 @@ class IdleThreads(SiteTest):
         for command in ("tree", "stacks"):
             self.assertNotIn("park", self.sleepy(command, self.save(self.pool()))[0])
 
+    def test_calls_agrees_with_the_report_but_loses_no_call(self):
+        path = self.save(self.pool())
+        self.assertRegex(self.sleepy("calls", "work", path)[0], r"100\.0%.* work ")
+        self.assertRegex(self.sleepy("calls", "park", path)[0], r"80\.0%.* park ")
+
     def test_json_keeps_the_whole_total(self):
         report = self.json(self.save(self.pool()))
         self.assertEqual((report["total"], report["idle_threads"], report["idle_total"]),

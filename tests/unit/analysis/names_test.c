@@ -61,6 +61,8 @@ START_TEST(patterns_match_whole_names)
 	ck_assert(matches("serve", "net/http.(*conn).serve"));
 	ck_assert(matches("[lost]", "[lost]"));
 	ck_assert(matches("::draw", "draw"));
+	ck_assert(matches("strcmp", "strcmp@plt"));
+	ck_assert(matches("memmove", "__memmove_avx_unaligned_erms"));
 
 	ck_assert(!matches("::draw", "Frame::draw"));
 	ck_assert(!matches("Frame::", "FrameLayout::draw"));
