@@ -6,10 +6,12 @@
 
 #include <math.h>
 
-/* A few stray samples should not split a chain. So a line passes its samples on if the next shares
- * this much with it and it keeps little for itself, and a chain goes on while this much of its
- * start is left. */
-static const double SHARED = 0.95, KEPT = 0.02, LEFT = 0.9;
+/* A few stray samples should not split a chain, so its rules are shares. */
+static const double PASSED = 0.95; /* What a line hands to the next. */
+static const double KEPT = 0.02;   /* What it may spend itself. */
+static const double OWED =
+	0.99; /* What the next has from it. Other callers make this one telling. */
+static const double LEFT = 0.9; /* What remains of the chain's start. */
 
 #define NONE UINT32_MAX
 
@@ -124,10 +126,10 @@ static uint32_t next_in_chain(const struct folder *folder, uint32_t row)
 {
 	const struct line *line = &folder->lines[row];
 	uint32_t next = line->callee.candidate;
-	bool is_same =
-		next != NONE && line->shared_weight > 0 &&
-		line->self_weight <= KEPT * line->weight &&
-		line->shared_weight >= SHARED * fmax(line->weight, folder->lines[next].weight);
+	bool is_same = next != NONE && line->shared_weight > 0 &&
+		       line->self_weight <= KEPT * line->weight &&
+		       line->shared_weight >= PASSED * line->weight &&
+		       line->shared_weight >= OWED * folder->lines[next].weight;
 	return is_same ? next : NONE;
 }
 

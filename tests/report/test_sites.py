@@ -27,6 +27,10 @@ class Folding(SiteTest):
         profile = Recording().ran(["sort#5", "main#3"], 99).ran(["sort#6", "main#3"], 1)
         self.assertEqual(self.sites(profile), [("sort", 5, 99), ("sort", 6, 1)])
 
+    def test_even_a_small_second_caller_keeps_the_first_in_sight(self):
+        profile = Recording().ran(["query#2", "orders#5"], 97).ran(["query#2", "login#8"], 3)
+        self.assertEqual(self.sites(profile)[:2], [("query", 2, 100), ("orders", 5, 97)])
+
     def test_a_line_with_time_of_its_own_stays(self):
         profile = Recording().ran(["sort#5", "main#3"], 96).ran(["main#3"], 4)
         self.assertEqual(self.sites(profile), [("main", 3, 100), ("sort", 5, 96)])
