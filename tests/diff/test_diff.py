@@ -1,11 +1,10 @@
 """A diff's numbers, what it calls significant, its gate, and how it prints them."""
 import csv
 import io
-import os
 import random
-from unittest import mock
+import subprocess
 
-from versions import MS, DiffTest, Pprof, Version, message
+from versions import MS, SLEEPY, DiffTest, Pprof, Version, message
 
 
 def flat(weight=MS, **counts):
@@ -190,8 +189,8 @@ class OutputTest(DiffTest):
     def test_it_fits_the_terminal(self):
         long = Version().spend(500, ("very_long_name_" * 9, 7, "/src/" + "file" * 20 + ".c"))
         for width in (30, 60, 80):
-            with mock.patch.dict(os.environ, COLUMNS=str(width)):
-                lines = self.diff_text(flat(a=5), long).splitlines()
+            lines = subprocess.check_output([SLEEPY, "diff", *self.pair(flat(a=5), long)],
+                                            text=True, env={"COLUMNS": str(width)}).splitlines()
             self.assertLessEqual(max(map(len, lines)), width)
 
     def test_names_stay_text(self):

@@ -20,7 +20,7 @@ static struct profile *version(const char *const *lines, int64_t line_count, int
 {
 	struct profile *profile = profile_create();
 	profile_add_type(profile, "samples", "count");
-	struct source_text text = { .lines = { (const char **)lines, line_count },
+	struct source_text text = { .lines = { (const char **)lines, line_count, line_count },
 				    .digest = line_count };
 	AUTO_FREE int64_t *sampled = xcalloc(line_count, sizeof *sampled);
 	uint32_t function =
