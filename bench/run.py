@@ -30,7 +30,8 @@ def compare(title, unit, rounds, ways, measure):
     for name in list(ways)[1:]:
         low, median, high = statistics.quantiles(added[name], n=4)
         print(
-            f"  {name:34}{median:8.2f} {unit}  ({low:.2f} to {high:.2f})  {median / peer:6.2f} x gperftools"
+            f"  {name:36}{median:8.2f} {unit}  ({low:.2f} to {high:.2f})"
+            f"  {median / peer:6.2f} x gperftools"
         )
 
 

@@ -66,6 +66,9 @@ static struct binary *create_for_module(const struct wire_module *module, int fd
 	binary->file_offset = module->file_offset;
 	binary->fd = fd;
 	binary->file_state = file_state(fd);
+	struct stat status;
+	if (fstat(fd, &status) == 0 && status.st_nlink == 0)
+		binary->unlinked_bytes = status.st_size;
 	list(binary, key_of(module));
 	return binary;
 }
@@ -95,6 +98,14 @@ bool binary_is_at_hand(const struct wire_module *module)
 	AUTO_FREE char *key = key_of(module);
 	const struct binary *known = find_listed(key);
 	return known && known->fd >= 0;
+}
+
+uint64_t binaries_unlinked_bytes(void)
+{
+	uint64_t sum = 0;
+	ARRAY_FOREACH(binary, all)
+		sum += (*binary)->unlinked_bytes;
+	return sum;
 }
 
 struct binary *binary_for_generated_code(void)

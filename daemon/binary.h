@@ -37,7 +37,7 @@ struct binary {
 	size_t references;
 	bool was_idle, is_listed;
 	char *key;
-	uint64_t file_state;
+	uint64_t file_state, unlinked_bytes;
 	struct elf_image *file;
 	struct rulebook *rules;
 	struct place *places;
@@ -58,6 +58,7 @@ struct binary *binary_for_module(const struct wire_module *module,
 struct binary *binary_for_generated_code(void);
 
 bool binary_is_at_hand(const struct wire_module *module); /* Whether its file has been found. */
+uint64_t binaries_unlinked_bytes(void); /* The size of the files that only the collector keeps. */
 void binary_hold(struct binary *binary);
 void binary_release(struct binary *binary); /* Accepts NULL. */
 /* Frees the binaries that have had no references since the sweep before. */

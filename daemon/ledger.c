@@ -143,6 +143,12 @@ static int64_t chance_ns(const struct ledger *ledger)
 	return MAX(CHANCE_PERIODS * ledger->period_ns, 2 * STALE_CLOCK_NS);
 }
 
+/* Whether samples of that nominal weight can stand for the time that is due. */
+static bool is_explained(const struct ledger *ledger, int64_t due, int64_t nominal)
+{
+	return due <= MAX_SCALE * nominal + chance_ns(ledger);
+}
+
 static bool reckons_own_cpu(const struct ledger *ledger, const struct totals *totals)
 {
 	return totals->cpu_ns >= MAX(ENOUGH_CPU * ledger->period_ns, STALE_CLOCK_NS) ||
@@ -179,7 +185,7 @@ static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
 	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns });
 	due -= charge_sleeps(ledger, totals, due);
-	bool explained = due <= MAX_SCALE * nominal + chance_ns(ledger);
+	bool explained = is_explained(ledger, due, nominal);
 	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
 	spread(ledger, ON_CPU, given, AS_THEY_ARE);
 
@@ -243,13 +249,17 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	 * CPU or, where the CPU clock cannot be read, a long system call. */
 	bool may_wait = settlement == SETTLE_ROUTINE && !has_ticks;
 	const char *marker = ledger->is_blind ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
-	if (was_seen_blocked)
-		spread(ledger, BLOCKED, MAX(due - doubt, MIN(due, nominal_ns(ledger, BLOCKED))),
-		       AS_THEY_ARE);
-	else if (final)
+	if (was_seen_blocked) {
+		int64_t nominal = nominal_ns(ledger, BLOCKED);
+		due = MAX(due - doubt, MIN(due, nominal));
+		int64_t given = is_explained(ledger, due, nominal) ? due : nominal;
+		spread(ledger, BLOCKED, given, AS_THEY_ARE);
+		emit_marker(ledger, marker, STATE_BLOCKED, due - given);
+	} else if (final) {
 		emit_tail(ledger, &ledger->last_blocked, STATE_BLOCKED, due, marker);
-	else if (due - doubt > chance_ns(ledger) && !may_wait)
+	} else if (due - doubt > chance_ns(ledger) && !may_wait) {
 		emit_marker(ledger, marker, STATE_BLOCKED, due - doubt);
+	}
 }
 
 bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement)

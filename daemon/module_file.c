@@ -15,6 +15,7 @@ enum {
 	 * files that are not the system's are copied. Larger ones are symbolised as samples come.
 	 */
 	MAX_COPIED_FILE = 4 << 20,
+	MAX_COPIES = 24 << 20,
 	MAX_REBUILT_FILE = 512 << 20,
 	CHUNK = 64 * 1024,
 };
@@ -42,10 +43,12 @@ static int create_scratch_file(void)
 	return fd >= 0 ? fd : open("/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 }
 
+/* A copy lives in memory until its descriptor is closed. */
 static int copy_if_small(int fd)
 {
 	struct stat before, after;
-	if (fstat(fd, &before) != 0 || before.st_size > MAX_COPIED_FILE)
+	if (fstat(fd, &before) != 0 || before.st_size > MAX_COPIED_FILE ||
+	    binaries_unlinked_bytes() > MAX_COPIES)
 		return -1;
 	AUTO_CLOSE int copy = create_scratch_file();
 	off_t offset = 0;

@@ -121,6 +121,9 @@ static void add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
 static void sleep_on(struct thread *thread, int64_t time_ns)
 {
 	struct observation *seen = &thread->seen;
+	/* A thread that was stopped on its way out of a system call still shows that call. */
+	if (seen->asleep_ns == 0 && task_is_stopped(&thread->task))
+		seen->sleeps[0].state = STATE_STOPPED;
 	add_sleep(thread, 1, time_ns);
 	seen->asleep_ns += time_ns;
 	int64_t patience_ns = MIN(seen->asleep_ns / PATIENCE_DIVISOR, MAX_PATIENCE_NS);

@@ -191,6 +191,12 @@ bool task_read_status(const struct task *task, struct task_status *out)
 	return true;
 }
 
+bool task_is_stopped(const struct task *task)
+{
+	struct task_status status;
+	return task_read_status(task, &status) && (status.state == 'T' || status.state == 't');
+}
+
 bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 {
 	char text[WIRE_NAME_SIZE + 1] = "";

@@ -47,17 +47,14 @@ static enum sighting sight_by_status(struct thread *thread)
 		thread->seen.was_refused = true;
 		return SIGHTING_RUNNING;
 	}
-	return sight_without_stack(thread, status.state == 'T' ? STATE_STOPPED : STATE_BLOCKED);
+	return sight_without_stack(thread, STATE_BLOCKED);
 }
 
 static int state_of(const struct thread *thread, const struct waiting_call *call)
 {
-	struct task_status status;
 	if (call->number >= 0)
 		return (int)call->number;
-	bool is_stopped = task_read_status(&thread->task, &status) &&
-			  (status.state == 'T' || status.state == 't');
-	return is_stopped ? STATE_STOPPED : STATE_PAGE_FAULT;
+	return task_is_stopped(&thread->task) ? STATE_STOPPED : STATE_PAGE_FAULT;
 }
 
 static bool has_not_run(struct thread *thread, struct schedule *schedule)

@@ -1,6 +1,5 @@
 /* sampler/capture.h: turning a tick into a sample. Signal context, with every signal blocked. */
 #pragma once
-#include <signal.h>
-#include <sys/ucontext.h>
+#include "sampler/x86_64.h"
 
-void capture_tick(const siginfo_t *info, const ucontext_t *context);
+void capture_tick(const struct delivery *tick); /* For a sampled thread. */

@@ -173,11 +173,11 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 	link_commit(link, &sample->header);
 }
 
-void capture_tick(const siginfo_t *info, const ucontext_t *context)
+void capture_tick(const struct delivery *tick)
 {
 	struct thread *thread = current_thread;
-	if (!thread)
-		return;
+	const siginfo_t *info = tick->info;
+	const ucontext_t *context = tick->context;
 	unsigned kernel_work = info->si_code == POLL_IN ? 0 : kernel_work_before(context);
 	int64_t weight_ns = engine_weigh(thread, info, kernel_work);
 	thread->owed_ns += weight_ns;

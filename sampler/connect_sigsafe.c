@@ -157,15 +157,15 @@ enum link_outcome connect_link(struct link *link, uint32_t epoch, bool resumed, 
 	if (outcome != LINK_OPEN)
 		return outcome;
 
+	/* Before the greeting, at which the collector opens our memory. */
+	if (process.sampling && settings.wall && link->peer && link->peer != known_peer)
+		kernel_call(prctl, PR_SET_PTRACER,
+			    target.tracer ? target.tracer : (uint32_t)link->peer);
 	/* Pid 0 is a peer in another namespace, which cannot be told from its successor. */
 	outcome = link->peer == known_peer && known_peer != 0 ? LINK_BUSY
 							      : share_ring(link, socket, resumed);
-	if (outcome == LINK_OPEN && process.sampling) {
-		if (settings.wall && link->peer)
-			kernel_call(prctl, PR_SET_PTRACER,
-				    target.tracer ? target.tracer : (uint32_t)link->peer);
+	if (outcome == LINK_OPEN && process.sampling)
 		modules_announce(link, socket);
-	}
 	if (outcome == LINK_OPEN && connect_keeps_socket())
 		socket_transport_adopt(link, socket);
 	else

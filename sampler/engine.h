@@ -32,5 +32,6 @@ bool engine_sent(const siginfo_t *info);
 int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kernel);
 
 /* The itimer engine occupies ITIMER_PROF, so it counts the program's down itself. */
+bool engine_occupies_itimer(void);
 void engine_swap_program_itimer(const struct itimerval *value, struct itimerval *before);
 bool engine_program_itimer_expires(void); /* Call it once for each tick. */

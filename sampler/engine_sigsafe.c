@@ -15,7 +15,7 @@ enum { THREAD_TICK_CLOCK = -4 };
 
 struct engine engine;
 
-static atomic_bool retired;
+static atomic_bool retired, itimer_running, itimer_has_run;
 static const char *unreported_warning;
 static _Atomic int64_t program_itimer_left_ns, program_itimer_interval_ns;
 
@@ -72,6 +72,11 @@ static int64_t timeval_ns(struct timeval time)
 	return time.tv_sec * SECOND_NS + time.tv_usec * MICROSECOND_NS;
 }
 
+bool engine_occupies_itimer(void)
+{
+	return itimer_running;
+}
+
 void engine_swap_program_itimer(const struct itimerval *value, struct itimerval *before)
 {
 	struct itimerval was = { timeval_from_ns(program_itimer_interval_ns),
@@ -86,7 +91,7 @@ void engine_swap_program_itimer(const struct itimerval *value, struct itimerval 
 
 bool engine_program_itimer_expires(void)
 {
-	if (engine.kind != WIRE_ENGINE_ITIMER || program_itimer_left_ns <= 0)
+	if (!itimer_running || program_itimer_left_ns <= 0)
 		return false;
 	int64_t left =
 		atomic_fetch_sub(&program_itimer_left_ns, engine.period_ns) - engine.period_ns;
@@ -176,8 +181,6 @@ static void warn_once(atomic_bool *warned, const char *text)
 		link_warn(text);
 }
 
-static atomic_bool itimer_running;
-
 void engine_start(struct thread *thread)
 {
 	static atomic_bool warned_of_choice, warned_of_timer, warned_of_perf;
@@ -187,6 +190,7 @@ void engine_start(struct thread *thread)
 	if (unreported_warning)
 		warn_once(&warned_of_choice, unreported_warning);
 	if (engine.kind == WIRE_ENGINE_ITIMER) {
+		itimer_has_run = true;
 		if (!atomic_exchange(&itimer_running, true))
 			occupy_itimer();
 		return;
@@ -245,7 +249,7 @@ bool engine_sent(const siginfo_t *info)
 	if (info->si_code == SI_TIMER)
 		return info->si_value.sival_ptr == &engine;
 	return (engine.kind == WIRE_ENGINE_PERF && info->si_code == POLL_IN) ||
-	       (engine.kind == WIRE_ENGINE_ITIMER && info->si_code == SI_KERNEL);
+	       (itimer_has_run && info->si_code == SI_KERNEL);
 }
 
 /* Without privileges a perf event sees user mode only, and nothing of a thread that ends before

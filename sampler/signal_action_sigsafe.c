@@ -158,6 +158,16 @@ static void deliver_programs_sigprof(struct delivery *delivery)
 	}
 }
 
+/* The kernel's frame is elsewhere only if the program has gone around libc to change stacks. */
+static void capture_on_own_stack(const struct delivery *delivery)
+{
+	struct thread *thread = current_thread;
+	if (thread && stack_holds(own_stack(thread), (uintptr_t)delivery->sp))
+		capture_tick(delivery);
+	else if (thread)
+		call_on_stack(capture_tick, delivery, thread);
+}
+
 void route_signal(struct delivery *delivery)
 {
 	int signo = (int)delivery->signo;
@@ -175,7 +185,7 @@ void route_signal(struct delivery *delivery)
 
 	bool blocked = believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]);
 	if (engine_sent(delivery->info)) {
-		capture_tick(delivery->info, delivery->context);
+		capture_on_own_stack(delivery);
 		if (!blocked && engine_program_itimer_expires())
 			deliver_programs_sigprof(delivery);
 	} else if (blocked) {

@@ -46,6 +46,21 @@ function signal_entry
 1:	ret
 end signal_entry
 
+function call_on_stack
+	push %rbp
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rdx, %rsp
+	mov %rdi, %rax
+	mov %rsi, %rdi
+	call *%rax
+	leave
+	.cfi_def_cfa %rsp, 8
+	ret
+end call_on_stack
+
 function raw_system_call
 	mov %rdi, %rax
 	mov (%rsi), %rdi

@@ -6,8 +6,7 @@
 
 static bool is_occupied(int which)
 {
-	return which == ITIMER_PROF && engine.kind == WIRE_ENGINE_ITIMER && !engine_is_retired() &&
-	       in_own_process();
+	return which == ITIMER_PROF && engine_occupies_itimer() && in_own_process();
 }
 
 static bool is_valid(struct timeval time)

@@ -9,6 +9,7 @@ import tempfile
 import time
 import unittest
 from contextlib import contextmanager, suppress
+from itertools import dropwhile
 from pathlib import Path
 
 from profiles import Profile
@@ -198,6 +199,6 @@ class ProductTest(unittest.TestCase):
         samples = [sample for sample in profile.select(leaf) if sample.values[metric]]
         self.assertGreater(sum(sample.values["samples"] for sample in samples), 5)
         for sample in samples:
-            above = sample.functions[sample.functions.index(leaf) + 1 :]
+            _, *above = dropwhile(lambda name: name != leaf, sample.functions)
             self.assertEqual(above[: len(callers)], callers)
             self.assertNotIn("[truncated]", above)

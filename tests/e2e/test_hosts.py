@@ -8,6 +8,7 @@ import re
 import shlex
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
 
 from harness import HERE, Scratch
 
@@ -15,21 +16,14 @@ SETTINGS = {
     "default": {},
     "perf": dict(SLEEPY_ENGINE="perf", SLEEPY_HZ=4000),
     "socket": dict(SLEEPY_TRANSPORT="socket"),
+    "itimer": dict(SLEEPY_ENGINE="itimer"),
 }
-# The socket transport differs only in its descriptor, and in making system calls.
-SOCKET_HOSTS = (
-    "close_inherited_fds",
-    "daemonize",
-    "fork_*",
-    "exec_*",
-    "exit_*",
-    "seccomp_denylist",
-    "deep_recursion",
-    "cancel_threads",
-    "lowest_free_fd",
-    "dlopen_loop",
-    "errno_*",
-)
+# These two differ from the default in little, and have documented limits.
+SOME_HOSTS = {
+    "socket": """close_inherited_fds daemonize fork_* exec_* exit_* seccomp_denylist deep_recursion
+        cancel_threads lowest_free_fd dlopen_loop errno_*""".split(),
+    "itimer": "own_sigprof inspect_signal_state exec_* fork_workers spawn_children".split(),
+}
 
 
 def directive(source, key):
@@ -61,7 +55,7 @@ def try_host(source, setting):
 def cases():
     for source in sorted((HERE / "hosts").glob(os.environ.get("ONLY", "*") + ".c*")):
         for setting in SETTINGS:
-            if setting != "socket" or any(source.match(f"{glob}.c") for glob in SOCKET_HOSTS):
+            if any(fnmatch(source.stem, glob) for glob in SOME_HOSTS.get(setting, ["*"])):
                 yield source, setting
 
 

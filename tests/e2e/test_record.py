@@ -51,8 +51,8 @@ class Record(ProductTest):
 
     def test_ctrl_c_reaches_the_command_once(self):
         script = (
-            "import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [2])\nprint(flush=True)\n"
-            "signal.sigwait([2])\ntime.sleep(0.3)\nprint(signal.sigpending())"
+            "import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, [2])\n"
+            "print(flush=True)\nsignal.sigwait([2])\ntime.sleep(0.3)\nprint(signal.sigpending())"
         )
         ours, theirs = pty.openpty()
         with self.scratch.start(

@@ -18,7 +18,8 @@ signal.setitimer(signal.ITIMER_PROF, 0)
 """
 NODE = """
 function spin() { let sum = 0; for (let i = 0; i < 3e8; i++) sum = (sum * 31 + i) | 0; return sum; }
-setTimeout(() => console.log(spin(), require("child_process").execSync("echo child").toString()), 300);
+const { execSync } = require("child_process");
+setTimeout(() => console.log(spin(), execSync("echo child").toString()), 300);
 """
 
 

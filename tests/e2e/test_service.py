@@ -35,7 +35,8 @@ class Service(ProductTest):
         """As a client of the service's own user."""
         script = (
             "import socket, sys\nclient = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)\n"
-            "client.connect('service.sock')\nfor message in sys.argv[1:]: client.send(bytes.fromhex(message))"
+            "client.connect('service.sock')\n"
+            "for message in sys.argv[1:]: client.send(bytes.fromhex(message))"
         )
         self.scratch.run(
             ["python3", "-c", script, *(message.hex() for message in messages)], status=None

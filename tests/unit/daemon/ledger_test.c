@@ -80,6 +80,15 @@ START_TEST(time_that_no_sample_stands_for_gets_a_marker)
 }
 END_TEST
 
+START_TEST(one_look_does_not_take_a_long_absence_of_the_collector)
+{
+	observe("a", SYS_read, 1);
+	settle(2004, 0, -1, SETTLE_FINAL);
+	ck_assert_int_eq(recorded("a", SYS_read), 4);
+	ck_assert_int_eq(recorded(MARKER_NOT_SAMPLED, STATE_BLOCKED), 2000);
+}
+END_TEST
+
 START_TEST(a_long_system_call_gets_its_time_when_it_returns)
 {
 	observe("a", STATE_COMPUTING, 10);
@@ -145,6 +154,7 @@ void add_tests(TCase *tests)
 	tcase_add_checked_fixture(tests, set_up, NULL);
 	tcase_add_test(tests, the_clocks_set_the_totals_and_the_samples_the_shares);
 	tcase_add_test(tests, time_that_no_sample_stands_for_gets_a_marker);
+	tcase_add_test(tests, one_look_does_not_take_a_long_absence_of_the_collector);
 	tcase_add_test(tests, a_long_system_call_gets_its_time_when_it_returns);
 	tcase_add_test(tests, stolen_time_is_not_given_to_a_later_sleep);
 	tcase_add_loop_test(tests, sleeps_take_the_cpu_time_that_ticks_missed_up_to_their_cost, 0,
