@@ -26,8 +26,9 @@ static const char *interpreter_in(char *line)
 	return word ?: "";
 }
 
-static void examine_preloading(const char *path, const struct dynamic_info *info)
+static void examine_preloading(const char *path, const struct load_order *order)
 {
+	const struct dynamic_info *info = &order->files.items[0].info;
 	struct program_traits traits = program_inspect(path);
 	struct stat file;
 	if (info->is_static)
@@ -162,7 +163,7 @@ static bool examine_elf(const char *path, struct error *err)
 	AUTO(load_order_free) struct load_order order = { 0 };
 	if (!load_order_find(path, &order, err))
 		return false;
-	examine_preloading(path, &order.files.items[0].info);
+	examine_preloading(path, &order);
 	examine_files(&order);
 	return true;
 }
@@ -194,7 +195,8 @@ bool doctor_examine_program(const char *path, struct error *err)
 	AUTO_FREE char *shown = text_for_terminal(path);
 	printf("\nThe program: %s\n", shown);
 	/* A look at a program should not download the debug files of all its libraries. */
-	if (getenv("DEBUGINFOD_URLS") && *getenv("DEBUGINFOD_URLS"))
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	if (servers && *servers)
 		print_finding(VERDICT_OK, "debuginfod",
 			      "is set up, and may supply what is missing below; it was not asked");
 	unsetenv("DEBUGINFOD_URLS");

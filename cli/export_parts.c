@@ -56,7 +56,7 @@ struct parts parts_find(const struct profile *profile, enum split split, size_t 
 		struct task task =
 			split == SPLIT_THREAD ? sample_thread(sample) : sample_process(sample);
 		struct key key = find_part(&known, sample, task);
-		if (key.number == found.count)
+		if (key.number >= found.count)
 			ARRAY_PUSH(found, (struct part){ .task = task });
 		struct part *part = &found.items[key.number];
 		ARRAY_PUSH(part->group.samples, i);

@@ -138,15 +138,26 @@ static void write_name(FILE *out, const char *field, struct key_set *known, cons
 	fprintf(out, "%s=(%" PRIu32 ")%s%s\n", field, key.number + 1, safe ? " " : "", safe ?: "");
 }
 
-static void write_routine(struct writer *writer, uint32_t index, bool is_callee)
+static void write_routine(struct writer *writer, const struct routine *routine)
 {
-	const struct routine *routine = &writer->routines.items[index];
-	write_name(writer->out, is_callee ? "cob" : "\nob", &writer->objects, routine->object);
-	write_name(writer->out, is_callee ? "cfi" : "fl", &writer->files, routine->file);
-	write_name(writer->out, is_callee ? "cfn" : "fn", &writer->names, routine->name);
+	fputc('\n', writer->out);
+	write_name(writer->out, "ob", &writer->objects, routine->object);
+	write_name(writer->out, "fl", &writer->files, routine->file);
+	write_name(writer->out, "fn", &writer->names, routine->name);
+}
+
+/* callgrind_annotate shortens a path below the current folder, except after `cfi=`, and then lists
+ * the function twice. So that is left out where it may be. */
+static void write_call(struct writer *writer, const struct routine *caller,
+		       const struct routine *callee)
+{
+	if (strcmp(callee->object, caller->object) != 0)
+		write_name(writer->out, "cob", &writer->objects, callee->object);
+	if (strcmp(callee->file, caller->file) != 0)
+		write_name(writer->out, "cfi", &writer->files, callee->file);
+	write_name(writer->out, "cfn", &writer->names, callee->name);
 	/* Samples do not tell how many calls there were, but readers need at least one. */
-	if (is_callee)
-		fprintf(writer->out, "calls=1 %" PRId64 "\n", routine->start_line);
+	fprintf(writer->out, "calls=1 %" PRId64 "\n", callee->start_line);
 }
 
 static void write_costs(struct writer *writer)
@@ -159,10 +170,11 @@ static void write_costs(struct writer *writer)
 	ARRAY_FOREACH(cost, writer->costs) {
 		if (cost->site.routine == writer->root && !shows_root)
 			continue;
+		const struct routine *routine = &writer->routines.items[cost->site.routine];
 		if (!previous || previous->site.routine != cost->site.routine)
-			write_routine(writer, cost->site.routine, false);
+			write_routine(writer, routine);
 		if (cost->site.callee != OWN_COST)
-			write_routine(writer, cost->site.callee, true);
+			write_call(writer, routine, &writer->routines.items[cost->site.callee]);
 		fprintf(writer->out, "%" PRId64 " %" PRId64 "\n", cost->site.line, cost->value);
 		previous = cost;
 	}

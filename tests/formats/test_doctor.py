@@ -73,9 +73,9 @@ class Doctor(FormatTest):
         self.library("lib/libinner.so")
         self.library("other/libinner.so")
         self.library("lib/libouter.so", "-Llib", "-linner")
-        for tags, variables in (("--disable-new-dtags", {}),
-                                ("--disable-new-dtags", {"LD_LIBRARY_PATH": f"{self.folder}/other"}),
-                                ("--enable-new-dtags", {"LD_LIBRARY_PATH": f"{self.folder}/other"})):
+        other = {"LD_LIBRARY_PATH": f"{self.folder}/other"}
+        for tags, variables in (("--disable-new-dtags", {}), ("--disable-new-dtags", other),
+                                ("--enable-new-dtags", other)):
             app = self.compile("app", SOURCE, "-Wl,--no-as-needed", "-Llib", "-louter", "-lm",
                                f"-Wl,{tags},-rpath,$ORIGIN/lib,-rpath-link,lib")
             loaded = re.findall(r"(/\S+) \(0x", run("ldd", app, **variables))
@@ -84,8 +84,8 @@ class Doctor(FormatTest):
 
     def test_nothing_of_the_program_runs(self):
         witness = self.folder / "ran"
-        loader = self.save(f'#include <stdio.h>\nint main() {{ fopen("{witness}", "w"); }}'.encode(),
-                           "loader.c")
+        code = f'#include <stdio.h>\nint main() {{ fopen("{witness}", "w"); }}'
+        loader = self.save(code.encode(), "loader.c")
         self.compile("loader", "-static", loader)
         app = self.compile("app", loader, f"-Wl,--dynamic-linker={self.folder}/loader")
         self.assertIn(str(self.folder / "loader"), self.table(app))

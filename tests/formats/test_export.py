@@ -43,16 +43,18 @@ class Export(FormatTest):
     def callgrind_annotate(self, path):
         def column(*options):
             table = run("callgrind_annotate", "--threshold=100", "--auto=no", *options, path)
-            rows = re.findall(r"^ *(\d+|\.)(?: \( *\S+%\))? +\S+?:(.+?)(?: \[\S+\])?$", table, re.M)
+            rows = re.findall(r"^ *(\d+|\.)(?: \( *\S+%\))? +\S+?:(.+?)(?: \[\S+\])?$", table,
+                              re.M)
             return {name: int(value.replace(".", "0")) for value, name in rows}
-        own = column()
-        return {name: (total, own.get(name, 0)) for name, total in column("--inclusive=yes").items()}
+        own, totals = column(), column("--inclusive=yes")
+        return {name: (total, own.get(name, 0)) for name, total in totals.items()}
 
     def test_pprof(self):
         path = self.export("pprof", "out")
         self.assertEqual(pprof_top(path), TOTALS)
         self.assertEqual(pprof_top(path, "-tagfocus=process=helper"), {"serve": (3, 3)})
-        self.assertEqual(pprof_top(self.export("pprof", "out", "--metric", "samples"))["main"], (4, 0))
+        path = self.export("pprof", "out", "--metric", "samples")
+        self.assertEqual(pprof_top(path)["main"], (4, 0))
 
     def test_speedscope_opens_on_the_busiest_thread(self):
         path = self.export("speedscope", "out.json")
@@ -89,7 +91,8 @@ class Export(FormatTest):
         self.assertEqual(self.callgrind_annotate(self.export("callgrind", "out", source=source)),
                          {"a;b 9\\x0afn=c\\x0d\\x1b": (1, 1), "[unknown]": (2, 2)})
         page = json.loads(self.export("speedscope", "out", source=source).read_text())
-        self.assertEqual(page["shared"]["frames"][page["profiles"][1]["samples"][0][0]]["name"], name)
+        [[frame]] = page["profiles"][1]["samples"]
+        self.assertEqual(page["shared"]["frames"][frame]["name"], name)
 
     def test_a_profile_without_samples(self):
         source = self.save(Pprof(), "none")
@@ -130,5 +133,5 @@ class Export(FormatTest):
                               (["--to", "svg", "-o", "-"], "svg"),
                               (["--to", "folded", "-o", "-", "--split", "thread"], "--split")):
             self.assert_fails(["export", *options, self.profile], word, status=2)
-        self.assert_fails(["export", "--to", "folded", "-o", self.folder / "gone/out", self.profile],
-                          "gone/out", "No such file")
+        out = self.folder / "gone/out"
+        self.assert_fails(["export", "--to", "folded", "-o", out, self.profile], out, "No such")

@@ -42,7 +42,8 @@ class BareAddresses(FormatTest):
                                     profile.string(str(path or app)), profile.string(build_id))
         for place, value in ((call, 5), (start + 1, 2)):
             frames = [name] if name else []
-            profile.sample([profile.location(*frames, mapping=mapping, address=base + place)], value)
+            location = profile.location(*frames, mapping=mapping, address=base + place)
+            profile.sample([location], value)
         self.main_start = start
         return self.save(profile)
 
