@@ -36,10 +36,10 @@ bool perf_script_recognises(const char *first_line)
 	AUTO_FREE char *copy = xstrdup(first_line);
 	struct perf_header header;
 	struct perf_frame frame;
-	/* Without a time, `job 7 step: run 12` is more likely a folded stack. */
+	/* Without a time, `job 7 step: 12` is more likely a folded stack. */
 	return perf_parse_header(copy, &header) &&
 	       (header.seconds > 0 || !header.is_sample || !*header.rest ||
-		perf_parse_frame(header.rest, &frame));
+		(perf_parse_frame(header.rest, &frame) && frame.has_module_field));
 }
 
 static bool is_kernel(uint64_t address)

@@ -73,6 +73,9 @@ class Folded(FormatTest):
         content = b"# run 5\n#tag; a ;;caf\xe9\t2\nbell\x07 4.0\n"
         self.assertEqual(self.stacks(self.input(content)), {"#tag;a;caf\ufffd": 2, "bell\\x07": 4})
 
+    def test_a_name_that_resembles_a_perf_header(self):
+        self.assertEqual(self.stacks(self.input("main;job 7 step: 12\n")), {"main;job 7 step:": 12})
+
     def test_a_sample_without_frames_counts(self):
         self.assertEqual(self.stacks(self.input("a 1\n 2\n")), {"a": 1, "[unknown]": 2})
 
