@@ -128,7 +128,7 @@ static void add_scope(struct comparison *comparison, const struct scope *scope)
 	}
 	json_t *views = json_array();
 	ARRAY_FOREACH(metric, comparison->page.metrics) {
-		json_t *view = compare(comparison, profiles, *metric);
+		json_t *view = compare(comparison, profiles, metric->name);
 		json_object_set_new(view, "threads", scope_json(scope, &comparison->threads));
 		json_array_append_new(views, view);
 	}
@@ -137,11 +137,17 @@ static void add_scope(struct comparison *comparison, const struct scope *scope)
 		profile_free(profiles[i]);
 }
 
-static bool side_has(struct diff_side side, const struct value_type *wanted)
+/* Whether every run has the metric. If it is a time, takes on the finest of their units. */
+static bool side_has(struct diff_side side, struct value_type *metric)
 {
-	for (size_t i = 0, type; i < side.run_count; i++)
-		if (!profile_find_type(side.runs[i].profile, wanted->name, &type))
+	for (size_t i = 0, type; i < side.run_count; i++) {
+		if (!profile_find_type(side.runs[i].profile, metric->name, &type))
 			return false;
+		const char *unit = side.runs[i].profile->types.items[type].unit;
+		if (unit_nanoseconds(unit) &&
+		    unit_nanoseconds(unit) < unit_nanoseconds(metric->unit))
+			metric->unit = unit;
+	}
 	return true;
 }
 
@@ -167,9 +173,11 @@ struct bytes html_diff(const struct diff *diff, const struct source_search *sear
 						     (int)diff->old.run_count, "new",
 						     (int)diff->new.run_count));
 	const struct profile *first = diff->new.runs[0].profile;
-	ARRAY_FOREACH(type, first->types)
-		if (side_has(diff->old, type) && side_has(diff->new, type))
-			page_add_metric(page, type, strcmp(type->name, diff->metric) == 0);
+	ARRAY_FOREACH(type, first->types) {
+		struct value_type metric = *type;
+		if (side_has(diff->old, &metric) && side_has(diff->new, &metric))
+			page_add_metric(page, &metric, strcmp(metric.name, diff->metric) == 0);
+	}
 	add_runs(&comparison, diff->new, PAGE_NEW);
 	add_runs(&comparison, diff->old, PAGE_OLD);
 

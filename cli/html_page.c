@@ -84,7 +84,7 @@ void page_add_metric(struct page *page, const struct value_type *type, bool is_f
 {
 	if (is_first_shown)
 		json_object_set_new(page->data, "metric", json_integer(page->metrics.count));
-	ARRAY_PUSH(page->metrics, type->name);
+	ARRAY_PUSH(page->metrics, *type);
 	json_array_append_new(json_object_get(page->data, "metrics"),
 			      json_pack("{so ss sI}", "name", page_text(type->name), "unit",
 					type->unit, "nanoseconds",

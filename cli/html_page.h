@@ -23,16 +23,17 @@ struct page {
 	struct key_set function_keys, frame_keys, file_keys;
 	ARRAY(uint32_t) function_of_key;
 	ARRAY(struct page_file) files;
-	ARRAY(const char *) metrics;
+	ARRAY(struct value_type) metrics;
 };
 
 struct page page_create(const char *title);
-/* All of these come before any stack. */
+/* All of these come before any stack. A time's unit is the finest that any profile has for it. */
 void page_add_metric(struct page *page, const struct value_type *type, bool is_first_shown);
 
 enum page_side { PAGE_NEW, PAGE_OLD };
 
-/* `thread_of` numbers each sample's thread. A diff adds its old side last. */
+/* The profile has all of the metrics. `thread_of` numbers each sample's thread. A diff adds its old
+ * side last. */
 void page_add_stacks(struct page *page, const struct profile *profile, const uint32_t *thread_of,
 		     enum page_side side);
 /* The number of a function that was on those stacks, or else of the one most like it. -1 if there

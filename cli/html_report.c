@@ -122,9 +122,9 @@ static bool add_scope(struct report *report, const struct scope *scope, enum idl
 
 	json_t *views = json_array();
 	bool has_idle = false;
-	ARRAY_FOREACH(name, report->page.metrics) {
+	ARRAY_FOREACH(type, report->page.metrics) {
 		struct error cannot_happen; /* A part has the whole's metrics. */
-		if (metric_select(part.threads, *name, &part.metric, &cannot_happen))
+		if (metric_select(part.threads, type->name, &part.metric, &cannot_happen))
 			has_idle |= add_view(report, views, scope, &part, policy);
 	}
 	page_add_scope(&report->page, has_idle ? "Working threads" : scope->label, views);

@@ -156,6 +156,21 @@ static void pack_frames(const struct packer *packer, const uint32_t *order, json
 	}
 }
 
+static void pack_values(const struct profile *profile, const uint32_t *order,
+			const struct value_type *metric, json_t *values)
+{
+	size_t type = 0;
+	profile_find_type(profile, metric->name, &type);
+	int64_t from_ns = unit_nanoseconds(profile->types.items[type].unit);
+	int64_t to_ns = unit_nanoseconds(metric->unit);
+	double scale = from_ns && to_ns ? (double)from_ns / (double)to_ns : 1;
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		int64_t value = profile->samples.items[order[i]].values[type];
+		json_array_append_new(values, scale == 1 ? json_integer(value)
+							 : json_real((double)value * scale));
+	}
+}
+
 void page_add_stacks(struct page *page, const struct profile *profile, const uint32_t *thread_of,
 		     enum page_side side)
 {
@@ -176,14 +191,9 @@ void page_add_stacks(struct page *page, const struct profile *profile, const uin
 	pack_frames(&packer, order, json_object_get(stacks, "frames"));
 	for (size_t i = 0; i < count; i++)
 		append_integer(threads, thread_of[order[i]]);
-	for (size_t metric = 0; metric < page->metrics.count; metric++) {
-		json_t *values = json_array_get(json_object_get(stacks, "values"), metric);
-		size_t type;
-		bool is_held = profile_find_type(profile, page->metrics.items[metric], &type);
-		for (size_t i = 0; i < count; i++)
-			append_integer(values,
-				       is_held ? profile->samples.items[order[i]].values[type] : 0);
-	}
+	for (size_t i = 0; i < page->metrics.count; i++)
+		pack_values(profile, order, &page->metrics.items[i],
+			    json_array_get(json_object_get(stacks, "values"), i));
 	if (side == PAGE_NEW)
 		json_object_set_new(stacks, "firstOld", json_integer(json_array_size(threads)));
 }

@@ -92,14 +92,25 @@ export function weightColumns({ hasSelf }) {
 }
 
 /**
+ * A function's name. Its end says the most and is cut last, unless that is a list of parameters.
+ * @param {number} fn
+ */
+export function functionName(fn) {
+  const { name, brief } = report.functions[fn];
+  const shown = clipped(/\)[ \w&]*$/.test(brief) ? 'name' : 'name cut-start', '', name);
+  shown.append(element('span', '', brief));
+  return shown;
+}
+
+/**
  * A function's name, with its place to the right.
  * @param {Place} place
  * @param {string} [where]
  */
 export function nameAndPlace({ fn, line }, where = placeText(fn, line)) {
-  const { name, brief, file } = report.functions[fn];
+  const { file } = report.functions[fn];
   const place = clipped('place', where, report.files[file].path || where);
-  return element('div', 'spread', clipped('name', brief, name), place);
+  return element('div', 'spread', functionName(fn), place);
 }
 
 /**

@@ -6,7 +6,8 @@ import { matches, state } from './state.js';
 export const BOX_HEIGHT = 19;
 const NARROWEST_BOX = 0.75;
 const TEXT_MARGIN = 4;
-const OUTER_SCOPE = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::|^[\w.-]+\//;
+// A namespace or class; in Go, a part of the import path or a receiver.
+const OUTER_SCOPE = /^(\w+(<[^<>]*>)?|\(anonymous namespace\))::|^[\w.-]+\/|^[\w-]+\.\(\*\w+\)\./;
 
 /** Without any code of the user's, an installed program stands out from its runtime. */
 const PROGRAM_OWNER = report.functions.reduce((most, fn) => Math.max(most, fn.owner), 0);

@@ -84,7 +84,7 @@ function siteColumns() {
   });
   return [
     SHARE_COLUMN,
-    margin,
+    ...(scene.view.sites.some((site) => site.margin !== null) ? [margin] : []),
     BAR_COLUMN,
     ...amounts,
     { ...SELF_COLUMN, className: `${SELF_COLUMN.className} optional` },

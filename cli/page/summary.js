@@ -1,5 +1,5 @@
 // The header's facts and notes, the search's tally, and the selected function's title.
-import { directionOf } from './columns.js';
+import { directionOf, functionName } from './columns.js';
 import { byId, clipped, element } from './dom.js';
 import { amountText, changeText, countText, shareText } from './format.js';
 import { placeText, report } from './stacks.js';
@@ -55,7 +55,7 @@ function showSelected() {
     : `${shareText(total, view.total)} (${amountText(total, metric)})` +
       (self ? `, self ${shareText(self, view.total)}` : '');
   title.replaceChildren(
-    clipped('name', report.functions[state.fn].brief, report.functions[state.fn].name),
+    functionName(state.fn),
     element('span', 'weight', total || old ? weight : 'not in these threads'),
   );
 }

@@ -1,5 +1,5 @@
 """The page of a diff."""
-from page import PageTest, Profile
+from page import PageTest, Pprof, Profile
 
 WORKER = ("worker", 11)
 
@@ -58,6 +58,13 @@ class Diff(PageTest):
         self.assertEqual(self.each("#facts b")[:2], ["3.50 s", "5.50 s"])
         self.do("pick", "#scope", "worker")
         self.assertEqual(self.weights("changes"), [("work", "–", "1.00 s", "1.00 s")])
+
+    def test_units_may_differ(self):
+        self.compare(self.save(Pprof(["cpu/microseconds"]).sample(["sort#1"], 500_000), "old"),
+                     self.save(Pprof(["cpu/seconds"]).sample(["sort#1"], 2), "new"))
+        for key, table in (("1", "changes"), ("2", "functions")):
+            self.press(key)
+            self.assertEqual(self.weights(table), [("sort", "+1.50 s", "500 ms", "2.00 s")])
 
     def test_runs_are_averaged(self):
         for name, sort in (("old/1", 900), ("old/2", 1100), ("new/1", 2000), ("new/2", 3000),
