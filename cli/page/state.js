@@ -1,6 +1,7 @@
 // What the reader has chosen. The address holds it too, so reloading and going back keep it.
 import { findMatches } from './search.js';
 import { hasSources, makeScene, report } from './stacks.js';
+import { functionTotal } from './totals.js';
 
 /** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
 export const TRUNK_SHARE = 0.99;
@@ -85,7 +86,7 @@ export function update(wanted, origin) {
   const isNewSearch = isNewScene || state.search !== before.search;
   if (isNewScene) scene = makeScene(state.scope, state.metric);
   if (isNewSearch) matches = findMatches(scene, state.search);
-  if (state.fn < 0) Object.assign(state, firstPlace());
+  if (isNewScene || state.fn < 0) keepSomethingSelected();
   announce({
     scene: isNewScene,
     matches: isNewSearch,
@@ -106,17 +107,19 @@ export function follow(wanted) {
   update(wanted);
 }
 
-function firstPlace() {
+function keepSomethingSelected() {
+  const { total: own, old } = functionTotal(scene, state.fn);
+  if (own || old) return;
   const { sites, changes, total } = scene.view;
   /** @param {Site} site */
   const isTelling = (site) => Math.max(site.total, total - site.total) < TRUNK_SHARE * total;
   const first = changes.find((row) => !row.isEcho) ?? sites.find(isTelling) ?? sites[0];
-  return first && { fn: first.fn, line: first.line };
+  Object.assign(state, { fn: first?.fn ?? -1, line: first?.line ?? 0 });
 }
 
 /** Shows the first state, once every view listens. */
 export function start() {
-  if (state.fn < 0) Object.assign(state, firstPlace());
+  keepSomethingSelected();
   announce({ scene: true, matches: true, selection: true });
   addEventListener('popstate', () => update(stateFromAddress()));
 }

@@ -54,10 +54,7 @@ function showSelected() {
     ? element('span', directionOf(total - old), changeText(total - old, metric))
     : `${shareText(total, view.total)} (${amountText(total, metric)})` +
       (self ? `, self ${shareText(self, view.total)}` : '');
-  title.replaceChildren(
-    functionName(state.fn),
-    element('span', 'weight', total || old ? weight : 'not in these threads'),
-  );
+  title.replaceChildren(functionName(state.fn), element('span', 'weight', weight));
 }
 
 export function connectSummary() {

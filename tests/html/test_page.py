@@ -142,7 +142,7 @@ class Page(PageTest):
         for choice, top in tops.items():
             self.do("pick", "#scope", choice)
             self.assertEqual(self.rows("sites", ".share", ".name")[0], top)
-        self.assertEqual(self.name_at(2, 0.99), "small")
+        self.assertEqual((self.one("#selected .name"), self.name_at(2, 0.99)), ("small", "small"))
 
     def test_filters_keep_the_shares_of_the_whole(self):
         self.open(self.app(), "--only", "draw")
