@@ -54,7 +54,7 @@ static bool expand(const char *pattern, const char *program, int pid, char *out,
 	return true;
 }
 
-static bool check_writable(char *path, struct error *err)
+static bool check_writable(const char *path, struct error *err)
 {
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
@@ -63,12 +63,14 @@ static bool check_writable(char *path, struct error *err)
 	if (!exists && errno != ENOENT)
 		return error_from_errno(err, errno, "cannot write %s", path);
 
-	char *name = strrchr(path, '/') + 1, first = *name;
+	/* A file is replaced by renaming, which takes the permission of the folder that it is
+	 * really in. */
+	char checked[PATH_MAX];
+	if (!exists || !realpath(path, checked))
+		snprintf(checked, sizeof checked, "%s", path);
 	if (!exists || S_ISREG(status.st_mode))
-		*name = '\0'; /* A file is replaced by renaming, which takes the folder's
-				 permission. */
-	int refusal = access(path, W_OK) == 0 ? 0 : errno;
-	*name = first;
+		strrchr(checked, '/')[1] = '\0';
+	int refusal = access(checked, W_OK) == 0 ? 0 : errno;
 	return !refusal || error_from_errno(err, refusal, "cannot write %s", path);
 }
 
