@@ -135,7 +135,8 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 {
 	channel_beat(&client->channel, now_ns);
 	records_read(client, now_ns, false);
-	if (!is_running_its_image(client))
+	/* Until a new module's record has been read, a stack in it could not be walked. */
+	if (!is_running_its_image(client) || client->file_awaited_since_ns)
 		return;
 	if (now_ns - client->searched_ns >= SEARCH_INTERVAL_NS) {
 		client->searched_ns = now_ns;
