@@ -1,7 +1,6 @@
 #include "analysis/diff_echo.h"
 
 #include "analysis/idle.h"
-#include "analysis/labels.h"
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
 #include "formats/key_set.h"
@@ -86,18 +85,6 @@ static void add_sample(struct finder *finder, const struct sample *sample, doubl
 }
 
 /* The ids of the threads that did not just sit idle, or none if no thread did. */
-static struct key_set working_threads(const struct diff_run *run, const struct idle_threads *idle)
-{
-	struct key_set ids = { 0 };
-	AUTO(profile_release)
-	struct profile *working = idle->count ? idle_threads_remove(idle, run->profile) : NULL;
-	for (size_t i = 0; working && i < working->samples.count; i++) {
-		int64_t id = sample_thread(&working->samples.items[i]).id;
-		key_set_add(&ids, &id, sizeof id);
-	}
-	return ids;
-}
-
 /* An idle thread waits longer whenever the others take longer. */
 static void add_run(struct finder *finder, const struct diff_run *run, double scale,
 		    struct table_line *const *line_of)
@@ -105,14 +92,9 @@ static void add_run(struct finder *finder, const struct diff_run *run, double sc
 	AUTO_FREE uint8_t *owners = frame_owners(run->profile);
 	AUTO(idle_threads_free)
 	struct idle_threads idle = idle_threads_find(run->profile, &run->metric);
-	AUTO(key_set_free) struct key_set working = working_threads(run, &idle);
-	ARRAY_FOREACH(sample, run->profile->samples) {
-		int64_t id = idle.count ? sample_thread(sample).id : 0;
-		uint32_t number;
-		bool is_idle = idle.count && !key_set_find(&working, &id, sizeof id, &number);
+	ARRAY_FOREACH(sample, run->profile->samples)
 		add_sample(finder, sample, scale * (double)sample->values[run->metric.type],
-			   line_of, is_idle ? NULL : owners);
-	}
+			   line_of, idle_threads_hold(&idle, sample) ? NULL : owners);
 }
 
 static void add_side(struct finder *finder, const struct table *table, double sign)

@@ -2,6 +2,7 @@
 
 #include "analysis/names.h"
 #include "common/text.h"
+#include "formats/address.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +74,7 @@ void add_warnings(struct diff *diff, const struct table *old, const struct table
 		if (!guessed && row->pairing == DIFF_GUESSED && !row->is_echo)
 			guessed = row;
 		if (!unnamed && row->significant && is_unpaired(row) &&
-		    name_is_address(row->function))
+		    is_address_name(row->function))
 			unnamed = row;
 	}
 	if (guessed)

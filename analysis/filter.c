@@ -2,40 +2,13 @@
 
 #include "analysis/labels.h"
 #include "common/cleanup.h"
-
-static struct profile *copy_without_samples(const struct profile *from)
-{
-	struct profile *copy = profile_create();
-	ARRAY_FOREACH(type, from->types)
-		profile_add_type(copy, type->name, type->unit);
-	copy->default_type = from->default_type;
-	copy->period_type.name = profile_string(copy, from->period_type.name);
-	copy->period_type.unit = profile_string(copy, from->period_type.unit);
-	copy->period = from->period;
-	copy->start_unix_ns = from->start_unix_ns;
-	copy->duration_ns = from->duration_ns;
-	ARRAY_FOREACH(comment, from->comments)
-		profile_add_comment(copy, "%s", *comment);
-	ARRAY_FOREACH(mapping, from->mappings)
-		profile_add_mapping(copy, mapping);
-	return copy;
-}
-
-static uint32_t copy_location(struct profile *copy, const struct profile *from, uint32_t index)
-{
-	struct location location = from->locations.items[index];
-	location.function = profile_add_function(copy, &from->functions.items[location.function]);
-	if (location.mapping != PROFILE_NO_MAPPING)
-		location.mapping =
-			profile_add_mapping(copy, &from->mappings.items[location.mapping]);
-	return profile_add_location(copy, &location);
-}
+#include "formats/copy.h"
 
 /* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
 static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
 				 const bool *drop_location)
 {
-	struct profile *copy = copy_without_samples(from);
+	struct profile *copy = profile_copy_outline(from);
 	AUTO_FREE uint32_t *index_plus_one = xcalloc(from->locations.count, sizeof(uint32_t));
 	ARRAY(uint32_t) stack = { 0 };
 	for (size_t i = 0; i < from->samples.count; i++) {
@@ -48,7 +21,8 @@ static struct profile *copy_part(const struct profile *from, const bool *keep_sa
 			if (drop_location && drop_location[location])
 				continue;
 			if (!index_plus_one[location])
-				index_plus_one[location] = copy_location(copy, from, location) + 1;
+				index_plus_one[location] =
+					profile_copy_location(copy, from, location) + 1;
 			ARRAY_PUSH(stack, index_plus_one[location] - 1);
 		}
 		sample.stack = stack.items;

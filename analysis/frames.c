@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/markers.h"
 #include "common/text.h"
+#include "formats/address.h"
 
 #include <string.h>
 
@@ -30,7 +31,7 @@ static uint8_t traits_of(const char *name)
 	if (is_among(name, markers, COUNT_OF(markers)))
 		return FRAME_MARKER;
 	/* A libc without debug information has no names for its start-up code. */
-	if (name_is_address(name))
+	if (is_address_name(name))
 		return FRAME_UNNAMED | (text_starts_with(name, "libc.so") ? FRAME_START_UP : 0);
 	if (text_starts_with(name, "__libc_start_"))
 		return FRAME_START_UP | FRAME_STARTS_MAIN;

@@ -181,10 +181,10 @@ static struct idle_threads sum_up(const thread_list *threads)
 	return idle;
 }
 
-static bool is_idle(const struct idle_threads *idle, const struct sample *sample)
+bool idle_threads_hold(const struct idle_threads *idle, const struct sample *sample)
 {
 	struct idle_id id = id_of(sample);
-	return bsearch(&id, idle->ids, idle->count, sizeof id, compare_ids);
+	return idle->count && bsearch(&id, idle->ids, idle->count, sizeof id, compare_ids);
 }
 
 struct idle_threads idle_threads_find(const struct profile *profile, const struct metric *metric)
@@ -204,7 +204,7 @@ struct idle_threads idle_threads_find(const struct profile *profile, const struc
 		idle = sum_up(&threads);
 	free(threads.items);
 	ARRAY_FOREACH(sample, profile->samples)
-		if (idle.count && is_idle(&idle, sample))
+		if (idle_threads_hold(&idle, sample))
 			idle.total += sample->values[metric->type];
 	return idle;
 }
@@ -213,7 +213,7 @@ struct profile *idle_threads_remove(const struct idle_threads *idle, const struc
 {
 	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
 	for (size_t i = 0; i < profile->samples.count; i++)
-		keep[i] = !is_idle(idle, &profile->samples.items[i]);
+		keep[i] = !idle_threads_hold(idle, &profile->samples.items[i]);
 	return filter_samples(profile, keep);
 }
 

@@ -20,6 +20,7 @@ struct idle_threads {
 
 /* Finds none unless the metric is wall time beside cpu time. Never finds all threads. */
 struct idle_threads idle_threads_find(const struct profile *profile, const struct metric *metric);
+bool idle_threads_hold(const struct idle_threads *idle, const struct sample *sample);
 /* A new profile without their samples. It may be any part of the one they were found in. */
 struct profile *idle_threads_remove(const struct idle_threads *idle, const struct profile *profile);
 void idle_threads_free(struct idle_threads *idle);

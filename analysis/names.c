@@ -1,16 +1,10 @@
 #include "analysis/names.h"
 
 #include "common/text.h"
+#include "formats/address.h"
 
 #include <ctype.h>
 #include <string.h>
-
-bool name_is_address(const char *name)
-{
-	const char *plus = strrchr(name, '+'), *number = plus ? plus + 1 : name;
-	return text_starts_with(number, "0x") && number[2] &&
-	       number[2 + strspn(number + 2, "0123456789abcdef")] == '\0';
-}
 
 static bool is_word_character(char c)
 {
@@ -84,7 +78,7 @@ static char *put_enclosed_type(char *out, const char *open, const char *end)
 
 char *name_plain(const char *name)
 {
-	if (name_is_address(name))
+	if (is_address_name(name))
 		return xstrdup(name);
 	char *plain = xcalloc(strlen(name) + 1, strlen("::")), *out = plain;
 	bool has_dotted_scopes = !strstr(name, "::"), after_parameters = false;

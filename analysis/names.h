@@ -2,9 +2,6 @@
 #pragma once
 #include "common/memory.h"
 
-/* `module+0xOFFSET`, or `0xADDRESS`. */
-bool name_is_address(const char *name);
-
 /* These return a copy for the caller to free. */
 
 /* Only scopes and name: `int ns::Vec<int>::at(long) const` gives `ns::Vec::at`, and

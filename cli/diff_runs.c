@@ -1,7 +1,7 @@
 #include "cli/diff_runs.h"
 
-#include "cli/diff_folder.h"
 #include "common/cleanup.h"
+#include "formats/folder.h"
 
 #include <string.h>
 

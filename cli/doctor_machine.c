@@ -163,11 +163,10 @@ static void examine_facilities(void)
 	} facilities[] = {
 		{ PROBE_PROC_SYSCALL, VERDICT_PROBLEM, "/proc/PID/syscall",
 		  "tells where a thread waits", "blocked time has no stacks" },
-		{ PROBE_READ_MEMORY, VERDICT_PROBLEM, "process_vm_readv",
+		{ PROBE_READ_MEMORY, VERDICT_PROBLEM, "/proc/PID/mem",
 		  "reads a blocked thread's stack", "blocked time has no stacks" },
-		{ PROBE_PROC_SCHEDSTAT, VERDICT_NOTE, "/proc/PID/schedstat",
-		  "tells the time spent waiting for a CPU",
-		  "waiting for a CPU cannot be told from other waits" },
+		{ PROBE_PROC_SCHEDSTAT, VERDICT_PROBLEM, "/proc/PID/schedstat",
+		  "tells whether a thread has run", "blocked time has no stacks" },
 		{ PROBE_MEMFD, VERDICT_NOTE, "memfd", "samples travel in shared memory",
 		  "samples travel over a socket, which costs more" },
 	};

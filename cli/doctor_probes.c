@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -54,8 +53,8 @@ static bool try_memfd(void)
 static bool try_reading_memory(void)
 {
 	char from = 0, to;
-	return process_vm_readv(getpid(), &(struct iovec){ &to, 1 }, 1, &(struct iovec){ &from, 1 },
-				1, 0) == 1;
+	int fd = open("/proc/self/mem", O_RDONLY);
+	return fd >= 0 && pread(fd, &to, 1, (off_t)&from) == 1;
 }
 
 static bool try_reading(const char *path)

@@ -1,6 +1,7 @@
 #include "daemon/export.h"
 
 #include "common/cleanup.h"
+#include "common/text.h"
 #include "daemon/state.h"
 #include "symbolize/jit_map.h"
 
@@ -101,11 +102,11 @@ static char *make_up_name(const struct exported_binary *exported, const struct p
 		exported->jit_map ? jit_map_lookup(exported->jit_map, place->address) : NULL;
 	if (generated || binary->kind == BINARY_MARKER)
 		return xstrdup(generated ? generated : binary->path);
-	uint64_t offset = place->address;
+	uint64_t start = place->address;
 	if (binary->kind == BINARY_ELF && binary_is_intact(binary))
-		rulebook_function_start(binary_rules(binary), place->address, &offset);
-	const char *slash = strrchr(binary->path, '/');
-	return xasprintf("%s+0x%" PRIx64, slash ? slash + 1 : binary->path, offset);
+		rulebook_function_start(binary_rules(binary), place->address, &start);
+	uint64_t file_offset = start + binary->bias - binary->start + binary->file_offset;
+	return xasprintf("%s+0x%" PRIx64, text_base_name(binary->path), file_offset);
 }
 
 static void add_frame(struct export *export, const struct place *place,

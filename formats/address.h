@@ -8,6 +8,7 @@
 /* Adds the function `module+0xOFFSET`, or `0xADDRESS`, for this location. Returns its index. */
 uint32_t profile_add_address_function(struct profile *profile, const struct location *location);
 
+/* Whether it has one of those two forms. */
 bool is_address_name(const char *name);
 
 /* `libz.so`, `/lib/libz.so.1`; but not `my.solver`. */

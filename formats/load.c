@@ -4,11 +4,10 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "formats/decode.h"
+#include "formats/folder.h"
 #include "formats/limits.h"
 #include "formats/merge.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -53,60 +52,17 @@ static bool add_file(struct loader *loader, const char *path, struct error *err)
 	return ok || error_prefix(err, "%s", path);
 }
 
-static bool is_profile(const FTSENT *entry)
-{
-	static const char *const endings[] = { ".pb.gz", ".pb",	    ".pprof",  ".prof",
-					       ".cpu",	 ".heap",   ".folded", ".collapsed",
-					       ".perf",	 "perf.txt" };
-	if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL)
-		return false;
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (text_ends_with(entry->fts_name, endings[i]))
-			return true;
-	return false;
-}
-
-static int compare_names(const FTSENT **left, const FTSENT **right)
-{
-	return strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
-static bool add_tree(struct loader *loader, FTS *tree, const char *path, struct error *err)
-{
-	bool found = false;
-	for (FTSENT *entry; errno = 0, (entry = fts_read(tree));) {
-		if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
-			fts_set(tree, entry, FTS_SKIP);
-		} else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-			   entry->fts_info == FTS_NS) {
-			return error_from_errno(err, entry->fts_errno, "cannot read %s",
-						entry->fts_path);
-		} else if (is_profile(entry)) {
-			if (!add_file(loader, entry->fts_path, err))
-				return false;
-			found = true;
-		}
-	}
-	if (errno)
-		return error_from_errno(err, errno, "cannot read %s", path);
-	return found || error_set(err, "%s: no profile (such as *.pb.gz) in this folder", path);
-}
-
 static bool add_path(struct loader *loader, const char *path, struct error *err)
 {
-	struct stat file;
 	if (strcmp(path, "-") == 0)
 		return add_file(loader, "/dev/stdin", err);
-	if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
-		return add_file(loader, path, err);
-
-	char *roots[] = { (char *)path, NULL };
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
-	if (!tree)
-		return error_from_errno(err, errno, "cannot read %s", path);
-	bool added = add_tree(loader, tree, path, err);
-	fts_close(tree);
-	return added;
+	AUTO(profile_paths_free) profile_paths files = { 0 };
+	if (!profile_list(path, &files, err))
+		return false;
+	ARRAY_FOREACH(file, files)
+		if (!add_file(loader, *file, err))
+			return false;
+	return files.count || add_file(loader, path, err);
 }
 
 bool profile_load_within(const char *const *paths, size_t count, struct time_span span,

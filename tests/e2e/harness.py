@@ -15,8 +15,9 @@ from pathlib import Path
 from profiles import Profile
 
 HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 PROGRAMS = HERE / "programs"
-BUILD = Path(os.environ.get("BUILD", HERE.parent.parent / "build"))
+BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 NOBODY = dict(user=65534, group=65534, extra_groups=[]) if os.geteuid() == 0 else {}
 PERIOD = 0.004
 PATIENCE = 120  # Seconds. It only ends a hang; no test depends on how long something takes.
@@ -35,9 +36,13 @@ def eventually(probe, what):
     return found
 
 
+def find_source(name):
+    return PROGRAMS / name if (PROGRAMS / name).exists() else ROOT / "examples" / name
+
+
 def site(source, name):
     """The (file, line) of the program's `SITE:name` comment."""
-    lines = (PROGRAMS / source).read_text().splitlines()
+    lines = find_source(source).read_text().splitlines()
     return source, next(n for n, line in enumerate(lines, 1) if re.search(rf"SITE:{name}\b", line))
 
 
@@ -63,24 +68,11 @@ class Scratch:
         shutil.rmtree(self.dir)
 
     def build(self, source, *flags, name=None, compiler=None):
-        source = PROGRAMS / source
+        source = find_source(source)
         compiler = compiler or ("g++" if source.suffix == ".cc" else "gcc")
         program = self.dir / (name or source.stem)
-        subprocess.run(
-            [
-                compiler,
-                "-O2",
-                "-g",
-                "-pthread",
-                "-D_GNU_SOURCE",
-                "-fno-optimize-sibling-calls",
-                source,
-                "-o",
-                program,
-                *flags,
-            ],
-            check=True,
-        )
+        usual = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-fno-optimize-sibling-calls"]
+        subprocess.run([compiler, *usual, f"-I{ROOT}", source, "-o", program, *flags], check=True)
         return program
 
     @contextmanager

@@ -96,6 +96,13 @@ class Names(ProductTest):
             profile, f"a.so+{starts['burn']:#x}", [f"a.so+{starts['alpha']:#x}", "library_run"]
         )
 
+    def test_offsets_are_into_the_file_also_without_pie(self):
+        program = self.scratch.build("steps.c", "-no-pie")
+        address = re.search(r"(\w+) t burn\n", subprocess.check_output(["nm", program], text=True))
+        subprocess.run(["strip", program], check=True)
+        profile = self.scratch.profile([program, "work"]).profile
+        self.assert_stacks(profile, f"steps+{int(address[1], 16) - 0x400000:#x}", [])
+
     def test_damaged_sections_give_offsets_and_a_warning(self):
         path = self.library("a.so", "alpha")
         whole = path.read_bytes()

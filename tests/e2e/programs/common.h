@@ -1,6 +1,6 @@
 /* What the test programs share. They work by the CPU clock, so a slow machine changes no share. */
 #pragma once
-#include "truth.h"
+#include "examples/truth.h"
 
 #include <stdlib.h>
 #include <string.h>
