@@ -35,7 +35,6 @@ uint64_t identity_from_build_id(const uint8_t *id, size_t size)
 
 uint64_t identity_from_file(const struct stat *file)
 {
-	const int64_t facts[] = { (int64_t)file->st_ino, file->st_size, file->st_mtim.tv_sec,
-				  file->st_mtim.tv_nsec };
-	return hash_bytes(2, facts, sizeof facts);
+	uint64_t hash = scramble(scramble(file->st_ino) + file->st_size);
+	return scramble(scramble(hash + file->st_mtim.tv_sec) + file->st_mtim.tv_nsec);
 }

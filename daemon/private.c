@@ -7,6 +7,7 @@
 #include "daemon/exit_watch.h"
 #include "daemon/writer.h"
 
+#include <sched.h>
 #include <stdio.h>
 
 #define POLL_NS (20 * MILLISECOND_NS)
@@ -106,6 +107,14 @@ static struct written follow_tree(const struct private_options *options)
 	return written;
 }
 
+/* A program that is pinned to a CPU should not have to share it with us. */
+static void leave_programs_cpus(void)
+{
+	cpu_set_t all;
+	memset(&all, 0xff, sizeof all);
+	sched_setaffinity(0, sizeof all, &all);
+}
+
 bool private_run(const struct private_options *options, struct error *err)
 {
 	static const struct policy policy = { admit, on_leave };
@@ -115,6 +124,7 @@ bool private_run(const struct private_options *options, struct error *err)
 	closefrom(options->reports_outcome ? TREE_OUTCOME_FD + 1 : TREE_OUTCOME_FD);
 	if (chdir("/") != 0) /* The program's folder may be on a disk that it wants to unmount. */
 		perror("sleepyd: /");
+	leave_programs_cpus();
 	outcome_fd = options->reports_outcome ? TREE_OUTCOME_FD : -1;
 	if (!loop_open(err))
 		return false;

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 static struct tree tree;
+static bool has_launched; /* This image, not one before an exec. */
 
 static bool aim_at_path(const char *folder, const char *name)
 {
@@ -93,6 +94,7 @@ static bool start_tree(const char *output, uint64_t destination, struct error *e
 	tree = (struct tree){ .destination = destination, .root = process.pid };
 	if (!launch_collector(&tree, path, err))
 		return false;
+	has_launched = true;
 	tell_descendants();
 	return join_tree(err);
 }
@@ -136,11 +138,24 @@ bool destination_open(struct error *err)
 	return start_tree(NULL, destination, err);
 }
 
+static void report_silence(const struct link *link)
+{
+	if (has_launched && (!link || link->ring.control->heartbeat == 0))
+		message_print_at_exit(
+			false, "no profile: ",
+			"the collector never answered; see whether `sleepyd --version` runs");
+	else
+		message_print_at_exit(true, "",
+				      "the collector does not answer; there may be no profile");
+}
+
 void destination_close(void)
 {
 	static atomic_bool closed;
 	bool is_root = tree.root == (uint32_t)process.pid;
 	struct link *link = link_for_last_words(is_root);
+	if (!link && is_root)
+		report_silence(NULL);
 	if (!link || link->ring.control->notice_kind == WIRE_NOTICE_STOP ||
 	    atomic_exchange(&closed, true))
 		return;
@@ -159,7 +174,6 @@ void destination_close(void)
 		message_print_at_exit(true, "", "the collector is still writing the profile");
 		break;
 	default:
-		message_print_at_exit(true, "",
-				      "the collector does not answer; there may be no profile");
+		report_silence(link);
 	}
 }

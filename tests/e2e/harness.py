@@ -128,14 +128,14 @@ class Scratch:
         process.profile = Profile(path)
         return process
 
-    def collectors(self):
-        """The ids of the running processes of this folder's sleepyd."""
-        found = []
+    def collectors(self, forked=False):
+        """The ids of this folder's running collectors, or of the processes that they forked."""
+        parents = {}
         for entry in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if (entry / "exe").readlink() == self.bin / "sleepyd":
-                    found.append(int(entry.name))
-        return found
+                    parents[int(entry.name)] = int((entry / "stat").read_text().split()[3])
+        return [pid for pid, parent in parents.items() if (parent in parents) == forked]
 
     @contextmanager
     def service(self, *flags):

@@ -22,7 +22,7 @@ SETTINGS = {
 SOME_HOSTS = {
     "socket": """close_inherited_fds daemonize fork_* exec_* exit_* seccomp_denylist deep_recursion
         cancel_threads lowest_free_fd dlopen_loop errno_*""".split(),
-    "itimer": "own_sigprof inspect_signal_state exec_* fork_workers spawn_children".split(),
+    "itimer": "own_sigprof inspect_* exec_[aef]* fork_workers spawn_children".split(),
 }
 
 

@@ -1,8 +1,11 @@
 """Frames keep their right names, whatever happens to the files."""
+import os
 import re
+import signal
 import subprocess
 
-from harness import ProductTest
+from harness import ProductTest, eventually, finish
+from profiles import Profile
 
 
 class Names(ProductTest):
@@ -111,6 +114,24 @@ class Names(ProductTest):
         self.assert_stacks(profile, "library_run", ["main"])
         self.assertFalse(profile.select("alpha"))
         self.assertIn("a.so: ", profile.warnings)
+
+    def test_a_symboliser_that_dies_costs_one_files_names(self):
+        self.library("a.so", "alpha")
+        self.library("b.so", "bravo")
+        output, meet = self.scratch.new_output(), ["sh", "echo; read line; true"]
+        steps = [*meet, "open", "./a.so", "run", *meet, "open", "./b.so", "run"]
+        env = dict(self.scratch.preload, SLEEPY_OUTPUT=output)
+        with self.scratch.start(["./loader", *steps], env, stdin=subprocess.PIPE) as process:
+            process.stdout.readline()
+            worker = eventually(lambda: self.scratch.collectors(forked=True), "the symboliser")[0]
+            os.kill(worker, signal.SIGSTOP)
+            print(file=process.stdin, flush=True)
+            process.stdout.readline()
+            os.kill(worker, signal.SIGKILL)
+            finish(process)
+        profile = Profile(output)
+        self.assertEqual(profile.warnings.count("the symboliser died"), 1)
+        self.assert_ran_once(profile, "bravo", "b.so")
 
     def test_constructors_are_sampled(self):
         path = self.library("a.so", "alpha", "-DIN_CONSTRUCTOR")

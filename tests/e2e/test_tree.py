@@ -180,13 +180,19 @@ class Tree(ProductTest):
         done = self.scratch.run(["./steps", "work"], dict(LD_PRELOAD=library))
         self.assertRegex(done.err, r"\Asleepy: not profiling steps: cannot find sleepyd.*\n\Z")
 
+    def test_a_collector_that_cannot_run(self):
+        (self.scratch.bin / "sleepyd").write_text("#!/bin/sh\nexit 127\n")
+        done = self.scratch.run(["./steps", "work"], self.env)
+        self.assertRegex(done.err, r"\Asleepy: no profile: the collector never answered.*\n\Z")
+
     def test_a_private_collector_that_is_stopped_or_killed(self):
         for number in (signal.SIGSTOP, signal.SIGKILL):
             with self.scratch.start(
-                "./steps meet work thread rest".split(), self.env, stdin=subprocess.PIPE
+                "./steps rest meet work thread".split(), self.env, stdin=subprocess.PIPE
             ) as process:
                 process.stdout.readline()
-                collector = min(eventually(self.scratch.collectors, "a collector"))
+                eventually(lambda: self.scratch.collectors(forked=True), "the collector to work")
+                (collector,) = self.scratch.collectors()
                 os.kill(collector, number)
                 self.assertRegex(finish(process).err, r"\Aseconds rest \S+\n\Z")
             with suppress(ProcessLookupError):
@@ -200,7 +206,7 @@ class Tree(ProductTest):
         script = ["sh", "-c", "echo; read line; ./shapes large work; echo; read line; true"]
         with self.scratch.start(script, self.env, stdin=subprocess.PIPE) as process:
             process.stdout.readline()
-            collector = min(eventually(self.scratch.collectors, "a collector"))
+            (collector,) = eventually(self.scratch.collectors, "a collector")
             os.kill(collector, signal.SIGSTOP)
             print(file=process.stdin, flush=True)
             process.stdout.readline()
