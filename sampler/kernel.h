@@ -51,5 +51,5 @@ size_t read_own_memory(void *out, uintptr_t address, size_t size);
 bool page_is_readable(uintptr_t address);
 
 /* Runs `job` in a brief thread that has a descriptor table of its own, so that whatever it opens
- * takes no number from the program. False if it could not be run. */
-bool run_aside(void (*job)(void *), void *argument);
+ * takes no number from the program. It does nothing if no thread can be had. */
+void run_aside(void (*job)(void *), void *argument);

@@ -70,7 +70,6 @@ size_t read_own_memory(void *out, uintptr_t address, size_t size)
 struct aside {
 	void (*job)(void *);
 	void *argument;
-	bool ran;
 };
 
 static void enter_aside(void *argument)
@@ -84,21 +83,22 @@ static void enter_aside(void *argument)
 			kernel_call(close, fd);
 	}
 	aside->job(aside->argument);
-	aside->ran = true;
 }
 
-bool run_aside(void (*job)(void *), void *argument)
+void run_aside(void (*job)(void *), void *argument)
 {
 	enum { MAX_YIELDS = 1000 };
-	struct aside aside = { job, argument, false };
+	struct aside aside = { job, argument };
 	signal_bits mask = kernel_block_all();
 	long tid = kernel_clone(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
 					CLONE_SYSVSEM | CLONE_VFORK | CLONE_UNTRACED,
 				enter_aside, &aside);
-	/* We are released a moment before the thread is gone, and the program may count threads. */
+	/* We are released a moment before the thread is gone, and a first thread may rely on
+	 * being alone. */
 	long pid = kernel_pid();
-	for (int i = 0; tid > 0 && i < MAX_YIELDS && kernel_call(tgkill, pid, tid, 0) == 0; i++)
+	bool must_be_gone = tid > 0 && kernel_tid() == pid;
+	for (int i = 0; must_be_gone && i < MAX_YIELDS && kernel_call(tgkill, pid, tid, 0) == 0;
+	     i++)
 		kernel_call(sched_yield);
 	kernel_mask(SIG_SETMASK, mask);
-	return aside.ran;
 }

@@ -28,6 +28,8 @@ struct kernel_action action_remembered(int signo);
 void action_disguise(int signo, struct kernel_action *reported,
 		     const struct kernel_action *remembered);
 
+bool action_handles_any(signal_bits signals); /* Whether the kernel has a handler for one. */
+
 /* A child or a new image inherits an ignored SIGPROF only if it is really ignored. The first
  * returns whether the second is needed. */
 bool action_ignore_for_real(void);

@@ -96,6 +96,18 @@ void action_disguise(int signo, struct kernel_action *reported,
 	}
 }
 
+bool action_handles_any(signal_bits signals)
+{
+	for (int signo = 1; signo < NSIG; signo++) {
+		struct kernel_action action = { 0 };
+		if (signals & signal_bit(signo) &&
+		    kernel_call(rt_sigaction, signo, NULL, &action, sizeof signals) == 0 &&
+		    is_function(action.handler))
+			return true;
+	}
+	return false;
+}
+
 bool action_ignore_for_real(void)
 {
 	struct kernel_action real = { 0 };
@@ -150,6 +162,7 @@ static void deliver_programs_sigprof(struct delivery *delivery)
 		kernel_call(tgkill, kernel_pid(), kernel_tid(), SIGPROF);
 		delivery->context->uc_sigmask.__val[0] &= ~TICK_BIT;
 	} else if (is_function(action.handler)) {
+		mask_set_taker(current_thread ? (int)current_thread->tid : 0);
 		if (action.flags & SA_RESETHAND)
 			programs[SIGPROF].handler = AS_HANDLER(SIG_DFL);
 		move_to_programs_stack(delivery, action.flags & SA_ONSTACK);
@@ -186,11 +199,16 @@ void route_signal(struct delivery *delivery)
 	bool blocked = believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]);
 	if (engine_sent(delivery->info)) {
 		capture_on_own_stack(delivery);
-		if (!blocked && engine_program_itimer_expires())
+		bool is_due = engine_program_itimer_expires();
+		if (is_due && blocked)
+			kernel_call(kill, kernel_pid(), SIGPROF);
+		else if (is_due)
 			deliver_programs_sigprof(delivery);
-	} else if (blocked) {
-		mask_yield(delivery->info, delivery->context);
-	} else {
-		deliver_programs_sigprof(delivery);
+		return;
 	}
+	mask_unwrap(delivery->info);
+	if (blocked)
+		mask_yield(delivery->info, delivery->context);
+	else
+		deliver_programs_sigprof(delivery);
 }

@@ -29,7 +29,17 @@ static inline bool believes_blocked(struct belief belief, signal_bits real)
 void mask_make_virtual(void);
 bool mask_make_real(void);
 
-/* From the handler: puts the program's signal back, and blocks it from the handler's return on. */
+/* Names the thread that last showed that it takes the program's SIGPROF; 0 for none. One that was
+ * sent to the whole process, and meets a belief, goes on to that thread, and nobody has to yield.
+ */
+void mask_set_taker(int tid);
+/* The calling thread is that one no longer. */
+void mask_resign_as_taker(void);
+/* Call it on every SIGPROF: one that was passed on gets its own si_code back. */
+void mask_unwrap(siginfo_t *info);
+
+/* From the handler: passes the program's signal on, or else puts it back and blocks it from
+ * the handler's return on. */
 void mask_yield(const siginfo_t *info, ucontext_t *context);
 bool mask_is_yielding(void);
 void mask_stop_yielding(void); /* The caller sees to the real mask. */

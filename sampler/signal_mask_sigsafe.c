@@ -1,10 +1,12 @@
 #include "sampler/signal_mask.h"
 
+#include "common/numbers.h"
 #include "sampler/engine.h"
 #include "sampler/process.h"
 
 _Thread_local struct belief mask_belief;
 static _Thread_local bool yielding;
+static _Atomic int taker;
 
 void mask_make_virtual(void)
 {
@@ -44,8 +46,49 @@ void mask_discard_tick(void)
 	}
 }
 
+void mask_set_taker(int tid)
+{
+	taker = tid;
+}
+
+void mask_resign_as_taker(void)
+{
+	int own = current_thread ? (int)current_thread->tid : 0;
+	atomic_compare_exchange_strong(&taker, &own, 0);
+}
+
+/* These two codes are only ever sent to a whole process. A thread may not forge them for another,
+ * so they travel as a pointer to this table. */
+static const int process_codes[] = { SI_USER, SI_KERNEL };
+
+static bool pass_to_taker(const siginfo_t *info)
+{
+	int tid = taker;
+	for (size_t i = 0; i < COUNT_OF(process_codes) && tid && tid != kernel_tid(); i++) {
+		if (info->si_code != process_codes[i])
+			continue;
+		siginfo_t wrapped = *info;
+		wrapped.si_code = SI_QUEUE;
+		wrapped.si_value.sival_ptr = (void *)&process_codes[i];
+		return kernel_call(rt_tgsigqueueinfo, kernel_pid(), tid, SIGPROF, &wrapped) == 0;
+	}
+	return false;
+}
+
+void mask_unwrap(siginfo_t *info)
+{
+	for (size_t i = 0; i < COUNT_OF(process_codes); i++) {
+		if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &process_codes[i]) {
+			info->si_code = process_codes[i];
+			info->si_value.sival_ptr = NULL;
+		}
+	}
+}
+
 void mask_yield(const siginfo_t *info, ucontext_t *context)
 {
+	if (pass_to_taker(info))
+		return;
 	if (current_thread && in_own_process()) {
 		yielding = true;
 		engine_stop(current_thread);

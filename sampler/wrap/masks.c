@@ -2,17 +2,23 @@
 #include "common/clock.h"
 #include "sampler/engine.h"
 #include "sampler/process.h"
+#include "sampler/signal_action.h"
 #include "sampler/wrap/wrap.h"
+
+/* By the kernel or by libc, which keeps two for itself. */
+#define NEVER_BLOCKED                                                         \
+	(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(__SIGRTMIN) | \
+	 signal_bit(__SIGRTMIN + 1))
 
 /* Returns 0 or an errno. Only the first word of each set is used. */
 typedef int mask_setter(int how, const sigset_t *set, sigset_t *before);
 
 static signal_bits apply(int how, signal_bits mask, signal_bits set)
 {
-	/* The kernel and libc never block these, so a belief must not rest on them. */
-	signal_bits never = signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(__SIGRTMIN) |
-			    signal_bit(__SIGRTMIN + 1);
-	return (how == SIG_BLOCK ? mask | set : how == SIG_UNBLOCK ? mask & ~set : set) & ~never;
+	return (how == SIG_BLOCK     ? mask | set
+		: how == SIG_UNBLOCK ? mask & ~set
+				     : set) &
+	       ~NEVER_BLOCKED;
 }
 
 static int change_mask(int how, const sigset_t *set, sigset_t *before, mask_setter *real)
@@ -41,6 +47,10 @@ static int change_mask(int how, const sigset_t *set, sigset_t *before, mask_sett
 	if (changes)
 		mask_belief = (struct belief){ decides ? blocks : believed,
 					       apply(how, found.__val[0], wanted) & ~TICK_BIT };
+	if (decides && blocks && !believed)
+		mask_resign_as_taker();
+	else if (decides && !blocks && believed)
+		mask_set_taker(kernel_tid());
 	if (before)
 		before->__val[0] = found.__val[0] | (believed ? TICK_BIT : 0);
 	if (mask_is_yielding() && in_own_process())
@@ -137,21 +147,35 @@ EXPORT int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 
 /* Calls that take signals or list them. A tick is there only while SIGPROF is really blocked. */
 
+/* A thread that only believes SIGPROF blocked can take the signal that woke this one. That shows as
+ * an interruption which no handler accounts for. */
+static bool was_woken_for_nothing(const sigset_t *set)
+{
+	return errno == EINTR &&
+	       !action_handles_any(~(kernel_mask(SIG_BLOCK, 0) | set->__val[0] | NEVER_BLOCKED));
+}
+
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
 	if (!process.sampling || !(set->__val[0] & TICK_BIT))
 		return REAL(sigtimedwait)(set, info, timeout);
+	int saved_errno = errno;
 	int64_t began_ns = timeout ? kernel_clock_ns(CLOCK_MONOTONIC) : 0;
 	siginfo_t taken;
 	struct timespec left;
+	mask_set_taker(kernel_tid());
 	int signo = libc.sigtimedwait(set, &taken, timeout);
-	while (signo == SIGPROF && engine_sent(&taken)) {
+	while (signo < 0 ? was_woken_for_nothing(set) : signo == SIGPROF && engine_sent(&taken)) {
 		if (timeout)
 			left = timespec_from_ns(
 				MAX(0, timespec_ns(*timeout) -
 					       (kernel_clock_ns(CLOCK_MONOTONIC) - began_ns)));
 		signo = libc.sigtimedwait(set, &taken, timeout ? &left : NULL);
 	}
+	if (signo > 0)
+		errno = saved_errno;
+	if (signo == SIGPROF)
+		mask_unwrap(&taken);
 	if (signo > 0 && info)
 		*info = taken;
 	mask_settle();

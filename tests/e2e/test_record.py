@@ -29,7 +29,7 @@ class Record(ProductTest):
 
     def test_the_top_of_the_report_follows(self):
         done = self.scratch.run(["sleepy", "record", "./steps", "work", "pid"])
-        self.assertRegex(done.err, r"%.*steps\.c:\d+")
+        self.assertRegex(done.err, r"% +burn +common\.h:\d+")
         self.assertIn(f"wrote {self.scratch.dir}/sleepy-steps-{done.out.strip()}.pb.gz", done.err)
 
     def test_flags_reach_the_sampler(self):

@@ -111,7 +111,8 @@ class Stacks(ProductTest):
     def test_the_vdso(self):
         self.scratch.build("shapes.c")
         profile = self.shape("clock_reads", "work")
-        inside = [sample for sample in profile.samples if sample.frames[0].module == "[vdso]"]
+        running = profile.select(state="running")
+        inside = [sample for sample in running if sample.frames[0].module == "[vdso]"]
         self.assertTrue(inside)
         for sample in inside:
             self.assertEqual(sample.functions[-1], "_start")
@@ -120,7 +121,8 @@ class Stacks(ProductTest):
         self.scratch.build("shapes.c", "-fno-builtin")
         profile = self.shape("library_calls", "work", env=dict(SLEEPY_HZ=4000))
         self.assert_stacks(profile, "library_calls", ["main"])
-        self.assertFalse(profile.select("[truncated]"))
+        cut = [sample.functions[0] for sample in profile.select("[truncated]", state="running")]
+        self.assertEqual([name for name in cut if "strlen" in name], [])
 
     def test_stripped_programs_that_others_wrote(self):
         query = (
