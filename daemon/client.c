@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 
 #define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
-
 #define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
 
 void client_warn(struct client *client, const char *text)
@@ -160,6 +159,7 @@ static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 		       enum settlement settlement)
 {
 	is_alive &= !client->exec.time_ns;
+	int64_t end_ns = client->exec.time_ns ? client->exec.time_ns : now_ns;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
 		if (is_alive && !thread->is_finished) {
 			thread->seen.patience_ns = 0;
@@ -167,11 +167,7 @@ static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 				observer_look(thread, 0);
 			observer_read_clocks(thread);
 		}
-		thread_settle(thread,
-			      thread->missed_ns	     ? thread->missed_ns
-			      : client->exec.time_ns ? client->exec.time_ns
-						     : now_ns,
-			      settlement);
+		thread_settle(thread, thread->missed_ns ? thread->missed_ns : end_ns, settlement);
 	}
 	look_for_jit_map(client);
 }

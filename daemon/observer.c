@@ -175,8 +175,8 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 
 	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
 	seen->asleep_ns = seen->patience_ns = 0;
-	/* First, as a thread that naps may not stay for long. But the waits that have ended
-	 * followed the sleep before. */
+	/* The stack first, as a nap may soon be over. The waits come before the new sleep is added,
+	 * since they followed the one before it. */
 	enum sighting sighting = sleep_read(thread, &schedule);
 	seen->is_asleep = sighting == SIGHTING_ASLEEP;
 	take_schedule(thread, &schedule);

@@ -36,6 +36,11 @@ def eventually(probe, what):
     return found
 
 
+def require_perf():
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        raise unittest.SkipTest("perf_event_paranoid forbids the perf engine")
+
+
 def find_source(name):
     return PROGRAMS / name if (PROGRAMS / name).exists() else ROOT / "examples" / name
 
@@ -121,6 +126,8 @@ class Scratch:
         process, with its `profile` as the collector left it."""
         path = self.new_output()
         settings = {**self.preload, "SLEEPY_OUTPUT": path, **(env or {})}
+        if settings.get("SLEEPY_ENGINE") == "perf" or settings.get("SLEEPY_HZ", 0) > 1000:
+            require_perf()
         if launcher:
             argv = [*launcher, "env", *(f"{key}={value}" for key, value in settings.items()), *argv]
         process = self.run(argv, None if launcher else settings, **options)

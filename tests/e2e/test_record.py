@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 
-from harness import HERE, ProductTest, eventually, finish
+from harness import HERE, ProductTest, eventually, finish, require_perf
 from profiles import Profile
 
 RECORD = ["sleepy", "record", "-o", "out.pb.gz"]
@@ -33,6 +33,7 @@ class Record(ProductTest):
         self.assertIn(f"wrote {self.scratch.dir}/sleepy-steps-{done.out.strip()}.pb.gz", done.err)
 
     def test_flags_reach_the_sampler(self):
+        require_perf()
         self.scratch.run(
             [*RECORD, "--hz", "500", "--engine", "perf", "--cpu-only", "./steps", "work", "rest"]
         )

@@ -1,5 +1,5 @@
 """Where the system forbids a part, the rest works, and the profile says what is missing."""
-from harness import ProductTest, printed
+from harness import ProductTest, printed, require_perf
 
 NAMESPACES = ["unshare", "--user", "--map-root-user", "--mount"]
 
@@ -31,6 +31,8 @@ class Restrictions(ProductTest):
             ("timer_create,setitimer", 100, "perf"),
         ):
             with self.subTest(calls=calls):
+                if engine == "perf":
+                    require_perf()
                 done = self.refusing(calls, SLEEPY_HZ=hz)
                 self.assert_complete(done)
                 self.assertIn(f"engine={engine}", done.profile.comments)
