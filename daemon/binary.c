@@ -65,11 +65,11 @@ static struct binary *create_for_module(const struct wire_module *module, int fd
 	binary->bias = module->bias;
 	binary->file_offset = module->file_offset;
 	binary->fd = fd;
-	binary->file_state = file_state(fd);
 	struct stat status;
-	if (fstat(fd, &status) == 0 && status.st_nlink == 0)
-		binary->unlinked_bytes = status.st_size;
-	list(binary, key_of(module));
+	if (fstat(fd, &status) == 0) {
+		binary->file_state = identity_from_file(&status);
+		binary->unlinked_bytes = status.st_nlink == 0 ? status.st_size : 0;
+	}
 	return binary;
 }
 
@@ -88,6 +88,7 @@ struct binary *binary_for_module(const struct wire_module *module,
 	if (known)
 		unlist(known);
 	struct binary *binary = create_for_module(module, fd);
+	list(binary, TAKE(key));
 	if (problem.message[0])
 		binary_set_problem(binary, problem.message);
 	return binary;

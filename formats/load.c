@@ -78,8 +78,3 @@ bool profile_load_within(const char *const *paths, size_t count, struct time_spa
 	*out = TAKE(loader.merged);
 	return true;
 }
-
-bool profile_load(const char *const *paths, size_t count, struct profile **out, struct error *err)
-{
-	return profile_load_within(paths, count, (struct time_span){ 0 }, out, err);
-}

@@ -7,14 +7,18 @@
 
 #include <stdarg.h>
 
-EXPORT pid_t _Fork(void)
+long follow_fork(long child)
 {
-	pid_t child = REAL(_Fork)();
 	if (child == 0)
 		process_after_fork_in_child();
 	else if (child > 0)
 		process_announce_child();
 	return child;
+}
+
+EXPORT pid_t _Fork(void)
+{
+	return (pid_t)follow_fork(REAL(_Fork)());
 }
 
 /* A child that shares any of these is no process of its own to the sampler. */

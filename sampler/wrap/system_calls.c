@@ -85,16 +85,6 @@ static long pass_on(long number, const long arguments[6])
 			     arguments[4], arguments[5]);
 }
 
-static long fork_by_number(long number, const long arguments[6])
-{
-	long child = pass_on(number, arguments);
-	if (child == 0)
-		process_after_fork_in_child();
-	else if (child > 0)
-		process_announce_child();
-	return child;
-}
-
 long wrap_system_call(long number, const long arguments[6])
 {
 	long result;
@@ -116,7 +106,7 @@ long wrap_system_call(long number, const long arguments[6])
 		break;
 	case SYS_fork:
 	case SYS_clone:
-		return fork_by_number(number, arguments);
+		return follow_fork(pass_on(number, arguments));
 	default:
 		if (try_seccomp(number, arguments, &result))
 			return result;

@@ -22,6 +22,9 @@ long raw_sigprocmask(const long arguments[6]);
 
 long wrap_system_call(long number, const long arguments[6]); /* Fails as libc does. */
 
+/* Does what fork()'s handlers would, given the result of a fork that runs none. Returns it. */
+long follow_fork(long child);
+
 /* What exec_prepare() changed. */
 struct exec_state {
 	bool own, blocked, ignored;
