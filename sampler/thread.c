@@ -57,9 +57,12 @@ static void end_thread(void *round)
 	struct thread *thread = current_thread;
 	if (!thread || !in_own_process())
 		return;
-	engine_stop(thread);
+	/* Taking the engine down is no part of the life that is reported. */
+	signal_bits mask = kernel_block_all();
 	thread_report(link_current(), WIRE_THREAD_END, 0);
+	engine_stop(thread);
 	current_thread = NULL;
+	kernel_mask(SIG_SETMASK, mask);
 	mask_make_real();
 	if (kernel_call(sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0)
 		thread_release(thread);
@@ -105,7 +108,10 @@ void thread_adopt(struct thread *thread, size_t stack_size)
 
 void thread_start_sampling(unsigned flags)
 {
-	thread_report(link_current(), WIRE_THREAD_BEGIN, flags);
+	/* The life begins after the wait for a perf event, and no tick may come before it. */
+	signal_bits mask = kernel_block_all();
 	if (!mask_is_yielding())
 		engine_start(current_thread);
+	thread_report(link_current(), WIRE_THREAD_BEGIN, flags);
+	kernel_mask(SIG_SETMASK, mask);
 }
