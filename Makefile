@@ -17,18 +17,22 @@ all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
 # Each folder is a static library that links against only the folders it may use.
 
-FOLDERS := common unwind symbolize formats analysis daemon cli
+FOLDERS := common unwind symbolize formats analysis daemon service $(wildcard attach cover) cli
 USES_common := common
 USES_unwind := unwind common
 USES_symbolize := symbolize common
 USES_formats := formats common
 USES_analysis := analysis formats common
 USES_daemon := daemon unwind symbolize formats common
-USES_cli := cli analysis formats symbolize unwind common
+USES_service := service $(USES_daemon)
+USES_attach := attach $(USES_daemon)
+USES_cover := cover analysis formats symbolize unwind common
+USES_cli := cli $(wildcard attach cover) analysis $(USES_daemon)
 LIBS_unwind := -lunwind-generic -lunwind
 LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
 LIBS_formats := -lprotobuf-c -lz -ljansson -lm
 LIBS_analysis := -lm
+LIBS_service := -linih
 LIBS_test_unwind := -ldw -lelf
 LIBS_cli := -ljansson -lcapstone
 
@@ -48,8 +52,8 @@ $(BUILD)/lib/%.a: $$(call objects_of,$$*) %
 	@mkdir -p $(@D)
 	$(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
 
-$(BUILD)/sleepyd: $(BUILD)/obj/daemon/main.o $(call archives_for,daemon)
-	$(LINK) -o $@ $^ $(call libs_for,daemon)
+$(BUILD)/sleepyd: $(BUILD)/obj/service/main.o $(call archives_for,service)
+	$(LINK) -o $@ $^ $(call libs_for,service)
 
 $(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call archives_for,cli)
 	$(LINK) -o $@ $^ $(call libs_for,cli)
@@ -108,7 +112,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(LIBS_test_$(*D)) $(shell pkg-config --libs check)
 
--include cli/*.mk tests/*/rules.mk
+-include $(FOLDERS:=/*.mk) sampler/*.mk tests/*/rules.mk
 
 test:
 	scripts/test

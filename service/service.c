@@ -1,13 +1,13 @@
-#include "daemon/service.h"
+#include "service/service.h"
 
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "daemon/collector.h"
-#include "daemon/listener.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/store.h"
 #include "daemon/writer.h"
+#include "service/listener.h"
+#include "service/store.h"
 
 /* A service whose processes follow each other closely gets one file, not one for each. */
 #define GRACE_NS (500 * MILLISECOND_NS)

@@ -1,4 +1,4 @@
-/* daemon/store.h: where the service's files go: FOLDER/SERVICE/START.pb.gz. */
+/* service/store.h: where the service's files go: FOLDER/SERVICE/START.pb.gz. */
 #pragma once
 #include "common/error.h"
 

@@ -6,7 +6,7 @@
 #include "common/version.h"
 #include "daemon/log.h"
 #include "daemon/private.h"
-#include "daemon/service.h"
+#include "service/service.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* daemon/listener.h: the service's socket. */
+/* service/listener.h: the service's socket. */
 #pragma once
 #include "common/error.h"
 

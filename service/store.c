@@ -1,4 +1,4 @@
-#include "daemon/store.h"
+#include "service/store.h"
 
 #include "common/cleanup.h"
 #include "common/memory.h"

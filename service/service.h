@@ -1,4 +1,4 @@
-/* daemon/service.h: the listening collector, which files each service's samples by window. */
+/* service/service.h: the listening collector, which files each service's samples by window. */
 #pragma once
 #include "common/error.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/listener.h"
+#include "service/listener.h"
 
 #include "common/cleanup.h"
 #include "common/tree.h"
