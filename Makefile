@@ -55,7 +55,7 @@ $(BUILD)/lib/%.a: $$(call objects_of,$$*) %
 $(BUILD)/sleepyd: $(BUILD)/obj/service/main.o $(call archives_for,service)
 	$(LINK) -o $@ $^ $(call libs_for,service)
 
-$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call archives_for,cli)
+$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call objects_of,cli) $(call archives_for,cli)
 	$(LINK) -o $@ $^ $(call libs_for,cli)
 
 # Generated sources.

@@ -5,12 +5,16 @@
 
 #include <string.h>
 
+#pragma weak command_cover
+#pragma weak command_status
+
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
 	{ "record", command_record, "Run a command and write its profile" },
+	{ "cover", command_cover, "Show which functions and lines of a command never ran" },
 	{ "report", command_report, "Show which lines or functions take the time" },
 	{ "tree", command_tree, "Show the call tree" },
 	{ "calls", command_calls, "Show a function's callers and callees, by line" },
@@ -21,6 +25,7 @@ static const struct command {
 	{ "export", command_export, "Convert and merge profiles" },
 	{ "view", command_view, "Open the HTML report in a browser" },
 	{ "doctor", command_doctor, "Check what works on this machine, and for a program" },
+	{ "status", command_status, "Show what the running collector is doing" },
 };
 
 static void print_help(FILE *out)
@@ -30,7 +35,8 @@ static void print_help(FILE *out)
 	      "Commands:\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+		if (commands[i].run)
+			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nExample:\n"
 	      "  sleepy record -o app.pb.gz -- ./app\n"
 	      "  sleepy report app.pb.gz\n\n"
@@ -42,7 +48,7 @@ static void print_help(FILE *out)
 static int run(int argc, char **argv)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcmp(argv[0], commands[i].name) == 0)
+		if (commands[i].run && strcmp(argv[0], commands[i].name) == 0)
 			return commands[i].run(argc, argv);
 	return end_with_bad_usage(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
 				  argv[0]);
