@@ -31,14 +31,71 @@ static const char help[] =
 	"  --duration S       write the profile after S seconds; COMMAND runs on\n"
 	"  -q, --quiet        do not print the top of the report\n"
 	"\n"
-	"Example:\n"
-	"  sleepy record -o build.pb.gz -- make -j4\n";
+	"Exact counts and times instead of samples (all but --calls may be repeated):\n"
+	"  --calls            of code built with -finstrument-functions\n"
+	"  --imports GLOB     of library calls made by matching modules; no rebuild\n"
+	"  --callers-of GLOB  of library calls into matching modules; no rebuild\n"
+	"  --only P           count only functions that match P\n"
+	"  --except P         leave those out; their time goes to the caller\n"
+	"\n"
+	"Examples:\n"
+	"  sleepy record -o build.pb.gz -- make -j4\n"
+	"  sleepy record --calls --only 'Parser::' -- ./app\n"
+	"  sleepy record --callers-of 'libz.*' -- git gc\n";
 
 struct request {
 	const char *output, *duration;
 	bool quiet, wants_help;
 	char **command;
+	unsigned lists_given; /* A bit for each of pattern_lists. */
 };
+
+enum { OPTION_ONLY = 256, OPTION_EXCEPT, OPTION_IMPORTS, OPTION_CALLERS_OF };
+static const struct {
+	const char *flag, *variable;
+} pattern_lists[] = {
+	{ "--only", "SLEEPY_ONLY" },
+	{ "--except", "SLEEPY_EXCEPT" },
+	{ "--imports", "SLEEPY_IMPORTS" },
+	{ "--callers-of", "SLEEPY_CALLERS_OF" },
+};
+
+/* The first use of a flag replaces what was inherited; further ones add to it. */
+static bool add_pattern(int option, const char *pattern, struct request *request, struct error *err)
+{
+	int index = option - OPTION_ONLY;
+	if (!*pattern)
+		return error_set(err, "%s needs a pattern", pattern_lists[index].flag);
+	AUTO_FREE char *escaped = xcalloc(2 * strlen(pattern) + 1, 1);
+	for (char *to = escaped; *pattern; *to++ = *pattern++)
+		if (*pattern == ',')
+			*to++ = '\\';
+	const char *variable = pattern_lists[index].variable;
+	AUTO_FREE char *list = request->lists_given & 1U << index
+				       ? xasprintf("%s,%s", getenv(variable), escaped)
+				       : xstrdup(escaped);
+	request->lists_given |= 1U << index;
+	return setenv(variable, list, 1) == 0;
+}
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+	return value && *value && strcmp(value, "0") != 0;
+}
+
+static bool check_filters(const struct request *request, struct error *err)
+{
+	if (is_set("SLEEPY_CALLS") || is_set("SLEEPY_IMPORTS") || is_set("SLEEPY_CALLERS_OF"))
+		return true;
+	for (int index = 0; index <= OPTION_EXCEPT - OPTION_ONLY; index++)
+		if (request->lists_given & 1U << index)
+			return error_set(err,
+					 "%s needs --calls, --imports or --callers-of; to filter "
+					 "samples, give it to `sleepy report`",
+					 pattern_lists[index].flag);
+	return true;
+}
 
 static bool set_rate(const char *text, struct error *err)
 {
@@ -77,6 +134,10 @@ static bool take_option(int option, const char *value, const char *word, struct 
 	case 'd':
 		request->duration = value;
 		return parse_seconds("--duration", value, &duration_ns, err);
+	case 'C':
+		return setenv("SLEEPY_CALLS", "1", 1) == 0;
+	case OPTION_ONLY ... OPTION_CALLERS_OF:
+		return add_pattern(option, value, request, err);
 	case 'q':
 		return request->quiet = true;
 	case 'h':
@@ -96,6 +157,11 @@ static bool parse(int argc, char **argv, struct request *request, struct error *
 		{ "engine", required_argument, NULL, 'e' },
 		{ "cpu-only", no_argument, NULL, 'c' },
 		{ "duration", required_argument, NULL, 'd' },
+		{ "calls", no_argument, NULL, 'C' },
+		{ "only", required_argument, NULL, OPTION_ONLY },
+		{ "except", required_argument, NULL, OPTION_EXCEPT },
+		{ "imports", required_argument, NULL, OPTION_IMPORTS },
+		{ "callers-of", required_argument, NULL, OPTION_CALLERS_OF },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -107,7 +173,10 @@ static bool parse(int argc, char **argv, struct request *request, struct error *
 		if (!take_option(option, optarg ? optarg : "", argv[optind - 1], request, err))
 			return false;
 	request->command = argv + optind;
-	return request->wants_help || optind < argc || error_set(err, "no command to record");
+	if (request->wants_help)
+		return true;
+	return check_filters(request, err) &&
+	       (optind < argc || error_set(err, "no command to record"));
 }
 
 static void add_to_list(const char *variable, const char *item, bool in_front)
