@@ -1,9 +1,11 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "common/numbers.h"
+#include "common/suggest.h"
 #include "common/version.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #pragma weak command_cover
 #pragma weak command_status
@@ -47,11 +49,21 @@ static void print_help(FILE *out)
 
 static int run(int argc, char **argv)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	bool is_option = argv[0][0] == '-';
+	struct suggestion near = { .typed = argv[0] };
+	suggestion_offer(&near, is_option ? "--help" : "help");
+	suggestion_offer(&near, "--version");
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		if (commands[i].run && strcmp(argv[0], commands[i].name) == 0)
 			return commands[i].run(argc, argv);
-	return end_with_bad_usage(NULL, "unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
-				  argv[0]);
+		suggestion_offer(&near, commands[i].name);
+	}
+	if (!near.word && strchr(argv[0], '/') && access(argv[0], X_OK) == 0)
+		return end_with_bad_usage(NULL, "to profile a program, run 'sleepy record -- %s'",
+					  argv[0]);
+	struct error err;
+	error_unknown(&err, is_option ? "option" : "command", &near);
+	return end_with_bad_usage(NULL, "%s", err.message);
 }
 
 int main(int argc, char **argv)
