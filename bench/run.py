@@ -1,128 +1,70 @@
-"""run.py BUILD [ROUNDS]: what Sleepy costs a program, beside gperftools and perf.
-
-Each round runs the program alone and under each profiler, in a shuffled order. A figure is the
-median of what a profiler added within a round, with its quartiles.
-"""
+"""Runs the benchmarks: each bench/NAME.py that has `main(build, rounds)`, in a scratch folder."""
+import argparse
+import contextlib
+import importlib
 import os
-import random
-import statistics
-import subprocess
+import platform
+import re
 import sys
 import tempfile
-import time
+import traceback
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-GPERFTOOLS = Path("/usr/lib/x86_64-linux-gnu/libprofiler.so.0")
-HZ = "250"
+HERE = Path(__file__).resolve().parent
 
 
-def compare(title, unit, rounds, ways, measure):
-    """`ways` maps a profiler's name to its (command prefix, environment)."""
-    ways = {"alone": ([], {}), **ways}
-    added = {name: [] for name in ways}
-    for _ in range(rounds):
-        results = {name: measure(*ways[name]) for name in random.sample(list(ways), len(ways))}
-        for name in ways:
-            added[name].append(results[name] - results["alone"])
-    print(f"\n{title}")
-    peer = statistics.median(added["gperftools"])
-    for name in list(ways)[1:]:
-        low, median, high = statistics.quantiles(added[name], n=4)
-        print(
-            f"  {name:36}{median:8.2f} {unit}  ({low:.2f} to {high:.2f})"
-            f"  {median / peer:6.2f} x gperftools"
-        )
-
-
-def run(argv, env):
-    return subprocess.run(
-        argv, env={**os.environ, **env}, check=True, capture_output=True, text=True
-    ).stdout
-
-
-def microseconds_per_sample(depth):
-    return lambda prefix, env: int(run([*prefix, "./gaps", str(depth)], env)) / 1e3
-
-
-def milliseconds_to_run_true(prefix, env):
-    began = time.perf_counter()
-    run([*prefix, "/bin/true"], env)
-    return (time.perf_counter() - began) * 1e3
-
-
-def main(build, rounds):
-    preload = dict(LD_PRELOAD=str(build / "libsleepy.so"), SLEEPY_HZ=HZ)
-    private = dict(preload, SLEEPY_OUTPUT="sleepy.pb.gz")
-    gperftools = (
-        [],
-        dict(LD_PRELOAD=str(GPERFTOOLS), CPUPROFILE="gperftools.prof", CPUPROFILE_FREQUENCY=HZ),
-    )
-    perf = (
-        [
-            "perf",
-            "record",
-            "--quiet",
-            "--output=perf.data",
-            "--event=cpu-clock:u",
-            f"--freq={HZ}",
-            "--call-graph=dwarf",
-            "--",
-        ],
-        {},
-    )
-    subprocess.run(
-        [
-            "cc",
-            "-O2",
-            "-fno-optimize-sibling-calls",
-            f"-I{ROOT}",
-            ROOT / "bench/gaps.c",
-            "-o",
-            "gaps",
-        ],
-        check=True,
+def benchmarks() -> list[str]:
+    return sorted(
+        path.stem
+        for path in HERE.glob("*.py")
+        if re.search(r"^def main\(\s*build\b", path.read_text(), re.MULTILINE)
     )
 
-    samplers = {
-        "sleepy": ([], private),
-        "sleepy, CPU time only": ([], dict(private, SLEEPY_WALL="0")),
-        "sleepy, socket transport": ([], dict(private, SLEEPY_TRANSPORT="socket")),
-        "perf with DWARF stacks": perf,
-        "gperftools": gperftools,
-    }
-    for depth in (30, 200):
-        compare(
-            f"Time taken from the thread for each sample, {depth} frames deep, {HZ} Hz",
-            "us",
-            rounds,
-            samplers,
-            microseconds_per_sample(depth),
-        )
 
-    with subprocess.Popen(
-        [build / "sleepyd", "--socket", "s.sock", "--dir", "store"], stderr=subprocess.PIPE
-    ) as service:
+def hardware() -> str:
+    cpu = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"^model name\s*: (.*)", cpu, re.MULTILINE)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+        f"{' (virtual)' if ' hypervisor' in cpu else ''}, {memory:.0f} GB; "
+        f"Linux {platform.release()}, {' '.join(platform.libc_ver())}; "
+        f"load {os.getloadavg()[0]:.1f}"
+    )
+
+
+def run(name: str, build: Path, rounds: int) -> bool:
+    print(f"\n== {name}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         try:
-            service.stderr.readline()
-            starters = {
-                "sleepy, running collector": ([], dict(preload, SLEEPY_SOCKET="s.sock")),
-                "sleepy, private collector and file": ([], private),
-                "gperftools": gperftools,
-            }
-            compare(
-                "Added to a run of /bin/true", "ms", 5 * rounds, starters, milliseconds_to_run_true
-            )
-        finally:
-            service.terminate()
+            importlib.import_module(name).main(build, rounds)
+        except Exception:
+            traceback.print_exc()
+            return False
+    return True
+
+
+def run_chosen() -> int:
+    known = benchmarks()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder that holds sleepy")
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(known)}; all by default")
+    parser.add_argument("--rounds", type=int, default=15, help="slow measurements take fewer")
+    options = parser.parse_intermixed_args()
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"no benchmark is named {unknown[0]}; there are {', '.join(known)}")
+    if options.rounds < 1 or not (options.build / "sleepy").exists():
+        parser.error("it needs at least one round, and a folder in which sleepy is built")
+
+    print(hardware())
+    print("Figures are medians, with the quartiles in brackets. Ratios are taken within a round.")
+    build = options.build.resolve()
+    failed = [name for name in options.names or known if not run(name, build, options.rounds)]
+    if failed:
+        print(f"\nCould not finish: {', '.join(failed)}")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    if not GPERFTOOLS.exists():
-        sys.exit("the peers are missing: run scripts/setup --bench")
-    build_folder = Path(sys.argv[1]).resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        main(build_folder, int(sys.argv[2]) if len(sys.argv) > 2 else 15)
+    sys.exit(run_chosen())

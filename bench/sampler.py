@@ -1,0 +1,69 @@
+"""What Sleepy costs a program, beside gperftools and perf."""
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Optional
+
+from compare import ROOT, Figures, added, cost, installed, output, paired, show
+
+GPERFTOOLS = "/usr/lib/x86_64-linux-gnu/libprofiler.so.0"
+HZ = "250"
+PERF = (
+    f"perf record --quiet --output=perf.data --event=cpu-clock:u --freq={HZ} --call-graph=dwarf --"
+)
+
+Profiler = tuple[list[str], dict[str, str]]  # A command's prefix and its environment.
+
+
+def added_by(
+    profilers: dict[str, Optional[Profiler]], rounds: int, measure: Callable[..., float]
+) -> Figures:
+    everyone = {"alone": ([], {}), **profilers}
+    ways = {name: partial(measure, *how) if how else None for name, how in everyone.items()}
+    return added(paired(rounds, ways), "alone")
+
+
+def microseconds_per_sample(depth: int, prefix: list[str], env: dict[str, str]) -> float:
+    return int(output([*prefix, "./gaps", str(depth)], env)) / 1e3
+
+
+def milliseconds_to_run_true(prefix: list[str], env: dict[str, str]) -> float:
+    return cost([*prefix, "/bin/true"], env).seconds * 1e3
+
+
+def main(build: Path, rounds: int) -> None:
+    preload = dict(LD_PRELOAD=str(build / "libsleepy.so"), SLEEPY_HZ=HZ)
+    private = dict(preload, SLEEPY_OUTPUT="sleepy.pb.gz")
+    peer = dict(LD_PRELOAD=GPERFTOOLS, CPUPROFILE="gperftools.prof", CPUPROFILE_FREQUENCY=HZ)
+    gperftools = ([], peer) if installed(GPERFTOOLS) else None
+    source = ROOT / "bench/gaps.c"
+    output(["cc", "-O2", "-fno-optimize-sibling-calls", f"-I{ROOT}", source, "-o", "gaps"])
+
+    samplers: dict[str, Optional[Profiler]] = {
+        "sleepy": ([], private),
+        "sleepy, CPU time only": ([], dict(private, SLEEPY_WALL="0")),
+        "sleepy, socket transport": ([], dict(private, SLEEPY_TRANSPORT="socket")),
+        "perf with DWARF stacks": (PERF.split(), {}) if installed("perf") else None,
+        "gperftools": gperftools,
+    }
+    for depth, target in ((30, 0.2), (200, None)):
+        figures = added_by(samplers, rounds, partial(microseconds_per_sample, depth))
+        title = f"Time taken from the thread for each sample, {depth} frames deep, {HZ} Hz"
+        show(title, "us", figures, peer="gperftools", at_most=target)
+
+    with subprocess.Popen(
+        [build / "sleepyd", "--socket", "s.sock", "--dir", "store"], stderr=subprocess.PIPE
+    ) as service:
+        try:
+            assert service.stderr
+            service.stderr.readline()
+            starters: dict[str, Optional[Profiler]] = {
+                "sleepy, running collector": ([], dict(preload, SLEEPY_SOCKET="s.sock")),
+                "sleepy, private collector and file": ([], private),
+                "gperftools": gperftools,
+            }
+            figures = added_by(starters, 5 * rounds, milliseconds_to_run_true)
+            show("Added to a run of /bin/true", "ms", figures, peer="gperftools", at_most=0.2)
+        finally:
+            service.terminate()
