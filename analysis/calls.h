@@ -1,7 +1,7 @@
 /* analysis/calls.h: who calls a function, and what it calls, by line. */
 #pragma once
-#include "analysis/pattern.h"
 #include "analysis/ranking.h"
+#include "formats/pattern.h"
 
 struct calls {
 	bool is_matched;	  /* By any frame, with or without this metric. */

@@ -1,8 +1,8 @@
 #include "analysis/diff_remarks.h"
 
-#include "analysis/names.h"
 #include "common/text.h"
 #include "formats/address.h"
+#include "formats/names.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* analysis/filter.h: a profile with only some of its threads, samples or frames. */
 #pragma once
-#include "analysis/pattern.h"
+#include "formats/pattern.h"
 
 enum filter_action {
 	FILTER_ONLY,   /* Keeps only matching frames, and the samples that have some. */

@@ -1,10 +1,10 @@
 #include "analysis/frames.h"
 
-#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/markers.h"
 #include "common/text.h"
 #include "formats/address.h"
+#include "formats/names.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "analysis/near_names.h"
 
-#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/names.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* analysis/near_names.h: what a user may have meant by a name that matches nothing. */
 #pragma once
-#include "analysis/pattern.h"
+#include "formats/pattern.h"
 
 enum { NEAR_NAMES = 4 };
 

@@ -2,9 +2,9 @@
 
 #include "analysis/frames.h"
 #include "analysis/labels.h"
-#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "formats/key_set.h"
+#include "formats/names.h"
 
 #include <string.h>
 

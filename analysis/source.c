@@ -1,9 +1,9 @@
 #include "analysis/source.h"
 
-#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
 #include "formats/fingerprint.h"
+#include "formats/names.h"
 
 struct entry {
 	char *recorded, *found;

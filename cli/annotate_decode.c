@@ -1,7 +1,7 @@
 #include "cli/annotate_decode.h"
 
-#include "analysis/names.h"
 #include "common/cleanup.h"
+#include "formats/names.h"
 
 #include <capstone/capstone.h>
 #include <inttypes.h>

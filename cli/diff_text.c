@@ -1,9 +1,9 @@
-#include "analysis/names.h"
 #include "cli/diff.h"
 #include "cli/quantity.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/names.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "cli/html_page.h"
 
-#include "analysis/names.h"
 #include "cli/html_source.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/names.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 #include "cli/row_text.h"
 
-#include "analysis/names.h"
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/names.h"
 
 #include <inttypes.h>
 #include <string.h>

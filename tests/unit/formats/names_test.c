@@ -1,6 +1,6 @@
-#include "analysis/names.h"
-#include "analysis/pattern.h"
 #include "common/cleanup.h"
+#include "formats/names.h"
+#include "formats/pattern.h"
 #include "tests/unit/suite.h"
 
 START_TEST(names_are_taken_apart)
@@ -74,9 +74,25 @@ START_TEST(patterns_match_whole_names)
 }
 END_TEST
 
+START_TEST(a_bare_frame_is_matched)
+{
+	const char *const texts[] = { "Frame::", "_ZN5Frame4drawEv", "file:ui/*.cc", "module:libui",
+				      "/dr.w/" };
+	struct function draw = { "Frame::draw", "_ZN5Frame4drawEv", "/src/ui/frame.cc", 0 };
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		AUTO(pattern_free) struct pattern pattern = { 0 };
+		struct error err;
+		ck_assert(pattern_parse(texts[i], &pattern, &err));
+		ck_assert(pattern_matches(&pattern, &draw, "/lib/libui.so.1"));
+		ck_assert(!pattern_matches(&pattern, &(struct function){ 0 }, NULL));
+	}
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, names_are_taken_apart);
 	tcase_add_test(tests, long_names_are_shortened);
 	tcase_add_test(tests, patterns_match_whole_names);
+	tcase_add_test(tests, a_bare_frame_is_matched);
 }

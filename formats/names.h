@@ -1,4 +1,4 @@
-/* analysis/names.h: the parts of a function's name, in C++, Rust, Fortran, Go and Java. */
+/* formats/names.h: the parts of a function's name, in C++, Rust, Fortran, Go and Java. */
 #pragma once
 #include "common/memory.h"
 

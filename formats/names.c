@@ -1,4 +1,4 @@
-#include "analysis/names.h"
+#include "formats/names.h"
 
 #include "common/text.h"
 #include "formats/address.h"

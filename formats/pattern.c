@@ -1,9 +1,8 @@
-#include "analysis/pattern.h"
+#include "formats/pattern.h"
 
-#include "analysis/frames.h"
-#include "analysis/names.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -132,6 +131,17 @@ static bool function_matches(const struct pattern *pattern, const struct functio
 	if (pattern->kind == PATTERN_FILE)
 		return path_matches(pattern->glob, function->file);
 	return name_matches(pattern, function);
+}
+
+bool pattern_matches(const struct pattern *pattern, const struct function *function,
+		     const char *module_path)
+{
+	if (pattern->kind == PATTERN_MODULE)
+		return module_matches(pattern->glob, module_path ?: "");
+	struct function whole = { .name = function->name ?: "",
+				  .linkage_name = function->linkage_name ?: "",
+				  .file = function->file ?: "" };
+	return function_matches(pattern, &whole);
 }
 
 bool pattern_mark(const struct pattern *pattern, const struct profile *profile, bool *matches)

@@ -1,4 +1,4 @@
-/* analysis/pattern.h: how users name frames: `Class::`, `Class::method` or `function` (whole names,
+/* formats/pattern.h: how users name frames: `Class::`, `Class::method` or `function` (whole names,
  * with or without namespace; globs allowed), `/regex/`, `file:GLOB` or `module:GLOB`. */
 #pragma once
 #include "formats/profile.h"
@@ -22,6 +22,10 @@ struct pattern {
 
 MUST_CHECK bool pattern_parse(const char *text, struct pattern *out, struct error *err);
 void pattern_free(struct pattern *pattern); /* Accepts all zeros. */
+
+/* Whether one frame matches. Any of the strings may be NULL. */
+bool pattern_matches(const struct pattern *pattern, const struct function *function,
+		     const char *module_path);
 
 /* Sets `matches[i]` for each location that matches, and leaves the rest. True if any does. */
 bool pattern_mark(const struct pattern *pattern, const struct profile *profile, bool *matches);
