@@ -275,6 +275,9 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_SPAWN:
 		client->spawns++;
 		break;
+	case WIRE_ENGINE_USED:
+		recording_comment(client->recording, "engine", (const char *)(record + 1));
+		break;
 	case WIRE_WARNING:
 		client_warn(client, (const char *)(record + 1));
 		break;
