@@ -11,7 +11,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
 
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
-.PHONY: all clean test bench unit-tests test-tools generated print-language
+.PHONY: all clean test bench unit-tests sanitized threads test-tools generated print-language
 
 all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
@@ -111,6 +111,18 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(LIBS_test_$(*D)) $(shell pkg-config --libs check)
+
+# The same under the sanitizers, in builds of their own. shared_*_test.c are those with threads.
+
+THREADED_TESTS := $(basename $(wildcard tests/unit/*/shared_*_test.c))
+
+sanitized:
+	$(MAKE) BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -g' SANITIZE=address,undefined,fuzzer-no-link \
+		unit-tests fuzzers
+
+threads:
+	$(MAKE) BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -g' SANITIZE=thread \
+		$(THREADED_TESTS:%=$(BUILD)/$@/%)
 
 -include $(FOLDERS:=/*.mk) sampler/*.mk tests/*/rules.mk
 

@@ -1,0 +1,40 @@
+/* An ELF file as the loader sees it: segments, notes, the dynamic section and unwind tables. */
+#include "cli/elf_dynamic.h"
+#include "tests/fuzz/fuzz.h"
+#include "unwind/registers.h"
+#include "unwind/rulebook.h"
+
+enum { BYTES_TRIED = 2 * RULE_PAGE_BYTES, STRIDE = 61, SEGMENTS_TRIED = 16 };
+
+static void check_rules(struct rulebook *book, const Elf64_Phdr *code)
+{
+	for (uint64_t offset = 0; offset < MIN(code->p_filesz, BYTES_TRIED); offset += STRIDE) {
+		uint64_t address = code->p_vaddr + offset, start;
+		const struct rule *rule = rule_page_find(rulebook_page(book, address), address);
+		REQUIRE(rule->kind <= RULE_UNSUPPORTED && rule->base < REGISTER_COUNT);
+		REQUIRE(!rulebook_function_start(book, address, &start) || start <= address);
+	}
+}
+
+void fuzz(struct bytes input)
+{
+	AUTO_CLOSE int fd = file_of(input);
+	struct elf_image *file;
+	struct error err = { "" };
+	if (!elf_image_open(fd, &file, &err)) {
+		check_error(&err);
+		return;
+	}
+	uint8_t id[WIRE_MAX_BUILD_ID];
+	REQUIRE(elf_image_build_id(file, id) <= sizeof id);
+	struct dynamic_info info = dynamic_info_read(file);
+	dynamic_info_free(&info);
+
+	struct rulebook *book = rulebook_create(file);
+	const Elf64_Phdr *segment;
+	for (size_t i = 0; i < SEGMENTS_TRIED && (segment = elf_image_segment(file, i)); i++)
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+			check_rules(book, segment);
+	rulebook_free(book);
+	elf_image_close(file);
+}

@@ -1,0 +1,170 @@
+"""The inputs that each fuzzer starts from. Usage: seeds.py NAME FOLDER"""
+import gzip
+import random
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+MAPS = b"""00010000-00020000 r-xp 00002000 08:01 12    /lib/libc.so.6
+00400000-00401000 r--p 00000000 08:01 11    /opt/my app (deleted)
+00401000-00402000 r-xp 00001000 08:01 11    /opt/my app
+"""
+SYMBOLS = (b"\nmain\n_ZN2ns4TreeIiE3addEi.cold\n_ZN2ns4TreeclEv\n__solver_MOD_step\n"
+           b"_ZN4core3fmt5write17h0123456789abcdefE\n/src/tree.cc\nstat@@GLIBC_2.33\n")
+
+
+def varint(number):
+    groups = [number >> shift & 0x7F for shift in range(0, max(number.bit_length(), 1), 7)]
+    return bytes([group | 0x80 for group in groups[:-1]] + groups[-1:])
+
+
+def message(*values):
+    """Protobuf, with the fields numbered from 1. A list repeats its field."""
+    return b"".join(varint(number << 3) + varint(item) if isinstance(item, int)
+                    else varint(number << 3 | 2) + varint(len(item)) + item
+                    for number, value in enumerate(values, 1)
+                    for item in (value if isinstance(value, list) else [value]))
+
+
+def pprof():
+    strings = [b"", b"cpu", b"nanoseconds", b"wall", b"/bin/app", b"main", b"_Z4leafv", b"/a.c",
+               b"tid", b"state", b"futex", b"#source.1=a00000001 b abc.@5:*abcdefghijk /a.c"]
+    whole = message(
+        [message(1, 2), message(3, 2)],
+        [message(b"\1\2", b"\5\7", [message(8, 0, 41), message(9, 10)]),
+         message([3, 2], [0, 90], [message(8, 0, 42)])],
+        [message(1, 0x1000, 0x2000, 0, 4)],
+        [message(1, 1, 0x1010, [message(2, 5), message(1, 1)]),
+         message(2, 1, 0x1020, [message(1, 3)]), message(3, 1, 0x1030)],
+        [message(1, 5, 5, 7, 1), message(2, 0, 6, 7, 4)],
+        strings, 0, 0, 10**18, 10**9, message(1, 2), 4, [11], 3)
+    return [whole, gzip.compress(whole, mtime=0)]
+
+
+def folded():
+    return [b"main;parse line;operator new(unsigned long) 3\r\n# note\n\nmain;0x4011f0\t5\n"]
+
+
+def perf_script():
+    return [b"""# cmdline : perf record -g ./app
+my app 10/11 [001] 5.250000:       1000 cpu-clock:u:
+\t            1173 add+0x1a (inlined)
+  tree.cc:12
+\t            1173 Grid::step(int (*)(int))+0x1a (/opt/app (2)/app)
+\t            2040 [unknown] ([unknown])
+
+""", b"app 7 1.5: 30 cycles:  4011f0 main+0x4 (/bin/app)\napp 7 1.6: 1 faults: 10 f (/x)\n"]
+
+
+def gperftools():
+    words = [0, 3, 0, 10000, 0, 2, 2, 0x10008, 0x401011, 1, 1, 0x999, 0, 1, 0]
+    heap = b"heap profile: 2: 64 [ 4: 96] @ %s\n 2: 64 [ 4: 96] @ 0x401011 0x10008\n\n"
+    return ([struct.pack(f"{order}{len(words)}{size}", *words) + MAPS
+             for order, size in ("<Q", ">I")]
+            + [heap % kind + b"MAPPED_LIBRARIES:\n" + MAPS
+               for kind in (b"heapprofile", b"heap_v2/1024")])
+
+
+def profile():
+    return (pprof() + folded() + perf_script() + gperftools()
+            + [folded()[0].decode().encode("utf-16"), gzip.compress(folded()[0], mtime=0)])
+
+
+def jit_map():
+    return [b"7f001000 40 LazyCompile:*run a.js:3\n0x7f001020 0x80 Spin::go()\r\n7f00 1 cut"]
+
+
+def pattern():
+    return [text + SYMBOLS for text in (b"Tree::", b"ns::Tree<int>::add", b"*::operator()",
+                                        b"/^(ma|st).*n$/", b"file:src/*.cc", b"module:lib[cm]?")]
+
+
+def ring():
+    return [b"\0\x47\1\1\x20\0\0\x07\xf0\4\7\0\0\0\1\0\0\0\0\0" + b"\5\0\0" * 5 + b"\6\0\0"]
+
+
+def unwind():
+    rules = b"".join(struct.pack("<4Bi2h", kind, 6 + kind % 2, 0, 0, 16, -16, 0x7FFF)
+                     for kind in range(8))
+    code = (b"\x55\x48\x89\xe5\x53\x48\x83\xec\x28\xe8\x12\0\0\0\xff\xd0" * 2) * 8
+    chance = random.Random(1)
+    return [rules + code + b"\x80\0\0" + bytes([pc]) + b"\1\0" * 16
+            + b"".join(bytes([chance.randrange(2), chance.randrange(16) * 16 + 14])
+                       for _ in range(60)) for pc in range(12, 256, 32)]
+
+
+def compiled(*flags):
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["g++", "-shared", "-fPIC", "-nostdlib", f"-ffile-prefix-map={HERE}=.",
+                        "-Wl,-z,noseparate-code,-z,norelro,-soname,libseed.so,-rpath,$ORIGIN",
+                        *flags, "seed_program.cc", "-o", f"{folder}/seed"], cwd=HERE, check=True)
+        return Path(folder, "seed").read_bytes()
+
+
+def elf():
+    return [compiled("-O2", "-s", "-Wl,--no-as-needed", "-lc"), compiled("-O0", "-s")]
+
+
+def symbols():
+    return [compiled("-O2", "-gdwarf-5"), compiled("-O1", "-gdwarf-4", "-gz"), compiled("-s")]
+
+
+def procfs():
+    return [b"7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc0000 0x401000\n", b"running\n", b"100 20 3\n",
+            b"Name:\ta\nState:\tS (sleeping)\nNSpid:\t90\t1\nvoluntary_ctxt_switches:\t4\n"
+            b"nonvoluntary_ctxt_switches:\t5\n"]
+
+
+def record(kind, flags, body):
+    units = (len(body) + 15) // 16
+    return bytes([kind, flags, units]) + body.ljust(units * 16, b"\0")
+
+
+def client(*records, version=1):
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, 1, 0x7970656C73, version, 1, 0, 7, 4 * 10**6,
+                        512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
+    return bytes([len(hello)]) + hello + b"".join(records)
+
+
+def thread(kind, flags, time_ns):
+    return record(kind, flags, struct.pack("<IIqqqQQ16s", 7, 0, time_ns, time_ns // 2, 1,
+                                           0x8000, 0x7FF0, b"main"))
+
+
+def module(flags, start, path):
+    return record(3, flags, struct.pack("<6QI32s", start, start + 0x1000, start, 0, start, 1, 0,
+                                        b"") + path + b"\0")
+
+
+def records():
+    def sample(flags, rest=b""):
+        return record(7, flags, struct.pack("<IIQqQQ", 7, 2, 0, 4 * 10**6, 0x1010, 0x9000) + rest)
+    registers = struct.pack("<17QII", *[0x7000] * 16, 0x2800, 0xFFFF, 1)
+    copy = struct.pack("<4Q", 0x7000, 16, 0x7008, 0x1020)
+    start = [module(1, 0x1000, b"/bin/app"), module(4, 0x2000, b"[vdso]"), thread(5, 1, 10**6)]
+    return [client(*start, sample(1), sample(2, registers + copy), thread(11, 1, 10**8)),
+            client(*start, sample(18, registers + copy + copy), thread(9, 0, 10**7),
+                   record(10, 0, b""), record(4, 0, struct.pack("<Q", 0x1000)), sample(5),
+                   record(8, 0, struct.pack("<IIq", 7, 0, 10**6)), record(13, 0, b"careful\0"),
+                   thread(6, 0, 10**9))]
+
+
+# Inputs that once showed a fault.
+FINDINGS = {
+    "procfs": [b"\0\n"],
+    "profile": [b"app 7 1.5: 1 cycles:\n"],
+}
+
+
+def write(name, folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(globals()[name]() + FINDINGS.get(name, [])):
+        Path(folder, f"seed{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    write(*sys.argv[1:])
