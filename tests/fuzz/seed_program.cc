@@ -14,7 +14,7 @@ template <class Number> struct Box {
 
 int total(int count)
 {
-	alignas(64) volatile char realigned[64] = {};
+	alignas(64) volatile int realigned[64] = {};
 	int sum = realigned[count];
 	for (int i = 0; i < count; i++)
 		sum += shapes::Box<int>{ i }.area();
