@@ -14,7 +14,3 @@ MUST_CHECK bool option_format(const char *word, enum output_format *out, struct 
 MUST_CHECK bool option_limit(const char *flag, const char *text, size_t *out, struct error *err);
 /* From 0 to 100, with or without a % sign. */
 MUST_CHECK bool option_percent(const char *flag, const char *text, double *out, struct error *err);
-/* An age such as 90s, 15m, 2h or 7d; a date or time as in ISO 8601, local unless it has a zone; a
- * time of today; or @SECONDS since 1970. */
-MUST_CHECK bool option_moment(const char *flag, const char *text, int64_t *unix_ns,
-			      struct error *err);

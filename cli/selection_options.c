@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/selection.h"
 #include "common/cleanup.h"
+#include "common/moment.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -78,9 +79,9 @@ static bool apply_shared(struct selection_options *options, int option, const ch
 		ARRAY_PUSH(options->filter.processes, value);
 		return true;
 	case OPTION_SINCE:
-		return option_moment("--since", value, &options->span.since_unix_ns, err);
+		return parse_moment("--since", value, &options->span.since_unix_ns, err);
 	case OPTION_UNTIL:
-		return option_moment("--until", value, &options->span.until_unix_ns, err);
+		return parse_moment("--until", value, &options->span.until_unix_ns, err);
 	case OPTION_SOURCE_DIR:
 		ARRAY_PUSH(options->source_search.folders, value);
 		return true;
