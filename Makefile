@@ -28,8 +28,10 @@ USES_service := service $(USES_daemon)
 USES_attach := attach $(USES_daemon)
 USES_cover := cover analysis formats symbolize unwind common
 USES_cli := cli $(wildcard attach cover) analysis $(USES_daemon)
+LIBS_common := -ldl -lpthread -lrt
 LIBS_unwind := -lunwind-generic -lunwind
-LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
+# Asking for the table early takes that of symbolize/character_classes.c, not libiberty's.
+LIBS_symbolize := -Wl,-u,_sch_istable -ldw -lelf -liberty -llzma -lzstd -ldeflate
 LIBS_formats := -lprotobuf-c -lz -ljansson -lm
 LIBS_analysis := -lm
 LIBS_service := -linih
@@ -88,6 +90,8 @@ SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c sampler/w
 SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
 SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
+# Separate libraries before glibc 2.34, and empty since. dlsym must find what is wrapped in them.
+PARTS_OF_LIBC := -Wl,--no-as-needed -ldl -lpthread -lrt
 
 $(BUILD)/preload/%.o: %.c
 	@mkdir -p $(@D)
@@ -98,7 +102,7 @@ $(BUILD)/preload/%.o: %.S
 	$(COMPILE) $(SAMPLER_FLAGS) -c -o $@ $<
 
 $(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(PARTS_OF_LIBC) \
 		-Wl,-soname,libsleepy.so,-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
 
 # Unit tests: tests/unit/FOLDER/NAME_test.c is one program. Other files there are its helpers.
