@@ -128,7 +128,7 @@ threads:
 	$(MAKE) BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -g' SANITIZE=thread \
 		$(THREADED_TESTS:%=$(BUILD)/$@/%)
 
--include $(FOLDERS:=/*.mk) sampler/*.mk tests/*/rules.mk
+-include $(FOLDERS:=/*.mk) packaging/*.mk sampler/*.mk tests/*/rules.mk
 
 test:
 	scripts/test
