@@ -21,7 +21,12 @@ struct cost *costs_of_groups(const struct profile *profile, const struct metric 
 	ARRAY_FOREACH(sample, profile->samples) {
 		for (uint32_t level = 0; level < sample->depth; level++) {
 			uint32_t location = sample->stack[level], group = group_of[location];
-			if (group == NO_GROUP || last_counted[group] == sample)
+			if (group == NO_GROUP)
+				continue;
+			if (level < 2)
+				*(level ? &costs[group].calls.made : &costs[group].calls.entered) +=
+					metric_calls(metric, sample);
+			if (last_counted[group] == sample)
 				continue;
 			last_counted[group] = sample;
 			costs[group].total += sample->values[metric->type];
@@ -74,7 +79,7 @@ static void put_in_order(struct annotation *annotation)
 {
 	size_t kept = 0;
 	ARRAY_FOREACH(function, annotation->functions) {
-		if (function->cost.total && function->lines.count) {
+		if (cost_shows(function->cost) && function->lines.count) {
 			qsort(function->lines.items, function->lines.count,
 			      sizeof *function->lines.items, compare_lines);
 			annotation->functions.items[kept++] = *function;
@@ -111,12 +116,13 @@ struct annotation annotation_compute(const struct profile *profile, const struct
 		function->file = source->file;
 		function->start_line = MAX(source->start_line, 0);
 		function->cost = function_costs[function_of[i]];
+		function->cost.calls.made = 0;
 		ARRAY_PUSH(function->locations, i);
 		if (line_of[i] < lines_seen)
 			continue;
 		struct annotated_line line = { MAX(profile->locations.items[i].line, 0),
 					       line_costs[lines_seen++] };
-		if (line.cost.total)
+		if (cost_shows(line.cost))
 			ARRAY_PUSH(function->lines, line);
 	}
 	put_in_order(&annotation);

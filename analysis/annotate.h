@@ -4,7 +4,13 @@
 
 struct cost {
 	int64_t total, self; /* As in a report's row. */
+	struct call_count calls;
 };
+
+static inline bool cost_shows(struct cost cost)
+{
+	return cost.total || call_count_shown(cost.calls);
+}
 
 struct annotated_line {
 	int64_t line; /* 0 for code without one. */
@@ -20,7 +26,7 @@ struct annotated_function {
 };
 
 struct annotation {
-	ARRAY(struct annotated_function) functions; /* Heaviest first. None has a total of 0. */
+	ARRAY(struct annotated_function) functions; /* Heaviest first. The cost of each shows. */
 };
 
 /* Of the functions whose locations are set in `wanted`. */

@@ -54,6 +54,18 @@ static void sort_level(const struct builder *builder, struct path *paths, size_t
 	qsort(paths, count, sizeof *paths, compare_paths);
 }
 
+/* Upside down, every node is about the leaf's time, and so about the leaf's calls. */
+static void add_path(const struct builder *builder, struct call_node *node, const struct path *path)
+{
+	const struct call_tree_options *options = builder->options;
+	size_t level = options->is_inverted ? node->depth : path->depth - 1 - node->depth;
+	row_add_sample(&node->row, builder->metric, path->sample, level == 0);
+	if (level == 0 || options->is_inverted)
+		node->row.calls.entered += metric_calls(builder->metric, path->sample);
+	else if (level == 1 && grouping_has_call_sites(options->grouping))
+		node->row.calls.made += metric_calls(builder->metric, path->sample);
+}
+
 static void add_children(struct builder *builder, struct path *paths, size_t count, size_t depth)
 {
 	const struct call_tree_options *options = builder->options;
@@ -64,9 +76,7 @@ static void add_children(struct builder *builder, struct path *paths, size_t cou
 					path,
 					0 };
 		for (; path < end && path->row == child.paths->row; path++, child.count++)
-			row_add_sample(&child.node.row, builder->metric, path->sample,
-				       options->is_inverted ? depth == 0
-							    : depth + 1 == path->depth);
+			add_path(builder, &child.node, path);
 		double percent = metric_percent(builder->metric, child.node.row.total);
 		if (depth < options->max_depth && fabs(percent) >= options->min_percent)
 			ARRAY_PUSH(builder->pending, child);
@@ -87,7 +97,7 @@ struct call_tree call_tree_compute(const struct profile *profile, const struct m
 	AUTO_FREE struct path *paths = xcalloc(profile->samples.count, sizeof *paths);
 	size_t count = 0;
 	ARRAY_FOREACH(sample, profile->samples)
-		if (sample->values[metric->type])
+		if (metric_shows(metric, sample))
 			paths[count++] =
 				(struct path){ sample, depth_without_start_up(sample, traits), 0 };
 

@@ -7,6 +7,7 @@
 /* Rows that count each sample once. */
 struct tally {
 	struct ranking *ranking;
+	const struct metric *metric;
 	struct key_set keys;
 	ARRAY(const struct sample *) last_counted;
 };
@@ -18,9 +19,18 @@ static void tally_free(struct tally *tally)
 	ranking_finish(tally->ranking, ORDER_BY_TOTAL);
 }
 
-/* `place` gives the row all but its amounts, and `function` renames it. */
-static struct row *first_count(struct tally *tally, const struct sample *sample,
-			       const struct row *place, const char *function)
+static void add_sample(struct row *row, const struct metric *metric, const struct sample *sample,
+		       bool calls_leaf)
+{
+	row_add_sample(row, metric, sample, calls_leaf);
+	if (calls_leaf)
+		row->calls.entered += metric_calls(metric, sample);
+}
+
+/* `place` gives the row all but its amounts, and `function` renames it. The sample's frames come
+ * innermost first, so that a row which recurs is counted where it `calls_leaf`. */
+static void tally_add(struct tally *tally, const struct sample *sample, const struct row *place,
+		      const char *function, bool calls_leaf)
 {
 	const void *identity[] = { place, function };
 	struct key key = key_set_add(&tally->keys, identity, sizeof identity);
@@ -30,9 +40,9 @@ static struct row *first_count(struct tally *tally, const struct sample *sample,
 		ARRAY_PUSH(tally->last_counted, NULL);
 	}
 	if (tally->last_counted.items[key.number] == sample)
-		return NULL;
+		return;
 	tally->last_counted.items[key.number] = sample;
-	return &tally->ranking->rows.items[key.number];
+	add_sample(&tally->ranking->rows.items[key.number], tally->metric, sample, calls_leaf);
 }
 
 struct calls calls_compute(const struct profile *profile, const struct metric *metric,
@@ -45,9 +55,9 @@ struct calls calls_compute(const struct profile *profile, const struct metric *m
 		ranking_group_frames(&whole_functions, profile, GROUP_BY_FUNCTION);
 	AUTO_FREE bool *matches = xcalloc(profile->locations.count, sizeof *matches);
 	struct calls calls = { .is_matched = pattern_mark(pattern, profile, matches) };
-	struct tally functions = { .ranking = &calls.functions },
-		     callers = { .ranking = &calls.callers },
-		     callees = { .ranking = &calls.callees };
+	struct tally functions = { .ranking = &calls.functions, .metric = metric },
+		     callers = { .ranking = &calls.callers, .metric = metric },
+		     callees = { .ranking = &calls.callees, .metric = metric };
 
 	ARRAY_FOREACH(sample, profile->samples) {
 		bool is_held = false;
@@ -56,24 +66,18 @@ struct calls calls_compute(const struct profile *profile, const struct metric *m
 			if (!matches[*frame])
 				continue;
 			if (!is_held)
-				row_add_sample(&calls.whole, metric, sample, level == 0);
+				add_sample(&calls.whole, metric, sample, level == 0);
 			is_held = true;
 
 			const struct row *place = &whole_functions.rows.items[function_of[*frame]];
-			struct row *row = first_count(&functions, sample, place, place->function);
-			if (row)
-				row_add_sample(row, metric, sample, level == 0);
+			tally_add(&functions, sample, place, place->function, level == 0);
 			if (level + 1 < sample->depth) {
 				place = &lines.rows.items[line_of[frame[1]]];
-				if ((row = first_count(&callers, sample, place, place->function)))
-					row_add_sample(row, metric, sample, level == 0);
+				tally_add(&callers, sample, place, place->function, level == 0);
 			}
-			if (level > 0) {
-				place = &lines.rows.items[line_of[*frame]];
-				const char *callee = frame_function(profile, frame[-1])->name;
-				if ((row = first_count(&callees, sample, place, callee)))
-					row_add_sample(row, metric, sample, level == 1);
-			}
+			if (level > 0)
+				tally_add(&callees, sample, &lines.rows.items[line_of[*frame]],
+					  frame_function(profile, frame[-1])->name, level == 1);
 		}
 	}
 	tally_free(&functions);

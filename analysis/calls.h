@@ -13,8 +13,8 @@ struct calls {
 	struct ranking callees;
 };
 
-/* A row's self time is what the called function itself
- * took when called from there. */
+/* A row's self time is what the called function itself took when called from there, and its calls
+ * are those from there. */
 struct calls calls_compute(const struct profile *profile, const struct metric *metric,
 			   const struct pattern *pattern);
 void calls_free(struct calls *calls);

@@ -33,6 +33,7 @@ static bool agree_on_unit(struct diff *diff, struct diff_side side, struct error
 			return error_set(
 				err, "%s has %s in %s, which cannot be compared with %s in %s",
 				side.name, metric->name, metric->unit, diff->metric, diff->unit);
+		diff->has_calls &= metric->has_calls;
 		if (theirs < ours)
 			diff->unit = metric->unit;
 	}
@@ -110,6 +111,13 @@ static int64_t mean_of(double sum, struct diff_side side)
 	return llround(fmax(fmin(sum / (double)side.run_count, largest), -largest));
 }
 
+/* What was called at all is not rounded away. */
+static int64_t calls_of(const struct measure *measure, struct diff_side side)
+{
+	double calls = measure->entered != 0 ? measure->entered : measure->made;
+	return calls > 0 ? MAX(mean_of(calls, side), 1) : 0;
+}
+
 static void judge_row(const struct diff *diff, const struct noise *noise, struct measures measures,
 		      struct diff_row *row)
 {
@@ -117,6 +125,8 @@ static void judge_row(const struct diff *diff, const struct noise *noise, struct
 	row->new = mean_of(measures.new->sum, diff->new);
 	row->old_self = mean_of(measures.old->self, diff->old);
 	row->new_self = mean_of(measures.new->self, diff->new);
+	row->old_calls = calls_of(measures.old, diff->old);
+	row->new_calls = calls_of(measures.new, diff->new);
 	row->delta = row->new - row->old;
 	row->margin = noise_margin(noise, measures.old, measures.new);
 	row->significant = fabs((double)row->delta) > row->margin;
@@ -163,7 +173,7 @@ static void rank_rows(struct diff *diff)
 {
 	size_t kept = 0;
 	ARRAY_FOREACH(row, diff->rows)
-		if (row->old || row->new)
+		if (row->old || row->new || row->old_calls || row->new_calls)
 			diff->rows.items[kept++] = *row;
 	diff->rows.count = kept;
 	if (kept)
@@ -176,6 +186,7 @@ bool diff_compute(struct diff_side old, struct diff_side new, struct diff_option
 	struct diff diff = { .old = old,
 			     .new = new,
 			     .options = options,
+			     .has_calls = true,
 			     .metric = old.runs->metric.name,
 			     .unit = old.runs->metric.unit };
 	if (!agree_on_unit(&diff, old, err) || !agree_on_unit(&diff, new, err))

@@ -37,6 +37,7 @@ struct diff_row {
 	int64_t old_line, new_line; /* 0 if unknown or absent. For a function, its first. */
 	int64_t old, new, delta;
 	int64_t old_self, new_self;
+	int64_t old_calls, new_calls; /* As call_count_shown(). */
 	double margin; /* The largest delta that noise explains; NAN if that is unknown. */
 	bool significant;
 	enum diff_pairing pairing;
@@ -49,6 +50,7 @@ struct diff {
 	struct diff_side old, new;
 	struct diff_options options;
 	const char *metric, *unit;
+	bool has_calls;		      /* Every run is exact. */
 	int64_t old_total, new_total; /* Before any filters. */
 	struct diff_row whole;	      /* All the samples that the filters left. It has no names. */
 	ARRAY(struct diff_row) rows;  /* Largest change first. */

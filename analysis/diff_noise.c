@@ -29,6 +29,8 @@ void measure_end_run(struct measure *measure)
 double sampling_variance(const struct metric *metric, const struct sample *sample)
 {
 	double value = fabs((double)sample->values[metric->type]);
+	if (metric_is_calls(metric))
+		return 0;
 	double squares = metric_squares(metric, sample);
 	if (squares > 0 || metric->observations <= 0)
 		return squares > 0 ? squares : value * value;
@@ -64,7 +66,7 @@ double student_limit(double chance, size_t degrees_of_freedom)
 static bool knows_sampling(struct diff_side side)
 {
 	for (size_t i = 0; i < side.run_count; i++)
-		if (side.runs[i].metric.observations < 0)
+		if (side.runs[i].metric.observations < 0 && !metric_is_calls(&side.runs[i].metric))
 			return false;
 	return true;
 }
@@ -81,6 +83,8 @@ struct noise noise_of(struct diff_side old, const struct measure *old_whole, str
 		.old = { old.run_count, weight_in(old_whole, weight_in(new_whole, 1)) },
 		.new = { new.run_count, weight_in(new_whole, weight_in(old_whole, 1)) },
 		.knows_sampling = knows_sampling(old) && knows_sampling(new),
+		.is_exact =
+			metric_is_calls(&old.runs->metric) && metric_is_calls(&new.runs->metric),
 		.sampling_limit = student_limit(false_alarms / (double)MAX(rows, 1), 0),
 	};
 }
@@ -88,7 +92,7 @@ struct noise noise_of(struct diff_side old, const struct measure *old_whole, str
 static double sampling_margin(const struct noise *noise, const struct measure *old,
 			      const struct measure *new)
 {
-	if (!noise->knows_sampling)
+	if (!noise->knows_sampling || noise->is_exact)
 		return 0;
 	/* What one observation adds to each side's mean. */
 	double old_step = weight_in(old, noise->old.weight) / noise->old.runs;

@@ -8,6 +8,7 @@ struct measure {
 	double variance;  /* Of `sum`, from sampling alone. */
 	double squares;	  /* Of each run's own sum. */
 	double in_this_run;
+	double entered, made; /* Over all runs, as in struct call_count. */
 	const struct sample *last_counted;
 };
 
@@ -26,6 +27,7 @@ struct noise {
 		double weight; /* Of a typical observation, for the rows that have none. */
 	} old, new;
 	bool knows_sampling;
+	bool is_exact;			  /* Counts of calls, which have no noise within a run. */
 	double sampling_limit, run_limit; /* In standard errors. */
 };
 

@@ -19,11 +19,17 @@ const char *diff_pairing_name(enum diff_pairing pairing)
 
 const char *diff_noise_note(const struct diff *diff)
 {
+	bool has_runs = diff->old.run_count + diff->new.run_count > 2;
+	if (diff->has_calls && !has_runs)
+		return isnan(diff->whole.margin)
+			       ? "The numbers of calls are exact. Times vary from run to run; a "
+				 "folder of runs on either side would show by how much."
+			       : "The numbers of calls are exact, so every change counts.";
 	if (isnan(diff->whole.margin))
 		return "These profiles do not say how many samples they took, so noise cannot be "
 		       "told "
 		       "from change. A folder of runs on either side would show it.";
-	if (diff->old.run_count + diff->new.run_count > 2)
+	if (has_runs)
 		return "A significant change exceeds both sampling noise and the variation between "
 		       "runs (95%, allowing for the number of rows). That does not cover a "
 		       "machine's "

@@ -89,7 +89,11 @@ static void add_run(struct builder *builder, const struct diff_run *run)
 	ARRAY_FOREACH(sample, profile->samples) {
 		double value = scale * (double)sample->values[run->metric.type];
 		double variance = scale * scale * sampling_variance(&run->metric, sample);
-		uint32_t depth = value != 0 ? depth_without_start_up(sample, traits) : 0;
+		double calls = (double)metric_calls(&run->metric, sample);
+		uint32_t depth = metric_shows(&run->metric, sample)
+					 ? depth_without_start_up(sample, traits)
+					 : 0;
+		table->whole.entered += calls;
 		measure_add(&table->whole, sample, value, variance);
 		for (uint32_t level = 0; level < depth; level++) {
 			uint32_t location = sample->stack[level];
@@ -107,8 +111,12 @@ static void add_run(struct builder *builder, const struct diff_run *run)
 			if (level == 0) {
 				line->measure.self += value;
 				line->function->measure.self += value;
+				line->measure.entered += calls;
+				line->function->measure.entered += calls;
 			} else if (builder->self) {
 				continue; /* Its lines still help to pair the others. */
+			} else if (level == 1) {
+				line->measure.made += calls;
 			}
 			measure_add(&line->measure, sample, value, variance);
 			measure_add(&line->function->measure, sample, value, variance);

@@ -4,12 +4,17 @@
 #include "common/cleanup.h"
 #include "formats/copy.h"
 
+#include <string.h>
+
 /* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
 static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
 				 const bool *drop_location)
 {
 	struct profile *copy = profile_copy_outline(from);
 	AUTO_FREE uint32_t *index_plus_one = xcalloc(from->locations.count, sizeof(uint32_t));
+	AUTO_FREE int64_t *values = xcalloc(from->types.count, sizeof *values);
+	size_t calls_type;
+	bool has_calls = profile_find_calls(from, &calls_type);
 	ARRAY(uint32_t) stack = { 0 };
 	for (size_t i = 0; i < from->samples.count; i++) {
 		if (!keep_sample[i])
@@ -24,6 +29,12 @@ static struct profile *copy_part(const struct profile *from, const bool *keep_sa
 				index_plus_one[location] =
 					profile_copy_location(copy, from, location) + 1;
 			ARRAY_PUSH(stack, index_plus_one[location] - 1);
+		}
+		/* The caller gets the time of a frame that is taken out, but not its calls. */
+		if (has_calls && drop_location && sample.depth && drop_location[sample.stack[0]]) {
+			sample.values =
+				memcpy(values, sample.values, from->types.count * sizeof *values);
+			sample.values[calls_type] = 0;
 		}
 		sample.stack = stack.items;
 		sample.depth = stack.count;

@@ -20,6 +20,14 @@ const char *sample_label(const struct sample *sample, const char *key)
 	return label && label->text ? label->text : "";
 }
 
+char *sample_label_as_text(const struct sample *sample, const char *key)
+{
+	const struct label *label = find_label(sample, key);
+	if (label && !label->text)
+		return xasprintf("%" PRId64, label->number);
+	return xstrdup(label ? label->text : "");
+}
+
 /* Some profilers write numbers as text. */
 static int64_t number_label(const struct sample *sample, const char *key)
 {

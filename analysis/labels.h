@@ -10,6 +10,8 @@ struct task {
 
 /* The label's text, or "" if the sample has none of that key. */
 const char *sample_label(const struct sample *sample, const char *key);
+/* The same for a label that may be a number. The caller frees it. */
+NEVER_NULL char *sample_label_as_text(const struct sample *sample, const char *key);
 struct task sample_thread(const struct sample *sample);
 struct task sample_process(const struct sample *sample);
 

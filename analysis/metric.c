@@ -19,6 +19,9 @@ static bool no_such_metric(const struct profile *profile, const char *name, stru
 
 static void find_counts(const struct profile *profile, struct metric *metric)
 {
+	metric->has_calls = profile_find_calls(profile, &metric->calls_type);
+	if (metric->has_calls)
+		return;
 	metric->has_counts = profile_find_type(profile, "samples", &metric->counts_type) &&
 			     strcmp(profile->types.items[metric->counts_type].unit, "count") == 0;
 	/* Time comes in whole periods. Other quantities, such as bytes, are scaled up unevenly. */
@@ -71,6 +74,7 @@ static void add_up(const struct profile *profile, struct metric *metric)
 	ARRAY_FOREACH(sample, profile->samples) {
 		metric->total += sample->values[metric->type];
 		metric->squares += metric_squares(metric, sample);
+		metric->calls_total += metric_calls(metric, sample);
 		if (metric->companion)
 			metric->companion_total += sample->values[metric->companion_type];
 		if (metric->has_counts && sample->values[metric->type])
@@ -94,6 +98,11 @@ bool metric_select(const struct profile *profile, const char *name, struct metri
 	find_running_stretch(profile, out);
 	add_up(profile, out);
 	return true;
+}
+
+double metric_per_call(const struct metric *metric, int64_t value, int64_t calls)
+{
+	return calls > 0 && !metric_is_calls(metric) ? (double)value / (double)calls : NAN;
 }
 
 double metric_percent(const struct metric *metric, int64_t value)

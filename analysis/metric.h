@@ -15,6 +15,11 @@ struct metric {
 	size_t companion_type;
 	int64_t companion_total;
 
+	/* An exact profile counts calls, and has no observations. */
+	bool has_calls;
+	size_t calls_type;
+	int64_t calls_total;
+
 	/* Private: what tells how many observations a sample stands for. */
 	bool has_counts;
 	size_t counts_type;
@@ -25,6 +30,39 @@ struct metric {
 /* A NULL name selects the profile's default. The error lists the names that there are. */
 MUST_CHECK bool metric_select(const struct profile *profile, const char *name, struct metric *out,
 			      struct error *err);
+
+/* How often the sample's leaf was called; 0 if the profile does not say. */
+static inline int64_t metric_calls(const struct metric *metric, const struct sample *sample)
+{
+	return metric->has_calls ? sample->values[metric->calls_type] : 0;
+}
+
+/* A call that took no time still shows. */
+static inline bool metric_shows(const struct metric *metric, const struct sample *sample)
+{
+	return sample->values[metric->type] || metric_calls(metric, sample);
+}
+
+/* Whether the metric is the number of calls itself. */
+static inline bool metric_is_calls(const struct metric *metric)
+{
+	return metric->has_calls && metric->type == metric->calls_type;
+}
+
+/* A sample's calls entered its leaf, and were made by the line of the frame above. */
+struct call_count {
+	int64_t entered, made;
+};
+
+/* A line on which a function starts stands for that function, and any other for the calls that it
+ * makes. 0 if none were counted. */
+static inline int64_t call_count_shown(struct call_count count)
+{
+	return count.entered ?: count.made;
+}
+
+/* The share of `value` that falls to each call. NAN without calls, or if the metric counts them. */
+double metric_per_call(const struct metric *metric, int64_t value, int64_t calls);
 
 /* 0 if the total is. */
 double metric_percent(const struct metric *metric, int64_t value);

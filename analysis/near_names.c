@@ -1,31 +1,13 @@
 #include "analysis/near_names.h"
 
 #include "common/cleanup.h"
+#include "common/suggest.h"
 #include "common/text.h"
 #include "formats/names.h"
 
-#include <ctype.h>
 #include <string.h>
 
-enum { COMPARED_LENGTH = 80, SHORTEST_PART = 3 };
-
-/* Levenshtein's distance, without regard to case. */
-static size_t count_edits(const char *from, const char *to)
-{
-	size_t length = strnlen(to, COMPARED_LENGTH), costs[COMPARED_LENGTH + 1];
-	for (size_t j = 0; j <= length; j++)
-		costs[j] = j;
-	for (size_t i = 0; from[i] && i < COMPARED_LENGTH; i++) {
-		size_t diagonal = costs[0]++;
-		for (size_t j = 0; j < length; j++) {
-			size_t replaced = diagonal + (tolower((unsigned char)from[i]) !=
-						      tolower((unsigned char)to[j]));
-			diagonal = costs[j + 1];
-			costs[j + 1] = MIN(replaced, MIN(costs[j], diagonal) + 1);
-		}
-	}
-	return costs[length];
-}
+enum { SHORTEST_PART = 3 };
 
 size_t name_distance(const char *typed, const char *name)
 {

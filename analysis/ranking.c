@@ -37,12 +37,14 @@ static uint32_t find_row(struct ranking *ranking, struct key_set *groups, const 
 	return group.number;
 }
 
-static const char *class_of(struct ranking *ranking, struct key_set *classes, const char *function)
+/* Takes `name`, and returns the ranking's one copy of it. */
+static const char *keep_name(struct ranking *ranking, struct key_set *names, char *name)
 {
-	AUTO_FREE char *class = name_class(function);
-	struct key key = key_set_add(classes, class, strlen(class));
+	struct key key = key_set_add(names, name, strlen(name));
 	if (key.number >= ranking->names.count)
-		ARRAY_PUSH(ranking->names, TAKE(class));
+		ARRAY_PUSH(ranking->names, name);
+	else
+		free(name);
 	return ranking->names.items[key.number];
 }
 
@@ -75,7 +77,8 @@ uint32_t *ranking_group_frames(struct ranking *ranking, const struct profile *pr
 	for (size_t i = 0; i < profile->locations.count; i++) {
 		struct row row = describe_frame(profile, i, grouping);
 		if (grouping == GROUP_BY_CLASS)
-			row.name = class_of(ranking, &classes, frame_function(profile, i)->name);
+			row.name = keep_name(ranking, &classes,
+					     name_class(frame_function(profile, i)->name));
 		row_of[i] = find_row(ranking, &groups, &row, grouping);
 	}
 	key_set_free(&groups);
@@ -92,6 +95,17 @@ void row_add_sample(struct row *row, const struct metric *metric, const struct s
 		row->self += sample->values[metric->type];
 	if (metric->companion)
 		row->beside += sample->values[metric->companion_type];
+}
+
+void ranking_add_calls(struct ranking *ranking, const uint32_t *row_of, enum grouping grouping,
+		       const struct metric *metric, const struct sample *sample)
+{
+	int64_t calls = metric_calls(metric, sample);
+	if (!calls || !sample->depth)
+		return;
+	ranking->rows.items[row_of[sample->stack[0]]].calls.entered += calls;
+	if (sample->depth > 1 && grouping_has_call_sites(grouping))
+		ranking->rows.items[row_of[sample->stack[1]]].calls.made += calls;
 }
 
 static void add_frames(struct ranking *ranking, const struct profile *profile,
@@ -121,25 +135,37 @@ static void add_frames(struct ranking *ranking, const struct profile *profile,
 			last_counted[index] = sample;
 			is_leaf = false;
 		}
+		if (depth && last_counted[row_of[sample->stack[0]]] == sample)
+			ranking_add_calls(ranking, row_of, options->grouping, metric, sample);
 	}
 }
 
-static void add_labels(struct ranking *ranking, const struct profile *profile,
-		       const struct metric *metric, enum grouping grouping)
+static struct task task_of(const struct sample *sample, enum grouping grouping)
 {
-	struct key_set groups = { 0 };
+	if (grouping == GROUP_BY_STATE)
+		return (struct task){ sample_label(sample, "state"), 0 };
+	return grouping == GROUP_BY_THREAD ? sample_thread(sample) : sample_process(sample);
+}
+
+static void add_labels(struct ranking *ranking, const struct profile *profile,
+		       const struct metric *metric, const struct ranking_options *options)
+{
+	AUTO(key_set_free) struct key_set groups = { 0 };
+	AUTO(key_set_free) struct key_set names = { 0 };
 	ARRAY_FOREACH(sample, profile->samples) {
-		struct task task = { sample_label(sample, "state"), 0 };
-		if (grouping != GROUP_BY_STATE)
-			task = grouping == GROUP_BY_THREAD ? sample_thread(sample)
-							   : sample_process(sample);
+		struct task task = { 0 };
+		if (options->grouping == GROUP_BY_LABEL)
+			task.name = keep_name(ranking, &names,
+					      sample_label_as_text(sample, options->label_key));
+		else
+			task = task_of(sample, options->grouping);
 		struct row row = empty_row();
 		row.name = task.name;
 		row.id = task.id;
-		uint32_t index = find_row(ranking, &groups, &row, grouping);
+		uint32_t index = find_row(ranking, &groups, &row, options->grouping);
 		row_add_sample(&ranking->rows.items[index], metric, sample, true);
+		ranking->rows.items[index].calls.entered += metric_calls(metric, sample);
 	}
-	key_set_free(&groups);
 }
 
 static int larger_first(int64_t left, int64_t right)
@@ -151,8 +177,11 @@ static int larger_first(int64_t left, int64_t right)
 int row_compare(const struct row *a, const struct row *b, enum ordering ordering)
 {
 	int order = ordering == ORDER_BY_SELF ? larger_first(a->self, b->self) : 0;
+	int by_calls = larger_first(call_count_shown(a->calls), call_count_shown(b->calls));
+	order = ordering == ORDER_BY_CALLS ? by_calls : order;
 	order = order ?: larger_first(a->total, b->total);
 	order = order ?: larger_first(a->self, b->self);
+	order = order ?: by_calls;
 	order = order ?: strcmp(a->function, b->function);
 	order = order ?: strcmp(a->file, b->file);
 	order = order ?: larger_first(b->line, a->line);
@@ -170,7 +199,7 @@ void ranking_finish(struct ranking *ranking, enum ordering ordering)
 {
 	size_t kept = 0;
 	ARRAY_FOREACH(row, ranking->rows)
-		if (row->total || row->self)
+		if (row->total || row->self || call_count_shown(row->calls))
 			ranking->rows.items[kept++] = *row;
 	ranking->rows.count = kept;
 	if (kept)
@@ -182,7 +211,7 @@ struct ranking ranking_compute(const struct profile *profile, const struct metri
 {
 	struct ranking ranking = { 0 };
 	if (options->grouping >= GROUP_BY_THREAD)
-		add_labels(&ranking, profile, metric, options->grouping);
+		add_labels(&ranking, profile, metric, options);
 	else
 		add_frames(&ranking, profile, metric, options);
 	ranking_finish(&ranking, options->ordering);

@@ -77,7 +77,8 @@ static void read_stack(struct folder *folder, const struct sample *sample)
 
 static double weight_of(const struct folder *folder, const struct sample *sample)
 {
-	return sample->depth ? fabs((double)sample->values[folder->metric->type]) : 0;
+	return fmax(fabs((double)sample->values[folder->metric->type]),
+		    metric_shows(folder->metric, sample));
 }
 
 static uint32_t next_shown(const struct folder *folder, size_t index)
@@ -98,6 +99,7 @@ static void add_sample(struct folder *folder, const struct sample *sample)
 		row_add_sample(&folder->ranking.rows.items[row], folder->metric, sample,
 			       row == folder->leaf_row);
 	}
+	ranking_add_calls(&folder->ranking, folder->row_of, GROUP_BY_LINE, folder->metric, sample);
 	for (size_t i = 0; i < folder->shown.count; i++) {
 		struct line *line = &folder->lines[folder->shown.items[i]];
 		line->shown_weight += weight;
@@ -142,6 +144,7 @@ static int telling_rank(const struct folder *folder, uint32_t index)
 static void clear_row(struct row *row)
 {
 	row->total = row->self = 0;
+	row->calls = (struct call_count){ 0 };
 }
 
 /* The innermost line does the work, waits, or is where the time fans out; the others only lead

@@ -1,8 +1,8 @@
 /* analysis/sites.h: source lines, ranked and folded for reading.
  *
  * Start-up frames are left out. Library frames give way to the user's line that called them, which
- * gets their self time. Lines that only pass the same samples on are one row, unless self time
- * ranks them. A row's total is always that of the line which names it. */
+ * gets their self time. Lines that only pass the same samples on are one row, if totals rank
+ * them. A row's total is always that of the line which names it. */
 #pragma once
 #include "analysis/ranking.h"
 

@@ -54,7 +54,7 @@ struct stacks stacks_compute(const struct profile *profile, const struct metric 
 
 	ARRAY_FOREACH(sample, profile->samples) {
 		uint32_t depth = depth_without_start_up(sample, traits);
-		if (!depth || !sample->values[metric->type])
+		if (!depth || !metric_shows(metric, sample))
 			continue;
 		size_t size = sizeof *wanted + depth * sizeof *wanted->frames;
 		wanted = array_make_room(wanted, &room, size, 1);
@@ -73,6 +73,7 @@ struct stacks stacks_compute(const struct profile *profile, const struct metric 
 								      .frames = kept->frames,
 								      .depth = depth });
 		row_add_sample(&stacks.list.items[key.number].amounts, metric, sample, true);
+		stacks.list.items[key.number].amounts.calls.entered += metric_calls(metric, sample);
 	}
 	if (stacks.list.count)
 		qsort(stacks.list.items, stacks.list.count, sizeof *stacks.list.items,

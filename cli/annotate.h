@@ -18,7 +18,7 @@ MUST_CHECK bool annotate_assembly(const struct annotate_view *view,
 /* What both print. */
 void annotate_heading(const struct annotate_view *view, const struct annotated_function *function);
 void annotate_column_titles(const struct annotate_view *view, const char *rest);
-/* Without a total, the numbers are blank. The text may be anybody's, and hold tabs. */
+/* Without a cost, the numbers are blank. The text may be anybody's, and hold tabs. */
 void annotate_row(const struct annotate_view *view, struct cost cost, const char *margin,
 		  const char *text, enum style style);
 /* Stands for rows that are left out. */

@@ -168,7 +168,7 @@ static bool *near_costs(const struct listing *listing, size_t context)
 	size_t count = listing->code.count;
 	bool *is_near = xcalloc(count, sizeof *is_near);
 	for (size_t i = 0, next = 0; i < count; i++)
-		if (listing->costs[i].total)
+		if (cost_shows(listing->costs[i]))
 			for (next = MAX(next, i - MIN(i, context));
 			     next < count && (next <= i || next - i <= context); next++)
 				is_near[next] = true;
@@ -188,7 +188,7 @@ static void print_listing(const struct annotate_view *view,
 		struct origin origin =
 			is_near[i] ? origin_of(listing->file, instruction->elf_addr, function)
 				   : previous;
-		bool is_shown = listing->costs[i].total || (is_near[i] && !origin.is_foreign);
+		bool is_shown = cost_shows(listing->costs[i]) || (is_near[i] && !origin.is_foreign);
 		if (is_shown) {
 			print_origin(view, &origin, &previous);
 			AUTO_FREE char *address =

@@ -1,6 +1,7 @@
 /* The columns that source and instructions share. */
 #include "cli/annotate.h"
 #include "cli/quantity.h"
+#include "cli/row_text.h"
 #include "common/cleanup.h"
 
 #include <string.h>
@@ -35,6 +36,10 @@ void annotate_heading(const struct annotate_view *view, const struct annotated_f
 		      quantity_of(metric->total, metric->unit).text, metric->name,
 		      quantity_percent(metric_percent(metric, function->cost.total)).text,
 		      quantity_of(function->cost.self, metric->unit).text);
+	AUTO_FREE char *calls =
+		describe_calls(metric, function->cost.total, function->cost.calls.entered);
+	if (function->cost.calls.entered)
+		terminal_note(terminal, "Counted:", "%s", calls);
 	if (*function->file)
 		print_state(view->scene, function->file);
 }
@@ -50,16 +55,25 @@ static void print_columns(const struct terminal *terminal, const char *numbers,
 	fputc('\n', terminal->out);
 }
 
-static char *numbers_text(const char *total, const char *self, const char *value)
+struct numbers {
+	const char *total, *self, *value, *calls, *per_call;
+};
+
+static char *numbers_text(const struct metric *metric, struct numbers numbers)
 {
-	return xasprintf("%6s %6s %*s  ", total, self, VALUE_COLUMN, value);
+	int calls = calls_columns(metric),
+	    per_call = calls && !metric_is_calls(metric) ? VALUE_COLUMN : 0;
+	return xasprintf("%6s %6s %*s%*s%*s  ", numbers.total, numbers.self, VALUE_COLUMN,
+			 numbers.value, calls ? calls + 1 : 0, calls ? numbers.calls : "", per_call,
+			 per_call ? numbers.per_call : "");
 }
 
 void annotate_column_titles(const struct annotate_view *view, const char *rest)
 {
-	const char *metric = view->scene->metric.name;
-	AUTO_FREE char *titles =
-		numbers_text("total", "self", strlen(metric) <= VALUE_COLUMN ? metric : "value");
+	const struct metric *metric = &view->scene->metric;
+	const char *value = strlen(metric->name) <= VALUE_COLUMN ? amount_title(metric) : "value";
+	AUTO_FREE char *titles = numbers_text(
+		metric, (struct numbers){ "total", "self", value, "calls", "per call" });
 	fputc('\n', view->scene->terminal.out);
 	print_columns(&view->scene->terminal, titles, STYLE_DIM, "", rest, STYLE_DIM);
 }
@@ -80,10 +94,16 @@ void annotate_row(const struct annotate_view *view, struct cost cost, const char
 {
 	const struct metric *metric = &view->scene->metric;
 	double percent = metric_percent(metric, cost.total);
+	int64_t calls = call_count_shown(cost.calls);
 	AUTO_FREE char *numbers = numbers_text(
-		cost.total ? quantity_percent(percent).text : "",
-		cost.self ? quantity_percent(metric_percent(metric, cost.self)).text : "",
-		cost.total ? quantity_of(cost.total, metric->unit).text : "");
+		metric,
+		(struct numbers){
+			cost.total ? quantity_percent(percent).text : "",
+			cost.self ? quantity_percent(metric_percent(metric, cost.self)).text : "",
+			cost.total ? quantity_of(cost.total, metric->unit).text : "",
+			calls ? quantity_of(calls, "count").text : "",
+			calls ? quantity_per_call(metric, cost.total, calls).text : "",
+		});
 	AUTO_FREE char *shown = without_tabs(text);
 	bool is_hot = percent >= HOT_PERCENT;
 	print_columns(&view->scene->terminal, numbers, is_hot ? STYLE_BAR : STYLE_PLAIN, margin,

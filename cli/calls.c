@@ -42,20 +42,22 @@ static const struct command_syntax syntax = {
 static struct row_list list_of(const char *key, enum grouping grouping,
 			       const struct ranking *ranking, size_t top)
 {
-	return (struct row_list){ key, grouping, ranking->rows.items,
-				  MIN(ranking->rows.count, top) };
+	return (struct row_list){ key, grouping, ranking->rows.items, MIN(ranking->rows.count, top),
+				  NULL };
 }
 
 static void print_section(const struct scene *scene, const char *title, enum grouping grouping,
 			  const struct ranking *ranking, size_t top)
 {
 	const struct terminal *terminal = &scene->terminal;
-	size_t count = ranking->rows.count, shown = MIN(count, top);
-	AUTO_FREE char *line = xasprintf("%s%s", title, count ? "" : " none was sampled");
+	struct row_list list = list_of(NULL, grouping, ranking, top);
+	size_t count = ranking->rows.count, shown = list.count;
+	const char *none = scene->metric.has_calls ? " none was counted" : " none was sampled";
+	AUTO_FREE char *line = xasprintf("%s%s", title, count ? "" : none);
 	terminal_print(terminal, line, STYLE_BOLD, terminal->width, CUT_END);
 	fputc('\n', terminal->out);
 	if (count)
-		rows_print(scene, grouping, ranking->rows.items, shown, UNLIMITED);
+		rows_print(scene, &list, UNLIMITED);
 	if (shown < count)
 		terminal_note(terminal, NULL, "(%s more; --top 0 shows all)",
 			      quantity_of((int64_t)(count - shown), "count").text);
@@ -127,10 +129,9 @@ static bool print_calls(const struct request *request, const struct selection_op
 	};
 	if (request->format == OUTPUT_TEXT)
 		print_text(&scene, &calls, top);
-	else if (request->format == OUTPUT_JSON)
-		rows_print_json(&scene, lists, COUNT_OF(lists));
-	else
-		rows_print_csv(&scene, lists, COUNT_OF(lists) - 1);
+	else /* CSV has one set of columns, which the functions do not share. */
+		rows_print_data(&scene, request->format, lists,
+				COUNT_OF(lists) - (request->format == OUTPUT_CSV));
 	return true;
 }
 

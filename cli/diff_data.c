@@ -1,10 +1,9 @@
 /* A diff for programs to read: JSON and CSV, with the same rows under the same keys. */
-#include "cli/csv.h"
+#include "cli/data.h"
 #include "cli/diff.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 
-#include <jansson.h>
 #include <math.h>
 
 static json_t *text_or_null(const char *text)
@@ -23,7 +22,21 @@ static json_t *margin_of(const struct diff_row *row)
 					       : json_null();
 }
 
-static json_t *row_as_json(const struct diff_row *row)
+static void add_calls(json_t *object, const struct diff *diff, const struct diff_row *row)
+{
+	if (!diff->has_calls)
+		return;
+	json_object_set_new(object, "old_calls", json_integer(row->old_calls));
+	json_object_set_new(object, "new_calls", json_integer(row->new_calls));
+}
+
+static json_t *per_call(const struct diff_run *run, int64_t value, int64_t calls)
+{
+	double each = metric_per_call(&run->metric, value, calls);
+	return isnan(each) ? json_null() : json_real(each);
+}
+
+static json_t *row_as_json(const struct diff *diff, const struct diff_row *row)
 {
 	json_t *object = json_object();
 	json_object_set_new(object, "function", json_string(row->function));
@@ -40,6 +53,13 @@ static json_t *row_as_json(const struct diff_row *row)
 	json_object_set_new(object, "pairing", json_string(diff_pairing_name(row->pairing)));
 	json_object_set_new(object, "old_function", json_string(row->old_function));
 	json_object_set_new(object, "old_file", text_or_null(row->old_file));
+	add_calls(object, diff, row);
+	if (diff->has_calls) {
+		json_object_set_new(object, "old_per_call",
+				    per_call(diff->old.runs, row->old, row->old_calls));
+		json_object_set_new(object, "new_per_call",
+				    per_call(diff->new.runs, row->new, row->new_calls));
+	}
 	return object;
 }
 
@@ -57,6 +77,7 @@ static json_t *header_as_json(const struct diff *diff)
 	json_object_set_new(object, "new_total", json_integer(diff->new_total));
 	json_object_set_new(object, "old_runs", json_integer(diff->old.run_count));
 	json_object_set_new(object, "new_runs", json_integer(diff->new.run_count));
+	add_calls(object, diff, &diff->whole);
 	json_object_set_new(object, "delta", json_integer(diff->whole.delta));
 	json_object_set_new(object, "significant", json_boolean(diff->whole.significant));
 	json_object_set_new(object, "margin", margin_of(&diff->whole));
@@ -65,49 +86,26 @@ static json_t *header_as_json(const struct diff *diff)
 	return object;
 }
 
-static void print_and_free(json_t *value, size_t flags, FILE *out)
+static json_t *row_at(const void *diff, size_t index)
 {
-	json_dumpf(value, out, JSON_ENSURE_ASCII | flags);
-	json_decref(value);
+	return row_as_json(diff, &((const struct diff *)diff)->rows.items[index]);
+}
+
+static struct data_list list_of(const struct diff_view *view)
+{
+	return (struct data_list){ "rows", MIN(view->top, view->diff->rows.count), row_at,
+				   view->diff };
 }
 
 void diff_print_json(const struct diff_view *view)
 {
-	FILE *out = view->new->terminal.out;
-	fputc('{', out);
-	print_and_free(header_as_json(view->diff), JSON_EMBED, out);
-	fputs(", \"rows\": [", out);
-	for (size_t i = 0; i < MIN(view->top, view->diff->rows.count); i++) {
-		fputs(i ? ",\n  " : "\n  ", out);
-		print_and_free(row_as_json(&view->diff->rows.items[i]), 0, out);
-	}
-	fputs("\n]}\n", out);
-}
-
-static void print_csv_row(const struct diff_row *row, bool as_heading, FILE *out)
-{
-	json_t *object = row_as_json(row), *value;
-	const char *key, *separator = "";
-	json_object_foreach(object, key, value)
-	{
-		fputs(separator, out);
-		separator = ",";
-		if (as_heading || json_is_string(value))
-			csv_print_text(as_heading ? key : json_string_value(value), out);
-		else if (!json_is_null(value))
-			json_dumpf(value, out, JSON_ENCODE_ANY);
-	}
-	fputc('\n', out);
-	json_decref(object);
+	struct data_list list = list_of(view);
+	data_print_json(header_as_json(view->diff), &list, 1, view->new->terminal.out);
 }
 
 void diff_print_csv(const struct diff_view *view)
 {
-	FILE *out = view->new->terminal.out;
-	print_csv_row(
-		&(struct diff_row){
-			.function = "", .file = "", .old_function = "", .old_file = "" },
-		true, out);
-	for (size_t i = 0; i < MIN(view->top, view->diff->rows.count); i++)
-		print_csv_row(&view->diff->rows.items[i], false, out);
+	struct diff_row blank = { .function = "", .file = "", .old_function = "", .old_file = "" };
+	struct data_list list = list_of(view);
+	data_print_csv(row_as_json(view->diff, &blank), &list, 1, view->new->terminal.out);
 }

@@ -15,6 +15,7 @@ enum {
 	NAME_COLUMN = 48,
 	WIDTH_FOR_NOISE = 76,
 	WIDTH_FOR_VALUES = 60,
+	CALLS_ROOM = 40,
 	LEAST_SOURCE = 30,
 	LONGEST_SOURCE = 120,
 	SOURCE_INDENT = 6,
@@ -70,7 +71,7 @@ void diff_describe_rise(const struct diff *diff, const struct diff_row *row, dou
 }
 
 static void print_side(const struct diff_view *view, const char *label, struct diff_side side,
-		       int64_t total)
+		       int64_t total, int64_t calls)
 {
 	const struct diff *diff = view->diff;
 	double samples = 0;
@@ -82,6 +83,9 @@ static void print_side(const struct diff_view *view, const char *label, struct d
 	if (samples > 0 && samples < (double)INT64_MAX && strcmp(diff->metric, "samples") != 0)
 		snprintf(basis, sizeof basis, ", from %s sample%s",
 			 quantity_of((int64_t)samples, "count").text, samples == 1 ? "" : "s");
+	if (diff->has_calls && !metric_is_calls(&side.runs->metric))
+		snprintf(basis, sizeof basis, ", in %s call%s", quantity_of(calls, "count").text,
+			 calls == 1 ? "" : "s");
 	terminal_note(&view->new->terminal, label, "%s: %s %s%s%s", side.name,
 		      amount(diff, "", total).text, diff->metric, runs, basis);
 }
@@ -107,8 +111,8 @@ static void print_header(const struct diff_view *view)
 {
 	const struct diff *diff = view->diff;
 	const struct diff_row *whole = &diff->whole;
-	print_side(view, "Old:", diff->old, diff->old_total);
-	print_side(view, "New:", diff->new, diff->new_total);
+	print_side(view, "Old:", diff->old, diff->old_total, whole->old_calls);
+	print_side(view, "New:", diff->new, diff->new_total, whole->new_calls);
 	char share[32] = "";
 	if (diff->old_total > 0)
 		snprintf(share, sizeof share, " (%+.1f%%)",
@@ -124,12 +128,33 @@ static void print_header(const struct diff_view *view)
 	fputc('\n', view->new->terminal.out);
 }
 
-enum { CHANGE, NOISE, OLD_VALUE, NEW_VALUE, NUMBERS };
+enum { CHANGE, NOISE, OLD_VALUE, NEW_VALUE, CALLS, PER_CALL, NUMBERS };
+
+static char *from_to(struct quantity old, struct quantity new)
+{
+	return strcmp(old.text, new.text) ? xasprintf("%s->%s", old.text, new.text)
+					  : xstrdup(old.text);
+}
+
+static char *calls_of(const struct diff_row *row)
+{
+	if (!row->old_calls && !row->new_calls)
+		return xstrdup("-");
+	return from_to(quantity_of(row->old_calls, "count"), quantity_of(row->new_calls, "count"));
+}
+
+static char *per_call_of(const struct diff *diff, const struct diff_row *row)
+{
+	struct metric metric = diff->new.runs->metric;
+	metric.unit = diff->unit;
+	return from_to(quantity_per_call(&metric, row->old, row->old_calls),
+		       quantity_per_call(&metric, row->new, row->new_calls));
+}
 
 /* One line of the table. */
 struct cells {
 	bool is_significant;
-	struct quantity numbers[NUMBERS];
+	char *numbers[NUMBERS];
 	const char *function;
 	char *place, *remark, *source;
 };
@@ -165,8 +190,9 @@ static struct cells cells_of(const struct diff_view *view, const struct diff_row
 	const struct diff *diff = view->diff;
 	return (struct cells){
 		row->significant,
-		{ change(diff, row->delta), noise(view, row), amount(diff, "", row->old),
-		  amount(diff, "", row->new) },
+		{ xstrdup(change(diff, row->delta).text), xstrdup(noise(view, row).text),
+		  xstrdup(amount(diff, "", row->old).text),
+		  xstrdup(amount(diff, "", row->new).text), calls_of(row), per_call_of(diff, row) },
 		row->function,
 		place_of(row),
 		remark_of(view->diff, row),
@@ -174,25 +200,58 @@ static struct cells cells_of(const struct diff_view *view, const struct diff_row
 	};
 }
 
+static struct cells heading_cells(void)
+{
+	static const char *const titles[NUMBERS] = { "change", "noise", "old",
+						     "new",    "calls", "per call" };
+	struct cells cells = { .function = "function",
+			       .place = xstrdup("source"),
+			       .remark = xstrdup(""),
+			       .source = xstrdup("") };
+	for (int i = 0; i < NUMBERS; i++)
+		cells.numbers[i] = xstrdup(titles[i]);
+	return cells;
+}
+
 /* Widths in columns; 0 leaves a number out. */
 struct layout {
 	int numbers[NUMBERS], function, place, rest;
 };
 
-static struct layout lay_out(const struct cells *cells, size_t count, int width)
+/* Beside the calls of exact profiles, the old and the new value need more room. */
+static bool has_column(const struct diff *diff, int column, int width)
+{
+	bool is_of_calls = metric_is_calls(&diff->new.runs->metric);
+	int spare = width - (diff->has_calls ? CALLS_ROOM : 0);
+	switch (column) {
+	case CHANGE:
+		return true;
+	case NOISE:
+		return spare >= WIDTH_FOR_NOISE &&
+		       (!diff->has_calls || diff->old.run_count + diff->new.run_count > 2);
+	case CALLS:
+		return diff->has_calls && width >= WIDTH_FOR_VALUES;
+	case PER_CALL:
+		return diff->has_calls && !is_of_calls && width >= WIDTH_FOR_NOISE;
+	default:
+		return spare >= WIDTH_FOR_VALUES;
+	}
+}
+
+static struct layout lay_out(const struct diff *diff, const struct cells *cells, size_t count,
+			     int width)
 {
 	struct layout layout = { 0 };
 	for (const struct cells *row = cells; row < cells + count; row++) {
 		for (int i = 0; i < NUMBERS; i++)
-			layout.numbers[i] =
-				MAX(layout.numbers[i], text_columns(row->numbers[i].text));
+			layout.numbers[i] = MAX(layout.numbers[i], text_columns(row->numbers[i]));
 		layout.function =
 			MAX(layout.function, MIN(function_columns(row->function), NAME_COLUMN));
 		layout.place = MAX(layout.place, text_columns(row->place));
 	}
 	int room = width - MARK - GAP;
 	for (int i = 0; i < NUMBERS; i++) {
-		if (i != CHANGE && width < (i == NOISE ? WIDTH_FOR_NOISE : WIDTH_FOR_VALUES))
+		if (!has_column(diff, i, width))
 			layout.numbers[i] = 0;
 		room -= layout.numbers[i] ? layout.numbers[i] + GAP : 0;
 	}
@@ -232,7 +291,7 @@ static void print_cells(const struct scene *scene, const struct layout *layout,
 	for (int i = 0; i < NUMBERS; i++) {
 		if (!layout->numbers[i])
 			continue;
-		const char *text = cells->numbers[i].text;
+		const char *text = cells->numbers[i];
 		enum style style = i == CHANGE ? STYLE_BOLD : STYLE_PLAIN;
 		terminal_pad(terminal, layout->numbers[i] - text_columns(text));
 		terminal_print(terminal, text, cells->is_significant ? style : STYLE_DIM, UNLIMITED,
@@ -254,12 +313,7 @@ static void print_cells(const struct scene *scene, const struct layout *layout,
 static void print_table(const struct diff_view *view)
 {
 	ARRAY(struct cells) lines = { 0 };
-	ARRAY_PUSH(lines, (struct cells){ false,
-					  { { "change" }, { "noise" }, { "old" }, { "new" } },
-					  "function",
-					  xstrdup("source"),
-					  xstrdup(""),
-					  xstrdup("") });
+	ARRAY_PUSH(lines, heading_cells());
 	size_t echoes = 0, more = 0;
 	ARRAY_FOREACH(row, view->diff->rows) {
 		if (row->is_echo && !view->shows_echoes)
@@ -270,9 +324,11 @@ static void print_table(const struct diff_view *view)
 			ARRAY_PUSH(lines, cells_of(view, row));
 	}
 	const struct terminal *terminal = &view->new->terminal;
-	struct layout layout = lay_out(lines.items, lines.count, terminal->width);
+	struct layout layout = lay_out(view->diff, lines.items, lines.count, terminal->width);
 	ARRAY_FOREACH(cells, lines) {
 		print_cells(view->new, &layout, cells);
+		for (int i = 0; i < NUMBERS; i++)
+			free(cells->numbers[i]);
 		free(cells->place);
 		free(cells->remark);
 		free(cells->source);

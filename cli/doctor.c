@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "cli/record_program.h"
 #include "common/cleanup.h"
+#include "common/suggest.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -56,20 +57,21 @@ static char *locate(const char *name, struct error *err)
 
 int command_doctor(int argc, char **argv)
 {
-	bool is_escaped = argc > 1 && strcmp(argv[1], "--") == 0;
-	char **operands = argv + 1 + is_escaped;
-	for (char **word = operands; *word && !is_escaped; word++) {
-		if (strcmp(*word, "-h") == 0 || strcmp(*word, "--help") == 0) {
-			fputs(help, stdout);
-			return end_after_output();
-		}
-		if (**word == '-')
-			return end_with_bad_usage("doctor", "unknown option '%s'", *word);
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	struct error err;
+	int option = getopt_long(argc, argv, ":h", options, NULL);
+	if (option == 'h') {
+		fputs(help, stdout);
+		return end_after_output();
 	}
+	if (option != -1) {
+		error_bad_option(&err, option, argv, options);
+		return end_with_bad_usage("doctor", "%s", err.message);
+	}
+	char **operands = argv + optind;
 	if (operands[0] && operands[1])
 		return end_with_bad_usage("doctor", "name one program, without its arguments");
 
-	struct error err;
 	AUTO_FREE char *path = NULL;
 	if (operands[0] && !(path = locate(operands[0], &err)))
 		return end_with_error(&err);

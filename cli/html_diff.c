@@ -44,11 +44,12 @@ static json_t *row_json(const struct page *page, const struct diff *diff,
 	int64_t function = page_find_function(page, row->function, row->file);
 	if (function < 0)
 		return NULL;
-	return json_pack("{sI sI sI sI si so sb sb so*}", "fn", (json_int_t)function, "line",
+	return json_pack("{sI sI sI sI si so sb sb so* sI sI}", "fn", (json_int_t)function, "line",
 			 (json_int_t)(diff->options.by_function ? 0 : row->new_line), "total",
 			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
 			 page_real(row->margin), "isSignificant", row->significant, "isEcho",
-			 row->is_echo, "where", place_json(diff, row));
+			 row->is_echo, "where", place_json(diff, row), "calls",
+			 (json_int_t)row->new_calls, "oldCalls", (json_int_t)row->old_calls);
 }
 
 static void add_side_fact(json_t *view, const char *label, struct quantity total, size_t runs)

@@ -33,13 +33,14 @@ static json_t *site_json(const struct page *page, const struct metric *metric,
 	if (metric->companion)
 		json_array_append_new(amounts, json_integer(row->beside));
 	AUTO_FREE char *place = row->line ? NULL : row_place(row);
-	return json_pack("{sI sI sI sI si so so so* so* so* si}", "fn", (json_int_t)function,
+	return json_pack("{sI sI sI sI si so so so* so* so* si sI}", "fn", (json_int_t)function,
 			 "line", (json_int_t)row->line, "total", (json_int_t)row->total, "self",
 			 (json_int_t)row->self, "old", 0, "margin",
 			 page_real(metric_row_margin(metric, row->total, row->squares)), "amounts",
 			 amounts, "where", place ? page_text(place) : NULL, "into",
 			 row->into ? page_brief_name(row->into) : NULL, "via",
-			 row->via ? page_brief_name(row->via) : NULL, "folded", (int)row->folded);
+			 row->via ? page_brief_name(row->via) : NULL, "folded", (int)row->folded,
+			 "calls", (json_int_t)call_count_shown(row->calls));
 }
 
 static void add_sites(json_t *view, const struct page *page, const struct scene *scene, size_t most)

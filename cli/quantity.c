@@ -1,7 +1,5 @@
 #include "cli/quantity.h"
 
-#include "formats/profile.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -33,9 +31,10 @@ static struct quantity with_separators(int64_t value)
 	return quantity;
 }
 
+static const char *const times[] = { "ns", "us", "ms", "s" };
+
 struct quantity quantity_of(int64_t value, const char *unit)
 {
-	static const char *const times[] = { "ns", "us", "ms", "s" };
 	static const char *const sizes[] = { "B", "KiB", "MiB", "GiB", "TiB" };
 	int64_t unit_ns = unit_nanoseconds(unit);
 	if (unit_ns)
@@ -56,4 +55,26 @@ struct quantity quantity_percent(double percent)
 	struct quantity quantity;
 	snprintf(quantity.text, sizeof quantity.text, "%.1f%%", percent);
 	return quantity;
+}
+
+struct quantity quantity_per_call(const struct metric *metric, int64_t value, int64_t calls)
+{
+	double each = metric_per_call(metric, value, calls);
+	int64_t unit_ns = unit_nanoseconds(metric->unit);
+	if (isnan(each))
+		return (struct quantity){ "-" };
+	if (!unit_ns)
+		return quantity_of(value / calls, metric->unit);
+	each *= (double)unit_ns;
+	return each >= 0 && each < 0.5 ? (struct quantity){ "<1 ns" }
+				       : scaled(each, 1000, times, COUNT_OF(times));
+}
+
+char *describe_calls(const struct metric *metric, int64_t value, int64_t calls)
+{
+	struct quantity count = quantity_of(calls, "count");
+	if (calls == 1 || metric_is_calls(metric))
+		return xasprintf("%s call%s", count.text, calls == 1 ? "" : "s");
+	return xasprintf("%s calls, %s each", count.text,
+			 quantity_per_call(metric, value, calls).text);
 }

@@ -1,6 +1,6 @@
 /* cli/quantity.h: numbers as people read them. */
 #pragma once
-#include <stdint.h>
+#include "analysis/metric.h"
 
 struct quantity {
 	char text[32];
@@ -10,3 +10,7 @@ struct quantity {
 struct quantity quantity_of(int64_t value, const char *unit);
 /* One decimal, but never rounded to 0 or 100 from anything else. NAN gives "-". */
 struct quantity quantity_percent(double percent);
+/* "-" where that is not known. */
+struct quantity quantity_per_call(const struct metric *metric, int64_t value, int64_t calls);
+/* Such as "5,000 calls, 1.20 us each". The caller frees it. */
+NEVER_NULL char *describe_calls(const struct metric *metric, int64_t value, int64_t calls);

@@ -6,8 +6,12 @@
 #include "cli/row_data.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
+#include "common/text.h"
 
 #include <math.h>
+#include <string.h>
+
+#define LABEL_PREFIX "label:"
 
 enum {
 	TEXT_ROWS = 20,
@@ -20,25 +24,36 @@ enum {
 struct request {
 	struct ranking_options ranking;
 	bool by_site;
+	const char *label_kind; /* `label:KEY`, or NULL. */
 	enum output_format format;
 	size_t top; /* 0 if not given. */
 };
 
+static bool choose_rows(struct request *request, const char *kind, struct error *err)
+{
+	/* After the first, in the order of enum grouping. */
+	static const char *const kinds[] = { "site",	"line",	  "function",  "class",
+					     "file",	"module", "address",   "thread",
+					     "process", "state",  "label:KEY", NULL };
+	bool is_label = text_starts_with(kind, LABEL_PREFIX) && kind[strlen(LABEL_PREFIX)] &&
+			text_is_utf8(kind);
+	int index = option_choice("--by", is_label ? "label:KEY" : kind, kinds, err);
+	request->by_site = index == 0;
+	request->ranking.grouping = MAX(index - 1, 0);
+	request->label_kind = is_label ? kind : NULL;
+	request->ranking.label_key = is_label ? kind + strlen(LABEL_PREFIX) : NULL;
+	return index >= 0;
+}
+
 static bool apply_option(void *context, int option, const char *value, struct error *err)
 {
-	/* After the first, in the order of their enums. */
-	static const char *const kinds[] = { "site",	"line",	  "function", "class",
-					     "file",	"module", "address",  "thread",
-					     "process", "state",  NULL };
-	static const char *const orderings[] = { "total", "self", NULL };
+	static const char *const orderings[] = { "total", "self", "calls",
+						 NULL }; /* As in enum ordering. */
 	struct request *request = context;
 	int index;
 	switch (option) {
 	case 'b':
-		index = option_choice("--by", value, kinds, err);
-		request->by_site = index == 0;
-		request->ranking.grouping = MAX(index - 1, 0);
-		return index >= 0;
+		return choose_rows(request, value, err);
 	case 's':
 		index = option_choice("--sort", value, orderings, err);
 		request->ranking.ordering = MAX(index, 0);
@@ -59,8 +74,9 @@ static const struct command_syntax syntax = {
 		"\n"
 		"  --by KIND               what a row is: site (the default: lines, folded for\n"
 		"                          reading), line, function, class, file, module,\n"
-		"                          address, thread, process or state\n"
-		"  --sort total|self       rank with callees or without (default: total)\n"
+		"                          address, thread, process, state or label:KEY\n"
+		"  --sort total|self|calls rank with callees, without, or by the calls in an\n"
+		"                          exact profile (default: total)\n"
 		"  --top N                 show N rows; 0 shows all (default: a screen of text)\n"
 		"  --format text|json|csv  (default: text)\n",
 	.example = "  sleepy report app.pb.gz\n"
@@ -119,6 +135,14 @@ static void print_gain(const struct scene *scene, const struct row *rows, size_t
 		      alone, others ?: "");
 }
 
+static struct row_list list_of(const struct request *request, const struct ranking *ranking,
+			       size_t usual_count)
+{
+	return (struct row_list){ "rows", request->ranking.grouping, ranking->rows.items,
+				  MIN(ranking->rows.count, request->top ?: usual_count),
+				  request->label_kind };
+}
+
 static void print_text(const struct request *request, const struct scene *scene,
 		       const struct ranking *ranking)
 {
@@ -128,14 +152,14 @@ static void print_text(const struct request *request, const struct scene *scene,
 		scene_print_nothing(scene);
 		return;
 	}
-	size_t shown = rows_print(scene, request->ranking.grouping, rows,
-				  MIN(ranking->rows.count, request->top ?: TEXT_ROWS),
+	struct row_list list = list_of(request, ranking, TEXT_ROWS);
+	size_t shown = rows_print(scene, &list,
 				  request->top ? UNLIMITED : scene->terminal.height - OTHER_LINES);
 	if (shown < ranking->rows.count)
 		terminal_note(&scene->terminal, NULL,
 			      "(%s more; 'sleepy report --top 0' shows all)",
 			      quantity_of((int64_t)(ranking->rows.count - shown), "count").text);
-	if (request->by_site) {
+	if (request->by_site && request->ranking.ordering != ORDER_BY_CALLS) {
 		fputc('\n', scene->terminal.out);
 		print_gain(scene, rows, shown);
 	}
@@ -149,6 +173,14 @@ static bool print_report(const struct request *request, const struct selection_o
 	AUTO(selection_free) struct selection selection = { 0 };
 	if (!selection_load(options, &selection, err))
 		return false;
+	if (request->label_kind &&
+	    !selection_check_label(&selection, request->ranking.label_key, err))
+		return false;
+	if (request->ranking.ordering == ORDER_BY_CALLS && !selection.metric.has_calls)
+		return error_set(
+			err,
+			"%s has no counts of calls to sort by; 'sleepy record --calls' takes them",
+			options->paths.items[0]);
 	AUTO(scene_free)
 	struct scene scene =
 		scene_create(options, &selection,
@@ -160,14 +192,11 @@ static bool print_report(const struct request *request, const struct selection_o
 	struct ranking ranking = request->by_site
 					 ? sites_compute(scene.profile, &scene.metric, how.ordering)
 					 : ranking_compute(scene.profile, &scene.metric, &how);
-	struct row_list list = { "rows", how.grouping, ranking.rows.items,
-				 MIN(ranking.rows.count, request->top ?: SIZE_MAX) };
+	struct row_list list = list_of(request, &ranking, SIZE_MAX);
 	if (request->format == OUTPUT_TEXT)
 		print_text(request, &scene, &ranking);
-	else if (request->format == OUTPUT_JSON)
-		rows_print_json(&scene, &list, 1);
 	else
-		rows_print_csv(&scene, &list, 1);
+		rows_print_data(&scene, request->format, &list, 1);
 	return true;
 }
 

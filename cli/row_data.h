@@ -2,16 +2,18 @@
  * keys. */
 #pragma once
 #include "analysis/ranking.h"
+#include "cli/options.h"
 #include "cli/scene.h"
 
-/* Shares are of all the selected threads' time, so that they agree with the total in the header. */
 struct row_list {
 	const char *key; /* In JSON, the list's. With several lists, CSV's first column holds it. */
 	enum grouping grouping;
 	const struct row *rows;
 	size_t count;
+	const char *kind; /* For rows by a label: `label:KEY`. */
 };
 
-void rows_print_json(const struct scene *scene, const struct row_list *lists, size_t count);
-/* The lists are of one grouping. */
-void rows_print_csv(const struct scene *scene, const struct row_list *lists, size_t count);
+/* Shares are of all the selected threads' time, so that they agree with the total in the header.
+ * For CSV, the lists are of one grouping. */
+void rows_print_data(const struct scene *scene, enum output_format format,
+		     const struct row_list *lists, size_t count);

@@ -1,21 +1,46 @@
-/* The numbers at the start of a row: share, margin, bar, amounts and self time. */
+/* The numbers at the start of a row: share, margin, bar, amounts, self time and calls. */
 #include "cli/quantity.h"
 #include "cli/row_text.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { PERCENT = 6, MARGIN = 6, BAR = 10, SHORT_BAR = 5, TIME = 7, WIDEST_AMOUNT = 14, GAP = 2 };
+enum {
+	PERCENT = 6,
+	MARGIN = 6,
+	BAR = 10,
+	SHORT_BAR = 5,
+	TIME = 7,
+	PER_CALL = 8,
+	WIDEST_AMOUNT = 14,
+	GAP = 2
+};
 
 static int measure(struct number_columns *columns)
 {
 	columns->width = PERCENT + GAP;
-	const int widths[] = { columns->has_margin * MARGIN, columns->bar, columns->amount,
+	const int widths[] = { columns->has_margin * MARGIN,
+			       columns->bar,
+			       columns->amount,
 			       columns->has_companion * columns->amount,
-			       columns->has_self * PERCENT };
+			       columns->self,
+			       columns->calls,
+			       columns->per_call };
 	for (size_t i = 0; i < COUNT_OF(widths); i++)
 		columns->width += widths[i] ? widths[i] + 1 : 0;
 	return columns->width;
+}
+
+int calls_columns(const struct metric *metric)
+{
+	int widest = strlen(quantity_of(metric->calls_total, "count").text);
+	return metric->has_calls ? MAX(widest, (int)strlen("calls")) : 0;
+}
+
+/* A row's own calls have their column; these include those of its callees. */
+const char *amount_title(const struct metric *metric)
+{
+	return metric_is_calls(metric) ? "within" : metric->name;
 }
 
 struct number_columns number_columns_fit(const struct scene *scene, int room)
@@ -29,13 +54,19 @@ struct number_columns number_columns_fit(const struct scene *scene, int room)
 		.amount = MAX(MAX(amount, TIME), MIN(text_columns(metric->name), WIDEST_AMOUNT)),
 		.has_margin = metric->observations > 0,
 		.has_companion = metric->companion,
-		.has_self = true,
+		.self = PERCENT,
+		.calls = calls_columns(metric),
+		.per_call = metric->has_calls && !metric_is_calls(metric) ? PER_CALL : 0,
 	};
+	if (columns.per_call)
+		columns.self = columns.amount;
 	int limit = scene->terminal.width - room;
 	if (measure(&columns) > limit)
 		columns.bar = SHORT_BAR;
+	if (measure(&columns) > limit && metric->has_calls)
+		columns.bar = 0;
 	if (measure(&columns) > limit)
-		columns.has_self = false;
+		columns.self = 0;
 	if (measure(&columns) > limit)
 		columns.has_companion = false;
 	if (measure(&columns) > limit)
@@ -44,6 +75,8 @@ struct number_columns number_columns_fit(const struct scene *scene, int room)
 		columns.bar = 0;
 	if (measure(&columns) > limit)
 		columns.has_margin = false;
+	if (measure(&columns) > limit)
+		columns.per_call = 0;
 	measure(&columns);
 	return columns;
 }
@@ -73,6 +106,18 @@ static void print_amounts(const struct scene *scene, const struct number_columns
 		print_cell(&scene->terminal, companions, style, columns->amount + 1);
 }
 
+static void print_last_cells(const struct terminal *terminal, const struct number_columns *columns,
+			     const char *self, const char *calls, const char *per_call,
+			     enum style style)
+{
+	if (columns->self)
+		print_cell(terminal, self, style, columns->self + 1);
+	if (columns->calls)
+		print_cell(terminal, calls, style, columns->calls + 1);
+	if (columns->per_call)
+		print_cell(terminal, per_call, style, columns->per_call + 1);
+}
+
 void numbers_print_heading(const struct scene *scene, const struct number_columns *columns)
 {
 	const struct terminal *terminal = &scene->terminal;
@@ -80,9 +125,9 @@ void numbers_print_heading(const struct scene *scene, const struct number_column
 	if (columns->has_margin)
 		print_cell(terminal, "margin", STYLE_DIM, MARGIN + 1);
 	terminal_pad(terminal, columns->bar ? columns->bar + 1 : 0);
-	print_amounts(scene, columns, scene->metric.name, scene->metric.companion, STYLE_DIM);
-	if (columns->has_self)
-		print_cell(terminal, "self", STYLE_DIM, PERCENT + 1);
+	print_amounts(scene, columns, amount_title(&scene->metric), scene->metric.companion,
+		      STYLE_DIM);
+	print_last_cells(terminal, columns, "self", "calls", "per call", STYLE_DIM);
 	terminal_pad(terminal, GAP);
 }
 
@@ -132,10 +177,13 @@ void numbers_print(const struct scene *scene, const struct number_columns *colum
 		print_bar(scene, row, columns->bar);
 	print_amounts(scene, columns, amount_or_dash(row->total, metric->unit).text,
 		      amount_or_dash(row->beside, metric->unit).text, STYLE_PLAIN);
-	if (columns->has_self)
-		print_cell(
-			terminal,
-			quantity_percent(row->self ? metric_percent(metric, row->self) : NAN).text,
-			STYLE_PLAIN, PERCENT + 1);
+	/* Exact times are worth more than a share's one decimal. */
+	struct quantity self =
+		columns->self > PERCENT
+			? amount_or_dash(row->self, metric->unit)
+			: quantity_percent(row->self ? metric_percent(metric, row->self) : NAN);
+	int64_t calls = call_count_shown(row->calls);
+	print_last_cells(terminal, columns, self.text, amount_or_dash(calls, "count").text,
+			 quantity_per_call(metric, row->total, calls).text, STYLE_PLAIN);
 	terminal_pad(terminal, GAP);
 }

@@ -106,6 +106,9 @@ static struct cells cells_of(const struct scene *scene, enum grouping grouping,
 	case GROUP_BY_FILE:
 		name = row->file;
 		break;
+	case GROUP_BY_LABEL:
+		name = *row->name ? row->name : "(none)";
+		break;
 	default:
 		name = row->name;
 		place = row->id ? xasprintf("%" PRId64, row->id) : NULL;
@@ -190,8 +193,7 @@ static void print_heading(const struct scene *scene, const struct layout *layout
 	fputc('\n', terminal->out);
 }
 
-size_t rows_print(const struct scene *scene, enum grouping grouping, const struct row *rows,
-		  size_t count, int max_lines)
+size_t rows_print(const struct scene *scene, const struct row_list *list, int max_lines)
 {
 	static const struct cells headings[] = {
 		[GROUP_BY_LINE] = { .name = "function", .place = "source" },
@@ -204,17 +206,23 @@ size_t rows_print(const struct scene *scene, enum grouping grouping, const struc
 		[GROUP_BY_PROCESS] = { .name = "process", .place = "pid" },
 		[GROUP_BY_STATE] = { .name = "state", .place = "" },
 	};
+	enum grouping grouping = list->grouping;
+	const struct row *rows = list->rows;
+	size_t count = list->count;
+	AUTO_FREE char *kind = xstrdup(list->kind ?: "");
+	struct cells heading =
+		list->kind ? (struct cells){ .name = kind, .place = "" } : headings[grouping];
 	AUTO_FREE struct cells *cells = xcalloc(count, sizeof *cells);
 	for (size_t i = 0; i < count; i++)
 		cells[i] = cells_of(scene, grouping, &rows[i]);
-	struct layout layout = lay_out(scene, &headings[grouping], cells, count);
+	struct layout layout = lay_out(scene, &heading, cells, count);
 	size_t shown = max_lines == UNLIMITED ? count : 0;
 	for (int lines = 0; shown < count && (shown < LEAST_ROWS || lines < max_lines); shown++)
 		lines += 1 + (layout.wraps && cells[shown].is_worth_a_line);
 	if (shown < count)
-		layout = lay_out(scene, &headings[grouping], cells, shown);
+		layout = lay_out(scene, &heading, cells, shown);
 
-	print_heading(scene, &layout, &headings[grouping]);
+	print_heading(scene, &layout, &heading);
 	for (size_t i = 0; i < count; i++) {
 		if (i < shown) {
 			numbers_print(scene, &layout.numbers, &rows[i]);

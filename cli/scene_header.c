@@ -50,6 +50,10 @@ static void print_totals(const struct scene *scene)
 		snprintf(count, sizeof count, ", from %s sample%s",
 			 quantity_of(metric->observations, "count").text,
 			 metric->observations == 1 ? "" : "s");
+	if (metric->has_calls && !metric_is_calls(metric))
+		snprintf(count, sizeof count, ", in %s call%s, counted exactly",
+			 quantity_of(metric->calls_total, "count").text,
+			 metric->calls_total == 1 ? "" : "s");
 	terminal_note(&scene->terminal, "Total:", "%s %s%s%s",
 		      quantity_of(metric->total, metric->unit).text, metric->name, beside, count);
 }

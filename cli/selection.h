@@ -64,6 +64,9 @@ MUST_CHECK bool selection_read(const struct selection_options *options, const ch
 MUST_CHECK bool selection_check(const struct selection_options *options,
 				const struct selection *selections, size_t count,
 				struct error *err);
+/* Fails, and names the keys that there are, if no sample has a label of this one. */
+MUST_CHECK bool selection_check_label(const struct selection *selection, const char *key,
+				      struct error *err);
 void selection_free(struct selection *selection);
 
 /* Says that `pattern` matches nothing, and offers the profile's near names. Returns false. */

@@ -4,9 +4,16 @@
 #include "cli/messages.h"
 #include "cli/selection.h"
 #include "common/cleanup.h"
+#include "formats/key_set.h"
 
 #include <stdio.h>
 #include <string.h>
+
+static void append_name(struct error *err, const char *opening, const char *name)
+{
+	size_t used = strlen(err->message);
+	snprintf(err->message + used, sizeof err->message - used, "%s'%s'", opening, name);
+}
 
 static void append_names(struct error *err, const char *opening, const struct near_names *names)
 {
@@ -14,9 +21,7 @@ static void append_names(struct error *err, const char *opening, const struct ne
 		/* Distant names are only better than none. */
 		if (names->items[i].distance >= NOT_NEAR && names->items[0].distance < NOT_NEAR)
 			break;
-		size_t used = strlen(err->message);
-		snprintf(err->message + used, sizeof err->message - used, "%s'%s'",
-			 i ? ", " : opening, names->items[i].text);
+		append_name(err, i ? ", " : opening, names->items[i].text);
 	}
 }
 
@@ -24,7 +29,7 @@ bool error_no_match(struct error *err, const struct pattern *pattern, const stru
 {
 	AUTO(near_names_free) struct near_names names = { 0 };
 	near_names_of_pattern(&names, pattern, profile);
-	error_set(err, "'%s' matches nothing that was sampled%s", pattern->text,
+	error_set(err, "'%s' matches nothing that was recorded%s", pattern->text,
 		  names.count ? "" : "; 'sleepy report --by function' lists the names");
 	append_names(err, "; did you mean ", &names);
 	return false;
@@ -64,10 +69,27 @@ static bool task_is_found(const struct task_kind *kind, const char *glob,
 			previous = task.name;
 		}
 	}
-	error_set(err, "--%s '%s' matches nothing that was sampled%s", kind->noun, glob,
+	error_set(err, "--%s '%s' matches nothing that was recorded%s", kind->noun, glob,
 		  names.count ? "" : "; this profile has no such names");
 	append_names(err, "; did you mean ", &names);
 	return false;
+}
+
+bool selection_check_label(const struct selection *selection, const char *key, struct error *err)
+{
+	AUTO(key_set_free) struct key_set others = { 0 };
+	error_set(err, "no sample has the label '%s'", key);
+	ARRAY_FOREACH(sample, selection->loaded->samples) {
+		for (uint32_t i = 0; i < sample->label_count; i++) {
+			const char *other = sample->labels[i].key;
+			if (strcmp(other, key) == 0)
+				return true;
+			struct key known = key_set_add(&others, &other, sizeof other);
+			if (known.is_new)
+				append_name(err, known.number ? ", " : "; there are ", other);
+		}
+	}
+	return !selection->loaded->samples.count;
 }
 
 /* Counts a miss. It is a failure only if it is the last of a list that says what to keep. */

@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "cli/selection.h"
 #include "common/cleanup.h"
-#include "common/moment.h"
+#include "common/suggest.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -79,9 +79,9 @@ static bool apply_shared(struct selection_options *options, int option, const ch
 		ARRAY_PUSH(options->filter.processes, value);
 		return true;
 	case OPTION_SINCE:
-		return parse_moment("--since", value, &options->span.since_unix_ns, err);
+		return option_moment("--since", value, &options->span.since_unix_ns, err);
 	case OPTION_UNTIL:
-		return parse_moment("--until", value, &options->span.until_unix_ns, err);
+		return option_moment("--until", value, &options->span.until_unix_ns, err);
 	case OPTION_SOURCE_DIR:
 		ARRAY_PUSH(options->source_search.folders, value);
 		return true;
@@ -105,16 +105,6 @@ static struct option *with_shared_options(const struct option *own)
 	for (size_t i = 0; i < COUNT_OF(shared_options); i++)
 		ARRAY_PUSH(all, shared_options[i]);
 	return all.items;
-}
-
-/* `word` is the argument that getopt has just passed. */
-static bool refuse_option(int option, const char *word, struct error *err)
-{
-	if (option == ':')
-		return error_set(err, "%s needs a value", word);
-	if (optopt && !(word[0] == '-' && word[1] == '-'))
-		return error_set(err, "unknown option '-%c'", optopt);
-	return error_set(err, optopt ? "'%s' takes no value" : "unknown option '%s'", word);
 }
 
 static bool take_operands(int argc, char **argv, const struct command_syntax *syntax,
@@ -143,7 +133,7 @@ bool selection_parse(int argc, char **argv, const struct command_syntax *syntax,
 			return false;
 		}
 		if (option == ':' || option == '?')
-			ok = refuse_option(option, argv[optind - 1], &err);
+			ok = error_bad_option(&err, option, argv, all);
 		else if (option >= OPTION_FILTER)
 			ok = apply_shared(options, option, optarg, &err);
 		else

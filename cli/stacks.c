@@ -59,6 +59,9 @@ static void print_title(const struct scene *scene, const struct whole_stack *sta
 	if (metric->companion)
 		snprintf(beside, sizeof beside, ", %s %s",
 			 quantity_of(amounts->beside, metric->unit).text, metric->companion);
+	AUTO_FREE char *calls = describe_calls(metric, amounts->total, amounts->calls.entered);
+	if (amounts->calls.entered && !metric_is_calls(metric))
+		snprintf(beside, sizeof beside, ", %s", calls);
 	bool waits = *stack->state && strcmp(stack->state, "running") != 0;
 	AUTO_FREE char *title =
 		xasprintf("#%zu  %s%s, %s %s%s%s%s%s%s", number,

@@ -6,9 +6,12 @@
 #include "cli/row_text.h"
 #include "common/cleanup.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { TREE_ROOM = 50, NAME_ROOM = 28, DEEPEST_GUIDES = 100, GAP = 2 };
+static const double USUAL_MIN_PERCENT = 0.5;
+enum { WHOLE_LISTING = 500 }; /* An exact profile of no more paths is shown in full. */
+enum { TREE_ROOM = 50, EXACT_TREE_ROOM = 34, NAME_ROOM = 28, DEEPEST_GUIDES = 100, GAP = 2 };
 
 static bool apply_option(void *context, int option, const char *value, struct error *err)
 {
@@ -34,11 +37,13 @@ static const struct command_syntax syntax = {
 	.name = "tree",
 	.help = "Usage: sleepy tree [OPTION...] FILE...\n"
 		"\n"
-		"Shows the call tree: below each function, what it called.\n"
+		"Shows the call tree: below each function, what it called. An exact profile adds\n"
+		"the number of calls along each path, and the time per call.\n"
 		"\n"
 		"  --inverted              start where the time was spent, with callers below\n"
 		"  --by function|line      what a node is (default: function)\n"
-		"  --min-percent P         leave out smaller branches (default: 0.5)\n"
+		"  --min-percent P         leave out smaller branches (default: 0.5, or 0 for a\n"
+		"                          small exact profile)\n"
 		"  --depth N               show N levels (default: all)\n",
 	.example = "  sleepy tree --inverted --depth 4 app.pb.gz\n",
 	.long_options = (const struct option[]){ { "inverted", no_argument, NULL, 'i' },
@@ -94,7 +99,8 @@ static void print_nodes(const struct scene *scene, const struct call_tree *tree,
 			const struct call_tree_options *request)
 {
 	const struct terminal *terminal = &scene->terminal;
-	struct number_columns columns = number_columns_fit(scene, TREE_ROOM);
+	struct number_columns columns =
+		number_columns_fit(scene, scene->metric.has_calls ? EXACT_TREE_ROOM : TREE_ROOM);
 	int room = terminal->width - columns.width;
 	numbers_print_heading(scene, &columns);
 	terminal_print(terminal, request->is_inverted ? "function, then its callers" : "function",
@@ -114,7 +120,7 @@ static void print_nodes(const struct scene *scene, const struct call_tree *tree,
 int command_tree(int argc, char **argv)
 {
 	struct call_tree_options request = { .grouping = GROUP_BY_FUNCTION,
-					     .min_percent = 0.5,
+					     .min_percent = NAN,
 					     .max_depth = SIZE_MAX };
 	AUTO(selection_options_free) struct selection_options options = { 0 };
 	int status;
@@ -127,6 +133,11 @@ int command_tree(int argc, char **argv)
 
 	AUTO(scene_free)
 	struct scene scene = scene_create(&options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	if (isnan(request.min_percent))
+		request.min_percent =
+			scene.metric.has_calls && scene.profile->samples.count <= WHOLE_LISTING
+				? 0
+				: USUAL_MIN_PERCENT;
 	AUTO(call_tree_free)
 	struct call_tree tree = call_tree_compute(scene.profile, &scene.metric, &request);
 	scene_print_header(&scene);

@@ -28,7 +28,7 @@ struct cost {
 		uint32_t routine, callee; /* The callee may be OWN_COST. */
 		int64_t line;
 	} site;
-	int64_t value;
+	int64_t value, calls;
 };
 
 struct writer {
@@ -85,16 +85,17 @@ static void add_routines(struct writer *writer, const struct profile *profile)
 	}
 }
 
-static void add_cost(struct writer *writer, struct site site, int64_t value)
+static void add_cost(struct writer *writer, struct site site, int64_t value, int64_t calls)
 {
 	struct key key = key_set_add(&writer->cost_numbers, &site, sizeof site);
 	if (key.is_new)
-		ARRAY_PUSH(writer->costs, (struct cost){ site, 0 });
+		ARRAY_PUSH(writer->costs, (struct cost){ site, 0, 0 });
 	writer->costs.items[key.number].value += value;
+	writer->costs.items[key.number].calls += calls;
 }
 
 static void add_sample(struct writer *writer, const struct profile *profile,
-		       const struct sample *sample, int64_t value)
+		       const struct sample *sample, int64_t value, int64_t calls)
 {
 	struct site site = { .routine = writer->root };
 	for (uint32_t level = MAX(sample->depth, 1); level-- > 0;) {
@@ -103,18 +104,23 @@ static void add_sample(struct writer *writer, const struct profile *profile,
 		struct routine *callee = &writer->routines.items[site.callee];
 		callee->is_root |= site.routine == writer->root;
 		callee->is_called |= site.routine != writer->root;
-		add_cost(writer, site, callee->last_seen_in == sample ? 0 : value);
+		add_cost(writer, site, callee->last_seen_in == sample ? 0 : value,
+			 level ? 0 : calls);
 		callee->last_seen_in = sample;
 		site.routine = site.callee;
 		site.line = sample->depth ? profile->locations.items[sample->stack[level]].line : 0;
 	}
 	site.callee = OWN_COST;
-	add_cost(writer, site, value);
+	add_cost(writer, site, value, 0);
 }
 
-/* A function that starts some stacks and is called in others needs a caller in all of them. */
+/* A function that starts some stacks and is called in others needs a caller in all of them, and so
+ * does one whose calls were counted. */
 static bool needs_root(const struct writer *writer)
 {
+	ARRAY_FOREACH(cost, writer->costs)
+		if (cost->site.routine == writer->root && cost->calls)
+			return true;
 	ARRAY_FOREACH(routine, writer->routines)
 		if (routine->is_root && routine->is_called)
 			return true;
@@ -149,7 +155,7 @@ static void write_routine(struct writer *writer, const struct routine *routine)
 /* callgrind_annotate shortens a path below the current folder, except after `cfi=`, and then lists
  * the function twice. So that is left out where it may be. */
 static void write_call(struct writer *writer, const struct routine *caller,
-		       const struct routine *callee)
+		       const struct routine *callee, int64_t calls)
 {
 	if (strcmp(callee->object, caller->object) != 0)
 		write_name(writer->out, "cob", &writer->objects, callee->object);
@@ -157,7 +163,7 @@ static void write_call(struct writer *writer, const struct routine *caller,
 		write_name(writer->out, "cfi", &writer->files, callee->file);
 	write_name(writer->out, "cfn", &writer->names, callee->name);
 	/* Samples do not tell how many calls there were, but readers need at least one. */
-	fprintf(writer->out, "calls=1 %" PRId64 "\n", callee->start_line);
+	fprintf(writer->out, "calls=%" PRId64 " %" PRId64 "\n", MAX(calls, 1), callee->start_line);
 }
 
 static void write_costs(struct writer *writer)
@@ -174,7 +180,8 @@ static void write_costs(struct writer *writer)
 		if (!previous || previous->site.routine != cost->site.routine)
 			write_routine(writer, routine);
 		if (cost->site.callee != OWN_COST)
-			write_call(writer, routine, &writer->routines.items[cost->site.callee]);
+			write_call(writer, routine, &writer->routines.items[cost->site.callee],
+				   cost->calls);
 		fprintf(writer->out, "%" PRId64 " %" PRId64 "\n", cost->site.line, cost->value);
 		previous = cost;
 	}
@@ -202,9 +209,12 @@ void callgrind_write(const struct profile *profile, size_t type, FILE *out)
 	AUTO(writer_free) struct writer writer = { .out = out };
 	add_routines(&writer, profile);
 	int64_t total = 0;
+	size_t calls_type;
+	bool has_calls = profile_find_calls(profile, &calls_type);
 	ARRAY_FOREACH(sample, profile->samples) {
-		if (sample->values[type])
-			add_sample(&writer, profile, sample, sample->values[type]);
+		int64_t calls = has_calls ? sample->values[calls_type] : 0;
+		if (sample->values[type] || calls)
+			add_sample(&writer, profile, sample, sample->values[type], calls);
 		total += sample->values[type];
 	}
 	write_header(profile, type, total, out);

@@ -4,5 +4,6 @@
 
 #include <stdio.h>
 
-/* Writes the values of one type, none of which is negative, by source line. */
+/* Writes the values of one type, none of which is negative, by source line. Calls have their
+ * true numbers if the profile is exact. */
 void callgrind_write(const struct profile *profile, size_t type, FILE *out);

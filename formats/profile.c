@@ -213,6 +213,12 @@ bool profile_find_type(const struct profile *profile, const char *name, size_t *
 	return false;
 }
 
+bool profile_find_calls(const struct profile *profile, size_t *type)
+{
+	return profile_find_type(profile, "calls", type) &&
+	       strcmp(profile->types.items[*type].unit, "count") == 0;
+}
+
 int64_t unit_nanoseconds(const char *unit)
 {
 	static const struct {

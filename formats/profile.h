@@ -82,6 +82,8 @@ const char *profile_comment(const struct profile *profile, const char *key);
 const char *comment_value(const char *comment, const char *key);
 
 bool profile_find_type(const struct profile *profile, const char *name, size_t *type);
+/* The type that an exact profile has: how often each stack's leaf was called from its caller. */
+bool profile_find_calls(const struct profile *profile, size_t *type);
 /* How many nanoseconds one `unit` is, or 0 if it is not a unit of time. */
 int64_t unit_nanoseconds(const char *unit);
 

@@ -7,6 +7,8 @@ export class CallNode {
   total = 0;
   self = 0;
   old = 0;
+  calls = 0;
+  oldCalls = 0;
   /** Like `total`, but negative values, which some profiles hold, add to it. */
   size = 0;
   /** @type {CallNode[] | undefined} */
@@ -25,15 +27,19 @@ export class CallNode {
     this.members = members;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
-    const { weights } = tree.scene;
+    const { weights, calls } = tree.scene;
     for (const stack of members) {
+      const leafDepth = tree.isInverted ? 1 : stacks.starts[stack + 1] - stacks.starts[stack];
+      // Upside down, every node is about the leaf's time, and so about the leaf's calls.
+      if (calls && (tree.isInverted || this.depth === leafDepth)) {
+        this[stack < firstOldStack ? 'calls' : 'oldCalls'] += calls[stack];
+      }
       if (stack >= firstOldStack) {
         this.old += weights[stack];
         continue;
       }
       this.total += weights[stack];
       this.size += Math.abs(weights[stack]);
-      const leafDepth = tree.isInverted ? 1 : stacks.starts[stack + 1] - stacks.starts[stack];
       if (this.depth === leafDepth) this.self += weights[stack];
     }
   }

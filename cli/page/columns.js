@@ -1,6 +1,6 @@
 // The columns that several tables share.
 import { clipped, element } from './dom.js';
-import { amountText, changeText, shareText } from './format.js';
+import { amountText, changeText, countText, perCallText, shareText } from './format.js';
 import { hasSources, lineText, placeText, report } from './stacks.js';
 import { scene } from './state.js';
 
@@ -62,6 +62,50 @@ export function amountColumn(title, metric, valueOf) {
   };
 }
 
+/**
+ * The calls and the amount per call; in a diff, the old and the new calls. None unless the profile is exact.
+ * @returns {Column<Sum>[]}
+ */
+export function callColumns() {
+  const { calls, metric } = scene;
+  if (!calls) return [];
+  /**
+   * @param {string} title
+   * @param {(row: Sum) => number} countOf
+   * @returns {Column<Sum>}
+   */
+  const countColumn = (title, countOf) => ({
+    title,
+    hint: 'How often it was called; for a line that calls, how often it did',
+    className: 'number calls',
+    cell: (row) => (countOf(row) ? countText(countOf(row)) : '–'),
+    sortKey: countOf,
+  });
+  if (report.isDiff) {
+    return [
+      countColumn('old calls', (row) => row.oldCalls ?? 0),
+      countColumn('new calls', (row) => row.calls),
+    ];
+  }
+  /** @type {Column<Sum>} */
+  const perCall = {
+    title: 'per call',
+    hint: 'With all that it calls',
+    className: 'number amount per-call',
+    cell: (row) => perCallText(row.total, row.calls, metric),
+    sortKey: (row) => (row.calls ? row.total / row.calls : 0),
+  };
+  return [countColumn('calls', (row) => row.calls), ...(metric.name === 'calls' ? [] : [perCall])];
+}
+
+/**
+ * A row's own calls have their column; the metric includes those of its callees.
+ * @param {Metric} metric
+ */
+export function amountTitle(metric) {
+  return scene.calls && metric.name === 'calls' ? 'within' : metric.name;
+}
+
 /** @param {number} change */
 export function directionOf(change) {
   return change > 0 ? 'rise' : change < 0 ? 'fall' : '';
@@ -75,8 +119,8 @@ export function directionOf(change) {
 export function weightColumns({ hasSelf }) {
   const { metric } = scene;
   if (!report.isDiff) {
-    const amount = amountColumn(metric.name, metric, (/** @type {Sum} */ row) => row.total);
-    return [SHARE_COLUMN, BAR_COLUMN, amount, ...(hasSelf ? [SELF_COLUMN] : [])];
+    const amount = amountColumn(amountTitle(metric), metric, (/** @type {Sum} */ row) => row.total);
+    return [SHARE_COLUMN, BAR_COLUMN, amount, ...(hasSelf ? [SELF_COLUMN] : []), ...callColumns()];
   }
   return [
     {
@@ -88,6 +132,7 @@ export function weightColumns({ hasSelf }) {
     },
     amountColumn('old', metric, (row) => row.old),
     amountColumn('new', metric, (row) => row.total),
+    ...callColumns(),
   ];
 }
 

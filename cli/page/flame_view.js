@@ -2,7 +2,7 @@
 import { makeTree } from './call_tree.js';
 import { byId, element } from './dom.js';
 import { BOX_HEIGHT, layOut, nameOfNode, paintFlame } from './flame_picture.js';
-import { amountText, changeText, shareText } from './format.js';
+import { amountText, callsText, changeText, shareText } from './format.js';
 import { placeText, report } from './stacks.js';
 import { matches, onChange, scene, state, update } from './state.js';
 import { placeOfNode } from './tree_view.js';
@@ -12,14 +12,15 @@ import { placeOfNode } from './tree_view.js';
 const TIP_DISTANCE = 14;
 
 /** @param {CallNode} node */
-function weightText({ total, self, old }) {
+function weightText(node) {
+  const { total, self, old } = node;
   const { metric, view } = scene;
   const amount = amountText(total, metric);
   if (report.isDiff) {
     return `${changeText(total - old, metric)}, from ${amountText(old, metric)} to ${amount}`;
   }
   const own = self ? `, self ${shareText(self, view.total)}` : '';
-  return `${shareText(total, view.total)}, ${amount} ${metric.name}${own}`;
+  return `${shareText(total, view.total)}, ${amount} ${metric.name}${own}${callsText(node, metric)}`;
 }
 
 export class FlameView {

@@ -51,3 +51,26 @@ export function shareText(part, whole) {
   if (percent > 0 && percent < 0.05) return '<0.1%';
   return `${(percent > 99.9 && percent < 100 - 1e-9 ? 99.9 : percent).toFixed(1)}%`;
 }
+
+/**
+ * @param {number} value
+ * @param {number} calls
+ * @param {Metric} metric
+ */
+export function perCallText(value, calls, metric) {
+  if (!calls) return '–';
+  const isBrief = metric.nanoseconds && (value / calls) * metric.nanoseconds < 0.5;
+  return isBrief ? '<1 ns' : amountText(value / calls, metric);
+}
+
+/**
+ * Such as ", 5,000 calls of 1.20 µs", to follow a weight; empty without calls.
+ * @param {Sum} sum
+ * @param {Metric} metric
+ */
+export function callsText({ total, calls }, metric) {
+  if (!calls) return '';
+  if (calls === 1) return ', 1 call';
+  const each = metric.name === 'calls' ? '' : ` of ${perCallText(total, calls, metric)}`;
+  return `, ${countText(calls)} calls${each}`;
+}

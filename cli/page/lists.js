@@ -6,6 +6,8 @@ import {
   SHARE_COLUMN,
   SITE_HEIGHT,
   amountColumn,
+  amountTitle,
+  callColumns,
   directionOf,
   nameAndPlace,
   siteCell,
@@ -80,7 +82,11 @@ function siteColumns() {
   };
   const amounts = scene.view.columns.map((index, column) => {
     const metric = report.metrics[index];
-    return amountColumn(metric.name, metric, (/** @type {Site} */ row) => row.amounts[column]);
+    return amountColumn(
+      amountTitle(metric),
+      metric,
+      (/** @type {Site} */ row) => row.amounts[column],
+    );
   });
   return [
     SHARE_COLUMN,
@@ -88,6 +94,7 @@ function siteColumns() {
     BAR_COLUMN,
     ...amounts,
     { ...SELF_COLUMN, className: `${SELF_COLUMN.className} optional` },
+    ...callColumns(),
     {
       title: 'site',
       className: 'wide',

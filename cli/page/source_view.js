@@ -1,6 +1,6 @@
 // The selected function's source, with the weight of each line.
 import { largest } from './call_tree.js';
-import { SELF_COLUMN, SHARE_COLUMN, directionOf, weightColumns } from './columns.js';
+import { SELF_COLUMN, SHARE_COLUMN, callColumns, directionOf, weightColumns } from './columns.js';
 import { byId, element } from './dom.js';
 import { connectEditorPicker, editorLink } from './editor.js';
 import { report } from './stacks.js';
@@ -10,7 +10,7 @@ import { lineTotals } from './totals.js';
 
 /** @typedef {Sum & {line: number, isNoise?: boolean}} SourceLine A gap has the line 0. */
 
-const NOTHING = { total: 0, self: 0, old: 0 };
+const NOTHING = { total: 0, self: 0, old: 0, calls: 0 };
 
 /**
  * @param {number} file
@@ -114,13 +114,14 @@ export class SourceView {
     /** @type {Column<Sum>[]} */
     const weights = report.isByLine
       ? weightColumns({ hasSelf: false })
-      : [SHARE_COLUMN, SELF_COLUMN];
+      : [SHARE_COLUMN, SELF_COLUMN, ...(report.isDiff ? [] : callColumns())];
     this.#table.show(
       [
         ...weights.map((column) => ({
           ...column,
           sortKey: undefined,
-          cell: (/** @type {Sum} */ row) => (row.total || row.old ? column.cell(row) : ''),
+          cell: (/** @type {Sum} */ row) =>
+            row.total || row.old || row.calls ? column.cell(row) : '',
         })),
         { title: 'line', className: 'number line', cell: (row) => this.#lineCell(row.line) },
         {

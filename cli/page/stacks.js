@@ -42,6 +42,22 @@ export const hasSources = report.scopes.some(({ views }) =>
 /** In a diff, the old profile's stacks follow the new one's. */
 export const firstOldStack = report.stacks.firstOld;
 
+/** The metric that only an exact profile has, or -1. */
+const callsMetric = report.metrics.findIndex(
+  ({ name, unit }) => name === 'calls' && unit === 'count',
+);
+
+/**
+ * Each stack's value, as a mean over the runs.
+ * @param {number} metric
+ */
+function valuesOf(metric) {
+  return Float64Array.from(
+    report.stacks.values[metric],
+    (value, stack) => value / (stack < firstOldStack ? report.runs.new : report.runs.old),
+  );
+}
+
 /**
  * The stacks that count under a choice of threads and metric.
  * @param {number} scope
@@ -51,15 +67,24 @@ export const firstOldStack = report.stacks.firstOld;
 export function makeScene(scope, metric) {
   const view = report.scopes[scope].views[metric];
   const threads = view.threads && new Set(view.threads);
-  const weights = Float64Array.from(report.stacks.values[metric]);
+  const weights = valuesOf(metric);
+  const calls = callsMetric < 0 ? null : valuesOf(callsMetric);
   const members = [];
   for (let stack = 0; stack < weights.length; stack++) {
-    weights[stack] /= stack < firstOldStack ? report.runs.new : report.runs.old;
-    if (weights[stack] && (!threads || threads.has(report.stacks.threads[stack]))) {
+    if (
+      (weights[stack] || calls?.[stack]) &&
+      (!threads || threads.has(report.stacks.threads[stack]))
+    ) {
       members.push(stack);
     }
   }
-  return { view, metric: report.metrics[metric], members: Uint32Array.from(members), weights };
+  return {
+    view,
+    metric: report.metrics[metric],
+    members: Uint32Array.from(members),
+    weights,
+    calls,
+  };
 }
 
 /**

@@ -108,8 +108,8 @@ export function follow(wanted) {
 }
 
 function keepSomethingSelected() {
-  const { total: own, old } = functionTotal(scene, state.fn);
-  if (own || old) return;
+  const { total: own, old, calls } = functionTotal(scene, state.fn);
+  if (own || old || calls) return;
   const { sites, changes, total } = scene.view;
   /** @param {Site} site */
   const isTelling = (site) => Math.max(site.total, total - site.total) < TRUNK_SHARE * total;

@@ -1,7 +1,7 @@
 // The header's facts and notes, the search's tally, and the selected function's title.
 import { directionOf, functionName } from './columns.js';
 import { byId, clipped, element } from './dom.js';
-import { amountText, changeText, countText, shareText } from './format.js';
+import { amountText, callsText, changeText, countText, shareText } from './format.js';
 import { placeText, report } from './stacks.js';
 import { TRUNK_SHARE, matches, onChange, scene, state } from './state.js';
 import { functionTotal } from './totals.js';
@@ -48,12 +48,14 @@ function showSelected() {
     title.replaceChildren();
     return;
   }
-  const { total, self, old } = functionTotal(scene, state.fn);
+  const sum = functionTotal(scene, state.fn);
+  const { total, self, old } = sum;
   const { metric, view } = scene;
   const weight = report.isDiff
     ? element('span', directionOf(total - old), changeText(total - old, metric))
     : `${shareText(total, view.total)} (${amountText(total, metric)})` +
-      (self ? `, self ${shareText(self, view.total)}` : '');
+      (self ? `, self ${shareText(self, view.total)}` : '') +
+      callsText(sum, metric);
   title.replaceChildren(functionName(state.fn), element('span', 'weight', weight));
 }
 

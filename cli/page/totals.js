@@ -7,11 +7,12 @@ import { firstOldStack, report, stacks } from './stacks.js';
  * @param {(fn: number) => boolean} isWanted
  * @param {(at: number, root: number, leaf: number) => number} keyAt Takes positions in `stacks`.
  *   A negative key leaves the frame out.
+ * @param {number} [callLevel] How far above its leaf the frame is that gets a stack's calls.
  */
-function sumByKey(scene, isWanted, keyAt) {
+function sumByKey(scene, isWanted, keyAt, callLevel = 0) {
   const { starts, functions } = stacks;
   const wanted = new Uint8Array(report.functions.length).map((_, fn) => Number(isWanted(fn)));
-  /** @type {Map<number, Sum & {lastStack: number}>} */
+  /** @type {Map<number, Required<Sum> & {lastStack: number}>} */
   const sums = new Map();
   for (const stack of scene.members) {
     const root = starts[stack];
@@ -21,7 +22,10 @@ function sumByKey(scene, isWanted, keyAt) {
       const key = wanted[functions[at]] ? keyAt(at, root, leaf) : -1;
       if (key < 0) continue;
       let sum = sums.get(key);
-      if (!sum) sums.set(key, (sum = { total: 0, self: 0, old: 0, lastStack: -1 }));
+      if (!sum)
+        sums.set(key, (sum = { total: 0, self: 0, old: 0, calls: 0, oldCalls: 0, lastStack: -1 }));
+      if (scene.calls && at === leaf - callLevel)
+        sum[stack < firstOldStack ? 'calls' : 'oldCalls'] += scene.calls[stack];
       if (sum.lastStack === stack) continue;
       sum.lastStack = stack;
       if (stack >= firstOldStack) {
@@ -64,7 +68,13 @@ export function functionTotals(scene) {
 export function lineTotals(scene, isWanted) {
   const { lines } = report.frames;
   const end = stacks.starts[firstOldStack];
-  return sumByKey(scene, isWanted, (at) => (at < end ? lines[stacks.frames[at]] : -1));
+  /** @param {number} at */
+  const lineAt = (at) => (at < end ? lines[stacks.frames[at]] : -1);
+  const sums = sumByKey(scene, isWanted, lineAt);
+  // A line on which no function starts stands for the calls that it makes.
+  const callers = scene.calls && sumByKey(scene, isWanted, lineAt, 1);
+  for (const [line, sum] of sums) sum.calls ||= callers?.get(line)?.calls ?? 0;
+  return sums;
 }
 
 /**
@@ -94,8 +104,11 @@ export function callTotals(scene, fn) {
   const callers = sumByKey(scene, isIt, (at, root) =>
     at > root ? lineAt(at - 1) * count + functions[at - 1] : -1,
   );
-  const callees = sumByKey(scene, isIt, (at, _root, leaf) =>
-    at < leaf ? lineAt(at) * count + functions[at + 1] : -1,
+  const callees = sumByKey(
+    scene,
+    isIt,
+    (at, _root, leaf) => (at < leaf ? lineAt(at) * count + functions[at + 1] : -1),
+    1,
   );
   return { callers: rowsOf(callers), callees: rowsOf(callees) };
 }
@@ -111,5 +124,5 @@ export function functionTotal(scene, fn) {
     (other) => other === fn,
     () => 0,
   );
-  return sums.get(0) ?? { total: 0, self: 0, old: 0 };
+  return sums.get(0) ?? { total: 0, self: 0, old: 0, calls: 0 };
 }

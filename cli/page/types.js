@@ -57,7 +57,7 @@
  */
 
 /** @typedef {{fn: number, line: number}} Place */
-/** @typedef {{total: number, self: number, old: number}} Sum */
+/** @typedef {{total: number, self: number, old: number, calls: number, oldCalls?: number}} Sum */
 
 /**
  * @typedef {object} SiteDetails
@@ -85,6 +85,7 @@
  * @property {Metric} metric
  * @property {Uint32Array} members The stacks that count.
  * @property {Float64Array} weights By stack.
+ * @property {Float64Array | null} calls By stack, of its leaf; null unless the profile is exact.
  */
 
 /**
