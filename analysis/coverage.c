@@ -32,8 +32,10 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
 		int64_t value = sample->values[metric->type];
-		if (sample->depth == 0)
+		if (sample->depth == 0) {
+			coverage.empty += value;
 			continue;
+		}
 		uint32_t real = 0, named = 0;
 		for (uint32_t level = 0; level < sample->depth; level++) {
 			real += !(traits[sample->stack[level]] & FRAME_MARKER);

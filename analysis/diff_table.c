@@ -74,7 +74,8 @@ static struct table_line *line_for(struct builder *builder, const struct profile
 double table_scale(const struct table *table, const struct diff_run *run)
 {
 	int64_t unit_ns = unit_nanoseconds(table->unit);
-	return unit_ns ? (double)unit_nanoseconds(run->metric.unit) / (double)unit_ns : 1;
+	return side_scale(table->side) *
+	       (unit_ns ? (double)unit_nanoseconds(run->metric.unit) / (double)unit_ns : 1);
 }
 
 static void add_run(struct builder *builder, const struct diff_run *run)
@@ -89,7 +90,7 @@ static void add_run(struct builder *builder, const struct diff_run *run)
 	ARRAY_FOREACH(sample, profile->samples) {
 		double value = scale * (double)sample->values[run->metric.type];
 		double variance = scale * scale * sampling_variance(&run->metric, sample);
-		double calls = (double)metric_calls(&run->metric, sample);
+		double calls = side_scale(table->side) * (double)metric_calls(&run->metric, sample);
 		uint32_t depth = metric_shows(&run->metric, sample)
 					 ? depth_without_start_up(sample, traits)
 					 : 0;

@@ -1,8 +1,7 @@
 #include "cli/annotate.h"
 
-#include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/options.h"
+#include "cli/reading.h"
 #include "common/cleanup.h"
 
 #include <string.h>
@@ -34,28 +33,6 @@ static bool apply_option(void *data, int option, const char *value, struct error
 	}
 }
 
-static const struct command_syntax syntax = {
-	.name = "annotate",
-	.help = "Usage: sleepy annotate [OPTION...] FUNCTION FILE...\n"
-		"\n"
-		"Shows a function's source, or its instructions, with the time of each line.\n"
-		"FUNCTION is a pattern, like P below.\n"
-		"\n"
-		"  --asm                   show instructions; needs the binary that was recorded\n"
-		"  --context N             lines to show around each that has time\n"
-		"                          (default: 3, but short functions are shown whole)\n"
-		"  --top N                 show the N heaviest matches; 0 shows all (default: "
-		"10)\n",
-	.example = "  sleepy annotate insertion_sort app.pb.gz\n"
-		   "  sleepy annotate --asm 'Matrix::multiply' app.pb.gz\n",
-	.operand = "a function",
-	.long_options = (const struct option[]){ { "asm", no_argument, NULL, 'a' },
-						 { "context", required_argument, NULL, 'c' },
-						 { "top", required_argument, NULL, 't' },
-						 { 0 } },
-	.apply = apply_option,
-};
-
 /* One function whose binary is gone does not keep the others from being shown. */
 static bool print_functions(const struct request *request, const struct annotate_view *view,
 			    const struct annotation *annotation, struct error *err)
@@ -81,39 +58,53 @@ static bool print_functions(const struct request *request, const struct annotate
 	return true;
 }
 
-static bool annotate(const struct request *request, const struct selection_options *options,
-		     const struct pattern *pattern, struct error *err)
+static bool annotate(const struct reading *reading, const struct selection *selection,
+		     struct error *err)
 {
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(options, &selection, err))
-		return false;
-	const struct profile *profile = selection.profile;
+	const struct request *request = reading->request;
+	const struct selection_options *options = &reading->options;
+	const struct pattern *pattern = &reading->function;
+	const struct profile *profile = selection->profile;
 	AUTO_FREE bool *wanted = xcalloc(profile->locations.count, sizeof *wanted);
 	if (!pattern_mark(pattern, profile, wanted))
 		return error_no_match(err, pattern, profile);
 	AUTO(annotation_free)
-	struct annotation annotation = annotation_compute(profile, &selection.metric, wanted);
+	struct annotation annotation = annotation_compute(profile, &selection->metric, wanted);
 	if (!annotation.functions.count)
 		return error_set(err, "'%s' has no %s; try another --metric", pattern->text,
-				 selection.metric.name);
+				 selection->metric.name);
 
 	AUTO(scene_free)
-	struct scene scene = scene_create(options, &selection, KEEP_IDLE_THREADS, stdout);
+	struct scene scene = scene_create(options, selection, KEEP_IDLE_THREADS, stdout);
 	struct annotate_view view = { options, &scene, request->context, request->has_context };
 	return print_functions(request, &view, &annotation, err);
 }
 
+static const struct reading_command command = {
+	.name = "annotate",
+	.help = "Usage: sleepy annotate [OPTION...] FUNCTION FILE...\n"
+		"\n"
+		"Shows a function's source, or its instructions, with the time of each line.\n"
+		"FUNCTION is a pattern, like P below.\n"
+		"\n"
+		"  --asm                   show instructions; needs the binary that was recorded\n"
+		"  --context N             lines to show around each that has time\n"
+		"                          (default: 3, but short functions are shown whole)\n"
+		"  --top N                 show the N heaviest matches; 0 shows all (default: "
+		"10)\n",
+	.example = "  sleepy annotate insertion_sort app.pb.gz\n"
+		   "  sleepy annotate --asm 'Matrix::multiply' app.pb.gz\n",
+	.takes_function = true,
+	.long_options = (const struct option[]){ { "asm", no_argument, NULL, 'a' },
+						 { "context", required_argument, NULL, 'c' },
+						 { "top", required_argument, NULL, 't' },
+						 { 0 } },
+	.apply = apply_option,
+	.show = annotate,
+};
+
 int command_annotate(int argc, char **argv)
 {
 	struct request request = { .context = USUAL_CONTEXT, .top = USUAL_FUNCTIONS };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	struct error err;
-	AUTO(pattern_free) struct pattern pattern = { 0 };
-	if (!pattern_parse(options.operand, &pattern, &err))
-		return end_with_bad_usage(syntax.name, "%s", err.message);
-	return annotate(&request, &options, &pattern, &err) ? end_after_output()
-							    : end_with_error(&err);
+	return reading_main(&command, &request, argc, argv);
 }

@@ -1,9 +1,7 @@
 #include "analysis/calls.h"
 
-#include "cli/commands.h"
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "cli/quantity.h"
+#include "cli/reading.h"
 #include "cli/row_data.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
@@ -21,23 +19,6 @@ static bool apply_option(void *context, int option, const char *value, struct er
 	return option == 'f' ? option_format(value, &request->format, err)
 			     : option_limit("--top", value, &request->top, err);
 }
-
-static const struct command_syntax syntax = {
-	.name = "calls",
-	.help = "Usage: sleepy calls [OPTION...] FUNCTION FILE...\n"
-		"\n"
-		"Shows the lines that call FUNCTION, and what each of its own lines calls.\n"
-		"FUNCTION may be any pattern P, as below.\n"
-		"\n"
-		"  --top N                 rows in each list; 0 shows all (default: 15 as text)\n"
-		"  --format text|json|csv  (default: text)\n",
-	.example = "  sleepy calls insertion_sort app.pb.gz\n",
-	.operand = "a function",
-	.long_options = (const struct option[]){ { "top", required_argument, NULL, 't' },
-						 { "format", required_argument, NULL, 'f' },
-						 { 0 } },
-	.apply = apply_option,
-};
 
 static struct row_list list_of(const char *key, enum grouping grouping,
 			       const struct ranking *ranking, size_t top)
@@ -107,18 +88,18 @@ static void agree_with_report(const struct pattern *pattern, struct scene *scene
 	}
 }
 
-static bool print_calls(const struct request *request, const struct selection_options *options,
-			const struct pattern *pattern, struct error *err)
+static bool print_calls(const struct reading *reading, const struct selection *selection,
+			struct error *err)
 {
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(options, &selection, err))
-		return false;
+	const struct request *request = reading->request;
+	const struct pattern *pattern = &reading->function;
 	AUTO(scene_free)
-	struct scene scene = scene_create(options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	struct scene scene =
+		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	AUTO(calls_free)
-	struct calls calls = calls_compute(selection.profile, &selection.metric, pattern);
+	struct calls calls = calls_compute(selection->profile, &selection->metric, pattern);
 	if (!calls.is_matched)
-		return error_no_match(err, pattern, selection.profile);
+		return error_no_match(err, pattern, selection->profile);
 	if (scene.idle.count)
 		agree_with_report(pattern, &scene, &calls);
 	size_t top = request->top ?: request->format == OUTPUT_TEXT ? TEXT_ROWS : SIZE_MAX;
@@ -135,17 +116,26 @@ static bool print_calls(const struct request *request, const struct selection_op
 	return true;
 }
 
+static const struct reading_command command = {
+	.name = "calls",
+	.help = "Usage: sleepy calls [OPTION...] FUNCTION FILE...\n"
+		"\n"
+		"Shows the lines that call FUNCTION, and what each of its own lines calls.\n"
+		"FUNCTION may be any pattern P, as below.\n"
+		"\n"
+		"  --top N                 rows in each list; 0 shows all (default: 15 as text)\n"
+		"  --format text|json|csv  (default: text)\n",
+	.example = "  sleepy calls insertion_sort app.pb.gz\n",
+	.takes_function = true,
+	.long_options = (const struct option[]){ { "top", required_argument, NULL, 't' },
+						 { "format", required_argument, NULL, 'f' },
+						 { 0 } },
+	.apply = apply_option,
+	.show = print_calls,
+};
+
 int command_calls(int argc, char **argv)
 {
 	struct request request = { 0 };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	struct error err;
-	AUTO(pattern_free) struct pattern pattern = { 0 };
-	if (!pattern_parse(options.operand, &pattern, &err))
-		return end_with_bad_usage(syntax.name, "%s", err.message);
-	return print_calls(&request, &options, &pattern, &err) ? end_after_output()
-							       : end_with_error(&err);
+	return reading_main(&command, &request, argc, argv);
 }

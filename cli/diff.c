@@ -1,11 +1,11 @@
 #include "cli/diff.h"
 
-#include "cli/commands.h"
 #include "cli/diff_runs.h"
 #include "cli/html.h"
 #include "cli/messages.h"
-#include "cli/options.h"
+#include "cli/reading.h"
 #include "common/cleanup.h"
+#include "common/moment.h"
 
 #include <math.h>
 
@@ -13,6 +13,7 @@ enum { TEXT_ROWS = 20 };
 
 struct request {
 	struct diff_options options;
+	struct version_options versions;
 	enum output_format format;
 	size_t top; /* 0 if not given. */
 	bool shows_echoes;
@@ -48,6 +49,18 @@ static bool apply_option(void *data, int option, const char *value, struct error
 		return parse_rise(value, &request->fail_above, err);
 	case 'f':
 		return option_format(value, &request->format, err);
+	case 'S':
+		return parse_moment("--old-since", value, &request->versions.old_span.since_unix_ns,
+				    err);
+	case 'U':
+		return parse_moment("--old-until", value, &request->versions.old_span.until_unix_ns,
+				    err);
+	case 'c': {
+		int scale = option_choice("--scale", value,
+					  (const char *const[]){ "time", "none", NULL }, err);
+		request->versions.scale = MAX(scale, 0);
+		return scale >= 0;
+	}
 	case 'H':
 		request->html_path = value;
 		return true;
@@ -55,35 +68,6 @@ static bool apply_option(void *data, int option, const char *value, struct error
 		return option_limit("--top", value, &request->top, err);
 	}
 }
-
-static const struct command_syntax syntax = {
-	.name = "diff",
-	.help = "Usage: sleepy diff [OPTION...] OLD NEW\n"
-		"\n"
-		"Shows what changed between two versions, the largest change first. Lines that\n"
-		"moved or were edited are paired. OLD and NEW may be folders: each file is a run.\n"
-		"\n"
-		"  --by line|function      what a row is (default: line)\n"
-		"  --self                  compare time without callees\n"
-		"  --fail-above PERCENT    exit with 3 if a row, or the whole, rose significantly\n"
-		"                          by more than this share of the old total\n"
-		"  --top N                 show N rows; 0 shows all (default: 20 as text, else "
-		"all)\n"
-		"  --all                   also show the lines that only repeat another's change\n"
-		"  --format text|json|csv  (default: text)\n"
-		"  --html FILE             also write the comparison as a web page\n",
-	.example = "  sleepy diff before.pb.gz after.pb.gz\n"
-		   "  sleepy diff --metric cpu --fail-above 5 runs/main runs/branch\n",
-	.long_options = (const struct option[]){ { "by", required_argument, NULL, 'b' },
-						 { "self", no_argument, NULL, 's' },
-						 { "fail-above", required_argument, NULL, 'F' },
-						 { "top", required_argument, NULL, 't' },
-						 { "all", no_argument, NULL, 'a' },
-						 { "format", required_argument, NULL, 'f' },
-						 { "html", required_argument, NULL, 'H' },
-						 { 0 } },
-	.apply = apply_option,
-};
 
 static bool write_page(const struct diff *diff, const struct source_search *search,
 		       const char *path, struct error *err)
@@ -94,9 +78,11 @@ static bool write_page(const struct diff *diff, const struct source_search *sear
 	return written;
 }
 
-static int present(const struct request *request, const struct selection_options *options,
-		   const struct versions *versions, const struct diff *diff)
+static bool present(struct reading *reading, const struct versions *versions,
+		    const struct diff *diff, struct error *err)
 {
+	const struct request *request = reading->request;
+	const struct selection_options *options = &reading->options;
 	static void (*const printers[])(const struct diff_view *) = {
 		[OUTPUT_TEXT] = diff_print_text,
 		[OUTPUT_JSON] = diff_print_json,
@@ -108,40 +94,88 @@ static int present(const struct request *request, const struct selection_options
 	AUTO(scene_free)
 	struct scene new = scene_create(options, &versions->merged[NEW], KEEP_IDLE_THREADS, stdout);
 	struct diff_view view = { diff, &old, &new, top, request->shows_echoes };
-	struct error err;
 	if (request->html_path &&
-	    !write_page(diff, &options->source_search, request->html_path, &err))
-		return end_with_error(&err);
+	    !write_page(diff, &options->source_search, request->html_path, err))
+		return false;
 	printers[request->format](&view);
 
-	int status = end_after_output();
-	if (status != STATUS_DONE || isnan(request->fail_above))
-		return status;
-	const struct diff_row *rise = diff_rise_above(diff, request->fail_above);
-	if (!rise)
-		return STATUS_DONE;
-	diff_describe_rise(diff, rise, request->fail_above, &err);
-	print_warning(&err);
-	return STATUS_ABOVE_LIMIT;
+	const struct diff_row *rise =
+		isnan(request->fail_above) ? NULL : diff_rise_above(diff, request->fail_above);
+	if (rise && fflush(stdout) == 0) {
+		diff_describe_rise(diff, rise, request->fail_above, err);
+		print_warning(err);
+		reading->status = STATUS_ABOVE_LIMIT;
+	}
+	return true;
 }
+
+static bool check_paths(const struct reading *reading, struct error *err)
+{
+	const struct version_options *own = &((const struct request *)reading->request)->versions;
+	size_t count = reading->options.paths.count;
+	if (count == 1 && has_old_span(own))
+		return own->old_span.until_unix_ns || reading->options.files.span.since_unix_ns ||
+		       error_set(err, "say where the old side ends, with --old-until or --since");
+	return count == VERSIONS ||
+	       error_set(err, "name two profiles, or two folders of runs: the old, then the new; "
+			      "or one folder and --old-until");
+}
+
+static bool compare(struct reading *reading, struct error *err)
+{
+	const struct request *request = reading->request;
+	AUTO(versions_free) struct versions versions = { 0 };
+	AUTO(diff_free) struct diff diff = { 0 };
+	return versions_load(&reading->options, &request->versions, &versions, err) &&
+	       diff_compute(versions.sides[OLD], versions.sides[NEW], request->options, &diff,
+			    err) &&
+	       present(reading, &versions, &diff, err);
+}
+
+static const struct reading_command command = {
+	.name = "diff",
+	.help = "Usage: sleepy diff [OPTION...] OLD NEW\n"
+		"       sleepy diff [OPTION...] [--old-since T] --old-until T FOLDER\n"
+		"\n"
+		"Shows what changed between two versions, the largest change first. Lines that\n"
+		"moved or were edited are paired. OLD and NEW may be folders: each file is a run,\n"
+		"but the windows that sleepyd stored add up.\n"
+		"\n"
+		"  --by line|function      what a row is (default: line)\n"
+		"  --self                  compare time without callees\n"
+		"  --fail-above PERCENT    exit with 3 if a row, or the whole, rose significantly\n"
+		"                          by more than this share of the old total\n"
+		"  --top N                 show N rows; 0 shows all (default: 20 as text, else "
+		"all)\n"
+		"  --all                   also show the lines that only repeat another's change\n"
+		"  --format text|json|csv  (default: text)\n"
+		"  --html FILE             also write the comparison as a web page\n"
+		"  --old-since T, --old-until T\n"
+		"                          the old side's time; --since and --until are then the\n"
+		"                          new side's, which in one FOLDER starts after the old\n"
+		"  --scale time|none       scale the old side to the length of the new one\n"
+		"                          (default: time for two spans of sleepyd's folder)\n",
+	.example = "  sleepy diff before.pb.gz after.pb.gz\n"
+		   "  sleepy diff --metric cpu --fail-above 5 runs/main runs/branch\n"
+		   "  sleepy diff --service api --old-since 2h --old-until 1h /var/lib/sleepy\n",
+	.long_options = (const struct option[]){ { "by", required_argument, NULL, 'b' },
+						 { "self", no_argument, NULL, 's' },
+						 { "fail-above", required_argument, NULL, 'F' },
+						 { "top", required_argument, NULL, 't' },
+						 { "all", no_argument, NULL, 'a' },
+						 { "format", required_argument, NULL, 'f' },
+						 { "html", required_argument, NULL, 'H' },
+						 { "old-since", required_argument, NULL, 'S' },
+						 { "old-until", required_argument, NULL, 'U' },
+						 { "scale", required_argument, NULL, 'c' },
+						 { 0 } },
+	.apply = apply_option,
+	.check = check_paths,
+	.run = compare,
+};
 
 int command_diff(int argc, char **argv)
 {
-	struct request request = { .fail_above = NAN };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	if (options.paths.count != VERSIONS)
-		return end_with_bad_usage(
-			syntax.name,
-			"name two profiles, or two folders of runs: the old, then the new");
-
-	struct error err;
-	AUTO(versions_free) struct versions versions = { 0 };
-	AUTO(diff_free) struct diff diff = { 0 };
-	if (!versions_load(&options, &versions, &err) ||
-	    !diff_compute(versions.sides[OLD], versions.sides[NEW], request.options, &diff, &err))
-		return end_with_error(&err);
-	return present(&request, &options, &versions, &diff);
+	struct request request = { .fail_above = NAN, .versions.scale = SCALE_IF_SPANS };
+	return reading_main(&command, &request, argc, argv);
 }

@@ -77,6 +77,7 @@ static json_t *header_as_json(const struct diff *diff)
 	json_object_set_new(object, "new_total", json_integer(diff->new_total));
 	json_object_set_new(object, "old_runs", json_integer(diff->old.run_count));
 	json_object_set_new(object, "new_runs", json_integer(diff->new.run_count));
+	json_object_set_new(object, "old_scale", json_real(side_scale(diff->old)));
 	add_calls(object, diff, &diff->whole);
 	json_object_set_new(object, "delta", json_integer(diff->whole.delta));
 	json_object_set_new(object, "significant", json_boolean(diff->whole.significant));

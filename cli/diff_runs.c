@@ -1,12 +1,15 @@
 #include "cli/diff_runs.h"
 
+#include "cli/quantity.h"
 #include "common/cleanup.h"
-#include "formats/folder.h"
 
+#include <math.h>
 #include <string.h>
 
+static const double NOTABLE_DIFFERENCE = 0.05; /* Between the lengths of two stores. */
+
 /* Without --metric, the versions' own may differ: one was recorded with --cpu-only, say. */
-static bool agree_on_metric(struct selection *merged, const char *const *paths, struct error *err)
+static bool agree_on_metric(struct selection *merged, char *const *paths, struct error *err)
 {
 	const char *old = merged[OLD].metric.name, *new = merged[NEW].metric.name;
 	bool new_is_better = strcmp(old, "wall") == 0;
@@ -28,41 +31,98 @@ static bool load_runs(const struct selection_options *options, struct versions *
 		      struct error *err)
 {
 	const struct selection *merged = &versions->merged[side];
-	const char *path = options->paths.items[side];
-	AUTO(profile_paths_free) profile_paths files = { 0 };
-	if (!profile_list(path, &files, err))
-		return false;
+	const struct provenance *provenance = &merged->provenance;
 	struct selection_options for_run = *options;
 	for_run.metric = merged->metric.name;
-	for (size_t i = 0; files.count > 1 && i < files.count; i++) {
+	for_run.files = (struct file_choice){ 0 };
+	bool has_runs = provenance->files.count > 1 && !provenance->is_store;
+	for (size_t i = 0; has_runs && i < provenance->files.count; i++) {
 		struct selection run = { 0 };
-		bool ok = selection_read(&for_run, (const char *const *)&files.items[i], 1, &run,
-					 err);
+		bool ok = selection_read(&for_run, (const char *const *)&provenance->files.items[i],
+					 1, &run, err);
 		ARRAY_PUSH(versions->selections[side], run);
-		/* Every file has been read once, so here only its time can be against it. */
-		if (!ok && (options->span.since_unix_ns || options->span.until_unix_ns))
-			continue;
 		if (!ok)
 			return false;
 		ARRAY_PUSH(versions->runs[side], (struct diff_run){ run.profile, run.metric });
 	}
-	if (!versions->runs[side].count)
+	if (!has_runs)
 		ARRAY_PUSH(versions->runs[side],
 			   (struct diff_run){ merged->profile, merged->metric });
-	versions->sides[side] =
-		(struct diff_side){ path, merged->profile, versions->runs[side].items,
-				    versions->runs[side].count };
+	versions->sides[side] = (struct diff_side){ .name = versions->names[side],
+						    .merged = merged->profile,
+						    .runs = versions->runs[side].items,
+						    .run_count = versions->runs[side].count };
 	return true;
 }
 
-bool versions_load(const struct selection_options *options, struct versions *out, struct error *err)
+static struct time_span span_of(const struct selection_options *options,
+				const struct version_options *own, int side)
 {
-	const char *const *paths = options->paths.items;
-	return selection_read(options, &paths[OLD], 1, &out->merged[OLD], err) &&
-	       selection_read(options, &paths[NEW], 1, &out->merged[NEW], err) &&
+	struct time_span span =
+		side == OLD && has_old_span(own) ? own->old_span : options->files.span;
+	span.by_middle = has_old_span(own);
+	/* Within one folder, the two sides meet unless they are told otherwise. */
+	if (options->paths.count == 1 && side == NEW && !span.since_unix_ns)
+		span.since_unix_ns = own->old_span.until_unix_ns;
+	if (options->paths.count == 1 && side == OLD && !span.until_unix_ns)
+		span.until_unix_ns = options->files.span.since_unix_ns;
+	return span;
+}
+
+static bool load_side(const struct selection_options *options, const struct version_options *own,
+		      struct versions *versions, int side, struct error *err)
+{
+	const char *path = options->paths.items[options->paths.count == 1 ? 0 : side];
+	struct selection_options for_side = *options;
+	for_side.files.span = span_of(options, own, side);
+	struct selection *merged = &versions->merged[side];
+	if (!selection_read(&for_side, &path, 1, merged, err))
+		return has_old_span(own) &&
+		       error_prefix(err, "the %s side", side == OLD ? "old" : "new");
+	AUTO_FREE char *period = selection_period(merged);
+	bool has_period = merged->provenance.is_store || has_old_span(own);
+	versions->names[side] = has_period ? xasprintf("%s (%s)", path, period) : xstrdup(path);
+	return true;
+}
+
+static double length_of_run(const struct versions *versions, int side)
+{
+	return (double)versions->merged[side].loaded->duration_ns /
+	       (double)versions->sides[side].run_count;
+}
+
+/* A service that was watched for twice as long has twice the time, though nothing has changed. */
+static bool allow_for_length(const struct version_options *own, struct versions *versions,
+			     struct error *err)
+{
+	double old = length_of_run(versions, OLD), new = length_of_run(versions, NEW);
+	bool are_stores = versions->merged[OLD].provenance.is_store &&
+			  versions->merged[NEW].provenance.is_store;
+	if (old <= 0 || new <= 0)
+		return own->scale != SCALE_TIME || error_set(err,
+							     "%s does not say for how long it was "
+							     "recorded, which --scale time needs",
+							     versions->names[old <= 0 ? OLD : NEW]);
+	if (own->scale == SCALE_TIME ||
+	    (own->scale == SCALE_IF_SPANS && are_stores && has_old_span(own)))
+		versions->sides[OLD].scale = old == new ? 0 : new / old;
+	else if (own->scale == SCALE_IF_SPANS && are_stores &&
+		 fabs(old / new - 1) > NOTABLE_DIFFERENCE)
+		profile_add_comment(versions->merged[OLD].profile,
+				    "warning=it was recorded for %s and the new side for %s; "
+				    "--scale time allows for that",
+				    quantity_of((int64_t)old, "ns").text,
+				    quantity_of((int64_t) new, "ns").text);
+	return true;
+}
+
+bool versions_load(const struct selection_options *options, const struct version_options *own,
+		   struct versions *out, struct error *err)
+{
+	return load_side(options, own, out, OLD, err) && load_side(options, own, out, NEW, err) &&
 	       selection_check(options, out->merged, VERSIONS, err) &&
-	       agree_on_metric(out->merged, paths, err) && load_runs(options, out, OLD, err) &&
-	       load_runs(options, out, NEW, err);
+	       agree_on_metric(out->merged, out->names, err) && load_runs(options, out, OLD, err) &&
+	       load_runs(options, out, NEW, err) && allow_for_length(own, out, err);
 }
 
 void versions_free(struct versions *versions)
@@ -73,5 +133,6 @@ void versions_free(struct versions *versions)
 			selection_free(selection);
 		free(versions->selections[side].items);
 		free(versions->runs[side].items);
+		free(versions->names[side]);
 	}
 }

@@ -113,6 +113,11 @@ static void print_header(const struct diff_view *view)
 	const struct diff_row *whole = &diff->whole;
 	print_side(view, "Old:", diff->old, diff->old_total, whole->old_calls);
 	print_side(view, "New:", diff->new, diff->new_total, whole->new_calls);
+	if (diff->old.scale > 0)
+		terminal_note(&view->new->terminal, "Scaled:",
+			      "the old amounts by %.3g, as if both sides had been recorded for "
+			      "equally long",
+			      diff->old.scale);
 	char share[32] = "";
 	if (diff->old_total > 0)
 		snprintf(share, sizeof share, " (%+.1f%%)",

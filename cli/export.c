@@ -1,10 +1,7 @@
-#include "cli/commands.h"
 #include "cli/export_parts.h"
 #include "cli/html.h"
-#include "cli/messages.h"
-#include "cli/options.h"
+#include "cli/reading.h"
 #include "cli/resolve.h"
-#include "cli/selection.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "formats/callgrind.h"
@@ -45,13 +42,8 @@ static const char *const split_names[] = { "thread", "process", NULL };
 struct request {
 	int target, split; /* -1 if not given. */
 	const char *output;
-	struct selection_options options;
+	const struct selection_options *options;
 };
-
-static void request_free(struct request *request)
-{
-	selection_options_free(&request->options);
-}
 
 static bool apply_option(void *context, int option, const char *value, struct error *err)
 {
@@ -73,8 +65,9 @@ static bool is_standard_output(const char *path)
 	return strcmp(path, "-") == 0;
 }
 
-static bool check_request(const struct request *request, struct error *err)
+static bool check_request(const struct reading *reading, struct error *err)
 {
+	const struct request *request = reading->request;
 	if (request->target < 0)
 		return error_set(err,
 				 "name the format: --to pprof|speedscope|folded|callgrind|html");
@@ -121,7 +114,7 @@ static bool encode(const struct request *request, const struct selection *select
 	if (target == TO_PPROF)
 		resolve_drop_advice(selection->profile);
 	if (target == TO_PPROF || target == TO_HTML) {
-		*content = target == TO_HTML ? html_report(selection, &request->options)
+		*content = target == TO_HTML ? html_report(selection, request->options)
 					     : pprof_encode(selection->profile);
 		return true;
 	}
@@ -149,12 +142,6 @@ static bool write_file(const struct request *request, const struct selection *se
 	return ok;
 }
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* `out.pb.gz` gives `out.NAME.pb.gz`, and `out/` gives `out/NAME.pb.gz`. */
 static char *part_path(const struct request *request, const char *name)
 {
@@ -175,7 +162,7 @@ static bool write_part(const struct request *request, const struct selection *wh
 	AUTO(selection_free) struct selection part = { 0 };
 	part.loaded = part.threads =
 		profile_copy_samples(whole->threads, group->samples.items, group->samples.count);
-	part.profile = filter_frames(part.threads, &request->options.filter) ?: part.threads;
+	part.profile = filter_frames(part.threads, &request->options->filter) ?: part.threads;
 	if (part.profile->samples.count == 0)
 		return true;
 	AUTO_FREE char *name = part_file_name(group->title, names);
@@ -193,7 +180,7 @@ static bool write_parts(const struct request *request, const struct selection *w
 {
 	if (whole->profile->samples.count == 0)
 		return error_set(err, "%s: there are no samples to split",
-				 request->options.paths.items[0]);
+				 request->options->paths.items[0]);
 	if (text_ends_with(request->output, "/") && mkdir(request->output, 0777) < 0 &&
 	    errno != EEXIST)
 		return error_from_errno(err, errno, "cannot create %s", request->output);
@@ -206,40 +193,39 @@ static bool write_parts(const struct request *request, const struct selection *w
 	return true;
 }
 
-static bool export(const struct request *request, struct error *err)
+static bool export(const struct reading *reading, const struct selection *selection,
+		   struct error *err)
 {
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(&request->options, &selection, err))
-		return false;
-	if (!check_values(request->target, &selection, err))
-		return error_prefix(err, "%s", request->options.paths.items[0]);
-	selection.threads->default_type = selection.profile->default_type = selection.metric.type;
-	return request->split >= 0 ? write_parts(request, &selection, err)
-				   : write_file(request, &selection, request->output, err);
+	struct request request = *(struct request *)reading->request;
+	request.options = &reading->options;
+	if (!check_values(request.target, selection, err))
+		return error_prefix(err, "%s", reading->options.paths.items[0]);
+	selection->threads->default_type = selection->profile->default_type =
+		selection->metric.type;
+	return request.split >= 0 ? write_parts(&request, selection, err)
+				  : write_file(&request, selection, request.output, err);
 }
+
+static const struct option long_options[] = {
+	{ "to", required_argument, NULL, 't' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "split", required_argument, NULL, 's' },
+	{ 0 },
+};
+
+static const struct reading_command command = {
+	.name = "export",
+	.help = help,
+	.example = example,
+	.short_options = "o:",
+	.long_options = long_options,
+	.apply = apply_option,
+	.check = check_request,
+	.show = export,
+};
 
 int command_export(int argc, char **argv)
 {
-	static const struct option long_options[] = {
-		{ "to", required_argument, NULL, 't' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "split", required_argument, NULL, 's' },
-		{ 0 },
-	};
-	static const struct command_syntax syntax = {
-		.name = "export",
-		.help = help,
-		.example = example,
-		.short_options = "o:",
-		.long_options = long_options,
-		.apply = apply_option,
-	};
-	AUTO(request_free) struct request request = { .target = -1, .split = -1 };
-	struct error err;
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &request.options, &status))
-		return status;
-	if (!check_request(&request, &err))
-		return end_with_bad_usage("export", "%s", err.message);
-	return export(&request, &err) ? end_after_output() : end_with_error(&err);
+	struct request request = { .target = -1, .split = -1 };
+	return reading_main(&command, &request, argc, argv);
 }

@@ -64,6 +64,8 @@ static void add_facts(json_t *view, const struct diff *diff)
 {
 	const struct diff_row *whole = &diff->whole;
 	add_side_fact(view, "Old", quantity_of(whole->old, diff->unit), diff->old.run_count);
+	if (diff->old.scale > 0)
+		page_add_fact(view, "Scaled", "by %.3g, to the new side's length", diff->old.scale);
 	add_side_fact(view, "New", quantity_of(whole->new, diff->unit), diff->new.run_count);
 
 	const char *sign = whole->delta < 0 ? "−" : "+";
@@ -169,10 +171,11 @@ struct bytes html_diff(const struct diff *diff, const struct source_search *sear
 		diff, page_create(title), { .by_name_only = true }, { 0 }
 	};
 	struct page *page = &comparison.page;
-	json_object_update_new(page->data, json_pack("{sb sb s{sisi}}", "isDiff", true, "isByLine",
-						     !diff->options.by_function, "runs", "old",
-						     (int)diff->old.run_count, "new",
-						     (int)diff->new.run_count));
+	json_object_update_new(page->data,
+			       json_pack("{sb sb s{sfsi}}", "isDiff", true, "isByLine",
+					 !diff->options.by_function, "runs", "old",
+					 (double)diff->old.run_count / side_scale(diff->old), "new",
+					 (int)diff->new.run_count));
 	const struct profile *first = diff->new.runs[0].profile;
 	ARRAY_FOREACH(type, first->types) {
 		struct value_type metric = *type;

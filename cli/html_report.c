@@ -79,8 +79,8 @@ static void add_header(json_t *view, struct scene scene)
 		if (!text || strcmp(label, "Command") == 0 || strcmp(label, "Idle") == 0)
 			continue;
 		text += strspn(text, " ");
-		if (!strcmp(label, "Duration") || !strcmp(label, "Total") ||
-		    !strcmp(label, "Stacks"))
+		if (!strcmp(label, "Period") || !strcmp(label, "Duration") ||
+		    !strcmp(label, "Total") || !strcmp(label, "Stacks"))
 			page_add_fact(view, label, "%s", text);
 		else
 			json_array_append_new(json_object_get(view, "notes"),

@@ -1,8 +1,6 @@
 #include "analysis/sites.h"
-#include "cli/commands.h"
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "cli/quantity.h"
+#include "cli/reading.h"
 #include "cli/row_data.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
@@ -27,6 +25,7 @@ struct request {
 	const char *label_kind; /* `label:KEY`, or NULL. */
 	enum output_format format;
 	size_t top; /* 0 if not given. */
+	FILE *out;
 };
 
 static bool choose_rows(struct request *request, const char *kind, struct error *err)
@@ -64,30 +63,6 @@ static bool apply_option(void *context, int option, const char *value, struct er
 		return option_limit("--top", value, &request->top, err);
 	}
 }
-
-static const struct command_syntax syntax = {
-	.name = "report",
-	.help = "Usage: sleepy report [OPTION...] FILE...\n"
-		"\n"
-		"Shows what was on the stack, and for how much of the time. Several profiles are\n"
-		"merged.\n"
-		"\n"
-		"  --by KIND               what a row is: site (the default: lines, folded for\n"
-		"                          reading), line, function, class, file, module,\n"
-		"                          address, thread, process, state or label:KEY\n"
-		"  --sort total|self|calls rank with callees, without, or by the calls in an\n"
-		"                          exact profile (default: total)\n"
-		"  --top N                 show N rows; 0 shows all (default: a screen of text)\n"
-		"  --format text|json|csv  (default: text)\n",
-	.example = "  sleepy report app.pb.gz\n"
-		   "  sleepy report --by function --only 'CMainFrame::' app.pb.gz\n",
-	.long_options = (const struct option[]){ { "by", required_argument, NULL, 'b' },
-						 { "sort", required_argument, NULL, 's' },
-						 { "top", required_argument, NULL, 't' },
-						 { "format", required_argument, NULL, 'f' },
-						 { 0 } },
-	.apply = apply_option,
-};
 
 /* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
 static bool is_elapsed_time(const struct scene *scene)
@@ -167,24 +142,23 @@ static void print_text(const struct request *request, const struct scene *scene,
 		rows_print_source_notes(scene, rows, shown);
 }
 
-static bool print_report(const struct request *request, const struct selection_options *options,
-			 FILE *out, struct error *err)
+static bool print_report(const struct reading *reading, const struct selection *selection,
+			 struct error *err)
 {
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(options, &selection, err))
-		return false;
+	const struct request *request = reading->request;
+	const struct selection_options *options = &reading->options;
 	if (request->label_kind &&
-	    !selection_check_label(&selection, request->ranking.label_key, err))
+	    !selection_check_label(selection, request->ranking.label_key, err))
 		return false;
-	if (request->ranking.ordering == ORDER_BY_CALLS && !selection.metric.has_calls)
+	if (request->ranking.ordering == ORDER_BY_CALLS && !selection->metric.has_calls)
 		return error_set(
 			err,
 			"%s has no counts of calls to sort by; 'sleepy record --calls' takes them",
 			options->paths.items[0]);
 	AUTO(scene_free)
-	struct scene scene =
-		scene_create(options, &selection,
-			     request->by_site ? SET_IDLE_THREADS_ASIDE : KEEP_IDLE_THREADS, out);
+	struct scene scene = scene_create(
+		options, selection, request->by_site ? SET_IDLE_THREADS_ASIDE : KEEP_IDLE_THREADS,
+		request->out);
 
 	struct ranking_options how = request->ranking;
 	how.hide_start_up = request->format == OUTPUT_TEXT;
@@ -200,21 +174,43 @@ static bool print_report(const struct request *request, const struct selection_o
 	return true;
 }
 
+static const struct reading_command command = {
+	.name = "report",
+	.help = "Usage: sleepy report [OPTION...] FILE...\n"
+		"\n"
+		"Shows what was on the stack, and for how much of the time. Several profiles are\n"
+		"merged.\n"
+		"\n"
+		"  --by KIND               what a row is: site (the default: lines, folded for\n"
+		"                          reading), line, function, class, file, module,\n"
+		"                          address, thread, process, state or label:KEY\n"
+		"  --sort total|self|calls rank with callees, without, or by the calls in an\n"
+		"                          exact profile (default: total)\n"
+		"  --top N                 show N rows; 0 shows all (default: a screen of text)\n"
+		"  --format text|json|csv  (default: text)\n",
+	.example = "  sleepy report app.pb.gz\n"
+		   "  sleepy report --by function --only 'CMainFrame::' app.pb.gz\n",
+	.long_options = (const struct option[]){ { "by", required_argument, NULL, 'b' },
+						 { "sort", required_argument, NULL, 's' },
+						 { "top", required_argument, NULL, 't' },
+						 { "format", required_argument, NULL, 'f' },
+						 { 0 } },
+	.apply = apply_option,
+	.show = print_report,
+};
+
 int command_report(int argc, char **argv)
 {
-	struct request request = { .by_site = true };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	struct error err;
-	return print_report(&request, &options, stdout, &err) ? end_after_output()
-							      : end_with_error(&err);
+	struct request request = { .by_site = true, .out = stdout };
+	return reading_main(&command, &request, argc, argv);
 }
 
 bool report_summary(const char *path, FILE *out, struct error *err)
 {
-	struct selection_options options = { .paths = { .items = &path, .count = 1 } };
-	return print_report(&(struct request){ .by_site = true, .top = SUMMARY_ROWS }, &options,
-			    out, err);
+	struct request request = { .by_site = true, .top = SUMMARY_ROWS, .out = out };
+	struct reading reading = { .request = &request,
+				   .options.paths = { .items = &path, .count = 1 } };
+	AUTO(selection_free) struct selection selection = { 0 };
+	return selection_load(&reading.options, &selection, err) &&
+	       print_report(&reading, &selection, err);
 }

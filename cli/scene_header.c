@@ -34,6 +34,21 @@ static void print_command(const struct terminal *terminal, const struct profile 
 	fputc('\n', terminal->out);
 }
 
+static void print_period(const struct scene *scene)
+{
+	const struct selection *selection = scene->selection;
+	size_t windows = selection->provenance.files.count, services = 0;
+	ARRAY_FOREACH(comment, selection->loaded->comments)
+		services += comment_value(*comment, "service") != NULL;
+	const char *first = profile_comment(selection->loaded, "service");
+	AUTO_FREE char *period = selection_period(selection);
+	AUTO_FREE char *whose = services > 1
+					? xasprintf(" of %zu services; --service chooses", services)
+					: xasprintf("%s%s", first ? " of " : "", first ?: "");
+	terminal_note(&scene->terminal, "Period:", "%s, %s window%s%s", period,
+		      quantity_of((int64_t)windows, "count").text, windows == 1 ? "" : "s", whose);
+}
+
 static void print_totals(const struct scene *scene)
 {
 	const struct metric *metric = &scene->selection->metric;
@@ -78,6 +93,7 @@ static void print_coverage(const struct scene *scene)
 	} gaps[] = {
 		{ coverage.lost, 0, "lost, in samples that were dropped" },
 		{ coverage.without_stack, 0, "blocked, with a stack that could not be read" },
+		{ coverage.empty, 0, "in samples that have no stack" },
 		{ coverage.not_sampled, NOTABLE_GAP_PERCENT, "on the clocks, but in no sample" },
 	};
 	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
@@ -146,6 +162,8 @@ static void print_hints(const struct scene *scene)
 void scene_print_header(const struct scene *scene)
 {
 	print_command(&scene->terminal, scene->selection->loaded);
+	if (scene->selection->provenance.is_store)
+		print_period(scene);
 	print_totals(scene);
 	print_coverage(scene);
 	print_base(scene);

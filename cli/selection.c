@@ -2,10 +2,12 @@
 
 #include "cli/resolve.h"
 
+#include <time.h>
+
 bool selection_read(const struct selection_options *options, const char *const *paths, size_t count,
 		    struct selection *out, struct error *err)
 {
-	if (!profile_load_within(paths, count, options->span, &out->loaded, err) ||
+	if (!profile_load(paths, count, &options->files, &out->loaded, &out->provenance, err) ||
 	    !resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err))
 		return false;
 	out->threads = filter_threads(out->loaded, &options->filter) ?: out->loaded;
@@ -28,4 +30,19 @@ void selection_free(struct selection *selection)
 	if (selection->threads != selection->loaded)
 		profile_free(selection->threads);
 	profile_free(selection->loaded);
+	provenance_free(&selection->provenance);
+}
+
+char *selection_period(const struct selection *selection)
+{
+	time_t first = selection->provenance.first_unix_ns / SECOND_NS,
+	       last = selection->provenance.last_unix_ns / SECOND_NS;
+	struct tm from = { 0 }, to = { 0 };
+	localtime_r(&first, &from);
+	localtime_r(&last, &to);
+	char start[64], end[64];
+	bool is_one_day = from.tm_year == to.tm_year && from.tm_yday == to.tm_yday;
+	strftime(start, sizeof start, "%F %T", &from);
+	strftime(end, sizeof end, is_one_day ? "%T %Z" : "%F %T %Z", &to);
+	return xasprintf("%s to %s", start, end);
 }

@@ -1,9 +1,7 @@
 #include "analysis/stacks.h"
 
-#include "cli/commands.h"
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "cli/quantity.h"
+#include "cli/reading.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
 
@@ -27,25 +25,6 @@ static bool apply_option(void *context, int option, const char *value, struct er
 	request->is_random = true;
 	return option == 'r' || option_limit("--seed", value, &request->seed, err);
 }
-
-static const struct command_syntax syntax = {
-	.name = "stacks",
-	.help = "Usage: sleepy stacks [OPTION...] FILE...\n"
-		"\n"
-		"Shows the heaviest whole stacks, innermost frame first, with their source lines.\n"
-		"\n"
-		"  -n N                    how many; 0 shows all (default: 5)\n"
-		"  --random                draw them by their weight, as if the program had been\n"
-		"                          paused at random moments\n"
-		"  --seed N                the same, with a draw that can be repeated\n",
-	.example = "  sleepy stacks -n 10 --random app.pb.gz\n",
-	.short_options = "n:",
-	.long_options = (const struct option[]){ { "random", no_argument, NULL, 'r' },
-						 { "seed", required_argument, NULL, 's' },
-						 { "top", required_argument, NULL, 'n' },
-						 { 0 } },
-	.apply = apply_option,
-};
 
 static void print_title(const struct scene *scene, const struct whole_stack *stack, size_t number)
 {
@@ -150,25 +129,45 @@ static void print_stacks(const struct scene *scene, const struct stacks *stacks,
 	free(shown.items);
 }
 
-int command_stacks(int argc, char **argv)
+static bool show_stacks(const struct reading *reading, const struct selection *selection,
+			struct error *err)
 {
-	struct request request = { .count = USUAL_STACKS };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	struct error err;
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(&options, &selection, &err))
-		return end_with_error(&err);
-
+	(void)err;
+	struct request request = *(struct request *)reading->request;
 	AUTO(scene_free)
-	struct scene scene = scene_create(&options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	struct scene scene =
+		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	AUTO(stacks_free) struct stacks stacks = stacks_compute(scene.profile, &scene.metric);
 	scene_print_header(&scene);
 	if (stacks.list.count)
 		print_stacks(&scene, &stacks, &request);
 	else
 		scene_print_nothing(&scene);
-	return end_after_output();
+	return true;
+}
+
+static const struct reading_command command = {
+	.name = "stacks",
+	.help = "Usage: sleepy stacks [OPTION...] FILE...\n"
+		"\n"
+		"Shows the heaviest whole stacks, innermost frame first, with their source lines.\n"
+		"\n"
+		"  -n N                    how many; 0 shows all (default: 5)\n"
+		"  --random                draw them by their weight, as if the program had been\n"
+		"                          paused at random moments\n"
+		"  --seed N                the same, with a draw that can be repeated\n",
+	.example = "  sleepy stacks -n 10 --random app.pb.gz\n",
+	.short_options = "n:",
+	.long_options = (const struct option[]){ { "random", no_argument, NULL, 'r' },
+						 { "seed", required_argument, NULL, 's' },
+						 { "top", required_argument, NULL, 'n' },
+						 { 0 } },
+	.apply = apply_option,
+	.show = show_stacks,
+};
+
+int command_stacks(int argc, char **argv)
+{
+	struct request request = { .count = USUAL_STACKS };
+	return reading_main(&command, &request, argc, argv);
 }

@@ -1,8 +1,6 @@
 #include "analysis/call_tree.h"
-#include "cli/commands.h"
-#include "cli/messages.h"
-#include "cli/options.h"
 #include "cli/quantity.h"
+#include "cli/reading.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
 
@@ -32,27 +30,6 @@ static bool apply_option(void *context, int option, const char *value, struct er
 		return option_limit("--depth", value, &request->max_depth, err);
 	}
 }
-
-static const struct command_syntax syntax = {
-	.name = "tree",
-	.help = "Usage: sleepy tree [OPTION...] FILE...\n"
-		"\n"
-		"Shows the call tree: below each function, what it called. An exact profile adds\n"
-		"the number of calls along each path, and the time per call.\n"
-		"\n"
-		"  --inverted              start where the time was spent, with callers below\n"
-		"  --by function|line      what a node is (default: function)\n"
-		"  --min-percent P         leave out smaller branches (default: 0.5, or 0 for a\n"
-		"                          small exact profile)\n"
-		"  --depth N               show N levels (default: all)\n",
-	.example = "  sleepy tree --inverted --depth 4 app.pb.gz\n",
-	.long_options = (const struct option[]){ { "inverted", no_argument, NULL, 'i' },
-						 { "by", required_argument, NULL, 'b' },
-						 { "min-percent", required_argument, NULL, 'm' },
-						 { "depth", required_argument, NULL, 'd' },
-						 { 0 } },
-	.apply = apply_option,
-};
 
 /* A level takes one column, so that long chains fit. Where even that is too much, the outer levels
  * give way to the number of the node's own. Returns the columns used. */
@@ -117,22 +94,14 @@ static void print_nodes(const struct scene *scene, const struct call_tree *tree,
 	}
 }
 
-int command_tree(int argc, char **argv)
+static bool show_tree(const struct reading *reading, const struct selection *selection,
+		      struct error *err)
 {
-	struct call_tree_options request = { .grouping = GROUP_BY_FUNCTION,
-					     .min_percent = NAN,
-					     .max_depth = SIZE_MAX };
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &request, &options, &status))
-		return status;
-	struct error err;
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(&options, &selection, &err))
-		return end_with_error(&err);
-
+	(void)err;
+	struct call_tree_options request = *(struct call_tree_options *)reading->request;
 	AUTO(scene_free)
-	struct scene scene = scene_create(&options, &selection, SET_IDLE_THREADS_ASIDE, stdout);
+	struct scene scene =
+		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	if (isnan(request.min_percent))
 		request.min_percent =
 			scene.metric.has_calls && scene.profile->samples.count <= WHOLE_LISTING
@@ -150,5 +119,35 @@ int command_tree(int argc, char **argv)
 			      tree.cut_branches == 1 ? "" : "es");
 	else if (!tree.nodes.count)
 		scene_print_nothing(&scene);
-	return end_after_output();
+	return true;
+}
+
+static const struct reading_command command = {
+	.name = "tree",
+	.help = "Usage: sleepy tree [OPTION...] FILE...\n"
+		"\n"
+		"Shows the call tree: below each function, what it called. An exact profile adds\n"
+		"the number of calls along each path, and the time per call.\n"
+		"\n"
+		"  --inverted              start where the time was spent, with callers below\n"
+		"  --by function|line      what a node is (default: function)\n"
+		"  --min-percent P         leave out smaller branches (default: 0.5, or 0 for a\n"
+		"                          small exact profile)\n"
+		"  --depth N               show N levels (default: all)\n",
+	.example = "  sleepy tree --inverted --depth 4 app.pb.gz\n",
+	.long_options = (const struct option[]){ { "inverted", no_argument, NULL, 'i' },
+						 { "by", required_argument, NULL, 'b' },
+						 { "min-percent", required_argument, NULL, 'm' },
+						 { "depth", required_argument, NULL, 'd' },
+						 { 0 } },
+	.apply = apply_option,
+	.show = show_tree,
+};
+
+int command_tree(int argc, char **argv)
+{
+	struct call_tree_options request = { .grouping = GROUP_BY_FUNCTION,
+					     .min_percent = NAN,
+					     .max_depth = SIZE_MAX };
+	return reading_main(&command, &request, argc, argv);
 }

@@ -1,8 +1,6 @@
 /* `sleepy view`: writes the HTML report and hands it to a browser. */
-#include "cli/commands.h"
 #include "cli/html.h"
-#include "cli/messages.h"
-#include "cli/selection.h"
+#include "cli/reading.h"
 #include "cli/view_browser.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -43,51 +41,51 @@ static bool temporary_path(char **path, struct error *err)
 	return true;
 }
 
-static bool write_report(const struct selection_options *options, const char *output, char **path,
-			 struct error *err)
+static bool write_report(const struct reading *reading, const struct selection *selection,
+			 char **path, struct error *err)
 {
-	AUTO(selection_free) struct selection selection = { 0 };
-	if (!selection_load(options, &selection, err))
-		return false;
+	const char *output = *(const char **)reading->request;
 	if (output)
 		*path = xstrdup(output);
 	else if (!temporary_path(path, err))
 		return false;
-	struct bytes page = html_report(&selection, options);
+	struct bytes page = html_report(selection, &reading->options);
 	bool is_written = file_write(*path, page, FILE_CACHED, err);
 	free(page.data);
 	return is_written;
 }
 
-int command_view(int argc, char **argv)
+static bool view(const struct reading *reading, const struct selection *selection,
+		 struct error *err)
 {
-	static const struct command_syntax syntax = {
-		.name = "view",
-		.help = help,
-		.example = "  sleepy view app.pb.gz\n"
-			   "  BROWSER=firefox sleepy view --thread 'worker*' profiles/\n",
-		.short_options = "o:",
-		.long_options = long_options,
-		.apply = apply_option,
-	};
-	AUTO(selection_options_free) struct selection_options options = { 0 };
-	const char *output = NULL;
-	int status;
-	if (!selection_parse(argc, argv, &syntax, &output, &options, &status))
-		return status;
-
-	struct error err;
 	AUTO_FREE char *path = NULL;
-	if (!write_report(&options, output, &path, &err))
-		return end_with_error(&err);
+	if (!write_report(reading, selection, &path, err))
+		return false;
 	/* An absolute path cannot be taken for an option or a web address. */
 	AUTO_FREE char *absolute = realpath(path, NULL);
 	AUTO_FREE char *shown = text_for_terminal(absolute ?: path);
 	printf("%s\n", shown);
-	status = end_after_output();
-	if (absolute && !browser_open(absolute, &err)) {
-		AUTO_FREE char *reason = text_for_terminal(err.message);
+	fflush(stdout);
+	if (absolute && !browser_open(absolute, err)) {
+		AUTO_FREE char *reason = text_for_terminal(err->message);
 		fprintf(stderr, "sleepy: %s; open %s in a browser yourself\n", reason, shown);
 	}
-	return status;
+	return true;
+}
+
+static const struct reading_command command = {
+	.name = "view",
+	.help = help,
+	.example = "  sleepy view app.pb.gz\n"
+		   "  BROWSER=firefox sleepy view --thread 'worker*' profiles/\n",
+	.short_options = "o:",
+	.long_options = long_options,
+	.apply = apply_option,
+	.show = view,
+};
+
+int command_view(int argc, char **argv)
+{
+	const char *request = NULL;
+	return reading_main(&command, &request, argc, argv);
 }

@@ -1,67 +1,158 @@
 #include "formats/folder.h"
 
+#include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/window_name.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
-#include <stdlib.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_profile(const FTSENT *entry)
+struct lister {
+	const struct file_choice *choice;
+	struct folder_listing *listing;
+};
+
+struct entries {
+	struct dirent **items;
+	int count;
+};
+
+static void entries_free(struct entries *entries)
+{
+	for (int i = 0; i < entries->count; i++)
+		free(entries->items[i]);
+	free(entries->items);
+}
+
+bool file_choice_has_service(const struct file_choice *choice, const char *service)
+{
+	ARRAY_FOREACH(glob, choice->services)
+		if (strcmp(*glob, service) == 0 || fnmatch(*glob, service, 0) == 0)
+			return true;
+	return choice->services.count == 0;
+}
+
+bool is_folder(const char *path)
+{
+	struct stat file;
+	return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
+static bool has_profile_ending(const char *name)
 {
 	static const char *const endings[] = { ".pb.gz", ".pb",	    ".pprof",  ".prof",
 					       ".cpu",	 ".heap",   ".folded", ".collapsed",
 					       ".perf",	 "perf.txt" };
-	if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL)
-		return false;
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (text_ends_with(entry->fts_name, endings[i]))
+		if (text_ends_with(name, endings[i]))
 			return true;
 	return false;
 }
 
-static int compare_names(const FTSENT **left, const FTSENT **right)
+static int is_visible(const struct dirent *entry)
 {
-	return strcmp((*left)->fts_name, (*right)->fts_name);
+	return entry->d_name[0] != '.';
 }
 
-static bool list_tree(FTS *tree, const char *path, profile_paths *out, struct error *err)
+static int compare_names(const struct dirent **left, const struct dirent **right)
 {
-	for (FTSENT *entry; errno = 0, (entry = fts_read(tree));) {
-		if (entry->fts_level > FTS_ROOTLEVEL && entry->fts_name[0] == '.') {
-			fts_set(tree, entry, FTS_SKIP);
-		} else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-			   entry->fts_info == FTS_NS) {
-			return error_from_errno(err, entry->fts_errno, "cannot read %s",
-						entry->fts_path);
-		} else if (is_profile(entry)) {
-			ARRAY_PUSH(*out, xstrdup(entry->fts_path));
-		}
-	}
-	if (errno)
-		return error_from_errno(err, errno, "cannot read %s", path);
-	return out->count ||
-	       error_set(err, "%s: no profile (such as *.pb.gz) in this folder", path);
+	return strcmp((*left)->d_name, (*right)->d_name);
 }
 
-bool profile_list(const char *path, profile_paths *out, struct error *err)
+/* Not every file system tells it in the folder's entry. */
+static int type_of(const struct dirent *entry, const char *path)
 {
 	struct stat file;
-	if (stat(path, &file) < 0 || !S_ISDIR(file.st_mode))
-		return true;
-	char *roots[] = { (char *)path, NULL };
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
-	if (!tree)
-		return error_from_errno(err, errno, "cannot read %s", path);
-	bool listed = list_tree(tree, path, out, err);
-	fts_close(tree);
-	return listed;
+	return entry->d_type == DT_UNKNOWN && lstat(path, &file) == 0 ? IFTODT(file.st_mode)
+								      : entry->d_type;
 }
 
-void profile_paths_free(profile_paths *paths)
+/* A service's windows follow each other, so one has ended when the next starts. */
+static bool is_out_of_span(struct time_span span, const struct entries *entries, int index,
+			   int64_t start)
 {
-	ARRAY_FOREACH(path, *paths)
-		free(*path);
-	free(paths->items);
+	if (span.until_unix_ns && start >= span.until_unix_ns)
+		return true;
+	int64_t next = index + 1 < entries->count
+			       ? window_name_start(entries->items[index + 1]->d_name)
+			       : 0;
+	return next && next <= span.since_unix_ns;
+}
+
+/* `service` is NULL in the folder that the user named, whose name may be any. */
+static void add_file(struct lister *lister, const struct entries *entries, int index,
+		     const char *path, const char *service)
+{
+	struct folder_listing *listing = lister->listing;
+	int64_t start = window_name_start(entries->items[index]->d_name);
+	if (start && service && !file_choice_has_service(lister->choice, service)) {
+		size_t count = listing->other_services.count;
+		if (!count || strcmp(listing->other_services.items[count - 1], service) != 0)
+			ARRAY_PUSH(listing->other_services, xstrdup(service));
+	} else if (start && is_out_of_span(lister->choice->span, entries, index, start)) {
+		listing->passed_over++;
+	} else {
+		ARRAY_PUSH(listing->files,
+			   (struct listed_file){ xstrdup(path), start, start && service });
+	}
+}
+
+/* Retention may remove a folder at any time, and a root collector's store holds other users'. */
+static bool pass_over_folder(struct lister *lister, const char *folder, int code)
+{
+	if (code == EACCES)
+		ARRAY_PUSH(lister->listing->forbidden, xstrdup(folder));
+	return code == EACCES || code == ENOENT;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the length of a path bounds the depth.
+static bool add_folder(struct lister *lister, const char *folder, bool is_top, struct error *err)
+{
+	AUTO(entries_free) struct entries entries = { 0 };
+	entries.count = scandir(folder, &entries.items, is_visible, compare_names);
+	int code = errno;
+	if (entries.count < 0)
+		return (!is_top && pass_over_folder(lister, folder, code)) ||
+		       error_from_errno(err, code, "cannot read %s", folder);
+
+	AUTO_FREE char *service = is_top ? NULL : window_name_service(text_base_name(folder));
+	for (int i = 0; i < entries.count; i++) {
+		const struct dirent *entry = entries.items[i];
+		AUTO_FREE char *path = xasprintf(
+			"%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry->d_name);
+		int type = type_of(entry, path);
+		if (type == DT_DIR && !add_folder(lister, path, false, err))
+			return false;
+		if ((type == DT_REG || type == DT_LNK) && has_profile_ending(entry->d_name))
+			add_file(lister, &entries, i, path, service);
+	}
+	return true;
+}
+
+bool folder_list(const char *folder, const struct file_choice *choice, struct folder_listing *out,
+		 struct error *err)
+{
+	if (!add_folder(&(struct lister){ choice, out }, folder, true, err))
+		return false;
+	if (out->files.count || out->passed_over || out->other_services.count)
+		return true;
+	if (out->forbidden.count)
+		return error_from_errno(err, EACCES, "cannot read %s", out->forbidden.items[0]);
+	return error_set(err, "%s: no profile (such as *.pb.gz) in this folder", folder);
+}
+
+void folder_listing_free(struct folder_listing *listing)
+{
+	ARRAY_FOREACH(file, listing->files)
+		free(file->path);
+	ARRAY_FOREACH(service, listing->other_services)
+		free(*service);
+	ARRAY_FOREACH(folder, listing->forbidden)
+		free(*folder);
+	free(listing->files.items);
+	free(listing->other_services.items);
+	free(listing->forbidden.items);
 }

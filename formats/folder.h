@@ -1,10 +1,40 @@
-/* formats/folder.h: the profiles in and below a folder, told by the endings of their names. */
+/* formats/folder.h: the profiles in and below a folder, told by the endings of their names. The
+ * folder may be a store that sleepyd is writing to. */
 #pragma once
 #include "common/memory.h"
 
-typedef ARRAY(char *) profile_paths;
+/* An end that is 0 is open. */
+struct time_span {
+	int64_t since_unix_ns, until_unix_ns;
+	bool by_middle; /* A file must have its middle within, so that no two spans share it. */
+};
 
-/* In the order of their names; none if `path` is not a folder. A folder without any is an error.
- * The caller frees `out` in either case. */
-MUST_CHECK bool profile_list(const char *path, profile_paths *out, struct error *err);
-void profile_paths_free(profile_paths *paths);
+/* All zeros chooses every file. */
+struct file_choice {
+	struct time_span span;
+	ARRAY(const char *) services; /* Globs, of which any may match. */
+};
+
+bool file_choice_has_service(const struct file_choice *choice, const char *service);
+
+struct listed_file {
+	char *path;
+	bool is_window;		/* Of a store. */
+	bool is_service_chosen; /* As its folder's name shows. */
+};
+
+/* Starts zeroed. */
+struct folder_listing {
+	ARRAY(struct listed_file) files; /* In the order of their names. */
+	size_t passed_over;		 /* Windows whose paths rule them out. */
+	ARRAY(char *) other_services;	 /* Those that were not chosen. */
+	ARRAY(char *) forbidden;	 /* Folders that this user may not read. */
+};
+
+bool is_folder(const char *path);
+
+/* Leaves out what is hidden, and the windows that cannot be among the chosen. A folder without any
+ * profile is an error. The caller frees `out` in either case. */
+MUST_CHECK bool folder_list(const char *folder, const struct file_choice *choice,
+			    struct folder_listing *out, struct error *err);
+void folder_listing_free(struct folder_listing *listing);

@@ -4,77 +4,210 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "formats/decode.h"
-#include "formats/folder.h"
+#include "formats/key_set.h"
 #include "formats/limits.h"
 #include "formats/merge.h"
+#include "formats/window_name.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+struct interval {
+	int64_t start, end;
+};
+
 struct loader {
-	struct time_span span;
+	const struct file_choice *choice;
+	struct provenance *provenance;
 	struct profile *merged;
+	struct profile_merger *merger;
+	ARRAY(struct interval) intervals; /* One for each file that counts. */
+
+	/* For telling what was left out. */
+	bool has_service; /* Some file is of a chosen service, whatever its time. */
+	struct key_set other_services;
+	char other_service_list[256];
+	size_t forbidden_count;
+	char *first_forbidden;
 };
 
 static void loader_free(struct loader *loader)
 {
+	profile_merger_free(loader->merger);
 	profile_free(loader->merged);
+	free(loader->intervals.items);
+	key_set_free(&loader->other_services);
+	free(loader->first_forbidden);
 }
 
-static bool is_within(struct time_span span, const struct profile *profile, const char *path)
+static struct interval interval_of(const struct profile *profile, const char *path)
 {
-	int64_t start = profile->start_unix_ns, end;
+	struct interval interval = { profile->start_unix_ns
+					     ?: window_name_start(text_base_name(path)),
+				     0 };
 	struct stat file;
-	if (!start && stat(path, &file) == 0)
-		start = timespec_ns(file.st_mtim) - profile->duration_ns;
-	if (__builtin_add_overflow(start, profile->duration_ns, &end))
-		end = INT64_MAX;
-	/* Of two windows that meet at an end of the span, only the inner one counts. */
-	return (!span.since_unix_ns || end > span.since_unix_ns || start == span.since_unix_ns) &&
-	       (!span.until_unix_ns || start < span.until_unix_ns);
+	if (!interval.start && stat(path, &file) == 0)
+		interval.start = timespec_ns(file.st_mtim) - profile->duration_ns;
+	interval.start = MAX(interval.start, 0);
+	if (__builtin_add_overflow(interval.start, profile->duration_ns, &interval.end))
+		interval.end = INT64_MAX;
+	return interval;
 }
 
-static bool add_file(struct loader *loader, const char *path, struct error *err)
+static bool is_within(struct time_span span, struct interval interval)
+{
+	if (span.by_middle)
+		interval.start = interval.end =
+			interval.start + (interval.end - interval.start) / 2;
+	/* Of two windows that meet at an end of the span, only the inner one counts. */
+	return (interval.end > span.since_unix_ns || interval.start == span.since_unix_ns) &&
+	       (!span.until_unix_ns || interval.start < span.until_unix_ns);
+}
+
+static void note_other_service(struct loader *loader, const char *service)
+{
+	char *list = loader->other_service_list;
+	size_t used = strlen(list);
+	if (*service && key_set_add(&loader->other_services, service, strlen(service)).is_new)
+		snprintf(list + used, sizeof loader->other_service_list - used, "%s'%s'",
+			 used ? ", " : "; there are ", service);
+}
+
+static bool add_profile(struct loader *loader, const struct listed_file *file,
+			struct profile **profile, struct error *err)
+{
+	const char *service = profile_comment(*profile, "service") ?: "";
+	if (!file->is_service_chosen && !file_choice_has_service(loader->choice, service)) {
+		note_other_service(loader, service);
+		return true;
+	}
+	loader->has_service = true;
+	struct interval interval = interval_of(*profile, file->path);
+	if (!is_within(loader->choice->span, interval))
+		return true;
+	ARRAY_PUSH(loader->intervals, interval);
+	ARRAY_PUSH(loader->provenance->files, xstrdup(file->path));
+	loader->provenance->is_store &= file->is_window;
+	if (!loader->merged) {
+		loader->merged = TAKE(*profile);
+		return true;
+	}
+	loader->merger = loader->merger ?: profile_merger_create(loader->merged);
+	return profile_merger_add(loader->merger, *profile, err);
+}
+
+static bool is_gone(const char *path)
+{
+	struct stat file;
+	return lstat(path, &file) < 0 && errno == ENOENT;
+}
+
+static bool add_file(struct loader *loader, const struct listed_file *file, bool may_vanish,
+		     struct error *err)
 {
 	struct bytes content;
-	if (!file_read(path, LIMIT_FILE_MIB * MIB, &content, err))
-		return false;
+	if (!file_read(file->path, LIMIT_FILE_MIB * MIB, &content, err))
+		return may_vanish && is_gone(file->path);
 	AUTO(profile_release) struct profile *profile = NULL;
 	bool ok = profile_decode(content, &profile, err);
 	free(content.data);
+	return (ok && add_profile(loader, file, &profile, err)) ||
+	       error_prefix(err, "%s", file->path);
+}
 
-	if (ok && !is_within(loader->span, profile, path))
-		return true;
-	if (ok && loader->merged)
-		ok = profile_merge(loader->merged, profile, err);
-	else if (ok)
-		loader->merged = TAKE(profile);
-	return ok || error_prefix(err, "%s", path);
+static bool add_folder(struct loader *loader, const char *folder, struct error *err)
+{
+	AUTO(folder_listing_free) struct folder_listing listing = { 0 };
+	if (!folder_list(folder, loader->choice, &listing, err))
+		return false;
+	loader->has_service |= listing.passed_over > 0;
+	ARRAY_FOREACH(service, listing.other_services)
+		note_other_service(loader, *service);
+	if (listing.forbidden.count && !loader->first_forbidden)
+		loader->first_forbidden = xstrdup(listing.forbidden.items[0]);
+	loader->forbidden_count += listing.forbidden.count;
+	ARRAY_FOREACH(file, listing.files)
+		if (!add_file(loader, file, true, err))
+			return false;
+	return true;
 }
 
 static bool add_path(struct loader *loader, const char *path, struct error *err)
 {
-	if (strcmp(path, "-") == 0)
-		return add_file(loader, "/dev/stdin", err);
-	AUTO(profile_paths_free) profile_paths files = { 0 };
-	if (!profile_list(path, &files, err))
-		return false;
-	ARRAY_FOREACH(file, files)
-		if (!add_file(loader, *file, err))
-			return false;
-	return files.count || add_file(loader, path, err);
+	AUTO_FREE char *name = xstrdup(strcmp(path, "-") == 0 ? "/dev/stdin" : path);
+	if (is_folder(name))
+		return add_folder(loader, name, err);
+	struct listed_file file = { name, window_name_start(text_base_name(name)), false };
+	return add_file(loader, &file, false, err);
 }
 
-bool profile_load_within(const char *const *paths, size_t count, struct time_span span,
-			 struct profile **out, struct error *err)
+static int earlier_first(const void *left, const void *right)
 {
-	AUTO(loader_free) struct loader loader = { .span = span };
+	const struct interval *a = left, *b = right;
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+/* Services run side by side, so their durations do not add up. */
+static void measure_time(struct loader *loader)
+{
+	struct provenance *provenance = loader->provenance;
+	qsort(loader->intervals.items, loader->intervals.count, sizeof *loader->intervals.items,
+	      earlier_first);
+	int64_t covered = 0;
+	provenance->first_unix_ns = provenance->last_unix_ns = loader->intervals.items[0].start;
+	ARRAY_FOREACH(interval, loader->intervals) {
+		covered += MAX(interval->end - MAX(interval->start, provenance->last_unix_ns), 0);
+		provenance->last_unix_ns = MAX(provenance->last_unix_ns, interval->end);
+	}
+	if (provenance->is_store)
+		loader->merged->duration_ns = covered;
+}
+
+/* The caller frees it. */
+static char *describe_forbidden(const struct loader *loader)
+{
+	if (loader->forbidden_count == 1)
+		return xasprintf("you may not read %s, which is left out", loader->first_forbidden);
+	return xasprintf("you may not read %zu folders, such as %s, which are left out",
+			 loader->forbidden_count, loader->first_forbidden);
+}
+
+static bool error_nothing_chosen(const struct loader *loader, struct error *err)
+{
+	AUTO_FREE char *forbidden = loader->forbidden_count ? describe_forbidden(loader) : NULL;
+	bool lacks_service = loader->choice->services.count && !loader->has_service;
+	return error_set(err, "%s%s%s%s",
+			 lacks_service ? "no service matches --service"
+				       : "nothing was recorded in the time that was asked for",
+			 lacks_service ? loader->other_service_list : "", forbidden ? "; " : "",
+			 forbidden ?: "");
+}
+
+bool profile_load(const char *const *paths, size_t count, const struct file_choice *choice,
+		  struct profile **out, struct provenance *provenance, struct error *err)
+{
+	AUTO(loader_free) struct loader loader = { .choice = choice, .provenance = provenance };
+	provenance->is_store = true;
 	for (size_t i = 0; i < count; i++)
 		if (!add_path(&loader, paths[i], err))
 			return false;
-	if (!loader.merged)
-		return error_set(err, "%s%s: nothing was recorded in the time that was asked for",
-				 paths[0], count > 1 ? " and the others" : "");
+	if (!loader.merged) {
+		error_nothing_chosen(&loader, err);
+		return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
+	}
+	measure_time(&loader);
+	AUTO_FREE char *forbidden = loader.forbidden_count ? describe_forbidden(&loader) : NULL;
+	if (forbidden)
+		profile_add_comment(loader.merged, "warning=%s", forbidden);
 	*out = TAKE(loader.merged);
 	return true;
+}
+
+void provenance_free(struct provenance *provenance)
+{
+	ARRAY_FOREACH(file, provenance->files)
+		free(*file);
+	free(provenance->files.items);
 }

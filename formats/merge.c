@@ -13,30 +13,41 @@ struct shared_type {
 		int64_t scale;
 	} into, from;
 	const char *unit;
+	int64_t magnitude; /* Of both together. */
 };
 
-struct merger {
+struct profile_merger {
+	struct profile *into;
+	int64_t *
+		magnitudes; /* For each type, the sum of those of the values; or -1 if too large. */
+	struct key_set modules;		   /* The mappings, wherever they were loaded... */
+	ARRAY(uint32_t) mapping_of_module; /* ...and the first of each. */
+};
+
+/* One profile on its way in. */
+struct addition {
+	struct profile_merger *merger;
 	struct profile *into;
 	const struct profile *from;
 	ARRAY(struct shared_type) types;
 	uint32_t *mappings, *functions, *locations; /* into's index for each of from's. */
 };
 
-static void merger_free(struct merger *merger)
+static void addition_free(struct addition *addition)
 {
-	free(merger->types.items);
-	free(merger->mappings);
-	free(merger->functions);
-	free(merger->locations);
+	free(addition->types.items);
+	free(addition->mappings);
+	free(addition->functions);
+	free(addition->locations);
 }
 
-static bool share_type(const struct merger *merger, size_t type, struct shared_type *shared)
+static bool share_type(const struct addition *addition, size_t type, struct shared_type *shared)
 {
-	const struct value_type *ours = &merger->into->types.items[type];
+	const struct value_type *ours = &addition->into->types.items[type];
 	*shared = (struct shared_type){ .into = { type, 1 }, .from.scale = 1, .unit = ours->unit };
-	if (!profile_find_type(merger->from, ours->name, &shared->from.type))
+	if (!profile_find_type(addition->from, ours->name, &shared->from.type))
 		return false;
-	const char *their_unit = merger->from->types.items[shared->from.type].unit;
+	const char *their_unit = addition->from->types.items[shared->from.type].unit;
 	int64_t our_ns = unit_nanoseconds(ours->unit), their_ns = unit_nanoseconds(their_unit);
 	if (!our_ns || !their_ns)
 		return strcmp(ours->unit, their_unit) == 0;
@@ -61,35 +72,37 @@ static bool add_magnitudes(int64_t *sum, const struct profile *profile, struct s
 	return true;
 }
 
-static bool find_shared_types(struct merger *merger, struct error *err)
+static bool find_shared_types(struct addition *addition, struct error *err)
 {
-	for (size_t i = 0; i < merger->into->types.count; i++) {
+	for (size_t i = 0; i < addition->into->types.count; i++) {
 		struct shared_type shared;
-		if (!share_type(merger, i, &shared))
+		if (!share_type(addition, i, &shared))
 			continue;
-		int64_t sum = 0;
-		if (!add_magnitudes(&sum, merger->into, shared.into) ||
-		    !add_magnitudes(&sum, merger->from, shared.from))
+		int64_t so_far = addition->merger->magnitudes[i];
+		if (so_far < 0 ||
+		    __builtin_mul_overflow(so_far, shared.into.scale, &shared.magnitude) ||
+		    !add_magnitudes(&shared.magnitude, addition->from, shared.from))
 			return error_set(err, "the merged values add up to more than 64 bits hold");
-		ARRAY_PUSH(merger->types, shared);
+		ARRAY_PUSH(addition->types, shared);
 	}
-	return merger->types.count > 0 ||
+	return addition->types.count > 0 ||
 	       error_set(err, "no sample type in common with the files before it");
 }
 
-static void keep_shared_types(const struct merger *merger)
+static void keep_shared_types(const struct addition *addition)
 {
-	struct profile *into = merger->into;
-	size_t count = merger->types.count, default_type = count - 1;
-	if (count < MAX(into->types.count, merger->from->types.count))
+	struct profile *into = addition->into;
+	size_t count = addition->types.count, default_type = count - 1;
+	if (count < MAX(into->types.count, addition->from->types.count))
 		profile_add_comment(into,
 				    "warning=metrics that some of the files lack are left out");
 	for (size_t i = 0; i < count; i++) {
-		const struct shared_type *shared = &merger->types.items[i];
+		const struct shared_type *shared = &addition->types.items[i];
 		if (shared->into.type == into->default_type)
 			default_type = i;
 		into->types.items[i].name = into->types.items[shared->into.type].name;
 		into->types.items[i].unit = profile_string(into, shared->unit);
+		addition->merger->magnitudes[i] = shared->magnitude;
 		if (shared->into.type == i && shared->into.scale == 1)
 			continue;
 		ARRAY_FOREACH(sample, into->samples)
@@ -113,92 +126,109 @@ static void merge_facts(struct profile *into, const struct profile *from)
 		profile_add_comment(into, "%s", from->comments.items[i]);
 }
 
-static struct key add_unplaced(struct key_set *set, struct profile *owner,
-			       const struct mapping *mapping)
+/* A module that each run loaded at another address is one mapping, so equal stacks still merge. */
+static uint32_t add_module(struct profile_merger *merger, const struct mapping *mapping)
 {
 	struct mapping unplaced = {
 		.limit = mapping->limit - mapping->start,
 		.file_offset = mapping->file_offset,
-		.path = profile_string(owner, mapping->path),
-		.build_id = profile_string(owner, mapping->build_id),
+		.path = profile_string(merger->into, mapping->path),
+		.build_id = profile_string(merger->into, mapping->build_id),
 	};
-	return key_set_add(set, &unplaced, sizeof unplaced);
+	struct key module = key_set_add(&merger->modules, &unplaced, sizeof unplaced);
+	if (module.number >= merger->mapping_of_module.count)
+		ARRAY_PUSH(merger->mapping_of_module, profile_add_mapping(merger->into, mapping));
+	return merger->mapping_of_module.items[module.number];
 }
 
-/* A module that each run loaded at another address is one mapping, so equal stacks still merge. */
-static void merge_mappings(struct merger *merger)
+static void merge_locations(struct addition *addition)
 {
-	struct profile *into = merger->into;
-	const struct profile *from = merger->from;
-	struct key_set modules = { 0 };
-	AUTO_FREE uint32_t *mapping_of =
-		xcalloc(into->mappings.count + from->mappings.count, sizeof *mapping_of);
-	for (size_t i = 0; i < into->mappings.count; i++) {
-		struct key module = add_unplaced(&modules, into, &into->mappings.items[i]);
-		if (module.is_new)
-			mapping_of[module.number] = i;
-	}
-	for (size_t i = 0; i < from->mappings.count; i++) {
-		struct key module = add_unplaced(&modules, into, &from->mappings.items[i]);
-		if (module.is_new)
-			mapping_of[module.number] =
-				profile_add_mapping(into, &from->mappings.items[i]);
-		merger->mappings[i] = mapping_of[module.number];
-	}
-	key_set_free(&modules);
-}
-
-static void merge_locations(struct merger *merger)
-{
-	struct profile *into = merger->into;
-	const struct profile *from = merger->from;
+	struct profile *into = addition->into;
+	const struct profile *from = addition->from;
 	for (size_t i = 0; i < from->functions.count; i++)
-		merger->functions[i] = profile_add_function(into, &from->functions.items[i]);
+		addition->functions[i] = profile_add_function(into, &from->functions.items[i]);
 	for (size_t i = 0; i < from->locations.count; i++) {
 		struct location location = from->locations.items[i];
-		location.function = merger->functions[location.function];
+		location.function = addition->functions[location.function];
 		if (location.mapping != PROFILE_NO_MAPPING) {
 			location.address -= from->mappings.items[location.mapping].start;
-			location.mapping = merger->mappings[location.mapping];
+			location.mapping = addition->mappings[location.mapping];
 			location.address += into->mappings.items[location.mapping].start;
 		}
-		merger->locations[i] = profile_add_location(into, &location);
+		addition->locations[i] = profile_add_location(into, &location);
 	}
 }
 
-static void merge_sample(const struct merger *merger, const struct sample *theirs)
+static void merge_samples(const struct addition *addition)
 {
-	AUTO_FREE uint32_t *stack = xcalloc(theirs->depth, sizeof *stack);
-	AUTO_FREE int64_t *values = xcalloc(merger->types.count, sizeof *values);
-	for (uint32_t i = 0; i < theirs->depth; i++)
-		stack[i] = merger->locations[theirs->stack[i]];
-	for (size_t i = 0; i < merger->types.count; i++) {
-		struct side side = merger->types.items[i].from;
-		values[i] = theirs->values[side.type] * side.scale;
+	AUTO_FREE int64_t *values = xcalloc(addition->types.count, sizeof *values);
+	AUTO_FREE uint32_t *stack = NULL;
+	size_t room = 0;
+	ARRAY_FOREACH(theirs, addition->from->samples) {
+		stack = array_make_room(stack, &room, theirs->depth, sizeof *stack);
+		for (uint32_t i = 0; i < theirs->depth; i++)
+			stack[i] = addition->locations[theirs->stack[i]];
+		for (size_t i = 0; i < addition->types.count; i++) {
+			struct side side = addition->types.items[i].from;
+			values[i] = theirs->values[side.type] * side.scale;
+		}
+		struct sample sample = *theirs;
+		sample.stack = stack;
+		sample.values = values;
+		profile_add_sample(addition->into, &sample);
 	}
-	struct sample sample = *theirs;
-	sample.stack = stack;
-	sample.values = values;
-	profile_add_sample(merger->into, &sample);
 }
 
-bool profile_merge(struct profile *into, const struct profile *from, struct error *err)
+struct profile_merger *profile_merger_create(struct profile *into)
 {
-	AUTO(merger_free)
-	struct merger merger = {
-		.into = into,
+	struct profile_merger *merger = xcalloc(1, sizeof *merger);
+	merger->into = into;
+	merger->magnitudes = xcalloc(into->types.count, sizeof *merger->magnitudes);
+	for (size_t type = 0; type < into->types.count; type++)
+		if (!add_magnitudes(&merger->magnitudes[type], into, (struct side){ type, 1 }))
+			merger->magnitudes[type] = -1;
+	for (size_t i = 0; i < into->mappings.count; i++)
+		add_module(merger, &into->mappings.items[i]);
+	return merger;
+}
+
+bool profile_merger_add(struct profile_merger *merger, const struct profile *from,
+			struct error *err)
+{
+	AUTO(addition_free)
+	struct addition addition = {
+		.merger = merger,
+		.into = merger->into,
 		.from = from,
 		.mappings = xcalloc(from->mappings.count, sizeof(uint32_t)),
 		.functions = xcalloc(from->functions.count, sizeof(uint32_t)),
 		.locations = xcalloc(from->locations.count, sizeof(uint32_t)),
 	};
-	if (!find_shared_types(&merger, err))
+	if (!find_shared_types(&addition, err))
 		return false;
-	keep_shared_types(&merger);
-	merge_facts(into, from);
-	merge_mappings(&merger);
-	merge_locations(&merger);
-	for (size_t i = 0; i < from->samples.count; i++)
-		merge_sample(&merger, &from->samples.items[i]);
+	keep_shared_types(&addition);
+	merge_facts(merger->into, from);
+	for (size_t i = 0; i < from->mappings.count; i++)
+		addition.mappings[i] = add_module(merger, &from->mappings.items[i]);
+	merge_locations(&addition);
+	merge_samples(&addition);
 	return true;
+}
+
+void profile_merger_free(struct profile_merger *merger)
+{
+	if (!merger)
+		return;
+	free(merger->magnitudes);
+	key_set_free(&merger->modules);
+	free(merger->mapping_of_module.items);
+	free(merger);
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, struct error *err)
+{
+	struct profile_merger *merger = profile_merger_create(into);
+	bool is_merged = profile_merger_add(merger, from, err);
+	profile_merger_free(merger);
+	return is_merged;
 }

@@ -5,7 +5,7 @@
  * @property {string} title
  * @property {boolean} isDiff
  * @property {boolean} isByLine Whether this is a diff whose rows are lines.
- * @property {{old: number, new: number}} runs How many runs each side of a diff has.
+ * @property {{old: number, new: number}} runs What each side's values are divided by in a diff.
  * @property {Metric[]} metrics
  * @property {number} metric The one to show first.
  * @property {SourceFile[]} files

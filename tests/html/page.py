@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "report"))
-from support import MS, SLEEPY, Pprof, SleepyTest, message  # noqa: E402, F401
+from support import MS, SLEEPY, Pprof, SleepyTest, counted, message  # noqa: E402, F401
 
 BOX_HEIGHT = 19
 

@@ -2,7 +2,7 @@
 import json
 import subprocess
 
-from page import PageTest, Profile
+from page import PageTest, Profile, counted
 
 SOURCE = "".join(f"\tstatement_{line}();\n" for line in range(1, 201))
 
@@ -36,6 +36,27 @@ class Page(PageTest):
             ("parse", "60.0%", "600 ms", "10.0%"), ("draw", "40.0%", "400 ms", "30.0%")])
         self.do("click", "#functions button:text('self')")
         self.assertEqual(self.names("functions"), ["scan", "draw", "parse", "main"])
+
+    def test_an_exact_profile_has_calls_in_every_table(self):
+        self.open(counted())
+        self.assertIn(("app.c:3", "1,000", "100 µs"),
+                      self.rows("sites", ".place", ".calls", ".per-call"))
+        self.assertEqual(self.each("#sites .margin"), [])
+        self.press("2")
+        self.assertEqual(self.rows("functions", ".name", ".calls", ".per-call"), [
+            ("main", "1", "200 ms"), ("Log::put", "1,020", "100 µs"), ("walk", "10", "10.0 ms"),
+            ("nothing", "7", "<1 ns")])
+        self.do("click", "#functions .row:has-text('walk')")
+        self.press("4")
+        self.assertEqual(self.rows("source", ".line", ".calls")[3:7],
+                         [("4", "7"), ("10", "10"), ("11", "8"), ("12", "20")])
+        self.press("5")
+        self.assertEqual(self.rows("callers", ".name", ".calls"), [("main", "2"), ("walk", "8")])
+        self.assertEqual(self.rows("callees", ".name", ".calls"),
+                         [("walk", "8"), ("Log::put", "20")])
+        self.press("3")
+        self.assertEqual(self.rows("tree", ".name", ".calls")[:4],
+                         [("main", "1"), ("Log::put", "1,000"), ("walk", "2"), ("walk", "8")])
 
     def test_a_site_leads_to_its_source_and_its_box(self):
         self.open(self.app())

@@ -85,8 +85,9 @@ class Pprof:
 class Recording(Pprof):
     """As Sleepy writes them. A frame is `name[#line][*address][@module][ file]`."""
 
-    def __init__(self):
-        super().__init__(["samples/count", "cpu/nanoseconds", "wall/nanoseconds"], ["engine=timer"])
+    def __init__(self, types=("samples/count", "cpu/nanoseconds", "wall/nanoseconds"),
+                 comments=("engine=timer",)):
+        super().__init__(types, comments)
         self.frames, self.modules = {}, {}
 
     def frame(self, text):
@@ -114,6 +115,29 @@ class Recording(Pprof):
 
     def ran(self, stack, count, **more):
         return self.waited(stack, count, "running", **more)
+
+
+class Counts(Recording):
+    """An exact profile."""
+
+    def __init__(self):
+        super().__init__(["calls/count", "wall/nanoseconds"], ["mode=calls"])
+
+    def called(self, stack, calls, self_ms):
+        labels = [message(self.string("thread"), self.string("app"))]
+        frames = [self.frame(frame) for frame in stack.split()]
+        self.add(2, message(frames, [calls, round(self_ms * MS)], labels))
+        return self
+
+
+def counted(puts=1000):
+    """`walk` recurs, and `nothing` takes no time."""
+    return (Counts().called("main#1", 1, 0)
+            .called("walk#10 main#2", 2, 18)
+            .called("walk#10 walk#11 main#2", 8, 80)
+            .called("Log::put#20 walk#12 walk#11 main#2", 20, 2)
+            .called("Log::put#20 main#3", puts, puts / 10)
+            .called("nothing#30 main#4", 7, 0))
 
 
 class SleepyTest(unittest.TestCase):

@@ -62,6 +62,10 @@ class Merging(SleepyTest):
                              ("cpu", "nanoseconds", 7 * MS))
             self.assertIn("left out", report["warnings"][0])
 
+    def test_samples_without_a_stack_are_told_of(self):
+        path = self.save(Pprof().sample([], 1, MS).sample(["work"], 1, MS))
+        self.assertRegex(self.text(path), r"Missing: .*50.0%.* no stack")
+
     def test_files_with_nothing_in_common(self):
         heap = self.save(Pprof(["space/bytes"]), "heap.pb.gz")
         self.assert_fails(["report", self.save(small()), heap], heap, "in common")

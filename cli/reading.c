@@ -1,8 +1,8 @@
-/* The command line of a reading command: its own options and the shared ones, in any order. */
+#include "cli/reading.h"
+
 #include "cli/messages.h"
-#include "cli/options.h"
-#include "cli/selection.h"
 #include "common/cleanup.h"
+#include "common/moment.h"
 #include "common/suggest.h"
 
 #include <stdio.h>
@@ -14,6 +14,7 @@ static const char shared_help[] =
 	"  --metric NAME           wall, cpu, samples... (default: the profile's own)\n"
 	"  --thread GLOB           only these threads, by name or number\n"
 	"  --process GLOB          only these processes, by name or number\n"
+	"  --service GLOB          only these services of sleepyd's folder\n"
 	"  --since T, --until T    only files recorded then: 2h (ago), 2025-01-31T14:00\n"
 	"  --only P                show only matching frames\n"
 	"  --except P              take matching frames out; their callers get the time\n"
@@ -31,6 +32,7 @@ enum shared_option {
 	OPTION_METRIC = OPTION_FILTER + FILTER_ACTIONS,
 	OPTION_THREAD,
 	OPTION_PROCESS,
+	OPTION_SERVICE,
 	OPTION_SINCE,
 	OPTION_UNTIL,
 	OPTION_SOURCE_DIR,
@@ -46,6 +48,7 @@ static const struct option shared_options[] = {
 	{ "metric", required_argument, NULL, OPTION_METRIC },
 	{ "thread", required_argument, NULL, OPTION_THREAD },
 	{ "process", required_argument, NULL, OPTION_PROCESS },
+	{ "service", required_argument, NULL, OPTION_SERVICE },
 	{ "since", required_argument, NULL, OPTION_SINCE },
 	{ "until", required_argument, NULL, OPTION_UNTIL },
 	{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
@@ -78,10 +81,13 @@ static bool apply_shared(struct selection_options *options, int option, const ch
 	case OPTION_PROCESS:
 		ARRAY_PUSH(options->filter.processes, value);
 		return true;
+	case OPTION_SERVICE:
+		ARRAY_PUSH(options->files.services, value);
+		return true;
 	case OPTION_SINCE:
-		return option_moment("--since", value, &options->span.since_unix_ns, err);
+		return parse_moment("--since", value, &options->files.span.since_unix_ns, err);
 	case OPTION_UNTIL:
-		return option_moment("--until", value, &options->span.until_unix_ns, err);
+		return parse_moment("--until", value, &options->files.span.until_unix_ns, err);
 	case OPTION_SOURCE_DIR:
 		ARRAY_PUSH(options->source_search.folders, value);
 		return true;
@@ -100,56 +106,77 @@ static bool apply_shared(struct selection_options *options, int option, const ch
 static struct option *with_shared_options(const struct option *own)
 {
 	ARRAY(struct option) all = { 0 };
-	for (; own && own->name; own++)
+	for (; own->name; own++)
 		ARRAY_PUSH(all, *own);
 	for (size_t i = 0; i < COUNT_OF(shared_options); i++)
 		ARRAY_PUSH(all, shared_options[i]);
 	return all.items;
 }
 
-static bool take_operands(int argc, char **argv, const struct command_syntax *syntax,
-			  struct selection_options *options, struct error *err)
+static bool take_operands(int argc, char **argv, const struct reading_command *command,
+			  struct reading *reading, struct error *err)
 {
-	if (syntax->operand && argc - optind < 2)
-		return error_set(err, "name %s, then a profile", syntax->operand);
-	if (syntax->operand)
-		options->operand = argv[optind++];
+	if (command->takes_function && argc - optind < 2)
+		return error_set(err, "name a function, then a profile");
+	if (command->takes_function && !pattern_parse(argv[optind++], &reading->function, err))
+		return false;
 	while (optind < argc)
-		ARRAY_PUSH(options->paths, argv[optind++]);
-	return options->paths.count || error_set(err, "name a profile, or a folder of them");
+		ARRAY_PUSH(reading->options.paths, argv[optind++]);
+	return reading->options.paths.count ||
+	       error_set(err, "name a profile, or a folder of them");
 }
 
-bool selection_parse(int argc, char **argv, const struct command_syntax *syntax, void *request,
-		     struct selection_options *options, int *status)
+static bool parse(int argc, char **argv, const struct reading_command *command,
+		  struct reading *reading, bool *wants_help, struct error *err)
 {
-	AUTO_FREE struct option *all = with_shared_options(syntax->long_options);
-	AUTO_FREE char *letters = xasprintf(":h%s", syntax->short_options ?: "");
-	struct error err;
-	bool ok = true;
-	for (int option; ok && (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
-		if (option == 'h') {
-			printf("%s%s\nExample:\n%s", syntax->help, shared_help, syntax->example);
-			*status = end_after_output();
-			return false;
-		}
+	AUTO_FREE struct option *all = with_shared_options(command->long_options);
+	AUTO_FREE char *letters = xasprintf(":h%s", command->short_options ?: "");
+	for (int option; (option = getopt_long(argc, argv, letters, all, NULL)) != -1;) {
+		if (option == 'h')
+			return *wants_help = true;
 		if (option == ':' || option == '?')
-			ok = error_bad_option(&err, option, argv, all);
-		else if (option >= OPTION_FILTER)
-			ok = apply_shared(options, option, optarg, &err);
-		else
-			ok = syntax->apply(request, option, optarg, &err);
+			return error_bad_option(err, option, argv, all);
+		bool is_taken = option >= OPTION_FILTER
+					? apply_shared(&reading->options, option, optarg, err)
+					: command->apply(reading->request, option, optarg, err);
+		if (!is_taken)
+			return false;
 	}
-	if (ok && take_operands(argc, argv, syntax, options, &err))
-		return true;
-	*status = end_with_bad_usage(syntax->name, "%s", err.message);
-	return false;
+	return take_operands(argc, argv, command, reading, err) &&
+	       (!command->check || command->check(reading, err));
 }
 
-void selection_options_free(struct selection_options *options)
+static void reading_free(struct reading *reading)
 {
+	struct selection_options *options = &reading->options;
 	free(options->paths.items);
+	free(options->files.services.items);
 	filter_free(&options->filter);
 	free(options->source_search.folders.items);
 	free(options->source_search.remappings.items);
 	free(options->binaries.items);
+	pattern_free(&reading->function);
+}
+
+static bool run(const struct reading_command *command, struct reading *reading, struct error *err)
+{
+	if (command->run)
+		return command->run(reading, err);
+	AUTO(selection_free) struct selection selection = { 0 };
+	return selection_load(&reading->options, &selection, err) &&
+	       command->show(reading, &selection, err);
+}
+
+int reading_main(const struct reading_command *command, void *request, int argc, char **argv)
+{
+	AUTO(reading_free) struct reading reading = { .request = request };
+	struct error err;
+	bool wants_help = false;
+	if (!parse(argc, argv, command, &reading, &wants_help, &err))
+		return end_with_bad_usage(command->name, "%s", err.message);
+	if (wants_help)
+		printf("%s%s\nExample:\n%s", command->help, shared_help, command->example);
+	else if (!run(command, &reading, &err))
+		return end_with_error(&err);
+	return end_after_output() ?: reading.status;
 }
