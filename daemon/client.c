@@ -28,7 +28,8 @@ static void describe(struct recording *recording, const struct greeting *greetin
 		return;
 	int64_t period_ns = greeting->hello->period_ns;
 	AUTO_FREE char *hz = xasprintf("%d", (int)((SECOND_NS + period_ns / 2) / period_ns));
-	recording_comment(recording, "engine", wire_engine_name(greeting->hello->engine));
+	if (!greeting->has_stand_in)
+		recording_comment(recording, "engine", wire_engine_name(greeting->hello->engine));
 	recording_comment(recording, "hz", hz);
 	recording->period_ns = MAX(recording->period_ns, period_ns);
 	recording->has_wall |= greeting->hello->header.flags & WIRE_HELLO_WALL;

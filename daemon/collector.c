@@ -95,8 +95,12 @@ static void plan_round(int64_t now_ns)
 	next_round_ns = now_ns + round_ns / 2 + random() % round_ns;
 }
 
-static bool on_hello(const struct greeting *greeting, int socket, int memfd, struct error *err)
+static bool on_hello(const struct greeting *sent, int socket, int memfd, struct error *err)
 {
+	struct greeting identified = *sent;
+	const struct greeting *greeting = &identified;
+	if (policy->identify)
+		policy->identify(&identified);
 	struct recording *recording = policy->admit(greeting, err);
 	if (!recording)
 		return false;

@@ -10,6 +10,8 @@ struct policy {
 	struct recording *(*admit)(const struct greeting *greeting, struct error *err);
 	/* A client that was admitted has added its last sample. */
 	void (*on_leave)(struct recording *recording);
+	/* Comes first, and may name another process that the sender speaks for. May be NULL. */
+	void (*identify)(struct greeting *greeting);
 };
 
 struct census {

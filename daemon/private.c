@@ -117,7 +117,7 @@ static void leave_programs_cpus(void)
 
 bool private_run(const struct private_options *options, struct error *err)
 {
-	static const struct policy policy = { admit, on_leave };
+	static const struct policy policy = { .admit = admit, .on_leave = on_leave };
 	const char *description = getenv(TREE_VARIABLE);
 	if (!description || !tree_parse(description, &tree))
 		return error_set(err, "--private is for libsleepy.so and `sleepy record` alone");

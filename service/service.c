@@ -115,7 +115,7 @@ static void serve(const struct service_options *options)
 
 bool service_run(const struct service_options *options, struct error *err)
 {
-	static const struct policy policy = { admit, on_leave };
+	static const struct policy policy = { .admit = admit, .on_leave = on_leave };
 	int listener;
 	if (!loop_open(err) || !store_open(options->folder, err) ||
 	    !listener_open(options->socket, &listener, err))
