@@ -117,7 +117,9 @@ bool modules_end_survey(void)
 }
 
 #if __GLIBC_PREREQ(2, 35)
+/* Without its version, which would keep the whole library from loading on glibc 2.34. */
 #pragma weak _dl_find_object
+__asm__(".symver _dl_find_object, _dl_find_object@");
 
 const struct code_range *modules_discover(uintptr_t address)
 {
