@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -29,7 +30,7 @@ static void become_command(char **command, int control)
 	_exit(127);
 }
 
-bool child_create(char **command, struct child *child, struct error *err)
+bool child_create(char **command, bool is_watched, struct child *child, struct error *err)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -48,6 +49,8 @@ bool child_create(char **command, struct child *child, struct error *err)
 		return error_from_errno(err, errno, "cannot start %s", command[0]);
 	if (child->pid == 0) {
 		signal(SIGCHLD, inherited);
+		if (is_watched) /* Yama then admits our other children. */
+			prctl(PR_SET_PTRACER, getppid());
 		close_fd(&ours);
 		become_command(command, theirs);
 	}
@@ -78,6 +81,7 @@ int child_release(struct child *child, const char assignment[TREE_TEXT_SIZE])
 
 void child_abandon(struct child *child)
 {
+	shutdown(child->control, SHUT_WR); /* A stand-in may hold a copy. */
 	close_fd(&child->control);
 	waitpid(child->pid, NULL, 0);
 }

@@ -13,8 +13,10 @@ struct child {
 	int wait_status;
 };
 
-/* Forks. The child waits for child_release(), since the collector needs its id first. */
-MUST_CHECK bool child_create(char **command, struct child *child, struct error *err);
+/* Forks. The child waits for child_release(), since the collector needs its id first.
+ * `is_watched` says that it will be sampled from outside. */
+MUST_CHECK bool child_create(char **command, bool is_watched, struct child *child,
+			     struct error *err);
 /* Lets it run, with this `NAME=value` added to its environment. Returns exec's errno, or 0. */
 int child_release(struct child *child, const char assignment[TREE_TEXT_SIZE]);
 void child_abandon(struct child *child); /* Instead of that. */

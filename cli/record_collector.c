@@ -1,13 +1,17 @@
 #include "cli/record_collector.h"
 
+#include "cli/commands.h"
 #include "common/cleanup.h"
-#include "common/memory.h"
+#include "common/paths.h"
+#include "common/text.h"
 #include "common/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 
 /* The descriptors are first moved out of the way of the numbers that they are to have. */
 static int spawn(const char *const *arguments, int listener, int outcome, pid_t *pid)
@@ -30,9 +34,20 @@ static int spawn(const char *const *arguments, int listener, int outcome, pid_t 
 	return reason;
 }
 
-bool collector_start(const char *sleepyd, const char *output, pid_t root, const char *duration,
-		     struct tree *tree, int *outcome_fd, struct error *err)
+bool find_product(const char *name, char path[PATH_MAX], struct error *err)
 {
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	if (!self && !(self = realpath((const char *)getauxval(AT_EXECFN), NULL)))
+		return error_from_errno(err, errno, "cannot find where sleepy itself is");
+	return find_sibling(self, name, path, err);
+}
+
+bool collector_start(const char *output, pid_t root, const char *duration, struct tree *tree,
+		     int *outcome_fd, struct error *err)
+{
+	char sleepyd[PATH_MAX];
+	if (!find_product("sleepyd", sleepyd, err))
+		return false;
 	uint64_t random[2];
 	int ends[2];
 	if (getrandom(random, sizeof random, 0) != sizeof random ||
@@ -78,4 +93,15 @@ bool collector_await_file(int outcome_fd, struct error *err)
 	if (recv(outcome_fd, &notice, sizeof notice, 0) != sizeof notice)
 		return error_set(err, "the collector died; see whether `sleepyd --version` runs");
 	return notice.kind == WIRE_NOTICE_WRITTEN || error_set(err, "%s", notice.text);
+}
+
+bool collector_show_file(const char *path, struct error *err)
+{
+	AUTO_FREE char *shown = text_for_terminal(path);
+	struct stat status;
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	    !report_summary(path, stderr, err))
+		return false;
+	fprintf(stderr, "\nsleepy: wrote %s\n", shown);
+	return true;
 }

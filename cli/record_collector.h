@@ -3,13 +3,18 @@
 #include "common/error.h"
 #include "common/tree.h"
 
+#include <limits.h>
 #include <sys/types.h>
+
+/* Finds libsleepy.so or sleepyd, by where `sleepy` itself is. */
+MUST_CHECK bool find_product(const char *name, char path[PATH_MAX], struct error *err);
 
 /* Fills in `tree`. `duration` may be NULL. The caller owns *outcome_fd, which becomes readable when
  * the file has been written, or will not be. */
-MUST_CHECK bool collector_start(const char *sleepyd, const char *output, pid_t root,
-				const char *duration, struct tree *tree, int *outcome_fd,
-				struct error *err);
+MUST_CHECK bool collector_start(const char *output, pid_t root, const char *duration,
+				struct tree *tree, int *outcome_fd, struct error *err);
 
 /* Waits for that. */
 MUST_CHECK bool collector_await_file(int outcome_fd, struct error *err);
+/* Prints the top of its report, and where it is, on stderr. */
+MUST_CHECK bool collector_show_file(const char *path, struct error *err);

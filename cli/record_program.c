@@ -37,7 +37,7 @@ static bool gains_privileges(const char *path)
 
 struct program_traits program_inspect(const char *command)
 {
-	struct program_traits traits = { NULL, false };
+	struct program_traits traits = { 0 };
 	AUTO_FREE char *path = program_find(command);
 	if (!path)
 		return traits;
@@ -49,8 +49,7 @@ struct program_traits program_inspect(const char *command)
 	if (fd < 0 || !elf_image_open(fd, &file, &err))
 		return traits;
 	AUTO(dynamic_info_free) struct dynamic_info info = dynamic_info_read(file);
-	if (info.is_static)
-		traits.ignores_preload = "it is statically linked";
+	traits.is_static = info.is_static && !traits.ignores_preload;
 	ARRAY_FOREACH(name, info.needed)
 		traits.uses_shared_asan |= text_starts_with(*name, "libasan.") ||
 					   text_starts_with(*name, "libclang_rt.asan");

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 
 struct program_traits {
-	const char *ignores_preload; /* Why, as the end of a sentence; NULL if it does not. */
-	bool uses_shared_asan;
+	const char *ignores_preload; /* Why it cannot be profiled, to end a sentence; or NULL. */
+	bool is_static, uses_shared_asan;
 };
 
 /* Searches PATH as the shell does. The caller frees the path; NULL if there is none. */

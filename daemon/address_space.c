@@ -94,7 +94,9 @@ struct stack *address_space_resolve(struct address_space *space, const struct tr
 		else if (!module->is_sampler)
 			places[depth++] = binary_place(module->binary, address - module->bias);
 	}
-	if (!rooted || depth == 0)
+	if (rooted && count == 0) /* See feed_kernel_time() in attach/feed.h. */
+		places[depth++] = marker_place(MARKER_KERNEL);
+	else if (!rooted || depth == 0)
 		places[depth++] = marker_place(MARKER_TRUNCATED);
 	return stack_of(places, depth);
 }

@@ -9,6 +9,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define POLL_NS (20 * MILLISECOND_NS)
 /* After the root's end: how soon the file is written again when another process has ended, and
@@ -23,6 +24,21 @@ static struct tree tree;
 static struct recording *recording;
 static int outcome_fd = -1;
 static size_t departures;
+
+static void identify(struct greeting *greeting)
+{
+	const struct wire_header *hello = &greeting->hello->header;
+	const char *pid = greeting->labels + strlen(greeting->labels) + 1;
+	if (!(hello->flags & WIRE_HELLO_STAND_IN) || greeting->uid != geteuid() ||
+	    pid >= (const char *)hello + hello->size)
+		return;
+	greeting->has_stand_in = true;
+	greeting->pid = MAX(0, atoi(pid));
+	AUTO_FREE char *folder = xasprintf("/proc/%d", greeting->pid);
+	struct stat status;
+	if (stat(folder, &status) == 0)
+		greeting->uid = status.st_uid;
+}
 
 static struct recording *admit(const struct greeting *greeting, struct error *err)
 {
@@ -117,7 +133,9 @@ static void leave_programs_cpus(void)
 
 bool private_run(const struct private_options *options, struct error *err)
 {
-	static const struct policy policy = { .admit = admit, .on_leave = on_leave };
+	static const struct policy policy = { .admit = admit,
+					      .on_leave = on_leave,
+					      .identify = identify };
 	const char *description = getenv(TREE_VARIABLE);
 	if (!description || !tree_parse(description, &tree))
 		return error_set(err, "--private is for libsleepy.so and `sleepy record` alone");

@@ -22,7 +22,7 @@ static bool read_text(int fd, char *text, size_t size)
 	return length > 0;
 }
 
-int procfs_open(int pid, const char *name)
+static int open_file(int pid, const char *name)
 {
 	char path[2 * PATH_SIZE];
 	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
@@ -33,7 +33,7 @@ static int open_task_file(int pid, int tid, const char *name)
 {
 	char path[PATH_SIZE];
 	snprintf(path, sizeof path, "task/%d/%s", tid, name);
-	return procfs_open(pid, path);
+	return open_file(pid, path);
 }
 
 static bool read_task_file(int pid, int tid, const char *name, char *text, size_t size)
@@ -42,8 +42,7 @@ static bool read_task_file(int pid, int tid, const char *name, char *text, size_
 	return read_text(fd, text, size);
 }
 
-/* `key` includes the line break before it, which a thread's name cannot hold unescaped. */
-static const char *field(const char *text, const char *key)
+const char *procfs_field(const char *text, const char *key)
 {
 	const char *found = strstr(text, key);
 	return found ? found + strlen(key) : "";
@@ -57,7 +56,7 @@ int procfs_find_process(int pid, int pidfd)
 	/* This /proc belongs to an outer namespace, where the same number is someone else. */
 	snprintf(path, sizeof path, "/proc/self/fdinfo/%d", pidfd);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	return read_text(fd, text, sizeof text) ? MAX(0, atoi(field(text, "\nPid:"))) : 0;
+	return read_text(fd, text, sizeof text) ? MAX(0, atoi(procfs_field(text, "\nPid:"))) : 0;
 }
 
 uint32_t procfs_own_tid(int pid, int tid)
@@ -67,7 +66,7 @@ uint32_t procfs_own_tid(int pid, int tid)
 		return 0;
 	uint32_t innermost = 0;
 	char *end;
-	for (const char *at = field(text, "\nNSpid:"); *at == '\t'; at = end)
+	for (const char *at = procfs_field(text, "\nNSpid:"); *at == '\t'; at = end)
 		innermost = strtoul(at, &end, 10);
 	return innermost;
 }
@@ -86,9 +85,39 @@ static void compare_thread(void *context, int tid)
 
 int procfs_find_thread(int pid, uint32_t own_tid)
 {
+	static int offset; /* Both namespaces count up, so the last answer suggests the next. */
 	struct thread_search search = { pid, 0, own_tid };
-	procfs_list_threads(pid, compare_thread, &search);
+	compare_thread(&search, (int)own_tid + offset);
+	if (!search.found)
+		procfs_list_threads(pid, compare_thread, &search);
+	offset = search.found ? search.found - (int)own_tid : offset;
 	return search.found;
+}
+
+static void note_if_alive(void *context, int tid)
+{
+	struct thread_search *search = context;
+	char text[128];
+	if (search->found || !read_task_file(search->pid, tid, "stat", text, sizeof text))
+		return;
+	const char *name_end = strrchr(text, ')');
+	if (name_end && name_end[1] && !strchr("ZX", name_end[2]))
+		search->found = tid;
+}
+
+int procfs_live_thread(int pid)
+{
+	struct thread_search search = { .pid = pid };
+	note_if_alive(&search, pid);
+	if (!search.found)
+		procfs_list_threads(pid, note_if_alive, &search);
+	return search.found;
+}
+
+int procfs_open(int pid, const char *name)
+{
+	int tid = procfs_live_thread(pid);
+	return open_file(tid ? tid : pid, name);
 }
 
 size_t procfs_count_threads(int pid)
@@ -185,9 +214,9 @@ bool task_read_status(const struct task *task, struct task_status *out)
 	char text[STATUS_SIZE];
 	if (!read_task_file(task->pid, task->tid, "status", text, sizeof text))
 		return false;
-	out->state = *field(text, "\nState:\t");
-	out->sleeps = atoll(field(text, "\nvoluntary_ctxt_switches:"));
-	out->preemptions = atoll(field(text, "\nnonvoluntary_ctxt_switches:"));
+	out->state = *procfs_field(text, "\nState:\t");
+	out->sleeps = atoll(procfs_field(text, "\nvoluntary_ctxt_switches:"));
+	out->preemptions = atoll(procfs_field(text, "\nnonvoluntary_ctxt_switches:"));
 	return true;
 }
 
@@ -202,7 +231,7 @@ bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 	char text[WIRE_NAME_SIZE + 1] = "";
 	if (!read_task_file(task->pid, task->tid, "comm", text, sizeof text))
 		return false;
-	text[strlen(text) - 1] = '\0'; /* The line break. */
+	text[MAX(strlen(text), 1) - 1] = '\0'; /* The line break. */
 	memcpy(name, text, WIRE_NAME_SIZE);
 	return true;
 }

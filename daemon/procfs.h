@@ -16,7 +16,13 @@ uint32_t procfs_own_tid(int pid, int tid); /* The reverse. */
 
 size_t procfs_count_threads(int pid);
 void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *context);
-int procfs_open(int pid, const char *name);
+/* The first thread unless that has ended, in which case /proc shows the process's memory and files
+ * only under another. 0 if all have ended. */
+int procfs_live_thread(int pid);
+int procfs_open(int pid, const char *name); /* Under that thread. */
+/* What follows `key` in a file such as `status`, or "". `key` includes the line break before it,
+ * which a thread's name cannot hold unescaped. */
+const char *procfs_field(const char *text, const char *key);
 
 /* The files of one thread that are read every round, open for as long as descriptors last. */
 struct task {

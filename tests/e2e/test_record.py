@@ -76,14 +76,7 @@ class Record(ProductTest):
         self.assertTrue(profile.select("spin_until_input"))
         self.assertFalse(profile.select("later_work"))
 
-    def test_a_static_program_is_named_as_such(self):
-        self.scratch.build("steps.c", "-static")
-        done = self.scratch.run([*RECORD, "./steps", "pid"], status=1)
-        self.assertTrue(done.out)
-        self.assertRegex(done.err, r"\Asleepy: no profile: \./steps .*statically linked\n\Z")
-        self.assertFalse(self.output.exists())
-
-    def test_so_is_a_set_user_id_program(self):
+    def test_a_set_user_id_program_is_named_as_such(self):
         done = self.scratch.run([*RECORD, "su", "--version"], status=1)
         self.assertIn("set-user-ID", done.err)
         self.assertFalse(self.output.exists())

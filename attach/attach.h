@@ -1,0 +1,37 @@
+/* attach/attach.h: profiling a process that has no sampler in it.
+ *
+ * A stand-in, which is a process of its own, samples the running threads from outside and sends a
+ * private collector the records that a sampler would. The collector does the rest as usual. The
+ * stand-in outlives whoever started it for as long as it takes to leave no thread disturbed. */
+#pragma once
+#include "common/error.h"
+#include "common/tree.h"
+
+enum attach_engine {
+	ATTACH_AUTO, /* perf, and stops for the threads that perf cannot show. */
+	ATTACH_PERF,
+	ATTACH_PTRACE,
+};
+
+struct attach_plan {
+	int pid;
+	enum attach_engine engine;
+	int64_t period_ns;
+	bool has_wall;
+	const char *labels;
+	/* If set, the process is about to exec this, and its descendants are followed too. */
+	char *const *command;
+};
+
+/* Whether the process can be profiled. A refusal names the rule and the cure. It may narrow the
+ * engine to the one that the system allows. */
+MUST_CHECK bool attach_check(struct attach_plan *plan, struct error *err);
+
+/* The base of its argv[0]. The caller frees it. */
+char *attach_program_name(int pid);
+
+/* Returns once sampling has begun. The caller owns *control, a socket that becomes readable when
+ * sampling has ended. Shutting down its writing side, or closing it, ends sampling, except that of
+ * a command. */
+MUST_CHECK bool attach_start(const struct attach_plan *plan, const struct tree *tree, int *control,
+			     struct error *err);

@@ -1,0 +1,150 @@
+#include "attach/process_facts.h"
+
+#include "attach/attach.h"
+#include "common/cleanup.h"
+#include "common/text.h"
+#include "daemon/procfs.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_NAME = 255, MAX_COMMAND = 1500 };
+/* From proc(5): fields of `stat`, and bits of its flags. */
+enum { STAT_STATE = 3, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
+enum { FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
+
+#define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))
+#define IGNORED_BY_DEFAULT \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+/* Returns the length. */
+static size_t read_start(int pid, const char *name, char *text, size_t size)
+{
+	AUTO_CLOSE int fd = procfs_open(pid, name);
+	ssize_t length = read(fd, text, size - 1);
+	text[MAX(length, 0)] = '\0';
+	return MAX(length, 0);
+}
+
+/* The process's own `stat` would add up all of its threads. */
+static bool read_stat(int pid, int tid, uint64_t fields[STAT_START_STACK + 1])
+{
+	char name[64], text[1024];
+	snprintf(name, sizeof name, "task/%d/stat", tid);
+	read_start(pid, name, text, sizeof text);
+	const char *at = strrchr(text, ')');
+	for (int number = STAT_STATE; at && number <= STAT_START_STACK; number++)
+		if ((at = strchr(at + 1, ' ')))
+			fields[number] = strtoull(at, NULL, 10);
+	return at;
+}
+
+/* Returns the real id. */
+static uint32_t read_ids(const char *text, bool *differ)
+{
+	char *rest;
+	uint32_t real = strtoul(text, &rest, 10), effective = strtoul(rest, &rest, 10);
+	*differ |= effective != real || strtoul(rest, NULL, 10) != real;
+	return real;
+}
+
+bool process_facts_read(int pid, struct process_facts *out)
+{
+	char text[8192], path[64];
+	uint64_t fields[STAT_START_STACK + 1];
+	struct stat owner;
+	int live = procfs_live_thread(pid);
+	snprintf(path, sizeof path, "/proc/%d/status", live ? live : pid);
+	if (!read_start(pid, "status", text, sizeof text) || !read_stat(pid, pid, fields) ||
+	    stat(path, &owner) != 0)
+		return false;
+	uint64_t caught = strtoull(procfs_field(text, "\nSigCgt:"), NULL, 16);
+	*out = (struct process_facts){
+		.process = atoi(procfs_field(text, "\nTgid:")),
+		.parent = atoi(procfs_field(text, "\nPPid:")),
+		.tracer = atoi(procfs_field(text, "\nTracerPid:")),
+		.capabilities = strtoull(procfs_field(text, "\nCapPrm:"), NULL, 16),
+		.is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD,
+		.ignored_signals = strtoull(procfs_field(text, "\nSigIgn:"), NULL, 16) |
+				   (IGNORED_BY_DEFAULT & ~caught),
+	};
+	out->uid = read_ids(procfs_field(text, "\nUid:"), &out->has_other_ids);
+	out->gid = read_ids(procfs_field(text, "\nGid:"), &out->has_other_ids);
+	out->is_dumpable = owner.st_uid == out->uid; /* Otherwise its files are root's. */
+	out->may_trace_anyone = out->capabilities >> CAP_SYS_PTRACE & 1;
+	return true;
+}
+
+bool image_facts_read(int pid, struct image_facts *out)
+{
+	uint64_t fields[STAT_START_STACK + 1];
+	int tid = procfs_live_thread(pid);
+	if (!tid || !read_stat(pid, tid, fields))
+		return false;
+	*out = (struct image_facts){
+		.is_loaded = fields[STAT_END_CODE] > 1,
+		.is_inherited = tid == pid && fields[STAT_FLAGS] & FLAG_FORKED_WITHOUT_EXEC,
+		.first_sp = fields[STAT_START_STACK],
+	};
+	return true;
+}
+
+char *attach_program_name(int pid)
+{
+	char text[MAX_COMMAND];
+	read_start(pid, "cmdline", text, sizeof text);
+	if (!*text_base_name(text) && read_start(pid, "comm", text, sizeof text))
+		text[MAX(strlen(text), 1) - 1] = '\0';
+	return xstrndup(text_base_name(text), MAX_NAME);
+}
+
+char *process_command(int pid)
+{
+	char text[MAX_COMMAND + 1];
+	size_t length = read_start(pid, "cmdline", text, sizeof text);
+	while (length && !text[length - 1])
+		length--;
+	for (size_t i = 0; i < length; i++)
+		if (!text[i])
+			text[i] = ' ';
+	return xstrdup(text);
+}
+
+bool process_has_variable(int pid, const char *start, const char *part)
+{
+	FILE *file = fdopen(procfs_open(pid, "environ"), "r");
+	if (!file)
+		return false;
+	AUTO_FREE char *entry = NULL;
+	bool found = false;
+	for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;)
+		found = text_starts_with(entry, start) && strstr(entry, part);
+	fclose(file);
+	return found;
+}
+
+bool process_heeds_preload(int pid)
+{
+	Elf64_auxv_t entries[64];
+	AUTO_CLOSE int fd = procfs_open(pid, "auxv");
+	ssize_t size = read(fd, entries, sizeof entries);
+	bool has_loader = false, is_secure = false;
+	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *entries; i++) {
+		has_loader |= entries[i].a_type == AT_BASE && entries[i].a_un.a_val;
+		is_secure |= entries[i].a_type == AT_SECURE && entries[i].a_un.a_val;
+	}
+	return has_loader && !is_secure;
+}
+
+long kernel_setting(const char *name)
+{
+	char path[96], text[32] = "";
+	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return read(fd, text, sizeof text - 1) > 0 ? atol(text) : -1;
+}

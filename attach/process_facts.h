@@ -1,0 +1,34 @@
+/* attach/process_facts.h: what /proc tells of a whole process, and of the image that it runs. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct process_facts {
+	int process; /* Differs from the id that was asked for if that is a thread's. */
+	int parent, tracer;
+	uint32_t uid, gid;  /* The real ones. */
+	bool has_other_ids; /* Effective or saved ones. */
+	uint64_t capabilities;
+	bool is_dumpable, is_kernel_thread, may_trace_anyone;
+	uint64_t ignored_signals; /* Bit 0 is signal 1. Those ignored by default are included. */
+};
+
+bool process_facts_read(int pid, struct process_facts *out);
+
+struct image_facts {
+	bool is_loaded;	   /* False in the middle of exec, or if that is hidden from us. */
+	bool is_inherited; /* It has not called exec since its fork. */
+	uint64_t first_sp; /* Where the first thread's stack began. */
+};
+
+bool image_facts_read(int pid, struct image_facts *out);
+
+/* Its arguments, joined by spaces. The caller frees the text. */
+char *process_command(int pid);
+/* Whether its image began with a variable whose `NAME=value` has this start and holds `part`. */
+bool process_has_variable(int pid, const char *start, const char *part);
+/* Whether its image was started by a loader that heeds LD_PRELOAD. */
+bool process_heeds_preload(int pid);
+
+/* A number under /proc/sys/kernel; -1 if there is none. */
+long kernel_setting(const char *name);

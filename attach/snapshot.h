@@ -1,0 +1,9 @@
+/* attach/snapshot.h: a running thread's registers and stack at one moment, from either engine. */
+#pragma once
+#include "daemon/unwinder.h"
+
+struct snapshot {
+	struct registers registers;
+	struct stack_copy stack; /* Its bytes are borrowed. */
+	unsigned kernel_work;	 /* WIRE_SAMPLE_SYSTEM_CALL, WIRE_SAMPLE_PAGE_FAULT or 0. */
+};

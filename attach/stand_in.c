@@ -1,0 +1,179 @@
+/* The stand-in's process and its rounds. */
+#include "attach/attach.h"
+#include "attach/births.h"
+#include "attach/process_facts.h"
+#include "attach/subject.h"
+#include "common/cleanup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#define SHORTEST_ROUND_NS MILLISECOND_NS
+#define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
+
+static const struct attach_plan *plan;
+static const struct tree *tree;
+static struct subject *subjects;
+static int signals;
+static bool is_asked_to_end;
+
+static struct subject *find_subject(int pid)
+{
+	struct subject *subject;
+	HASH_FIND_INT(subjects, &pid, subject);
+	return subject;
+}
+
+static struct subject *add_subject(int pid, bool is_young)
+{
+	struct subject *subject = subject_create(pid, plan, tree, is_young);
+	HASH_ADD_INT(subjects, image.pid, subject);
+	return subject;
+}
+
+/* One whose parent has ended at once is known by the variable that it has inherited. */
+static void adopt_if_descendant(int pid, int parent)
+{
+	char assignment[TREE_TEXT_SIZE];
+	tree_format(tree, assignment);
+	if (!find_subject(pid) &&
+	    (find_subject(parent) || process_has_variable(pid, assignment, "")))
+		add_subject(pid, true);
+}
+
+static void serve_stops(void)
+{
+	for (struct stopped_thread stopped; stops_next(&stopped);) {
+		struct subject *subject = find_subject(stopped.pid);
+		struct runner *runner = subject && subject->is_sampled
+						? roster_find(&subject->roster, stopped.tid)
+						: NULL;
+		if (runner)
+			runner_take_stop(runner, &stopped);
+		else
+			stop_release(&stopped);
+	}
+}
+
+/* `control` may be -1. */
+static void wait_until(int64_t deadline_ns, int control)
+{
+	struct pollfd watched[] = { { .fd = signals, .events = POLLIN },
+				    { .fd = control, .events = POLLIN } };
+	do {
+		struct timespec rest =
+			timespec_from_ns(MAX(0, deadline_ns - clock_ns(CLOCK_MONOTONIC)));
+		if (ppoll(watched, COUNT_OF(watched), &rest, NULL) <= 0)
+			return;
+		struct signalfd_siginfo signal;
+		if (watched[0].revents && read(signals, &signal, sizeof signal) > 0)
+			is_asked_to_end |= signal.ssi_signo != SIGCHLD;
+		serve_stops();
+		is_asked_to_end |= watched[1].revents != 0;
+	} while (!is_asked_to_end && clock_ns(CLOCK_MONOTONIC) < deadline_ns);
+}
+
+static void run_round(int64_t round_ns)
+{
+	struct subject *subject, *next;
+	HASH_ITER(hh, subjects, subject, next) {
+		is_asked_to_end |= feed_is_unwanted(&subject->image.feed);
+		if (!subject_attend(subject, clock_ns(CLOCK_MONOTONIC), round_ns)) {
+			HASH_DEL(subjects, subject);
+			subject_free(subject);
+		}
+	}
+}
+
+static void follow(int control, struct births *births)
+{
+	int64_t round_ns = MAX(SHORTEST_ROUND_NS, MIN(plan->period_ns, LONGEST_ROUND_NS));
+	struct image_facts collector;
+	for (unsigned round = 0; subjects && !is_asked_to_end; round++) {
+		/* A random length keeps the rounds from falling into step with the program. */
+		wait_until(clock_ns(CLOCK_MONOTONIC) + round_ns / 2 + random() % round_ns, control);
+		if (births)
+			births_list(births, adopt_if_descendant);
+		run_round(round_ns);
+		if (round % 64 == 0 && !image_facts_read((int)tree->collector, &collector))
+			break;
+	}
+	HASH_FREE_ALL(subjects, subject_free);
+}
+
+/* It must hold none of the command's streams, and be out of the reach of the terminal's signals. */
+static void stand_apart(void)
+{
+	setsid();
+	prctl(PR_SET_NAME,
+	      "stand-in"); /* Whoever kills every `sleepy` must leave it to clean up. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	for (int fd = 0; fd < FD_SETSIZE; fd++) {
+		if (fd <= STDERR_FILENO)
+			dup2(nothing, fd);
+		else if (fcntl(fd, F_GETFD) == 0)
+			close(fd);
+	}
+	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE };
+	for (size_t i = 0; i < COUNT_OF(limits); i++) {
+		struct rlimit limit;
+		if (getrlimit(limits[i], &limit) == 0)
+			setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	}
+	sigset_t set;
+	sigfillset(&set);
+	sigprocmask(SIG_SETMASK, &set, NULL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGTERM);
+	signal(SIGCHLD, SIG_DFL);
+	signals = signalfd(-1, &set, SFD_CLOEXEC);
+	srandom(clock_ns(CLOCK_MONOTONIC));
+}
+
+__attribute__((noreturn)) static void stand_in(int control)
+{
+	stand_apart();
+	struct births births;
+	births_open(&births);
+	struct error outcome = { "" };
+	struct subject *first = add_subject(plan->pid, plan->command);
+	bool has_begun =
+		plan->command ? subject_announce(first, &outcome) : subject_begin(first, &outcome);
+	send(control, &outcome, sizeof outcome, MSG_NOSIGNAL);
+	if (has_begun)
+		follow(plan->command ? -1 : control, plan->command ? &births : NULL);
+	close(control);
+	while (stops_are_pending())
+		wait_until(clock_ns(CLOCK_MONOTONIC) + SECOND_NS / 10, -1);
+	_exit(0);
+}
+
+bool attach_start(const struct attach_plan *new_plan, const struct tree *new_tree, int *control,
+		  struct error *err)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_from_errno(err, errno, "cannot create a socket");
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	plan = new_plan;
+	tree = new_tree;
+	pid_t child = fork();
+	if (child < 0)
+		return error_from_errno(err, errno, "cannot start a process");
+	close_fd(child ? &theirs : &ours);
+	if (child == 0)
+		stand_in(theirs);
+	if (recv(ours, err, sizeof *err, 0) != sizeof *err)
+		return error_set(err, "the process that was to sample it died");
+	if (err->message[0])
+		return false;
+	*control = take_fd(&ours);
+	return true;
+}

@@ -1,0 +1,121 @@
+#include "attach/subject.h"
+
+#include "attach/process_facts.h"
+#include "common/cleanup.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum { MAX_COMMAND = 1500 };
+
+struct subject *subject_create(int pid, const struct attach_plan *plan, const struct tree *tree,
+			       bool is_young)
+{
+	struct subject subject = { .image = { .plan = plan, .pid = pid, .memory_fd = -1 },
+				   .tree = tree,
+				   .is_young = is_young };
+	return xmemdup(&subject, sizeof subject);
+}
+
+static void end_image(struct subject *subject, enum wire_type last_word)
+{
+	if (subject->is_sampled) {
+		roster_close(&subject->roster, last_word);
+		layout_close(&subject->image.layout);
+	}
+	subject->is_sampled = false;
+	close_fd(&subject->image.memory_fd);
+}
+
+void subject_free(struct subject *subject)
+{
+	end_image(subject, WIRE_EXIT);
+	feed_close(&subject->image.feed);
+	free(subject);
+}
+
+/* Such a descendant reports to the same collector by itself. */
+static bool has_own_sampler(const struct subject *subject)
+{
+	char assignment[TREE_TEXT_SIZE];
+	int pid = subject->image.pid;
+	tree_format(subject->tree, assignment);
+	return subject->image.plan->command && process_heeds_preload(pid) &&
+	       process_has_variable(pid, "LD_PRELOAD=", "libsleepy.so") &&
+	       process_has_variable(pid, assignment, "");
+}
+
+bool subject_begin(struct subject *subject, struct error *err)
+{
+	struct image *image = &subject->image;
+	struct image_facts facts;
+	AUTO_CLOSE int memory_fd = procfs_open(image->pid, "mem");
+	if (memory_fd < 0)
+		return error_from_errno(err, errno, "its memory cannot be read");
+	if (!image_facts_read(image->pid, &facts) || !facts.is_loaded)
+		return true; /* The next round tries again. */
+	image->memory_fd = take_fd(&memory_fd);
+	subject->is_inherited = facts.is_inherited;
+	if (has_own_sampler(subject))
+		return true;
+
+	feed_close(&image->feed);
+	if (!feed_open(&image->feed, subject->tree, err))
+		return false;
+	layout_open(&image->layout, image->pid, image->memory_fd, &image->feed);
+	roster_open(&subject->roster, image, facts.first_sp, subject->is_young);
+	subject->is_sampled = subject->is_young = true;
+	AUTO_FREE char *program = attach_program_name(image->pid);
+	AUTO_FREE char *command = process_command(image->pid);
+	struct introduction who = { image->pid, procfs_own_tid(image->pid, image->pid), program,
+				    command };
+	return feed_connect(&image->feed, image->plan, &who, err);
+}
+
+bool subject_announce(struct subject *subject, struct error *err)
+{
+	struct image *image = &subject->image;
+	char command[MAX_COMMAND] = "";
+	for (char *const *word = image->plan->command; *word; word++)
+		snprintf(command + strlen(command), sizeof command - strlen(command), "%s%s",
+			 word == image->plan->command ? "" : " ", *word);
+	AUTO_FREE char *program = xstrndup(text_base_name(*image->plan->command), NAME_MAX);
+	if (!feed_open(&image->feed, subject->tree, err))
+		return false;
+	image->memory_fd = procfs_open(image->pid, "mem");
+	subject->is_inherited = true;
+	clockid_t clock;
+	clock_getcpuclockid(image->pid, &clock);
+	feed_thread(&image->feed, &(struct wire_thread){ .header.type = WIRE_EXEC,
+							 .tid = image->pid,
+							 .time_ns = clock_ns(CLOCK_MONOTONIC),
+							 .cpu_ns = clock_ns(clock) });
+	struct introduction who = { image->pid, image->pid, program, command };
+	return feed_connect(&image->feed, image->plan, &who, err);
+}
+
+static bool image_has_gone(const struct subject *subject)
+{
+	struct image_facts facts;
+	return pread(subject->image.memory_fd, &(char){ 0 }, 1, 0) == 0 ||
+	       (subject->is_inherited && image_facts_read(subject->image.pid, &facts) &&
+		!facts.is_inherited &&
+		procfs_live_thread(subject->image.pid) == subject->image.pid);
+}
+
+bool subject_attend(struct subject *subject, int64_t now_ns, int64_t round_ns)
+{
+	struct image *image = &subject->image;
+	if (image->memory_fd < 0 || image_has_gone(subject)) {
+		if (!procfs_live_thread(image->pid))
+			return false;
+		struct error unused; /* One that has gained privileges may drop them again. */
+		end_image(subject, WIRE_EXEC);
+		if (!subject_begin(subject, &unused))
+			return true;
+	}
+	if (subject->is_sampled && roster_attend(&subject->roster, now_ns, round_ns))
+		layout_keep_up(&image->layout, now_ns);
+	return true;
+}
