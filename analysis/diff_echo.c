@@ -3,7 +3,7 @@
 #include "analysis/idle.h"
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "analysis/diff_pairing.h"
 #include "analysis/diff_twins.h"
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
-#include "formats/key_set.h"
 
 #include <string.h>
 

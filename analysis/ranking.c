@@ -3,7 +3,7 @@
 #include "analysis/frames.h"
 #include "analysis/labels.h"
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 #include "formats/names.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "analysis/labels.h"
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/doctor_packages.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
-#include "formats/key_set.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -3,11 +3,11 @@
 #include "cli/reading.h"
 #include "cli/resolve.h"
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "formats/callgrind.h"
 #include "formats/copy.h"
 #include "formats/folded.h"
-#include "formats/key_set.h"
 #include "formats/pprof.h"
 
 #include <errno.h>

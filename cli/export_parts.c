@@ -2,7 +2,7 @@
 
 #include "analysis/labels.h"
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <ctype.h>
 #include <inttypes.h>

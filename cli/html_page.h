@@ -3,7 +3,7 @@
 #pragma once
 #include "analysis/source.h"
 #include "common/file.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <jansson.h>
 

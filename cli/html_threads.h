@@ -1,7 +1,7 @@
 /* cli/html_threads.h: what the HTML report's thread picker offers. */
 #pragma once
 #include "analysis/labels.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <jansson.h>
 

@@ -3,10 +3,10 @@
 #include "cli/resolve_match.h"
 #include "cli/resolve_names.h"
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "formats/address.h"
 #include "formats/copy.h"
-#include "formats/key_set.h"
 #include "symbolize/demangle.h"
 
 #include <inttypes.h>

@@ -139,8 +139,11 @@ bool matches_find(struct matches *matches, const struct profile *profile, const 
 
 void matches_free(struct matches *matches)
 {
-	ARRAY_FOREACH(file, matches->files)
+	ARRAY_FOREACH(file, matches->files) {
+		while (module_fill_cache((*file)->module))
+			continue;
 		program_file_close(*file);
+	}
 	free(matches->files.items);
 	free(matches->of_mapping);
 }

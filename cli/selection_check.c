@@ -4,7 +4,7 @@
 #include "cli/messages.h"
 #include "cli/selection.h"
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "formats/callgrind.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "common/version.h"
 #include "formats/address.h"
-#include "formats/key_set.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* A program's exit waits for this, so the work is bounded, and the busiest sources come first. */
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/key_set.h"
 #include "formats/fingerprint.h"
-#include "formats/key_set.h"
 
 #include <string.h>
 

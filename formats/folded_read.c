@@ -1,7 +1,7 @@
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "formats/folded.h"
 #include "formats/intake.h"
-#include "formats/key_set.h"
 #include "formats/lines.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* The file is made of its machine's words: a header `0 3 0 PERIOD 0`, records `COUNT DEPTH PC...`
  * and the end mark `0 1 0`. It is read twice, since the memory map comes last. */
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "formats/gperftools.h"
 #include "formats/intake.h"
-#include "formats/key_set.h"
 #include "formats/lines.h"
 #include "formats/memory_map.h"
 

@@ -2,9 +2,9 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "formats/decode.h"
-#include "formats/key_set.h"
 #include "formats/limits.h"
 #include "formats/merge.h"
 #include "formats/window_name.h"

@@ -1,7 +1,7 @@
 #include "formats/merge.h"
 
 #include "common/cleanup.h"
-#include "formats/key_set.h"
+#include "common/key_set.h"
 #include "formats/limits.h"
 
 #include <string.h>

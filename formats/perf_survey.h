@@ -2,8 +2,8 @@
  * its first sample. */
 #pragma once
 #include "common/file.h"
+#include "common/key_set.h"
 #include "formats/intake.h"
-#include "formats/key_set.h"
 
 /* Starts zeroed. */
 struct perf_survey {

@@ -1,7 +1,7 @@
 /* formats/pprof_tables.h: all of a pprof file but its samples, checked and put into a profile, and
  * what the file's own numbers stand for there. */
 #pragma once
-#include "formats/key_set.h"
+#include "common/key_set.h"
 #include "formats/pprof.pb-c.h"
 #include "formats/profile.h"
 

@@ -1,8 +1,8 @@
 /* Protobuf messages that follow each other read as one, so each entry is packed as a Profile of
  * its own and no second copy of the whole profile is ever built. */
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "formats/gzip.h"
-#include "formats/key_set.h"
 #include "formats/pprof.h"
 #include "formats/pprof.pb-c.h"
 

@@ -1,8 +1,8 @@
 #include "formats/profile.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
-#include "formats/key_set.h"
 
 #include <assert.h>
 #include <stdarg.h>

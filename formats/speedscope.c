@@ -3,9 +3,9 @@
 #include "formats/speedscope.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/version.h"
 #include "formats/address.h"
-#include "formats/key_set.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -6,8 +6,6 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libdeflate.h>
-#include <stdio.h>
 #include <string.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -44,20 +42,10 @@ static struct supplement_link read_supplement_link(const struct elf_file *file)
 	return (struct supplement_link){ name, { link.data + id_at, link.size - id_at } };
 }
 
-static uint32_t crc_of(const struct elf_file *file)
-{
-	uint8_t block[64 * 1024];
-	uint32_t crc = 0;
-	ssize_t got;
-	for (off_t at = 0; (got = pread(file->fd, block, sizeof block, at)) > 0; at += got)
-		crc = libdeflate_crc32(crc, block, got);
-	return crc;
-}
-
 static bool matches(const struct search *search, const struct elf_file *file)
 {
 	if (!search->id.size)
-		return crc_of(file) == search->crc;
+		return elf_file_crc(file) == search->crc;
 	struct bytes id = file->build_id.size ? file->build_id : read_supplement_link(file).id;
 	return id.size == search->id.size && !memcmp(id.data, search->id.data, id.size);
 }
@@ -102,9 +90,7 @@ static void try_build_id(struct search *search)
 {
 	if (search->id.size < 2)
 		return;
-	AUTO_FREE char *hex = xcalloc(search->id.size + 1, 2);
-	for (size_t i = 0; i < search->id.size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", search->id.data[i]);
+	AUTO_FREE char *hex = build_id_as_hex(search->id);
 	try_path(search, xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex, hex + 2));
 }
 

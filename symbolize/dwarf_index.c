@@ -18,6 +18,7 @@ struct dwarf_index {
 	struct function_names *names;
 	const char *path;
 	struct error *problem;
+	bool is_split;
 };
 
 static void note_damage(struct dwarf_index *index)
@@ -84,6 +85,7 @@ static void open_unit(struct dwarf_index *index, struct unit *unit)
 	Dwarf_Die split = { 0 };
 	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	unit->functions.die = type == DW_UT_skeleton && split.addr ? split : unit->die;
+	index->is_split |= type == DW_UT_skeleton;
 	if (type == DW_UT_skeleton && !split.addr) {
 		const char *name = die_string(&unit->die, DW_AT_dwo_name)
 					   ?: die_string(&unit->die, DW_AT_GNU_dwo_name);
@@ -104,11 +106,12 @@ static struct source_line call_site(struct unit *unit, Dwarf_Die *call)
 /* Fills in the frames but for the last one's line, and returns how many. */
 static size_t follow_inlined_calls(struct dwarf_index *index, struct unit *unit,
 				   struct scope *scope, uint64_t elf_addr,
-				   struct located_function *frames)
+				   struct located_function *frames, uint64_t *until)
 {
 	size_t count = 1;
 	const struct range *inner;
-	while (count < DWARF_INDEX_MAX_FRAMES && (inner = scope_find_inner(scope, elf_addr))) {
+	while (count < DWARF_INDEX_MAX_FRAMES &&
+	       (inner = scope_find_inner(scope, elf_addr, until))) {
 		scope = &scope->inner.items[inner->value];
 		frames[count - 1].where = call_site(unit, &scope->die);
 		frames[count++] = (struct located_function){ .function = function_of_inlined(
@@ -121,44 +124,57 @@ static size_t follow_inlined_calls(struct dwarf_index *index, struct unit *unit,
 
 static size_t find_in_function(struct dwarf_index *index, struct unit *unit,
 			       const struct range *code, uint64_t elf_addr, struct aliases aliases,
-			       struct located_function *frames)
+			       struct located_function *frames, uint64_t *until)
 {
 	struct scope *function = &unit->functions.inner.items[code->value];
 	frames[0] = (struct located_function){ .function = function_of_subprogram(
 						       index->names, &function->die, aliases) };
-	size_t count = follow_inlined_calls(index, unit, function, elf_addr, frames);
+	size_t count = follow_inlined_calls(index, unit, function, elf_addr, frames, until);
 	struct located_function *last = &frames[count - 1];
-	last->where =
-		line_table_is_folded(&unit->lines, code->end)
-			? line_table_find_folded(&unit->lines, elf_addr, last->function->start_line)
-			: line_table_find(&unit->lines, elf_addr);
+	last->where = line_table_find(&unit->lines, elf_addr, until);
+	if (function->lines_end != code->end) {
+		function->lines_end = code->end;
+		function->is_folded = line_table_is_folded(&unit->lines, code->end);
+	}
+	if (function->is_folded)
+		last->where =
+			line_table_find_folded(&unit->lines, elf_addr, last->function->start_line);
 	return count;
 }
 
 size_t dwarf_index_find(struct dwarf_index *index, uint64_t elf_addr, struct aliases aliases,
-			struct located_function frames[DWARF_INDEX_MAX_FRAMES])
+			struct located_function frames[DWARF_INDEX_MAX_FRAMES], uint64_t *until)
 {
-	const struct range *covering = range_table_find(&index->ranges, elf_addr);
+	const struct range *covering = range_table_find_until(&index->ranges, elf_addr, until);
 	if (!covering)
 		return 0;
 	struct unit *unit = &index->units.items[covering->value];
 	if (!unit->is_open)
 		open_unit(index, unit);
 
-	const struct range *code = scope_find_inner(&unit->functions, elf_addr);
+	const struct range *code = scope_find_inner(&unit->functions, elf_addr, until);
 	if (unit->functions.is_damaged)
 		note_damage(index);
 	size_t count = 1;
 	if (code) {
-		count = find_in_function(index, unit, code, elf_addr, aliases, frames);
+		count = find_in_function(index, unit, code, elf_addr, aliases, frames, until);
 	} else if (aliases.count) {
-		frames[0] = (struct located_function){ function_of_symbol(index->names,
-									  aliases.symbols),
-						       line_table_find(&unit->lines, elf_addr) };
+		frames[0] =
+			(struct located_function){ function_of_symbol(index->names,
+								      aliases.symbols),
+						   line_table_find(&unit->lines, elf_addr, until) };
 	} else {
 		return 0;
 	}
-	if (elf_addr < MAX(unit->discarded_end, unit->functions.discarded_end))
+	uint64_t discarded_end = MAX(unit->discarded_end, unit->functions.discarded_end);
+	if (elf_addr < discarded_end) {
 		frames[count - 1].where = (struct source_line){ 0 };
+		*until = MIN(*until, discarded_end);
+	}
 	return count;
+}
+
+bool dwarf_index_is_split(const struct dwarf_index *index)
+{
+	return index->is_split;
 }

@@ -1,8 +1,18 @@
 #include "symbolize/elf_file.h"
 #include "common/cleanup.h"
+#include "common/clock.h"
 
+#include <libdeflate.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+
+char *build_id_as_hex(struct bytes id)
+{
+	char *hex = xcalloc(id.size + 1, 2);
+	for (size_t i = 0; i < id.size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", id.data[i]);
+	return hex;
+}
 
 bool elf_file_holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
@@ -44,9 +54,8 @@ struct elf_file *elf_file_adopt(int fd, const char *path, struct error *err)
 	file->fd = fd;
 	file->path = xstrdup(path);
 	elf_version(EV_CURRENT);
-	struct stat status;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-		file->size = status.st_size;
+	if (fstat(fd, &file->status) == 0 && S_ISREG(file->status.st_mode)) {
+		file->size = file->status.st_size;
 		file->elf = elf_begin(fd, ELF_C_READ, NULL);
 	}
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
@@ -107,6 +116,35 @@ bool elf_file_is_code(const struct elf_file *file, uint64_t elf_addr)
 		    elf_addr - segment->p_vaddr < segment->p_memsz)
 			return true;
 	return false;
+}
+
+uint64_t elf_file_next_segment_edge(const struct elf_file *file, uint64_t elf_addr)
+{
+	uint64_t next = UINT64_MAX;
+	for (const GElf_Phdr *segment = file->segments; segment->p_type != PT_NULL; segment++) {
+		uint64_t edge =
+			segment->p_vaddr + (segment->p_vaddr > elf_addr ? 0 : segment->p_memsz);
+		if (segment->p_type == PT_LOAD && edge > elf_addr)
+			next = MIN(next, edge);
+	}
+	return next;
+}
+
+uint32_t elf_file_crc(const struct elf_file *file)
+{
+	uint8_t block[64 * 1024];
+	uint32_t crc = 0;
+	ssize_t got;
+	for (off_t at = 0; (got = pread(file->fd, block, sizeof block, at)) > 0; at += got)
+		crc = libdeflate_crc32(crc, block, got);
+	return crc;
+}
+
+bool elf_file_has_changed(const struct elf_file *file)
+{
+	struct stat now;
+	return fstat(file->fd, &now) < 0 || now.st_size != file->status.st_size ||
+	       timespec_ns(now.st_mtim) != timespec_ns(file->status.st_mtim);
 }
 
 const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)

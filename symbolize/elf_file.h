@@ -5,6 +5,7 @@
 #include "common/memory.h"
 
 #include <gelf.h>
+#include <sys/stat.h>
 
 struct bytes {
 	const uint8_t *data;
@@ -16,6 +17,7 @@ struct elf_file {
 	int fd;
 	char *path;
 	uint64_t size;
+	struct stat status; /* When it was opened. */
 	GElf_Ehdr header;
 	GElf_Phdr *segments; /* Ends with a PT_NULL. */
 	struct bytes build_id;
@@ -29,6 +31,12 @@ void elf_file_close(struct elf_file *file); /* Accepts NULL. */
 bool elf_file_is_whole(const struct elf_file *file);
 bool elf_file_holds(const struct elf_file *file, uint64_t offset, uint64_t size);
 bool elf_file_is_code(const struct elf_file *file, uint64_t elf_addr);
+/* The next address at which a segment starts or ends; UINT64_MAX if there is none. */
+uint64_t elf_file_next_segment_edge(const struct elf_file *file, uint64_t elf_addr);
+/* Of its whole content, as in .gnu_debuglink. */
+uint32_t elf_file_crc(const struct elf_file *file);
+/* Whether it has been written to since it was opened. */
+bool elf_file_has_changed(const struct elf_file *file);
 
 /* Fills in *header. The name is empty if either cannot be read. */
 const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
@@ -42,6 +50,8 @@ uint64_t elf_file_loaded_size(const struct elf_file *file, uint64_t elf_addr);
 /* The `count` items that are loaded at `elf_addr`; NULL unless the file has them all. */
 Elf_Data *elf_file_loaded(const struct elf_file *file, uint64_t elf_addr, uint64_t count,
 			  Elf_Type type);
+
+NEVER_NULL char *build_id_as_hex(struct bytes id); /* The caller frees it. */
 
 /* The string at `offset`; NULL unless it ends within the table. */
 const char *string_in_table(const Elf_Data *strings, uint64_t offset);

@@ -76,9 +76,11 @@ static struct source_line read_row(struct line_table *table, size_t index)
 	return (struct source_line){ line_table_file(table, file), MAX(line, 0) };
 }
 
-struct source_line line_table_find(struct line_table *table, uint64_t elf_addr)
+struct source_line line_table_find(struct line_table *table, uint64_t elf_addr, uint64_t *until)
 {
 	size_t count = count_rows_up_to(table, elf_addr);
+	if (count < table->row_count)
+		*until = MIN(*until, row_address(table, count));
 	return count ? read_row(table, count - 1) : (struct source_line){ 0 };
 }
 

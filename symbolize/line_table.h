@@ -23,7 +23,8 @@ bool line_table_read(struct line_table *table, Dwarf_Die *unit);
 void line_table_free(struct line_table *table);
 
 const char *line_table_file(struct line_table *table, uint64_t index);
-struct source_line line_table_find(struct line_table *table, uint64_t elf_addr);
+/* Lowers *until to the next row. */
+struct source_line line_table_find(struct line_table *table, uint64_t elf_addr, uint64_t *until);
 
 /* Whether the rows of several functions end at `end`, as when the linker has folded them. */
 bool line_table_is_folded(const struct line_table *table, uint64_t end);

@@ -1,45 +1,33 @@
 #include "symbolize/module.h"
-#include "symbolize/debug_search.h"
-#include "symbolize/dwarf_file.h"
-#include "symbolize/dwarf_index.h"
-#include "symbolize/mini_debug.h"
-#include "symbolize/problem.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/key_set.h"
+#include "symbolize/cache_file.h"
+#include "symbolize/frame_page.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+
+/* Filling the cache may take this many times what the lookups took for want of it. So a module that
+ * is never seen again wastes little, and one that is soon has all its pages. */
+enum { FILLING_PER_MISS = 3 };
 
 struct module {
-	struct elf_file *program;
-	struct elf_file *detached, *supplement, *mini_debug; /* Each NULL if there is none. */
-	struct dwarf_file dwarf, supplement_dwarf;
-	struct symbol_table *symbols;
-	struct function_names *names;
-	struct dwarf_index *index; /* NULL without DWARF. */
-	struct error problem;
+	struct debug_info *info;
+	struct cache_file *cache; /* NULL if there is none. */
+
+	/* For filling the cache: first the pages that were missed, then all in their order. */
+	struct key_set missed_set;
+	ARRAY(uint64_t) missed;
+	size_t missed_done;
+	uint64_t next_page;
+	int64_t allowance_ns;
 };
 
-static const struct elf_file *file_with_symtab(struct module *module)
+static void allow_for_miss(struct module *module, int64_t began_ns)
 {
-	if (module->detached && elf_file_section(module->detached, ".symtab"))
-		return module->detached;
-	if (!elf_file_section(module->program, ".symtab"))
-		module->mini_debug = mini_debug_open(module->program, &module->problem);
-	return module->mini_debug ?: module->program;
-}
-
-static void open_dwarf(struct module *module, struct elf_file *file)
-{
-	module->supplement = debug_search_supplement(file, &module->problem);
-	dwarf_file_open(&module->dwarf, file, &module->problem);
-	if (!module->dwarf.dwarf)
-		return;
-	if (module->supplement)
-		dwarf_file_open(&module->supplement_dwarf, module->supplement, &module->problem);
-	if (module->supplement_dwarf.dwarf)
-		dwarf_setalt(module->dwarf.dwarf, module->supplement_dwarf.dwarf);
-	module->index =
-		dwarf_index_new(module->dwarf.dwarf, file->path, module->names, &module->problem);
+	module->allowance_ns += FILLING_PER_MISS * (clock_ns(CLOCK_MONOTONIC) - began_ns);
 }
 
 bool module_open(int fd, const char *path, struct module **out, struct error *err)
@@ -52,16 +40,14 @@ bool module_open(int fd, const char *path, struct module **out, struct error *er
 		return false;
 
 	struct module *module = xcalloc(1, sizeof *module);
-	module->program = program;
-	if (!elf_file_is_whole(program))
-		NOTE_PROBLEM(&module->problem, "%s is damaged or cut short", path);
-	if (!dwarf_file_is_in(program))
-		module->detached = debug_search_detached(program, &module->problem);
-	module->symbols = symbol_table_read(program, file_with_symtab(module), &module->problem);
-	module->names = function_names_new(module->symbols);
-	struct elf_file *debug = module->detached ?: program;
-	if (dwarf_file_is_in(debug))
-		open_dwarf(module, debug);
+	module->info = debug_info_find(program);
+	if (debug_info_is_sound(module->info))
+		module->cache = cache_file_open(module->info);
+	if (!module->cache || cache_file_is_empty(module->cache)) {
+		int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+		debug_info_load(module->info);
+		allow_for_miss(module, began_ns);
+	}
 	*out = module;
 	return true;
 }
@@ -70,61 +56,101 @@ void module_close(struct module *module)
 {
 	if (!module)
 		return;
-	dwarf_index_free(module->index);
-	function_names_free(module->names);
-	symbol_table_free(module->symbols);
-	dwarf_file_close(&module->dwarf);
-	dwarf_file_close(&module->supplement_dwarf);
-	elf_file_close(module->mini_debug);
-	elf_file_close(module->supplement);
-	elf_file_close(module->detached);
-	elf_file_close(module->program);
+	debug_info_free(module->info);
+	cache_file_close(module->cache);
+	key_set_free(&module->missed_set);
+	free(module->missed.items);
 	free(module);
 }
 
-/* Stores the real function first. */
-static size_t locate(struct module *module, uint64_t elf_addr, struct located_function *found)
+static size_t look_up(struct module *module, uint64_t elf_addr, struct source_frame *frames)
 {
-	if (!elf_file_is_code(module->program, elf_addr))
+	uint64_t start = align_down(elf_addr, FRAME_PAGE_SPAN), until;
+	if (!elf_file_is_code(debug_info_files(module->info).program, elf_addr))
 		return 0;
-	struct aliases aliases = symbol_table_find(module->symbols, elf_addr);
-	size_t count =
-		module->index ? dwarf_index_find(module->index, elf_addr, aliases, found) : 0;
-	if (count)
-		return count;
+	if (!module->cache)
+		return debug_info_lookup(module->info, elf_addr, frames, &until);
+	const void *page = cache_file_get(module->cache, start);
+	if (page)
+		return frame_page_lookup(page, elf_addr, frames);
 
-	struct plt_stub stub;
-	*found = (struct located_function){ 0 };
-	if (aliases.count)
-		found->function = function_of_symbol(module->names, aliases.symbols);
-	else if (plt_find_stub(module->program, module->symbols, elf_addr, &stub))
-		found->function = function_of_stub(module->names, &stub);
-	return found->function != NULL;
+	if (key_set_add(&module->missed_set, &start, sizeof start).is_new)
+		ARRAY_PUSH(module->missed, start);
+	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	size_t count = debug_info_lookup(module->info, elf_addr, frames, &until);
+	allow_for_miss(module, began_ns);
+	return count;
 }
 
 size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
 		     size_t capacity)
 {
-	struct located_function found[DWARF_INDEX_MAX_FRAMES];
-	size_t located = locate(module, elf_addr, found), count = 0;
-	/* A frame without a name ends the chain: its caller still has the right line. */
-	while (count < MIN(located, capacity) && found[count].function->name.function)
-		count++;
-	for (size_t i = 0; i < count; i++) {
-		const struct function *function = found[i].function;
-		frames[count - 1 - i] = (struct source_frame){
-			.function = function->name.function,
-			.signature = function->name.signature,
-			.linkage_name = function->name.linkage_name,
-			.file = found[i].where.file,
-			.line = found[i].where.line,
-			.start_line = function->start_line,
-		};
-	}
+	struct source_frame found[DWARF_INDEX_MAX_FRAMES];
+	size_t count = look_up(module, elf_addr, found);
+	count = MIN(count, capacity);
+	for (size_t i = 0; i < count; i++)
+		frames[count - 1 - i] = found[i];
 	return count;
 }
 
 const char *module_problem(const struct module *module)
 {
-	return module->problem.message[0] ? module->problem.message : NULL;
+	return debug_info_problem(module->info);
+}
+
+static bool next_page_of_code(struct module *module, uint64_t *start)
+{
+	const struct elf_file *program = debug_info_files(module->info).program;
+	uint64_t address = module->next_page;
+	while (address != UINT64_MAX && !elf_file_is_code(program, address))
+		address = elf_file_next_segment_edge(program, address);
+	*start = align_down(address, FRAME_PAGE_SPAN);
+	if (*start + FRAME_PAGE_SPAN < *start)
+		return false;
+	module->next_page = *start + FRAME_PAGE_SPAN;
+	return true;
+}
+
+static bool choose_page(struct module *module, uint64_t *start)
+{
+	do {
+		if (module->missed_done < module->missed.count)
+			*start = module->missed.items[module->missed_done++];
+		else if (!next_page_of_code(module, start))
+			return false;
+	} while (cache_file_has(module->cache, *start));
+	return true;
+}
+
+/* A page must be what the files held when the cache's file was named after them. */
+static bool is_fit_to_keep(const struct debug_info *info)
+{
+	struct debug_files files = debug_info_files(info);
+	return debug_info_is_sound(info) && !elf_file_has_changed(files.program) &&
+	       !elf_file_has_changed(files.dwarf) &&
+	       !(files.supplement && elf_file_has_changed(files.supplement));
+}
+
+static bool add_page(struct module *module)
+{
+	uint64_t start;
+	if (!is_fit_to_keep(module->info) || !cache_file_start_writing(module->cache) ||
+	    !choose_page(module, &start))
+		return false;
+	size_t size;
+	AUTO_FREE void *page = frame_page_build(module->info, start, &size);
+	return is_fit_to_keep(module->info) && cache_file_add(module->cache, start, page, size);
+}
+
+bool module_fill_cache(struct module *module)
+{
+	if (!module || !module->cache || module->allowance_ns <= 0)
+		return false;
+	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	bool is_added = add_page(module);
+	module->allowance_ns =
+		is_added ? module->allowance_ns - (clock_ns(CLOCK_MONOTONIC) - began_ns) : 0;
+	if (module->allowance_ns <= 0)
+		cache_file_stop_writing(module->cache);
+	return is_added;
 }

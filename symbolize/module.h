@@ -31,6 +31,11 @@ void module_close(struct module *module); /* Accepts NULL. */
 size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
 		     size_t capacity);
 
+/* For when there is nothing else to do: takes a few milliseconds to add to the user's cache on
+ * disk, from which later lookups in this build are answered. Call it until it returns false, and
+ * again after more lookups. Accepts NULL. */
+bool module_fill_cache(struct module *module);
+
 /* One line on debug information that lookups so far found damaged, mismatched or unreadable, or
  * NULL. Merely having none is no problem. */
 const char *module_problem(const struct module *module);

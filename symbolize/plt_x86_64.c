@@ -24,12 +24,17 @@ static bool read_operand(struct bytes code, int32_t *operand)
 	return true;
 }
 
-static Elf_Scn *stub_section_at(const struct elf_file *file, uint64_t elf_addr, GElf_Shdr *header)
+static Elf_Scn *stub_section_at(const struct elf_file *file, uint64_t elf_addr, GElf_Shdr *header,
+				uint64_t *until)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, header) || !(header->sh_flags & SHF_EXECINSTR) ||
-		    elf_addr - header->sh_addr >= header->sh_size)
+		if (!gelf_getshdr(section, header) || !(header->sh_flags & SHF_EXECINSTR))
 			continue;
+		if (header->sh_addr > elf_addr)
+			*until = MIN(*until, header->sh_addr);
+		if (elf_addr - header->sh_addr >= header->sh_size)
+			continue;
+		*until = MIN(*until, MAX(header->sh_addr + header->sh_size, elf_addr + 1));
 		const char *name = elf_file_section_name(file, section, header);
 		return !strncmp(name, ".plt", 4) || !strcmp(name, ".iplt") ? section : NULL;
 	}
@@ -94,13 +99,14 @@ static const char *target_of_index(const struct elf_file *file, const struct sym
 }
 
 bool plt_find_stub(const struct elf_file *file, const struct symbol_table *symbols,
-		   uint64_t elf_addr, struct plt_stub *stub)
+		   uint64_t elf_addr, struct plt_stub *stub, uint64_t *until)
 {
 	GElf_Shdr header = { 0 };
-	Elf_Data *section = elf_getdata(stub_section_at(file, elf_addr, &header), NULL);
+	Elf_Data *section = elf_getdata(stub_section_at(file, elf_addr, &header, until), NULL);
 	if (file->header.e_machine != EM_X86_64 || !section || !section->d_buf)
 		return false;
 	size_t size = stub_size(section), offset = align_down(elf_addr - header.sh_addr, size);
+	*until = MIN(*until, header.sh_addr + offset + size);
 	if (offset + size > section->d_size)
 		return false;
 

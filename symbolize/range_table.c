@@ -42,7 +42,8 @@ static const struct range *find_before(const struct range_table *table, uint64_t
 	return NULL;
 }
 
-const struct range *range_table_find(const struct range_table *table, uint64_t address)
+const struct range *range_table_find_until(const struct range_table *table, uint64_t address,
+					   uint64_t *until)
 {
 	size_t low = 0, high = table->ranges.count;
 	while (low < high) {
@@ -52,7 +53,17 @@ const struct range *range_table_find(const struct range_table *table, uint64_t a
 		else
 			high = middle;
 	}
-	return find_before(table, address, low);
+	const struct range *found = find_before(table, address, low);
+	if (low < table->ranges.count)
+		*until = MIN(*until, table->ranges.items[low].start);
+	if (found)
+		*until = MIN(*until, found->end);
+	return found;
+}
+
+const struct range *range_table_find(const struct range_table *table, uint64_t address)
+{
+	return range_table_find_until(table, address, &(uint64_t){ UINT64_MAX });
 }
 
 const struct range *range_table_next(const struct range_table *table, uint64_t address,

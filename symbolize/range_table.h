@@ -20,6 +20,9 @@ void range_table_free(struct range_table *table);
 
 /* The covering range that starts last and, among those, has the highest value; or NULL. */
 const struct range *range_table_find(const struct range_table *table, uint64_t address);
+/* The same, and lowers *until to where that may cease to be the answer. */
+const struct range *range_table_find_until(const struct range_table *table, uint64_t address,
+					   uint64_t *until);
 /* The next covering range in that order, or NULL. */
 const struct range *range_table_next(const struct range_table *table, uint64_t address,
 				     const struct range *previous);

@@ -83,11 +83,11 @@ static void index_scope(struct scope *scope)
 	range_table_sort(&scope->ranges);
 }
 
-const struct range *scope_find_inner(struct scope *scope, uint64_t elf_addr)
+const struct range *scope_find_inner(struct scope *scope, uint64_t elf_addr, uint64_t *until)
 {
 	if (!scope->is_indexed)
 		index_scope(scope);
-	return range_table_find(&scope->ranges, elf_addr);
+	return range_table_find_until(&scope->ranges, elf_addr, until);
 }
 
 void scope_free_inner(struct scope *scope)

@@ -9,13 +9,16 @@
 struct scope {
 	Dwarf_Die die;
 	bool is_indexed, is_damaged;
+	bool is_folded; /* For the owner: what line_table_is_folded() said of `lines_end`. */
+	uint64_t lines_end;
 	uint64_t discarded_end;	   /* See scope_add_ranges(). */
 	ARRAY(struct scope) inner; /* A unit's functions, or else the calls inlined here. */
 	struct range_table ranges; /* Values index `inner`. */
 };
 
-/* The range of the inner scope that covers the address, or NULL. */
-const struct range *scope_find_inner(struct scope *scope, uint64_t elf_addr);
+/* The range of the inner scope that covers the address, or NULL. Lowers *until to where that may
+ * change. */
+const struct range *scope_find_inner(struct scope *scope, uint64_t elf_addr, uint64_t *until);
 void scope_free_inner(struct scope *scope);
 
 /* Adds the code of `die` under `value`; false if its ranges are damaged. Code that the linker

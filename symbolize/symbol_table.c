@@ -192,10 +192,16 @@ void symbol_table_free(struct symbol_table *table)
 	free(table);
 }
 
+struct aliases symbol_table_find_until(const struct symbol_table *table, uint64_t elf_addr,
+				       uint64_t *until)
+{
+	const struct range *extent = range_table_find_until(&table->extents, elf_addr, until);
+	return extent ? aliases_at(table, extent->value) : (struct aliases){ 0 };
+}
+
 struct aliases symbol_table_find(const struct symbol_table *table, uint64_t elf_addr)
 {
-	const struct range *extent = range_table_find(&table->extents, elf_addr);
-	return extent ? aliases_at(table, extent->value) : (struct aliases){ 0 };
+	return symbol_table_find_until(table, elf_addr, &(uint64_t){ UINT64_MAX });
 }
 
 static bool is_reserved_c_name(const char *name)

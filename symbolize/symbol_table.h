@@ -25,6 +25,9 @@ struct symbol_table *symbol_table_read(const struct elf_file *program, const str
 void symbol_table_free(struct symbol_table *table);
 
 struct aliases symbol_table_find(const struct symbol_table *table, uint64_t elf_addr);
+/* The same, and lowers *until to where the answer may change. */
+struct aliases symbol_table_find_until(const struct symbol_table *table, uint64_t elf_addr,
+				       uint64_t *until);
 
 /* The public name of a function that has the reserved C name `name`, such as `malloc` for
  * `__libc_malloc`. Any other name is returned as it is. */

@@ -1,5 +1,6 @@
 /* lookup FILE [PATH]: symbolises the hexadecimal ELF addresses on standard input. Prints a line of
- * tab-separated fields for each frame, an empty line after each address, and last the problem. */
+ * tab-separated fields for each frame, an empty line after each address, and last the problem.
+ * With FILL_CACHE set, it then fills the cache. */
 #include "common/cleanup.h"
 #include "common/numbers.h"
 #include "symbolize/module.h"
@@ -31,6 +32,9 @@ int main(int argc, char **argv)
 		putchar('\n');
 	}
 	printf("%s\n", module_problem(module) ?: "");
+	fflush(stdout);
+	for (bool goes_on = getenv("FILL_CACHE"); goes_on;)
+		goes_on = module_fill_cache(module);
 	module_close(module);
 	return 0;
 }

@@ -11,6 +11,7 @@ LOOKUP = pathlib.Path(os.environ["BUILD"]).resolve() / "tests/symbolize/lookup"
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
 # No test may reach a server that the user has set up.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if "DEBUGINFOD" not in name}
+ENVIRONMENT["SLEEPY_CACHE"] = "0"
 
 Frame = collections.namedtuple("Frame", "function signature linkage_name file line start_line")
 

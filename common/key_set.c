@@ -1,4 +1,4 @@
-#include "formats/key_set.h"
+#include "common/key_set.h"
 
 #include <uthash.h>
 

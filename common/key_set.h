@@ -1,4 +1,4 @@
-/* formats/key_set.h: a set of byte strings, numbered from 0 in the order of their arrival.
+/* common/key_set.h: a set of byte strings, numbered from 0 in the order of their arrival.
  * A struct that serves as a key must have no padding. */
 #pragma once
 #include "common/memory.h"
