@@ -46,7 +46,7 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 		const char *root = frame_function(profile, sample->stack[sample->depth - 1])->name;
 		if (strcmp(root, MARKER_LOST) == 0)
 			coverage.lost += value;
-		else if (strcmp(root, MARKER_NOT_SAMPLED) == 0)
+		else if (strcmp(root, MARKER_NOT_SAMPLED) == 0 || strcmp(root, MARKER_KERNEL) == 0)
 			coverage.not_sampled += value;
 		else if (strcmp(root, MARKER_NO_STACK) == 0)
 			coverage.without_stack += value;
@@ -66,6 +66,11 @@ struct lineless coverage_lineless(const struct profile *profile, const struct me
 {
 	AUTO_FREE uint8_t *traits = frame_traits(profile), *owners = frame_owners(profile);
 	AUTO_FREE int64_t *totals = xcalloc(profile->mappings.count, sizeof *totals);
+	/* A static program built with -g has lines, though its libc has none. */
+	AUTO_FREE bool *has_lines = xcalloc(profile->mappings.count, sizeof *has_lines);
+	ARRAY_FOREACH(location, profile->locations)
+		if (location->line > 0 && location->mapping != PROFILE_NO_MAPPING)
+			has_lines[location->mapping] = true;
 	struct lineless most = { 0 };
 	ARRAY_FOREACH(sample, profile->samples) {
 		uint32_t depth = depth_without_start_up(sample, traits);
@@ -75,8 +80,10 @@ struct lineless coverage_lineless(const struct profile *profile, const struct me
 			    (!best || owners[*frame] > owners[*best]))
 				best = frame;
 		const struct location *location = best ? &profile->locations.items[*best] : NULL;
-		if (!location || location->line > 0 || strchr("[", *frame_module(profile, *best)))
-			continue; /* No module, or one such as [vdso] that is not a file. */
+		/* No module, or one such as [vdso] that is not a file. */
+		if (!location || strchr("[", *frame_module(profile, *best)) ||
+		    has_lines[location->mapping])
+			continue;
 		int64_t total = totals[location->mapping] += sample->values[metric->type];
 		if (total > most.total)
 			most = (struct lineless){ frame_module(profile, *best), total,

@@ -9,8 +9,8 @@
 #include <string.h>
 
 static const char *const markers[] = {
-	MARKER_TRUNCATED, MARKER_OMITTED,     MARKER_LOST,
-	MARKER_START_UP,  MARKER_NOT_SAMPLED, MARKER_NO_STACK,
+	MARKER_TRUNCATED,   MARKER_OMITTED,  MARKER_LOST,   MARKER_START_UP,
+	MARKER_NOT_SAMPLED, MARKER_NO_STACK, MARKER_KERNEL,
 };
 
 static const char *const start_up_names[] = {
