@@ -21,6 +21,10 @@ struct attach_plan {
 	const char *labels;
 	/* If set, the process is about to exec this, and its descendants are followed too. */
 	char *const *command;
+	/* The command has the preload, so only static programs among those are to be sampled. Such
+	 * a plan needs no check. */
+	bool is_for_static_only;
+	const char *programs; /* As SLEEPY_PROGRAMS; may be NULL. */
 };
 
 /* Whether the process can be profiled. A refusal names the rule and the cure. It may narrow the
@@ -33,5 +37,5 @@ char *attach_program_name(int pid);
 /* Returns once sampling has begun. The caller owns *control, a socket that becomes readable when
  * sampling has ended. Shutting down its writing side, or closing it, ends sampling, except that of
  * a command. */
-MUST_CHECK bool attach_start(const struct attach_plan *plan, const struct tree *tree, int *control,
+MUST_CHECK bool attach_start(struct attach_plan *plan, const struct tree *tree, int *control,
 			     struct error *err);

@@ -81,11 +81,13 @@ static bool explain_denial(const struct process_facts *facts, const struct proce
 static bool check_access(int pid, const struct process_facts *facts, struct error *err)
 {
 	AUTO_CLOSE int memory = procfs_open(pid, "mem");
-	struct process_facts own = { 0 };
-	if (memory < 0 && errno != EACCES && errno != EPERM)
+	if (memory >= 0)
+		return true;
+	if (errno != EACCES && errno != EPERM)
 		return error_from_errno(err, errno, "its memory cannot be opened");
+	struct process_facts own = { 0 };
 	process_facts_read(getpid(), &own);
-	return memory >= 0 || explain_denial(facts, &own, err);
+	return explain_denial(facts, &own, err);
 }
 
 static bool check_machine(int pid, struct error *err)

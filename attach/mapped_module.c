@@ -1,5 +1,6 @@
 #include "attach/mapped_module.h"
 
+#include "attach/process_facts.h"
 #include "common/cleanup.h"
 #include "common/module_identity.h"
 #include "common/text.h"
@@ -90,9 +91,8 @@ static void copy_path(char *to, const char *from)
 
 static bool is_program(int pid, const char *path)
 {
-	char target[PATH_MAX + sizeof DELETED] = "";
-	AUTO_FREE char *link = xasprintf("/proc/%d/exe", procfs_live_thread(pid));
-	return readlink(link, target, sizeof target - 1) > 0 && text_starts_with(target, path) &&
+	AUTO_FREE char *target = process_executable(pid);
+	return text_starts_with(target, path) &&
 	       (!target[strlen(path)] || strcmp(target + strlen(path), DELETED) == 0);
 }
 

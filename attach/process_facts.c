@@ -94,13 +94,19 @@ bool image_facts_read(int pid, struct image_facts *out)
 	return true;
 }
 
-char *attach_program_name(int pid)
+char *process_first_argument(int pid)
 {
 	char text[MAX_COMMAND];
 	read_start(pid, "cmdline", text, sizeof text);
 	if (!*text_base_name(text) && read_start(pid, "comm", text, sizeof text))
 		text[MAX(strlen(text), 1) - 1] = '\0';
-	return xstrndup(text_base_name(text), MAX_NAME);
+	return xstrdup(text);
+}
+
+char *attach_program_name(int pid)
+{
+	AUTO_FREE char *argument = process_first_argument(pid);
+	return xstrndup(text_base_name(argument), MAX_NAME);
 }
 
 char *process_command(int pid)
@@ -128,17 +134,24 @@ bool process_has_variable(int pid, const char *start, const char *part)
 	return found;
 }
 
-bool process_heeds_preload(int pid)
+bool process_has_loader(int pid)
 {
 	Elf64_auxv_t entries[64];
 	AUTO_CLOSE int fd = procfs_open(pid, "auxv");
 	ssize_t size = read(fd, entries, sizeof entries);
-	bool has_loader = false, is_secure = false;
-	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *entries; i++) {
-		has_loader |= entries[i].a_type == AT_BASE && entries[i].a_un.a_val;
-		is_secure |= entries[i].a_type == AT_SECURE && entries[i].a_un.a_val;
-	}
-	return has_loader && !is_secure;
+	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *entries; i++)
+		if (entries[i].a_type == AT_BASE && entries[i].a_un.a_val)
+			return true;
+	/* It may have been run by name. One that has just ended shows nothing. */
+	AUTO_FREE char *program = process_executable(pid);
+	return !*program || text_starts_with(text_base_name(program), "ld-");
+}
+
+char *process_executable(int pid)
+{
+	char target[2 * PATH_MAX] = "";
+	AUTO_FREE char *link = xasprintf("/proc/%d/exe", procfs_live_thread(pid));
+	return xstrdup(readlink(link, target, sizeof target - 1) > 0 ? target : "");
 }
 
 long kernel_setting(const char *name)

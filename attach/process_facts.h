@@ -23,12 +23,14 @@ struct image_facts {
 
 bool image_facts_read(int pid, struct image_facts *out);
 
-/* Its arguments, joined by spaces. The caller frees the text. */
-char *process_command(int pid);
+/* The caller frees each text, which is empty if it cannot be read. */
+char *process_command(int pid); /* Its arguments, joined by spaces. */
+char *process_first_argument(int pid);
+char *process_executable(int pid); /* As /proc/PID/exe names it. */
+
 /* Whether its image began with a variable whose `NAME=value` has this start and holds `part`. */
 bool process_has_variable(int pid, const char *start, const char *part);
-/* Whether its image was started by a loader that heeds LD_PRELOAD. */
-bool process_heeds_preload(int pid);
+bool process_has_loader(int pid); /* False for a static program. */
 
 /* A number under /proc/sys/kernel; -1 if there is none. */
 long kernel_setting(const char *name);

@@ -145,15 +145,16 @@ void roster_open(struct roster *roster, struct image *image, uint64_t first_sp, 
 
 /* Its clock cannot be read any more, but the process's has its last stretch. */
 static struct wire_thread last_report(struct roster *roster, struct enrolled *thread,
-				      enum wire_type type, int64_t now_ns)
+				      int64_t now_ns)
 {
-	struct wire_thread report = report_of(roster, thread, type);
+	struct wire_thread report = report_of(roster, thread, WIRE_THREAD_END);
 	int64_t gap_ns = now_ns - report.time_ns, tail_ns = 0;
 	if (thread->is_active)
 		tail_ns = MAX(0, MIN(roster->process_ns - roster->explained_ns,
 				     gap_ns + STALE_CLOCK_NS / 2));
 	roster->explained_ns += tail_ns;
 	report.cpu_ns += tail_ns;
+	report.sleeps = thread->runner.own_sleeps;
 	report.time_ns += thread->runner.ran_ns == thread->runner.looked_ns ? MIN(tail_ns, gap_ns)
 									    : gap_ns / 2;
 	return report;
@@ -162,7 +163,7 @@ static struct wire_thread last_report(struct roster *roster, struct enrolled *th
 static void dismiss(struct roster *roster, struct enrolled *thread, int64_t now_ns)
 {
 	runner_close(&thread->runner);
-	struct wire_thread report = last_report(roster, thread, WIRE_THREAD_END, now_ns);
+	struct wire_thread report = last_report(roster, thread, now_ns);
 	feed_thread(&roster->image->feed, &report);
 	HASH_DEL(roster->all, thread);
 	free(thread);

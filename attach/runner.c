@@ -1,5 +1,6 @@
 #include "attach/runner.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ enum {
 #define RETRY_NS (100 * MILLISECOND_NS)
 #define STOPPING_NS (2 * SECOND_NS) /* So that phases do not each begin with ticks missed. */
 #define STALE_CLOCK_NS (10 * MILLISECOND_NS)
+#define WAKING_NS (50 * MICROSECOND_NS) /* From taking a CPU to reading the clock. */
 #define COST_OF_SLEEP_NS (5 * MICROSECOND_NS)
 
 static bool uses_stops(const struct runner *runner)
@@ -109,48 +111,62 @@ static void drop_tap(struct runner *runner)
 	runner->tap = NULL;
 }
 
-/* Whether the thread is using a CPU, or was until something took it away. One that has just been
- * woken is still in its sleep, as far as the stack goes. */
-static bool is_computing(struct runner *runner, bool has_run)
+enum activity { NOT_COMPUTING, ON_CPU, PREEMPTED, PREEMPTED_OR_WOKEN };
+
+/* Computing is using a CPU, or having lost it since the last look, most likely to us. A thread that
+ * has been woken is still in its sleep, as far as the stack goes. */
+static enum activity find_activity(struct runner *runner, bool has_run)
 {
 	struct task_status before = runner->status, *now = &runner->status;
-	if (!task_read_status(&runner->task, now) || now->state != 'R')
-		return false;
-	bool is_on_cpu = runner->schedule.arrivals > now->sleeps + now->preemptions;
-	runner->may_have_slept = !is_on_cpu && now->sleeps > before.sleeps;
-	return is_on_cpu || (has_run && now->preemptions > before.preemptions);
+	if (!task_read_status(&runner->task, now))
+		return NOT_COMPUTING;
+	runner->own_sleeps = MAX(0, now->sleeps - runner->traps);
+	if (now->state != 'R')
+		return NOT_COMPUTING;
+	if (runner->schedule.arrivals > now->sleeps + now->preemptions)
+		return ON_CPU;
+	if (!has_run || now->preemptions == before.preemptions)
+		return NOT_COMPUTING;
+	return now->sleeps > before.sleeps ? PREEMPTED_OR_WOKEN : PREEMPTED;
 }
 
 /* A look that finds a thread computing stands for the time since the last one. */
 static void open_tap(struct runner *runner, bool has_run, int64_t gap_ns)
 {
 	struct image *image = runner->image;
-	bool at_once = is_computing(runner, has_run);
+	bool at_once = find_activity(runner, has_run) != NOT_COMPUTING;
 	runner->tap = tap_open(runner->task.tid, image->plan->period_ns, at_once);
 	runner->first_weight_ns = at_once ? gap_ns : 0;
 	runner->audit = (struct tick_audit){ .cpu_ns = runner->schedule.cpu_ns,
 					     .arrivals = runner->schedule.arrivals };
-	if (runner->tap || !task_read_status(&runner->task, &runner->status) ||
-	    runner->status.state == 'Z')
+	if (runner->tap || errno == ESRCH)
 		return;
 	runner->no_tap_until_ns = runner->looked_ns + RETRY_NS;
-	if (image->plan->engine == ATTACH_PERF && !image->has_warned && !at_once)
-		return; /* It may only have been on its way out. */
-	if (image->plan->engine == ATTACH_PERF && !image->has_warned)
-		feed_warning(&image->feed, "perf refused some threads, so they were not sampled; "
-					   "raise the limit of locked memory (ulimit -l)");
+	if (image->plan->engine != ATTACH_PERF || image->has_warned || errno == EACCES)
+		return; /* The last is what a thread on its way out gives. */
+	feed_warning(&image->feed,
+		     "perf refused some threads, so they were not sampled; "
+		     "raise the limits of locked memory and open files (ulimit -l, -n)");
 	image->has_warned = true;
 }
 
 static void request_stop(struct runner *runner, bool has_run, int64_t gap_ns, int64_t round_ns)
 {
 	int64_t stride = MAX(1, runner->image->plan->period_ns / round_ns);
-	if (stop_is_pending(runner->task.tid) || !is_computing(runner, has_run) ||
-	    random() % stride != 0)
+	enum activity activity = find_activity(runner, has_run);
+	if (activity == NOT_COMPUTING)
 		return;
-	runner->stop_weight_ns = stride * gap_ns;
-	runner->stop_cpu_ns = runner->schedule.cpu_ns;
-	runner->stop_requested_ns = clock_ns(CLOCK_MONOTONIC);
+	if (stop_is_pending(runner->task.tid)) { /* It waits for the end of a long system call. */
+		runner->stop.weight_ns += gap_ns;
+		return;
+	}
+	if (random() % stride != 0)
+		return;
+	runner->stop = (struct stop_in_hand){ .weight_ns = stride * gap_ns,
+					      .look_ns = runner->looked_ns,
+					      .waited_ns = runner->schedule.waited_ns,
+					      .was_on_cpu = activity == ON_CPU,
+					      .may_have_slept = activity == PREEMPTED_OR_WOKEN };
 	if (!stop_request(runner->image->pid, runner->task.tid))
 		runner->stops_until_ns = 0;
 }
@@ -167,6 +183,7 @@ bool runner_look(struct runner *runner, int64_t now_ns, int64_t round_ns)
 	if (runner->tap)
 		drain(runner);
 	runner->looked_ns = now_ns;
+	runner->own_sleeps = -1;
 	runner->ran_ns = has_run ? now_ns : runner->ran_ns;
 	if (runner_is_idle(runner, now_ns))
 		drop_tap(runner);
@@ -188,6 +205,20 @@ bool runner_is_idle(const struct runner *runner, int64_t now_ns)
 	return now_ns - runner->ran_ns > IDLE_NS;
 }
 
+/* Whether the thread was on a CPU until the look began. Other tasks tend to get their turn at
+ * certain system calls, so the places where threads wait for one are no fair sample. */
+static bool is_fair_sample(struct runner *runner, const struct snapshot *snapshot)
+{
+	const struct stop_in_hand *stop = &runner->stop;
+	struct schedule now;
+	if (stop->was_on_cpu)
+		return true;
+	return !(snapshot->kernel_work && stop->may_have_slept) &&
+	       task_read_schedule(&runner->task, &now) &&
+	       now.waited_ns - stop->waited_ns <=
+		       clock_ns(CLOCK_MONOTONIC) - stop->look_ns + WAKING_NS;
+}
+
 void runner_take_stop(struct runner *runner, struct stopped_thread *stopped)
 {
 	static uint8_t bytes[MAX_STACK_COPY];
@@ -195,20 +226,16 @@ void runner_take_stop(struct runner *runner, struct stopped_thread *stopped)
 	struct snapshot *snapshot = &stopped->snapshot;
 	uint64_t sp = snapshot->registers.value[DW_SP], end = layout_stack_end(&image->layout, sp);
 	size_t wanted = end ? MIN(end - sp + RED_ZONE, sizeof bytes) : TAP_STACK_COPY;
-	ssize_t size = pread(image->memory_fd, bytes, wanted, (off_t)(sp - RED_ZONE));
+	ssize_t size = is_fair_sample(runner, snapshot)
+			       ? pread(image->memory_fd, bytes, wanted, (off_t)(sp - RED_ZONE))
+			       : 0;
 	stop_release(stopped);
 	feed_name_engine(&image->feed, ATTACH_PTRACE);
 	snapshot->stack = (struct stack_copy){ sp - RED_ZONE, MAX(size, 0), bytes };
-
-	/* A long system call has had no looks while the stop waited for its end. */
-	int64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - runner->stop_requested_ns, late_ns = 0;
-	struct schedule now;
-	if (snapshot->kernel_work && task_read_schedule(&runner->task, &now))
-		late_ns = MIN(waited_ns, now.cpu_ns - runner->stop_cpu_ns);
-	runner->status.sleeps++; /* The stop itself. */
-	if (size != 0 && !(snapshot->kernel_work && runner->may_have_slept))
-		send_sample(runner, snapshot,
-			    MAX(runner->stop_weight_ns, late_ns + runner->stop_weight_ns / 2));
+	runner->status.sleeps += stopped->trap_count;
+	runner->traps += stopped->trap_count;
+	if (size != 0)
+		send_sample(runner, snapshot, runner->stop.weight_ns);
 }
 
 void runner_close(struct runner *runner)

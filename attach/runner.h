@@ -10,7 +10,7 @@
 
 /* What the threads of one image share. */
 struct image {
-	const struct attach_plan *plan;
+	struct attach_plan *plan;
 	int pid, memory_fd;
 	struct feed feed;
 	struct layout layout;
@@ -25,20 +25,27 @@ struct tick_audit {
 	int64_t recent_ns, recent_poor_ns;
 };
 
+/* What was known of the thread when the stop was asked for. */
+struct stop_in_hand {
+	int64_t weight_ns, look_ns, waited_ns;
+	bool was_on_cpu, may_have_slept;
+};
+
 struct runner {
 	struct image *image;
 	struct task task;
 	uint32_t own_tid;
 	struct schedule schedule; /* At the last look. */
 	int64_t looked_ns, ran_ns;
+	int64_t own_sleeps; /* At the last look, without our stops; -1 if that did not tell. */
 
 	/* Private. */
 	struct tap *tap;
 	int64_t no_tap_until_ns, stops_until_ns, first_weight_ns;
 	struct tick_audit audit;
 	struct task_status status;
-	int64_t stop_weight_ns, stop_cpu_ns, stop_requested_ns;
-	bool may_have_slept;
+	int64_t traps;
+	struct stop_in_hand stop;
 };
 
 /* Call it each round while the thread is active. False if the thread has gone. */

@@ -8,15 +8,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 #define SHORTEST_ROUND_NS MILLISECOND_NS
+#define SHORT_TURN_NS (300 * MICROSECOND_NS)
+#define WATCHING_ROUND_NS (25 * MILLISECOND_NS) /* While it only waits for a static program. */
 #define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
 
-static const struct attach_plan *plan;
+static struct attach_plan *plan;
 static const struct tree *tree;
 static struct subject *subjects;
 static int signals;
@@ -78,32 +82,57 @@ static void wait_until(int64_t deadline_ns, int control)
 	} while (!is_asked_to_end && clock_ns(CLOCK_MONOTONIC) < deadline_ns);
 }
 
-static void run_round(int64_t round_ns)
+/* Returns whether any process is being sampled, or about to be. */
+static bool run_round(int64_t round_ns, struct births *births)
 {
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	if (births)
+		births_list(births, adopt_if_descendant);
+	bool is_sampling = !plan->is_for_static_only;
 	struct subject *subject, *next;
 	HASH_ITER(hh, subjects, subject, next) {
 		is_asked_to_end |= feed_is_unwanted(&subject->image.feed);
-		if (!subject_attend(subject, clock_ns(CLOCK_MONOTONIC), round_ns)) {
+		if (subject_attend(subject, now_ns, round_ns)) {
+			is_sampling |= subject->is_sampled;
+		} else {
 			HASH_DEL(subjects, subject);
 			subject_free(subject);
 		}
 	}
+	return is_sampling;
 }
 
 static void follow(int control, struct births *births)
 {
 	int64_t round_ns = MAX(SHORTEST_ROUND_NS, MIN(plan->period_ns, LONGEST_ROUND_NS));
-	struct image_facts collector;
+	bool is_sampling = !plan->is_for_static_only;
 	for (unsigned round = 0; subjects && !is_asked_to_end; round++) {
 		/* A random length keeps the rounds from falling into step with the program. */
-		wait_until(clock_ns(CLOCK_MONOTONIC) + round_ns / 2 + random() % round_ns, control);
-		if (births)
-			births_list(births, adopt_if_descendant);
-		run_round(round_ns);
-		if (round % 64 == 0 && !image_facts_read((int)tree->collector, &collector))
+		int64_t pause_ns = is_sampling ? round_ns : WATCHING_ROUND_NS;
+		wait_until(clock_ns(CLOCK_MONOTONIC) + pause_ns / 2 + random() % pause_ns, control);
+		is_sampling = run_round(round_ns, births);
+		if (round % 64 == 0 && !procfs_live_thread((int)tree->collector))
 			break;
 	}
 	HASH_FREE_ALL(subjects, subject_free);
+}
+
+/* Since Linux 6.12 a task that asks for short turns gets the CPU as soon as it wakes. Otherwise it
+ * would get it where the program yields, and leave a stopped thread waiting. */
+static void ask_for_short_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attributes;
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime_ns = SHORT_TURN_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 /* It must hold none of the command's streams, and be out of the reach of the terminal's signals. */
@@ -113,6 +142,7 @@ static void stand_apart(void)
 	prctl(PR_SET_NAME,
 	      "stand-in"); /* Whoever kills every `sleepy` must leave it to clean up. */
 	prctl(PR_SET_TIMERSLACK, 1);
+	ask_for_short_turns();
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	for (int fd = 0; fd < FD_SETSIZE; fd++) {
 		if (fd <= STDERR_FILENO)
@@ -144,8 +174,8 @@ __attribute__((noreturn)) static void stand_in(int control)
 	births_open(&births);
 	struct error outcome = { "" };
 	struct subject *first = add_subject(plan->pid, plan->command);
-	bool has_begun =
-		plan->command ? subject_announce(first, &outcome) : subject_begin(first, &outcome);
+	bool has_begun = plan->is_for_static_only ||
+			 (plan->command ? subject_announce : subject_begin)(first, &outcome);
 	send(control, &outcome, sizeof outcome, MSG_NOSIGNAL);
 	if (has_begun)
 		follow(plan->command ? -1 : control, plan->command ? &births : NULL);
@@ -155,7 +185,7 @@ __attribute__((noreturn)) static void stand_in(int control)
 	_exit(0);
 }
 
-bool attach_start(const struct attach_plan *new_plan, const struct tree *new_tree, int *control,
+bool attach_start(struct attach_plan *new_plan, const struct tree *new_tree, int *control,
 		  struct error *err)
 {
 	int ends[2];

@@ -17,7 +17,7 @@ enum { SYSTEM_CALL_TRAP = SIGTRAP | 0x80 };
 enum phase { REQUESTED, BEFORE_REST, IN_REST };
 
 struct stop {
-	int pid, tid;
+	int pid, tid, trap_count;
 	enum phase phase;
 	/* What the thread is to go on with. The result grows as the rest of a transfer is made. */
 	struct user_regs_struct registers;
@@ -120,6 +120,7 @@ static bool undo_interruption(struct stop *stop)
 /* Returns whether the thread is ready for release; otherwise it is running again, or dead. */
 static bool advance(struct stop *stop, int status, int signal)
 {
+	stop->trap_count++;
 	if (stop->phase == REQUESTED && ptrace(PTRACE_GETREGS, stop->tid, 0, &stop->registers) != 0)
 		return false;
 	if (status == SYSTEM_CALL_TRAP && stop->phase == BEFORE_REST) {
@@ -160,6 +161,7 @@ bool stops_next(struct stopped_thread *out)
 		} else if (advance(stop, status, out->signal)) {
 			struct system_call call;
 			out->pid = stop->pid;
+			out->trap_count = stop->trap_count;
 			machine_take_ptrace_registers(&out->snapshot.registers, &stop->registers);
 			if (machine_read_call(&stop->registers, &call))
 				out->snapshot.kernel_work = WIRE_SAMPLE_SYSTEM_CALL;

@@ -17,6 +17,7 @@ bool stops_are_pending(void);
 struct stopped_thread {
 	int pid, tid;
 	struct snapshot snapshot; /* Without its stack. */
+	int trap_count;		  /* Each shows as a voluntary context switch. */
 	int signal;		  /* Private. */
 };
 

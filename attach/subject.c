@@ -5,11 +5,12 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 enum { MAX_COMMAND = 1500 };
 
-struct subject *subject_create(int pid, const struct attach_plan *plan, const struct tree *tree,
+struct subject *subject_create(int pid, struct attach_plan *plan, const struct tree *tree,
 			       bool is_young)
 {
 	struct subject subject = { .image = { .plan = plan, .pid = pid, .memory_fd = -1 },
@@ -39,11 +40,37 @@ void subject_free(struct subject *subject)
 static bool has_own_sampler(const struct subject *subject)
 {
 	char assignment[TREE_TEXT_SIZE];
-	int pid = subject->image.pid;
 	tree_format(subject->tree, assignment);
-	return subject->image.plan->command && process_heeds_preload(pid) &&
-	       process_has_variable(pid, "LD_PRELOAD=", "libsleepy.so") &&
-	       process_has_variable(pid, assignment, "");
+	return process_has_variable(subject->image.pid, "LD_PRELOAD=", "libsleepy.so") &&
+	       process_has_variable(subject->image.pid, assignment, "");
+}
+
+static bool is_chosen(int pid, const char *programs)
+{
+	if (!programs || !*programs)
+		return true;
+	AUTO_FREE char *globs = xstrdup(programs), *name = process_first_argument(pid);
+	for (char *rest = globs, *glob; (glob = strsep(&rest, ","));)
+		if (fnmatch(glob + strspn(glob, " "),
+			    strchr(glob, '/') ? name : text_base_name(name), 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_ours_to_sample(const struct subject *subject)
+{
+	struct attach_plan *plan = subject->image.plan;
+	int pid = subject->image.pid;
+	if (!plan->command)
+		return true;
+	if (process_has_loader(pid) && (plan->is_for_static_only || has_own_sampler(subject)))
+		return false;
+	if (!is_chosen(pid, plan->programs))
+		return false;
+	/* Its check is put off until here, as most commands start no static program. */
+	struct error unused;
+	plan->pid = pid;
+	return !plan->is_for_static_only || attach_check(plan, &unused);
 }
 
 bool subject_begin(struct subject *subject, struct error *err)
@@ -57,7 +84,7 @@ bool subject_begin(struct subject *subject, struct error *err)
 		return true; /* The next round tries again. */
 	image->memory_fd = take_fd(&memory_fd);
 	subject->is_inherited = facts.is_inherited;
-	if (has_own_sampler(subject))
+	if (!is_ours_to_sample(subject))
 		return true;
 
 	feed_close(&image->feed);
@@ -110,10 +137,13 @@ bool subject_attend(struct subject *subject, int64_t now_ns, int64_t round_ns)
 	if (image->memory_fd < 0 || image_has_gone(subject)) {
 		if (!procfs_live_thread(image->pid))
 			return false;
-		struct error unused; /* One that has gained privileges may drop them again. */
+		bool was_sampled = subject->is_sampled;
 		end_image(subject, WIRE_EXEC);
-		if (!subject_begin(subject, &unused))
-			return true;
+		struct error err;
+		if (!subject_begin(subject, &err) && was_sampled && image->feed.ring.control) {
+			error_prefix(&err, "it was not followed beyond an exec");
+			feed_warning(&image->feed, err.message);
+		}
 	}
 	if (subject->is_sampled && roster_attend(&subject->roster, now_ns, round_ns))
 		layout_keep_up(&image->layout, now_ns);

@@ -15,7 +15,7 @@ struct subject {
 };
 
 /* `is_young` says that it began during the profile. The next call starts sampling it. */
-struct subject *subject_create(int pid, const struct attach_plan *plan, const struct tree *tree,
+struct subject *subject_create(int pid, struct attach_plan *plan, const struct tree *tree,
 			       bool is_young);
 void subject_free(struct subject *subject); /* Sends what is left. */
 

@@ -29,7 +29,7 @@ struct tap {
 	bool is_limited; /* It disables itself at the next snapshot. */
 };
 
-static bool sees_kernel = true;
+static bool sees_kernel;
 static size_t total_capacity;
 
 static int open_event(int tid, uint64_t period_ns)
@@ -52,8 +52,11 @@ int taps_probe(int tid)
 {
 	/* It stays open: a system's first event takes many milliseconds to set up. */
 	static int kept = -1;
-	close_fd(&kept);
-	if ((kept = open_event(tid, SECOND_NS)) < 0) {
+	if (kept < 0) {
+		sees_kernel = true;
+		kept = open_event(tid, SECOND_NS);
+	}
+	if (kept < 0) {
 		sees_kernel = false;
 		kept = open_event(tid, SECOND_NS);
 	}

@@ -12,8 +12,8 @@ int taps_probe(int tid);
 /* If not, as for an ordinary user, the ticks that fall in the kernel are dropped. */
 bool taps_see_kernel(void);
 
-/* NULL if the system refuses, as when locked memory has run out. With `at_once` the first snapshot
- * is of this moment, and tap_drain() starts the regular ones. */
+/* NULL, with errno set, if the system refuses, as when locked memory has run out. With `at_once`
+ * the first snapshot is of this moment, and tap_drain() starts the regular ones. */
 struct tap *tap_open(int tid, int64_t period_ns, bool at_once);
 void tap_close(struct tap *tap); /* Accepts NULL. */
 

@@ -64,15 +64,19 @@ static int follow(const struct record_request *request, const struct program_tra
 	return status ? status : own_status;
 }
 
-/* The child has not called exec yet. */
-static bool sample_from_outside(struct record_request *request, int pid, const struct tree *tree,
-				struct error *err)
+/* The child has not called exec yet. Even one that takes the preload may start static programs. */
+static bool start_stand_in(struct record_request *request, bool is_needed, int pid,
+			   const struct tree *tree, struct error *err)
 {
-	request->plan.pid = pid;
-	request->plan.command = request->command;
+	struct attach_plan *plan = &request->plan;
+	plan->pid = pid;
+	plan->command = request->command;
+	plan->is_for_static_only = !is_needed;
 	AUTO_CLOSE int control = -1;
-	return (record_complete_plan(request, err) && attach_check(&request->plan, err) &&
-		attach_start(&request->plan, tree, &control, err)) ||
+	bool has_started = !request->is_exact && record_complete_plan(request, err) &&
+			   (!is_needed || attach_check(plan, err)) &&
+			   attach_start(plan, tree, &control, err);
+	return has_started || !is_needed ||
 	       error_prefix(err, "cannot profile %s from outside", request->command[0]);
 }
 
@@ -95,7 +99,7 @@ static int record_command(struct record_request *request)
 	AUTO_CLOSE int outcome_fd = -1;
 	if (!output_path(pattern, text_base_name(request->command[0]), child.pid, path, &err) ||
 	    !collector_start(path, child.pid, request->duration, &tree, &outcome_fd, &err) ||
-	    (is_outside && !sample_from_outside(request, child.pid, &tree, &err))) {
+	    !start_stand_in(request, is_outside, child.pid, &tree, &err)) {
 		child_abandon(&child);
 		return end_with_error(&err);
 	}

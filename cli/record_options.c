@@ -6,6 +6,7 @@
 #include "common/seconds.h"
 #include "common/suggest.h"
 #include "common/wire.h"
+#include "formats/pattern.h"
 
 #include <string.h>
 
@@ -59,6 +60,9 @@ static bool add_pattern(int option, const char *pattern, struct record_request *
 	int index = option - OPTION_ONLY;
 	if (!*pattern)
 		return error_set(err, "%s needs a pattern", pattern_lists[index].flag);
+	AUTO(pattern_free) struct pattern parsed = { 0 };
+	if (option <= OPTION_EXCEPT && !pattern_parse(pattern, &parsed, err))
+		return error_prefix(err, "%s", pattern_lists[index].flag);
 	AUTO_FREE char *escaped = xcalloc(2 * strlen(pattern) + 1, 1);
 	for (char *to = escaped; *pattern; *to++ = *pattern++)
 		if (*pattern == ',')
@@ -200,6 +204,7 @@ bool record_complete_plan(struct record_request *request, struct error *err)
 						      : ATTACH_AUTO;
 	plan->has_wall = !wall || strcmp(wall, "0") != 0;
 	plan->labels = labels ? labels : "";
+	plan->programs = getenv("SLEEPY_PROGRAMS");
 	plan->period_ns = SECOND_NS / DEFAULT_HZ;
 	if (strlen(plan->labels) > MAX_LABELS)
 		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", MAX_LABELS);
