@@ -90,6 +90,23 @@ const Elf64_Phdr *elf_image_segment(const struct elf_image *file, size_t index)
 	return index < file->segment_count ? &file->segments[index] : NULL;
 }
 
+bool elf_image_find_section(struct elf_image *file, const char *name, Elf64_Shdr *out)
+{
+	Elf64_Ehdr header;
+	Elf64_Shdr names;
+	char found[16];
+	size_t size = MIN(strlen(name) + 1, sizeof found);
+	if (!read_at(file, 0, &header, sizeof header) ||
+	    !read_at(file, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
+		return false;
+	for (size_t i = 0; i < header.e_shnum; i++)
+		if (read_at(file, header.e_shoff + i * sizeof *out, out, sizeof *out) &&
+		    read_at(file, names.sh_offset + out->sh_name, found, size) &&
+		    memcmp(found, name, size) == 0)
+			return true;
+	return false;
+}
+
 size_t elf_image_build_id(struct elf_image *file, uint8_t id[WIRE_MAX_BUILD_ID])
 {
 	size_t id_size = 0;

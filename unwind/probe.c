@@ -21,6 +21,9 @@ enum {
 	WORD = sizeof(uint64_t),
 };
 
+/* libunwind searches an index. It gets one of a single entry, at this made-up address. */
+#define INDEX_ADDRESS ((UINT64_C(1) << ORIGIN_SHIFT) - WORD)
+
 struct probe {
 	struct elf_image *file;
 	const struct frame_entry *entry;
@@ -66,7 +69,11 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	struct probe *probe = context;
 	if (write || probe->reads_left-- <= 0)
 		return -UNW_EINVAL;
-	if (address >> ORIGIN_SHIFT) {
+	const struct frame_entry *entry = probe->entry;
+	if (address == INDEX_ADDRESS) {
+		*word = (entry->table - entry->base) << 32 |
+			(uint32_t)(entry->function - entry->base);
+	} else if (address >> ORIGIN_SHIFT) {
 		if (probe->load_count == MAX_LOADS)
 			return -UNW_EINVAL;
 		probe->loads[probe->load_count] = address;
@@ -98,8 +105,8 @@ static int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t 
 	const struct probe *probe = context;
 	unw_dyn_info_t one_entry = { .end_ip = UINT64_MAX,
 				     .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-				     .u.rti = { .segbase = probe->entry->header,
-						.table_data = probe->entry->entry,
+				     .u.rti = { .segbase = probe->entry->base,
+						.table_data = INDEX_ADDRESS,
 						.table_len = 1 } };
 	return UNW_OBJ(dwarf_search_unwind_table)(space, pc, &one_entry, info, need_unwind_info,
 						  context);

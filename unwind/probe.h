@@ -4,9 +4,9 @@
 #include "unwind/elf_image.h"
 #include "unwind/rule.h"
 
-/* Where a function is listed: ELF addresses of .eh_frame_hdr and of the entry in its table. */
+/* ELF addresses of a function and of its table in .eh_frame, both within 2 GB of `base`. */
 struct frame_entry {
-	uint64_t header, entry, function;
+	uint64_t base, table, function;
 };
 
 typedef void row_receiver(void *context, uint64_t start, uint64_t end, const struct rule *rule);

@@ -57,6 +57,42 @@ static void read_index(struct rulebook *book, const Elf64_Phdr *segment)
 	book->entry_count = whole ? header.count : 0;
 }
 
+static int compare_entries(const void *a, const void *b)
+{
+	const struct index_entry *left = a, *right = b;
+	return (left->function > right->function) - (left->function < right->function);
+}
+
+/* `gcc -static` leaves the index out. Assemblers give a function's start as four bytes that count
+ * from their own place; where one did not, libunwind finds that the table is not that function's.
+ */
+static void make_index(struct rulebook *book)
+{
+	Elf64_Shdr section;
+	if (!elf_image_find_section(book->file, ".eh_frame", &section))
+		return;
+	struct {
+		uint32_t size, common_part; /* The second is 0 in a common part itself. */
+		int32_t function;
+	} head;
+	ARRAY(struct index_entry) entries = { 0 };
+	for (uint64_t at = 0;
+	     at < MIN(section.sh_size, INT32_MAX) && entries.count < MAX_FUNCTIONS &&
+	     elf_image_read(book->file, section.sh_addr + at, &head, sizeof head) && head.size;
+	     at += sizeof head.size + head.size) {
+		int64_t function =
+			(int64_t)(at + offsetof(__typeof__(head), function)) + head.function;
+		if (head.common_part && function <= INT32_MAX)
+			ARRAY_PUSH(entries, (struct index_entry){ (int32_t)function, (int32_t)at });
+	}
+	if (entries.count)
+		qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
+	free(book->entries);
+	book->header = section.sh_addr;
+	book->entries = entries.items;
+	book->entry_count = entries.count;
+}
+
 struct rulebook *rulebook_create(struct elf_image *file)
 {
 	struct rulebook *book = xcalloc(1, sizeof *book);
@@ -65,6 +101,8 @@ struct rulebook *rulebook_create(struct elf_image *file)
 	for (size_t i = 0; file && (segment = elf_image_segment(file, i)); i++)
 		if (segment->p_type == PT_GNU_EH_FRAME)
 			read_index(book, segment);
+	if (file && book->entry_count == 0)
+		make_index(book);
 	return book;
 }
 
@@ -86,8 +124,8 @@ void rulebook_free(struct rulebook *book)
 static struct frame_entry entry_at(const struct rulebook *book, size_t index)
 {
 	return (struct frame_entry){
-		.header = book->header,
-		.entry = book->header + sizeof(struct index_header) + index * sizeof *book->entries,
+		.base = book->header,
+		.table = book->header + book->entries[index].table,
 		.function = book->header + book->entries[index].function,
 	};
 }
