@@ -34,6 +34,7 @@ enum wire_type {
 	/* From the collector, where the socket is the transport. */
 	WIRE_RULES = 14,
 	WIRE_NOTICE = 15,
+	WIRE_CALL_TABLE = 24, /* Ahead of the hello: a header, with common/call_table.h's file. */
 	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
 };
@@ -56,6 +57,7 @@ static inline const char *wire_engine_name(uint32_t engine)
 enum {
 	WIRE_HELLO_WALL = 1,	/* Blocked time is wanted. */
 	WIRE_HELLO_RESUMED = 2, /* The program has been running for a while. */
+	WIRE_HELLO_EXACT = 16,	/* It counts calls, and sends no samples. */
 	/* The sender samples another process from outside. A fifth string has that one's id, as the
 	 * collector sees it. Only a private collector believes it, and only of its own user. */
 	WIRE_HELLO_STAND_IN = 256,

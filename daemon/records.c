@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/markers.h"
+#include "daemon/call_counts.h"
 #include "daemon/observer.h"
 #include "daemon/state.h"
 #include "daemon/unwinder.h"
@@ -46,6 +47,7 @@ static void take_module(struct client *client, const struct wire_module *module)
 		return;
 	struct binary *binary = binary_for_module(
 		module, &(struct file_sources){ client->procfs_pid, client->memory_fd, -1 });
+	call_counts_add_module(client, module->identity, binary);
 	address_space_add(&client->space, module, binary);
 	if (module->header.flags & WIRE_MODULE_PROGRAM)
 		recording_set_program(client->recording, binary);
@@ -108,7 +110,8 @@ static void take_report(struct client *client, const struct wire_thread *report)
 	if (report->cpu_ns > MAX_CLOCK_NS)
 		return;
 	if (report->header.type == WIRE_THREAD_BEGIN) {
-		begin_thread(client, report);
+		if (!client->origin->counts_calls)
+			begin_thread(client, report);
 		return;
 	}
 	struct thread *thread = thread_find(client, report->tid);
@@ -195,9 +198,10 @@ static bool is_possible_weight(int64_t weight_ns)
 
 static void take_sample(struct client *client, const struct wire_sample *sample, int64_t now_ns)
 {
-	struct thread *thread = is_possible_weight(sample->weight_ns)
-					? thread_for(client, sample->tid, now_ns)
-					: NULL;
+	struct thread *thread =
+		is_possible_weight(sample->weight_ns) && !client->origin->counts_calls
+			? thread_for(client, sample->tid, now_ns)
+			: NULL;
 	if (!thread)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);

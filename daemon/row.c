@@ -1,8 +1,12 @@
 #include "daemon/row.h"
 
+#include "daemon/call_filter.h"
+
 struct origin *origin_create(int pid, const char *program, const char *labels)
 {
-	struct origin origin = { 1, pid, xstrdup(program), xstrdup(labels) };
+	struct origin origin = {
+		.references = 1, .pid = pid, .program = xstrdup(program), .labels = xstrdup(labels)
+	};
 	return xmemdup(&origin, sizeof origin);
 }
 
@@ -17,6 +21,7 @@ void origin_release(struct origin *origin)
 		return;
 	free(origin->program);
 	free(origin->labels);
+	function_filter_free(origin->filter);
 	free(origin);
 }
 
@@ -33,7 +38,7 @@ void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64
 		origin_hold(key->origin);
 		HASH_ADD(hh, *rows, key, sizeof *key, row);
 	}
-	row->count += count;
+	row->count = add_saturating(row->count, count);
 	row->time_ns = add_saturating(row->time_ns, time_ns);
 }
 

@@ -7,6 +7,9 @@ struct origin {
 	size_t references;
 	int pid;
 	char *program, *labels;
+	/* If so, its stacks are as in daemon/call_chain.h, and its counts are calls. */
+	bool counts_calls;
+	struct function_filter *filter; /* Owned; may be NULL. */
 };
 
 struct origin *origin_create(int pid, const char *program, const char *labels);

@@ -64,3 +64,12 @@ void environment_put(char *assignment)
 	memcpy(longer + count + 2, place + 1, vector_size);
 	environ = longer;
 }
+
+bool environment_copy(const char *name, char *out, size_t size, struct error *err)
+{
+	const char *value = environment_get(name) ?: "";
+	if (strlen(value) >= size)
+		return error_set(err, "%s is longer than %zu bytes", name, size - 1);
+	memcpy(out, value, strlen(value) + 1);
+	return true;
+}

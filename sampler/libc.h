@@ -34,11 +34,14 @@ int execveat(int folder, const char *path, char *const arguments[], char *const 
 int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 		 const struct timespec *timeout, const sigset_t *mask);
 void __longjmp_chk(sigjmp_buf target, int value) __attribute__((noreturn));
+void __cyg_profile_func_enter(void *function, void *return_address);
+void __cyg_profile_func_exit(void *function, void *return_address);
 // NOLINTEND(readability-redundant-declaration)
 
 // clang-format off
 #define WRAPPED_FUNCTIONS(X) \
-	X(syscall) /* First, for wrap/syscall_x86_64.S. */ \
+	/* The first three are used by wrap/syscall_x86_64.S and wrap/hooks_x86_64.S. */ \
+	X(syscall) X(__cyg_profile_func_enter) X(__cyg_profile_func_exit) \
 	X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigignore) X(sigaltstack) X(__longjmp_chk) \
 	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
 	X(ppoll) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \

@@ -14,6 +14,8 @@ struct code_range {
 
 /* Safe in signal context. */
 
+extern uint32_t modules_unloads; /* How many have gone so far. */
+
 const struct code_range *modules_find(uintptr_t address);  /* NULL outside every module. */
 bool modules_is_permanent(const struct code_range *range); /* Whether dlclose cannot unmap it. */
 /* Adds the module that holds `address` if the loader knows one. The thread must be executing it,
@@ -23,6 +25,7 @@ const struct code_range *modules_discover(uintptr_t address);
  * collector opens them are handed over too; otherwise pass -1. */
 void modules_announce(struct link *link, int socket);
 void modules_after_fork(void);
+const char *modules_path(const struct code_range *range);
 const char *modules_sampler_path(void);
 
 /* Brings the table up to date with the loader's list. Takes the loader's lock. */

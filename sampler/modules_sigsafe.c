@@ -27,6 +27,7 @@ static size_t permanent_count;
 static uint32_t survey;
 static _Atomic uint32_t informed_epoch; /* Of a link that knows the whole table, or 0. */
 static atomic_bool table_lock;
+uint32_t modules_unloads;
 
 const struct code_range *modules_find(uintptr_t address)
 {
@@ -41,16 +42,22 @@ bool modules_is_permanent(const struct code_range *range)
 	return range < ranges + permanent_count;
 }
 
+const char *modules_path(const struct code_range *range)
+{
+	return records[range - ranges].module.path;
+}
+
 const char *modules_sampler_path(void)
 {
 	const struct code_range *own = modules_find((uintptr_t)modules_find);
-	return own ? records[own - ranges].module.path : "libsleepy.so";
+	return own ? modules_path(own) : "libsleepy.so";
 }
 
 static void retire(size_t slot)
 {
 	ranges[slot].end = 0;
 	entries[slot].gone = true;
+	modules_unloads++;
 	informed_epoch = 0;
 }
 

@@ -1,5 +1,6 @@
 #include "sampler/process.h"
 
+#include "sampler/calls.h"
 #include "sampler/destination.h"
 #include "sampler/engine.h"
 #include "sampler/environment.h"
@@ -64,7 +65,7 @@ static bool start(struct error *err)
 	if (kernel_tid() != kernel_pid())
 		return error_set(err, "libsleepy.so was loaded late; name it in LD_PRELOAD");
 	modules_sync();
-	if (settings.chosen && !prepare_sampling(err))
+	if (settings.chosen && !(prepare_sampling(err) && calls_start(err)))
 		return false;
 	process.pid = kernel_pid();
 	if (!destination_open(err))
@@ -74,8 +75,10 @@ static bool start(struct error *err)
 	on_exit(exit_handler, NULL);
 	at_quick_exit(process_exit);
 	pthread_atfork(NULL, process_announce_child, process_after_fork_in_child);
-	if (process.sampling)
+	if (process.sampling) {
 		thread_start_sampling(WIRE_THREAD_FIRST);
+		calls_begin();
+	}
 	return true;
 }
 
@@ -112,6 +115,7 @@ void process_after_fork_in_child(void)
 		engine_after_fork(thread);
 	}
 	modules_after_fork();
+	calls_after_fork();
 	link_after_fork();
 	mask_settle();
 	if (thread)
@@ -131,6 +135,7 @@ void process_exit(void)
 	int saved_errno = errno;
 	if (current_thread)
 		engine_stop(current_thread);
+	calls_note_thread_name();
 	destination_close();
 	errno = saved_errno;
 }

@@ -1,5 +1,6 @@
 #include "sampler/settings.h"
 
+#include "common/call_table.h"
 #include "common/numbers.h"
 #include "sampler/environment.h"
 
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_HZ = 250, MAX_NAME = 255, MAX_COMMAND = 1500, MAX_LABELS = 1000 };
+enum { DEFAULT_HZ = 250, EXACT_HZ = 20, MAX_NAME = 255, MAX_COMMAND = 1500, MAX_LABELS = 1000 };
 _Static_assert(2 * MAX_NAME + MAX_COMMAND + MAX_LABELS + 4 <= sizeof settings.strings, "no room");
 
 extern void *__libc_stack_end; /* Points at argc, which argv follows. */
@@ -76,6 +77,18 @@ static bool is_chosen(const char *globs)
 	return !globs;
 }
 
+static void choose_exact_modes(bool calls)
+{
+	bool imports = environment_get("SLEEPY_IMPORTS") || environment_get("SLEEPY_CALLERS_OF");
+	settings.exact_modes = (calls ? CALL_MODE_HOOKS : 0) | (imports ? CALL_MODE_IMPORTS : 0);
+	if (!settings.exact_modes)
+		return;
+	/* Ticks remain, to keep the link. */
+	settings.period_ns = SECOND_NS / EXACT_HZ;
+	settings.engine = WIRE_ENGINE_NONE;
+	settings.wall = false;
+}
+
 /* Returns how much of `room` is left. */
 static size_t append(const char *text, size_t room)
 {
@@ -106,17 +119,20 @@ static void add_command(void)
 
 bool settings_read(struct error *err)
 {
-	unsigned engine, transport, cpu_only;
+	unsigned engine, transport, cpu_only, calls;
 	const char *labels = environment_get("SLEEPY_LABELS");
 	if (!read_rate(err) ||
 	    !read_choice("SLEEPY_ENGINE", "auto, timer, itimer, perf", &engine, err) ||
 	    !read_choice("SLEEPY_TRANSPORT", "auto, ring, socket", &transport, err) ||
-	    !read_choice("SLEEPY_WALL", "1, 0", &cpu_only, err) || !check_labels(labels, err))
+	    !read_choice("SLEEPY_WALL", "1, 0", &cpu_only, err) ||
+	    !read_choice("SLEEPY_CALLS", "0, 1", &calls, err) || !check_labels(labels, err))
 		return false;
 	settings.engine = engine;
 	settings.transport = transport;
 	settings.wall = !cpu_only;
 	settings.chosen = is_chosen(environment_get("SLEEPY_PROGRAMS"));
+	if (settings.chosen)
+		choose_exact_modes(calls);
 	add_string(program_invocation_short_name, MAX_NAME);
 	add_command();
 	add_string(environment_get("SLEEPY_SERVICE"), MAX_NAME);

@@ -12,7 +12,8 @@ struct settings {
 	enum wire_engine engine; /* WIRE_ENGINE_NONE for `auto`. */
 	enum transport transport;
 	bool wall;
-	bool chosen; /* False if SLEEPY_PROGRAMS leaves this program out. */
+	unsigned exact_modes; /* CALL_MODE_ flags. With any, ticks take no samples. */
+	bool chosen;	      /* False if SLEEPY_PROGRAMS leaves this program out. */
 	/* The strings of a wire_hello, the program's name first. They are copies, as programs
 	 * overwrite their arguments and environment. */
 	char strings[3072];

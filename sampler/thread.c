@@ -1,6 +1,7 @@
 #include "sampler/thread.h"
 
 #include "common/numbers.h"
+#include "sampler/calls.h"
 #include "sampler/engine.h"
 #include "sampler/kernel.h"
 #include "sampler/process.h"
@@ -61,6 +62,7 @@ static void end_thread(void *round)
 	signal_bits mask = kernel_block_all();
 	thread_report(link_current(), WIRE_THREAD_END, 0);
 	engine_stop(thread);
+	calls_end_thread();
 	current_thread = NULL;
 	kernel_mask(SIG_SETMASK, mask);
 	mask_make_real();

@@ -35,6 +35,22 @@ static inline uintptr_t interrupted_sp(const ucontext_t *context)
 	return context->uc_mcontext.gregs[REG_RSP];
 }
 
+/* Neither can be split by a signal. They take no lock, so no other thread may write there. */
+static inline void add_within_thread(int64_t *sum, int64_t amount)
+{
+	__asm__ volatile("addq %1, %0" : "+m"(*sum) : "er"(amount) : "memory");
+}
+
+static inline bool swap_within_thread(int64_t *value, int64_t expected, int64_t desired)
+{
+	bool swapped;
+	__asm__ volatile("cmpxchgq %3, %1"
+			 : "=@ccz"(swapped), "+m"(*value), "+a"(expected)
+			 : "r"(desired)
+			 : "memory");
+	return swapped;
+}
+
 /* Whether the thread was on its way back from the kernel: a WIRE_SAMPLE_ flag, or 0. */
 unsigned kernel_work_before(const ucontext_t *context);
 

@@ -1,4 +1,5 @@
 /* Libraries coming and going. dlopen is not wrapped, since it searches from its caller. */
+#include "sampler/calls.h"
 #include "sampler/modules.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
@@ -12,6 +13,7 @@ EXPORT void __gmon_start__(void)
 	process_start();
 	if (process.sampling)
 		modules_sync();
+	calls_notice_libraries();
 }
 
 const char *__asan_default_options(void);

@@ -1,4 +1,5 @@
 /* What programs do through prctl() and syscall(): above all, installing seccomp filters. */
+#include "sampler/calls.h"
 #include "sampler/engine.h"
 #include "sampler/environment.h"
 #include "sampler/process.h"
@@ -59,6 +60,9 @@ static bool try_seccomp(long number, const long arguments[6], long *result)
 	bool filter = by_prctl ? arguments[1] == SECCOMP_MODE_FILTER
 			       : number == SYS_seccomp &&
 					 (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER;
+	if (strict ||
+	    (number == SYS_prctl && arguments[0] == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV))
+		calls_lose_clock();
 	if (!process.pid || !(strict || (filter && arguments[2])))
 		return false;
 	*result = with_errno(
