@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/markers.h"
+#include "daemon/call_counts.h"
 #include "daemon/observer.h"
 #include "daemon/records.h"
 #include "daemon/state.h"
@@ -29,8 +30,11 @@ static void describe(struct recording *recording, const struct greeting *greetin
 	int64_t period_ns = greeting->hello->period_ns;
 	AUTO_FREE char *hz = xasprintf("%d", (int)((SECOND_NS + period_ns / 2) / period_ns));
 	if (!greeting->has_stand_in)
-		recording_comment(recording, "engine", wire_engine_name(greeting->hello->engine));
-	recording_comment(recording, "hz", hz);
+		if (!(greeting->hello->header.flags & WIRE_HELLO_EXACT)) {
+			recording_comment(recording, "engine",
+					  wire_engine_name(greeting->hello->engine));
+			recording_comment(recording, "hz", hz);
+		}
 	recording->period_ns = MAX(recording->period_ns, period_ns);
 	recording->has_wall |= greeting->hello->header.flags & WIRE_HELLO_WALL;
 }
@@ -60,6 +64,8 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
 	client->rounds_to_skip = -1;
 	describe(recording, greeting);
+	if (hello->header.flags & WIRE_HELLO_EXACT)
+		call_counts_open(client, greeting->call_table_fd);
 	if (client->has_wall && !procfs_shows_schedules())
 		observer_give_up(client, "there is no /proc, or no /proc/PID/schedstat");
 	else if (client->has_wall && !client->pid)
@@ -115,7 +121,8 @@ static int64_t weigh_round(struct client *client, int64_t round_ns, int64_t elap
 
 static bool is_running_its_image(const struct client *client)
 {
-	return client->is_sampled && !client->is_finished && !client->exec.time_ns;
+	return client->is_sampled && !client->origin->counts_calls && !client->is_finished &&
+	       !client->exec.time_ns;
 }
 
 /* False if the thread has gone. */
@@ -135,6 +142,7 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 {
 	channel_beat(&client->channel, now_ns);
 	records_read(client, now_ns, false);
+	call_counts_attend(client);
 	/* Until a new module's record has been read, a stack in it could not be walked. */
 	if (!is_running_its_image(client) || client->file_awaited_since_ns)
 		return;
@@ -170,6 +178,7 @@ static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 		}
 		thread_settle(thread, thread->missed_ns ? thread->missed_ns : end_ns, settlement);
 	}
+	call_counts_settle(client, end_ns, settlement == SETTLE_FINAL);
 	look_for_jit_map(client);
 }
 

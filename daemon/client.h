@@ -25,6 +25,7 @@ struct client {
 	struct thread *threads;
 	struct recording *recording; /* Borrowed. */
 	struct origin *origin;
+	struct call_counts *calls; /* NULL unless it is in an exact mode. */
 
 	struct exec_point born,
 		exec; /* `exec` is zero unless one is under way, or has succeeded. */

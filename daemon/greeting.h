@@ -9,6 +9,7 @@ struct greeting {
 	int pid; /* 0 if it runs outside the collector's PID namespace. */
 	uint32_t uid;
 	bool has_stand_in; /* It is sampled from outside, by engines that are named later. */
+	int call_table_fd; /* Lent; -1 unless one came ahead of the hello. */
 	/* These point into the message. */
 	const struct wire_hello *hello;
 	const char *program, *command, *service, *labels;

@@ -19,7 +19,7 @@ struct connection {
 	struct watch watch;
 	struct ucred peer;
 	int64_t accepted_ns;
-	int messages;
+	int messages, call_table_fd;
 	bool was_greeted;
 	struct connection *prev, *next;
 };
@@ -32,6 +32,7 @@ static struct connection *connections;
 static void drop(struct connection *connection)
 {
 	loop_remove(&connection->watch);
+	close_fd(&connection->call_table_fd);
 	DL_DELETE(connections, connection);
 	free(connection);
 }
@@ -52,7 +53,14 @@ static bool take_message(struct connection *connection, const struct wire_header
 {
 	if (record->size >= sizeof *record && record->type == WIRE_MODULE_FILE)
 		return take_file(connection, record, fd);
-	struct greeting greeting = { .pid = connection->peer.pid, .uid = connection->peer.uid };
+	if (record->size >= sizeof *record && record->type == WIRE_CALL_TABLE) {
+		close_fd(&connection->call_table_fd);
+		connection->call_table_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		return true;
+	}
+	struct greeting greeting = { .pid = connection->peer.pid,
+				     .uid = connection->peer.uid,
+				     .call_table_fd = connection->call_table_fd };
 	struct error err;
 	if (connection->was_greeted)
 		return false;
@@ -101,6 +109,7 @@ static void accept_all(void *unused)
 		socklen_t size = sizeof connection->peer;
 		if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &size) != 0)
 			connection->peer.uid = (uid_t)-1;
+		connection->call_table_fd = -1;
 		connection->accepted_ns = clock_ns(CLOCK_MONOTONIC);
 		DL_APPEND(connections, connection);
 		loop_add(&connection->watch, fd, read_messages, connection);

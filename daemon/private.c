@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/tree.h"
+#include "daemon/call_counts.h"
 #include "daemon/collector.h"
 #include "daemon/exit_watch.h"
 #include "daemon/writer.h"
@@ -56,6 +57,7 @@ static void on_leave(struct recording *unused)
 
 static void announce(const char *path, const char *failure)
 {
+	failure = failure ?: call_counts_explain_emptiness(recording);
 	struct wire_notice notice = { .kind = failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN };
 	snprintf(notice.text, sizeof notice.text, "%s", failure ? failure : path);
 	collector_notify(notice.kind, notice.text);

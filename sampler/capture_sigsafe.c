@@ -4,6 +4,7 @@
 #include "sampler/engine.h"
 #include "sampler/kernel.h"
 #include "sampler/modules.h"
+#include "sampler/settings.h"
 #include "sampler/socket_transport.h"
 #include "unwind/walk.h"
 
@@ -191,6 +192,9 @@ void capture_tick(const struct delivery *tick)
 		engine_retire();
 	if (engine_is_retired()) {
 		engine_stop(thread);
+	} else if (link && settings.exact_modes) {
+		if (link->socket >= 0)
+			socket_transport_pump(link);
 	} else if (link) {
 		if (thread->epoch != link->epoch)
 			thread_report(link, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);

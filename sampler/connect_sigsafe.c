@@ -1,6 +1,7 @@
 #include "sampler/connect.h"
 
 #include "common/numbers.h"
+#include "sampler/calls.h"
 #include "sampler/engine.h"
 #include "sampler/modules.h"
 #include "sampler/process.h"
@@ -104,6 +105,7 @@ static bool greet(int socket, const struct link *link, int memfd, bool resumed)
 		.header = { .size = align_up(sizeof *hello + settings.strings_size, WIRE_ALIGNMENT),
 			    .type = WIRE_HELLO,
 			    .flags = (settings.wall ? WIRE_HELLO_WALL : 0) |
+				     (settings.exact_modes ? WIRE_HELLO_EXACT : 0) |
 				     (resumed ? WIRE_HELLO_RESUMED : 0) },
 		.magic = WIRE_MAGIC,
 		.version = WIRE_VERSION,
@@ -133,6 +135,8 @@ static enum link_outcome share_ring(struct link *link, int socket, bool resumed)
 	}
 	char *memory =
 		kernel_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
+	if (memory)
+		calls_share(socket);
 	bool greeted = memory && greet(socket, link, (int)memfd, resumed);
 	if (memfd >= 0)
 		kernel_call(close, memfd);
