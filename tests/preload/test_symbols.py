@@ -20,7 +20,7 @@ ALLOWED_IN_SIGNAL_CONTEXT = {
 
 def symbols(*arguments):
     listing = subprocess.check_output(["nm", "--format=just-symbols", *arguments], text=True)
-    return set(listing.split())
+    return {name.rstrip("@") for name in listing.split()}
 
 
 def signal_context_objects():
