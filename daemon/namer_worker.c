@@ -5,16 +5,21 @@
 #include "daemon/passing.h"
 #include "symbolize/module.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <uthash.h>
 
-enum { MAX_INLINE_DEPTH = 64 };
+enum {
+	MAX_INLINE_DEPTH = 64,
+	QUIET_MS = 3, /* Within this, the next batch of a burst arrives. */
+};
 
 struct open_module {
 	uint64_t serial;
 	struct module *module; /* NULL if it could not be opened. */
 	struct error failure;
+	bool is_gone; /* It stays open only to fill the cache. */
 	UT_hash_handle hh;
 };
 
@@ -61,15 +66,39 @@ static bool reply(int channel, const struct open_module *open, const struct name
 	       send(channel, text, size, 0) == (ssize_t)size;
 }
 
+/* One short step. False once there is no more to do; a module that is gone is then freed. */
+static bool fill_cache(struct open_module *open)
+{
+	if (module_fill_cache(open->module))
+		return true;
+	if (open->is_gone) {
+		HASH_DEL(modules, open);
+		module_close(open->module);
+		free(open);
+	}
+	return false;
+}
+
+static void fill_caches_while_idle(int channel)
+{
+	struct pollfd request = { .fd = channel, .events = POLLIN };
+	if (poll(&request, 1, QUIET_MS) != 0)
+		return;
+	struct open_module *open, *next;
+	HASH_ITER(hh, modules, open, next)
+		while (fill_cache(open))
+			if (poll(&request, 1, 0) != 0)
+				return;
+}
+
 static bool serve(int channel, const struct namer_request *request, int fd)
 {
 	struct open_module *open;
 	HASH_FIND(hh, modules, &request->serial, sizeof request->serial, open);
 	if (request->count == 0) {
 		if (open) {
-			HASH_DEL(modules, open);
-			module_close(open->module);
-			free(open);
+			open->is_gone = true;
+			fill_cache(open);
 		}
 		return true;
 	}
@@ -95,5 +124,6 @@ void namer_work(int channel)
 			    sizeof request ||
 		    !serve(CHANNEL, &request, fd))
 			_exit(0);
+		fill_caches_while_idle(CHANNEL);
 	}
 }
