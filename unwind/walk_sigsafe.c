@@ -5,8 +5,11 @@
 #include <stddef.h>
 
 enum {
-	MAX_DEPTH = 1 << 20, /* More than an 8 MB stack can hold; ends a cycle of signal frames. */
-	ROOT_SLACK = 64,     /* The loader's entry point aligns SP and pushes a little. */
+	MAX_DEPTH = 1 << 20, /* More than an 8 MB stack can hold. */
+	/* Steps that use up no stack, as from a signal's own or out of vfork. They can form a
+	   cycle. */
+	MAX_LEAPS = 16,
+	ROOT_SLACK = 64, /* The loader's entry point aligns SP and pushes a little. */
 };
 
 const struct rule rule_no_table = { .kind = RULE_NO_TABLE };
@@ -72,8 +75,8 @@ enum walk_end walk_stack(struct walk_source *source, struct registers *registers
 {
 	const struct rule *rule = NULL;
 	uint64_t ruled_address = 0;
-	while (trace->depth < MAX_DEPTH) {
-		uint64_t address = frame_address(registers);
+	for (int leaps = 0; leaps <= MAX_LEAPS && trace->depth < MAX_DEPTH;) {
+		uint64_t address = frame_address(registers), sp = registers->value[DW_SP];
 		if (!rule || address != ruled_address) /* Recursion repeats an address. */
 			rule = source->find_rule(source, address);
 		if (!rule)
@@ -113,6 +116,7 @@ enum walk_end walk_stack(struct walk_source *source, struct registers *registers
 			return WALK_ROOT;
 		if (!stepped)
 			break;
+		leaps += rule->kind == RULE_IN_REGISTER || registers->value[DW_SP] <= sp;
 	}
 	return WALK_LOST;
 }

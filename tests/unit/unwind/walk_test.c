@@ -49,6 +49,14 @@ static const struct rule *find_rule(struct walk_source *source, uint64_t address
 					    : &rule_no_table;
 }
 
+static const struct rule *only_rule;
+
+static const struct rule *find_only_rule(struct walk_source *source, uint64_t address)
+{
+	(void)source, (void)address;
+	return only_rule;
+}
+
 static bool read_code(struct walk_source *source, uint64_t address, void *out, size_t size)
 {
 	(void)source;
@@ -97,6 +105,23 @@ START_TEST(a_return_address_in_a_register)
 	struct registers registers = stopped_at(in(VFORK, 8));
 	register_set(&registers, DW_DI, call(ROOT, VFORK));
 	assert_trace(&registers, (int[4]){ VFORK, ROOT });
+}
+END_TEST
+
+START_TEST(a_cycle_ends_soon)
+{
+	struct rule saved_in_bx = rules[VFORK];
+	saved_in_bx.extra = DW_BX;
+	struct walk_source looping = source;
+	looping.find_rule = find_only_rule;
+	only_rule = _i ? &saved_in_bx : &(struct rule){ .kind = RULE_SIGNAL };
+	greg_t *saved = ((ucontext_t *)stack)->uc_mcontext.gregs;
+	saved[REG_RSP] = STACK;
+	saved[REG_RIP] = CODE;
+	struct registers registers = stopped_at(CODE);
+	register_set(&registers, DW_BX, CODE);
+	ck_assert_int_eq(walk_stack(&looping, &registers, &trace), WALK_LOST);
+	ck_assert(trace.depth > 2 && trace.depth < 100);
 }
 END_TEST
 
@@ -195,6 +220,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_plt_stub_pushes_part_way);
 	tcase_add_test(tests, a_return_address_in_a_register);
+	tcase_add_loop_test(tests, a_cycle_ends_soon, 0, 2);
 	tcase_add_test(tests, a_frameless_leaf_does_not_skip_its_caller);
 	tcase_add_test(tests, a_frame_pointer_must_lead_to_a_call);
 	tcase_add_test(tests, the_prologue_leads_past_a_stale_return_address);
