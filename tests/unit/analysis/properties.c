@@ -142,7 +142,9 @@ bool diff_with_itself_is_empty(const struct profile *profile)
 	struct diff_run run = { .profile = profile };
 	if (!metric_select(profile, NULL, &run.metric, &err))
 		return BROKEN("%s", err.message);
-	struct diff_side side = { "itself", profile, &run, 1 };
+	struct diff_side side = {
+		.name = "itself", .merged = profile, .runs = &run, .run_count = 1
+	};
 	for (int way = 0; way < 4; way++) {
 		AUTO(diff_free) struct diff diff = { 0 };
 		struct diff_options options = { .by_function = way & 1, .self = way & 2 };
