@@ -49,7 +49,7 @@ void debian_packages_find(const char *const *paths, size_t count, char **package
 					 .number] = i;
 	}
 	glob_t lists;
-	if (!wanted.entries || glob("/var/lib/dpkg/info/*.list", GLOB_NOSORT, NULL, &lists) != 0)
+	if (!wanted.count || glob("/var/lib/dpkg/info/*.list", GLOB_NOSORT, NULL, &lists) != 0)
 		return;
 	for (size_t i = 0; i < lists.gl_pathc; i++)
 		search_list(lists.gl_pathv[i], &wanted, index_of, packages);

@@ -3,13 +3,18 @@
 #pragma once
 #include "common/memory.h"
 
+/* Starts zeroed. */
 struct key_set {
-	struct key_entry *entries; /* Starts as NULL. */
+	size_t count;
+	/* Private. */
+	struct key_slot *slots;
+	size_t slot_count;
+	struct key_block *blocks;
 };
 
 struct key {
-	const void *
-		bytes; /* The set's copy, aligned to 8. It stays in place until the set is freed. */
+	/* The set's copy, aligned to 8. It stays in place until the set is freed. */
+	const void *bytes;
 	uint32_t number;
 	bool is_new;
 };

@@ -23,12 +23,13 @@ NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 	}
 
 /* Appends a value; a compound literal may follow as it is. */
-#define ARRAY_PUSH(array, ...)                                                      \
-	do {                                                                        \
-		__typeof__(*(array).items) pushed_ = (__VA_ARGS__);                 \
-		(array).items = array_make_room((array).items, &(array).capacity,   \
-						(array).count + 1, sizeof pushed_); \
-		(array).items[(array).count++] = pushed_;                           \
+#define ARRAY_PUSH(array, ...)                                                              \
+	do {                                                                                \
+		__typeof__(*(array).items) pushed_ = (__VA_ARGS__);                         \
+		if (!(array).items || (array).count >= (array).capacity)                    \
+			(array).items = array_make_room((array).items, &(array).capacity,   \
+							(array).count + 1, sizeof pushed_); \
+		(array).items[(array).count++] = pushed_;                                   \
 	} while (0)
 
 /* Declares `item` as a pointer to each element in turn. */

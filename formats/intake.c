@@ -15,21 +15,17 @@ bool intake_count_sample(struct intake *intake, struct error *err)
 	       error_set(err, "more than the limit of %d samples", LIMIT_SAMPLES);
 }
 
-bool intake_add_frame(struct intake *intake, uint32_t location, struct error *err)
+bool intake_refuse_frame(const struct intake *intake, struct error *err)
 {
 	if (intake->stack.count == LIMIT_DEPTH)
 		return error_set(err, "a stack is deeper than the limit of %d frames", LIMIT_DEPTH);
-	if (++intake->frame_count > LIMIT_FRAMES)
-		return error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
-	if (location >= LIMIT_TABLE_ENTRIES)
-		return error_set(err, "more than the limit of %d distinct frames",
-				 LIMIT_TABLE_ENTRIES);
-	ARRAY_PUSH(intake->stack, location);
-	return true;
+	return error_set(err, "more than the limit of %d distinct frames", LIMIT_TABLE_ENTRIES);
 }
 
 bool intake_add_sample(struct intake *intake, int64_t *values, struct error *err)
 {
+	if ((intake->frame_count += intake->stack.count) > LIMIT_FRAMES)
+		return error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
 	for (size_t i = 0; i < intake->profile->types.count; i++)
 		if (!add_magnitude(&intake->magnitudes[i], values[i]))
 			return error_set(err, "its values add up to more than 64 bits hold");

@@ -16,8 +16,17 @@ void intake_free(struct intake *intake);
 /* For a first pass over a file, which refuses an oversized one before anything is built. */
 MUST_CHECK bool intake_count_sample(struct intake *intake, struct error *err);
 
+bool intake_refuse_frame(const struct intake *intake, struct error *err); /* Private. */
+
 /* Adds the caller of the frames that the stack has so far. */
-MUST_CHECK bool intake_add_frame(struct intake *intake, uint32_t location, struct error *err);
+MUST_CHECK static inline bool intake_add_frame(struct intake *intake, uint32_t location,
+					       struct error *err)
+{
+	if (intake->stack.count == LIMIT_DEPTH || location >= LIMIT_TABLE_ENTRIES)
+		return intake_refuse_frame(intake, err);
+	ARRAY_PUSH(intake->stack, location);
+	return true;
+}
 
 /* Takes a value for each type, and empties the stack and the labels. */
 MUST_CHECK bool intake_add_sample(struct intake *intake, int64_t *values, struct error *err);

@@ -55,21 +55,6 @@ static bool read_tables(struct reader *reader, struct error *err)
 	return pprof_tables_read(&reader->tables, file, err);
 }
 
-static bool read_stack(struct reader *reader, const Pprof__Sample *entry, struct error *err)
-{
-	for (size_t i = 0; i < entry->n_location_ids; i++) {
-		const uint32_t *frames;
-		size_t count;
-		if (!pprof_tables_frames(&reader->tables, entry->location_ids[i], &frames, &count,
-					 err))
-			return false;
-		for (size_t j = 0; j < count; j++)
-			if (!intake_add_frame(&reader->intake, frames[j], err))
-				return false;
-	}
-	return true;
-}
-
 static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struct error *err)
 {
 	const struct pprof_tables *tables = &reader->tables;
@@ -101,7 +86,8 @@ static bool read_sample(void *context, const struct pprof_field *field, struct e
 	if (entry->n_values != type_count)
 		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
 				 entry->n_values, type_count);
-	return read_stack(reader, entry, err) && read_labels(reader, entry, err) &&
+	return pprof_tables_add_stack(&reader->tables, entry, &reader->intake, err) &&
+	       read_labels(reader, entry, err) &&
 	       intake_add_sample(&reader->intake, entry->values, err);
 }
 

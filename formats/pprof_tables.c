@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-static bool find_id(const struct id_table *table, uint64_t id, uint32_t *position)
+static inline bool find_id(const struct id_table *table, uint64_t id, uint32_t *position)
 {
 	if (id >= 1 && id <= table->dense_count) {
 		*position = id - 1;
@@ -25,7 +25,7 @@ static bool add_id(struct id_table *table, uint64_t id, const char *kind, struct
 		return error_set(err, "damaged: a %s has no id", kind);
 	if (find_id(table, id, &position))
 		return error_set(err, "damaged: two %ss have the id %" PRIu64, kind, id);
-	if (!table->others.entries && id == table->dense_count + 1)
+	if (!table->others.count && id == table->dense_count + 1)
 		table->dense_count++;
 	else
 		key_set_add(&table->others, &id, sizeof id);
@@ -41,16 +41,19 @@ bool pprof_tables_string(const struct pprof_tables *tables, int64_t at, const ch
 	return true;
 }
 
-bool pprof_tables_frames(const struct pprof_tables *tables, uint64_t location_id,
-			 const uint32_t **frames, size_t *count, struct error *err)
+bool pprof_tables_add_stack(const struct pprof_tables *tables, const Pprof__Sample *entry,
+			    struct intake *intake, struct error *err)
 {
-	uint32_t position;
-	if (!find_id(&tables->location_ids, location_id, &position))
-		return error_set(err, "damaged: location %" PRIu64 " is used but missing",
-				 location_id);
-	uint32_t start = position ? tables->frame_ends.items[position - 1] : 0;
-	*frames = tables->frames.items + start;
-	*count = tables->frame_ends.items[position] - start;
+	const uint32_t *ends = tables->frame_ends.items;
+	for (size_t i = 0; i < entry->n_location_ids; i++) {
+		uint32_t position;
+		if (!find_id(&tables->location_ids, entry->location_ids[i], &position))
+			return error_set(err, "damaged: location %" PRIu64 " is used but missing",
+					 entry->location_ids[i]);
+		for (uint32_t at = position ? ends[position - 1] : 0; at < ends[position]; at++)
+			if (!intake_add_frame(intake, tables->frames.items[at], err))
+				return false;
+	}
 	return true;
 }
 

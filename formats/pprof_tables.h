@@ -2,8 +2,8 @@
  * what the file's own numbers stand for there. */
 #pragma once
 #include "common/key_set.h"
+#include "formats/intake.h"
 #include "formats/pprof.pb-c.h"
-#include "formats/profile.h"
 
 /* Turns a file's ids, which may be sparse, into positions in its table. */
 struct id_table {
@@ -26,6 +26,7 @@ void pprof_tables_free(struct pprof_tables *tables);
 
 MUST_CHECK bool pprof_tables_string(const struct pprof_tables *tables, int64_t at,
 				    const char **text, struct error *err);
-/* The profile's locations for one of the file's: innermost first, and at least one. */
-MUST_CHECK bool pprof_tables_frames(const struct pprof_tables *tables, uint64_t location_id,
-				    const uint32_t **frames, size_t *count, struct error *err);
+/* Gives the intake the frames of one of the file's samples. */
+MUST_CHECK bool pprof_tables_add_stack(const struct pprof_tables *tables,
+				       const Pprof__Sample *entry, struct intake *intake,
+				       struct error *err);

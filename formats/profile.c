@@ -13,6 +13,10 @@
 struct profile_index {
 	struct key_set strings, string_addresses;
 	struct key_set comments, mappings, functions, locations, label_lists, samples;
+	/* Lists of labels in any order, all of whose strings are the profile's; and each one
+	 * sorted. */
+	struct key_set label_orders;
+	ARRAY(const struct label *) sorted_labels;
 	void *scratch; /* Where a key is put together. */
 	size_t scratch_size;
 };
@@ -43,6 +47,8 @@ void profile_free(struct profile *profile)
 	key_set_free(&index->locations);
 	key_set_free(&index->label_lists);
 	key_set_free(&index->samples);
+	key_set_free(&index->label_orders);
+	free(index->sorted_labels.items);
 	free(index->scratch);
 	free(index);
 
@@ -145,7 +151,12 @@ static int compare_labels(const void *left, const void *right)
 static const struct label *own_labels(struct profile *profile, const struct sample *sample)
 {
 	size_t size = sample->label_count * sizeof(struct label);
-	struct label *labels = scratch(profile->index, size);
+	struct profile_index *index = profile->index;
+	uint32_t number;
+	if (key_set_find(&index->label_orders, sample->labels, size, &number))
+		return index->sorted_labels.items[number];
+
+	struct label *labels = scratch(index, size);
 	for (uint32_t i = 0; i < sample->label_count; i++) {
 		const struct label *label = &sample->labels[i];
 		labels[i] = (struct label){
@@ -155,8 +166,13 @@ static const struct label *own_labels(struct profile *profile, const struct samp
 			.unit = profile_string(profile, label->unit),
 		};
 	}
-	qsort(labels, sample->label_count, sizeof *labels, compare_labels);
-	return key_set_add(&profile->index->label_lists, labels, size).bytes;
+	struct key order = key_set_add(&index->label_orders, labels, size);
+	if (order.is_new) {
+		qsort(labels, sample->label_count, sizeof *labels, compare_labels);
+		ARRAY_PUSH(index->sorted_labels,
+			   key_set_add(&index->label_lists, labels, size).bytes);
+	}
+	return index->sorted_labels.items[order.number];
 }
 
 void profile_add_sample(struct profile *profile, const struct sample *sample)
