@@ -1,4 +1,5 @@
-"""The inputs that each fuzzer starts from. Usage: seeds.py NAME FOLDER"""
+"""The inputs that each fuzzer starts from: those made here, and those in findings/, which once
+showed a fault. Usage: seeds.py NAME FOLDER"""
 import gzip
 import random
 import struct
@@ -153,16 +154,10 @@ def records():
                    thread(6, 0, 10**9))]
 
 
-# Inputs that once showed a fault.
-FINDINGS = {
-    "procfs": [b"\0\n"],
-    "profile": [b"app 7 1.5: 1 cycles:\n"],
-}
-
-
 def write(name, folder):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(globals()[name]() + FINDINGS.get(name, [])):
+    findings = [path.read_bytes() for path in sorted(HERE.glob(f"findings/{name}-*"))]
+    for number, seed in enumerate(globals()[name]() + findings):
         Path(folder, f"seed{number}").write_bytes(seed)
 
 

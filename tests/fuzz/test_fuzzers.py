@@ -18,7 +18,7 @@ class Fuzzers(unittest.TestCase):
             seeds.write(name, f"{folder}/corpus")
             done = subprocess.run(
                 [BUILD / f"sanitized/tests/fuzz/{name}_fuzzer", "corpus", "-seed=1",
-                 f"-runs={RUNS}", "-reload=0", "-timeout=300"],
+                 f"-runs={RUNS}", "-reload=0", "-timeout=120"],
                 cwd=folder, capture_output=True, text=True, errors="replace",
                 env={"PATH": os.environ["PATH"]})
         self.assertEqual(done.returncode, 0, done.stderr[-6000:])
