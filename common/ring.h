@@ -4,7 +4,7 @@
  * in the order of their reservation, and trusts nothing that it finds. Zeroed memory is an empty
  * ring. All of it is safe in signal context. */
 #pragma once
-#include "common/wire.h"
+#include "common/pace.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -16,11 +16,14 @@ enum { RING_CONTROL_SIZE = 4096, RING_LOSS_SLOTS = 256 };
 struct ring_control {
 	_Atomic uint64_t positions; /* Tail above head, both in units of WIRE_ALIGNMENT. */
 	_Atomic uint32_t has_losses;
-	char rest_of_cache_line[52];  /* The writers' fields end here, and the reader's begin. */
+	_Atomic int64_t resumed_ns;   /* When the sampler gave up its earlier ring, or 0. */
+	char rest_of_cache_line[40];  /* The writers' fields end here, and the reader's begin. */
 	_Atomic uint32_t heartbeat;   /* Changes while a collector is reading. */
 	_Atomic uint32_t notice_kind; /* An enum wire_notice_kind, and a futex. */
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
+	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */
+	_Atomic uint32_t pace;
 };
 
 /* One side's private view. */

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/memory.h"
+#include "daemon/faults.h"
 #include "daemon/passing.h"
 
 #include <errno.h>
@@ -32,7 +33,9 @@ bool channel_open(struct channel *channel, const struct wire_hello *hello, int s
 		  struct error *err)
 {
 	uint32_t capacity = hello->ring_capacity;
-	*channel = (struct channel){ .ring.capacity = capacity, .socket = -1 };
+	*channel = (struct channel){ .ring.capacity = capacity,
+				     .socket = -1,
+				     .pid = socket_peer(socket).pid };
 	if (memfd < 0) {
 		channel->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
 		return channel->socket >= 0 ||
@@ -53,6 +56,7 @@ bool channel_open(struct channel *channel, const struct wire_hello *hello, int s
 		return error_from_errno(err, errno, "cannot map its ring");
 	madvise(memory, mapping_size(channel), MADV_DONTFORK);
 	channel->ring.control = (void *)memory;
+	channel->ring.control->reader_pid = getpid();
 	channel->rules.memory = memory + ring_mapping_size(capacity);
 	return true;
 }
@@ -83,7 +87,14 @@ static const struct wire_header *peek_ring(struct channel *channel, bool has_end
 		if (!has_ended && now_ns - channel->stalled_since_ns < MAX_STALL_NS)
 			return NULL;
 		channel->stalled_since_ns = now_ns;
-		if (!ring_skip_stalled(&channel->ring))
+		/* A thread may end, or be stopped, in the middle of its last record. */
+		bool has_skipped = ring_skip_stalled(&channel->ring);
+		if (has_skipped || (!has_ended && !channel->is_stuck))
+			fault(FAULT_BAD_RECORD,
+			      "the ring of process %d holds a damaged or unfinished record",
+			      channel->pid);
+		channel->is_stuck = !has_skipped;
+		if (!has_skipped)
 			return NULL;
 		state = ring_peek(&channel->ring, &record, &channel->peeked_size);
 	}
@@ -132,6 +143,20 @@ void channel_beat(struct channel *channel, int64_t now_ns)
 		if (ioctl(channel->socket, SIOCOUTQ, &unread) != 0 || unread == 0)
 			channel_notify(channel, WIRE_NOTICE_WORKING, "");
 	}
+}
+
+void channel_set_pace(struct channel *channel, uint32_t pace)
+{
+	struct wire_pace record = { { .size = sizeof record, .type = WIRE_PACE }, .pace = pace };
+	if (channel->ring.control)
+		channel->ring.control->pace = pace;
+	else
+		send_with_fd(channel->socket, &record, sizeof record, -1);
+}
+
+int64_t channel_resumed_ns(const struct channel *channel)
+{
+	return channel->ring.control ? channel->ring.control->resumed_ns : 0;
 }
 
 void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,

@@ -8,7 +8,9 @@ struct channel {
 	struct ring ring; /* Its control is NULL where the socket is the transport... */
 	struct rule_table rules;
 	int socket; /* ...and this is -1 where the ring is. */
+	int pid;    /* For the log. */
 	int64_t stalled_since_ns, last_notice_ns;
+	bool is_stuck; /* Nothing sound follows the stalled record. */
 	uint32_t peeked_size;
 	uint64_t sent_pages[64]; /* The latest on the socket, by hash, so as not to repeat them. */
 };
@@ -26,6 +28,9 @@ void channel_accept(struct channel *channel);
 
 /* Shows the sampler that the collector is alive. */
 void channel_beat(struct channel *channel, int64_t now_ns);
+void channel_set_pace(struct channel *channel, uint32_t pace);
+/* When the sampler turned to this channel from an earlier one; 0 if it does not say. */
+int64_t channel_resumed_ns(const struct channel *channel);
 void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,
 			const struct rule_page *page);
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text);

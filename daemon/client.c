@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+enum { MAX_WARNINGS = 16 };
 #define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
 #define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
 
@@ -19,24 +20,73 @@ void client_warn(struct client *client, const char *text)
 {
 	AUTO_FREE char *warning = xasprintf("%s: %s", client->origin->program, text);
 	recording_comment(client->recording, "warning", warning);
+	ARRAY_FOREACH(known, client->warnings)
+		if (strcmp(*known, warning) == 0)
+			return;
+	if (client->warnings.count < MAX_WARNINGS)
+		ARRAY_PUSH(client->warnings, TAKE(warning));
 }
 
-static void describe(struct recording *recording, const struct greeting *greeting)
+void client_count_loss(struct client *client, int64_t weight_ns)
 {
+	client->recording->lost_samples += MAX(1, weight_ns / MAX(client->period_ns, 1));
+	AUTO_FREE char *warning =
+		xasprintf("%s: the collector fell behind, so some samples were lost",
+			  client->origin->program);
+	recording_comment(client->recording, "warning", warning);
+}
+
+int client_hz(const struct client *client)
+{
+	return (int)((SECOND_NS + client->period_ns / 2) / client->period_ns);
+}
+
+/* A service's windows each get the comments of the clients that they have. */
+static void describe(const struct client *client)
+{
+	struct recording *recording = client->recording;
 	if (!recording_has_comment(recording, "command"))
-		recording_comment(recording, "command", greeting->command);
-	if (greeting->hello->engine == WIRE_ENGINE_NONE)
+		recording_comment(recording, "command", client->command);
+	ARRAY_FOREACH(warning, client->warnings)
+		recording_comment(recording, "warning", *warning);
+	if (!client->is_sampled)
 		return;
-	int64_t period_ns = greeting->hello->period_ns;
-	AUTO_FREE char *hz = xasprintf("%d", (int)((SECOND_NS + period_ns / 2) / period_ns));
-	if (!greeting->has_stand_in)
-		if (!(greeting->hello->header.flags & WIRE_HELLO_EXACT)) {
-			recording_comment(recording, "engine",
-					  wire_engine_name(greeting->hello->engine));
-			recording_comment(recording, "hz", hz);
-		}
-	recording->period_ns = MAX(recording->period_ns, period_ns);
-	recording->has_wall |= greeting->hello->header.flags & WIRE_HELLO_WALL;
+	AUTO_FREE char *hz = xasprintf("%d", client_hz(client));
+	if (client->engine != WIRE_ENGINE_NONE)
+		recording_comment(recording, "engine", wire_engine_name(client->engine));
+	if (!client->origin->counts_calls)
+		recording_comment(recording, "hz", hz);
+	recording->period_ns = MAX(recording->period_ns, client->period_ns);
+	recording->has_wall |= client->has_wall;
+}
+
+static void set_period(struct client *client, int64_t period_ns)
+{
+	client->period_ns = period_ns;
+	for (struct thread *thread = client->threads; thread; thread = thread->hh.next)
+		thread->ledger.period_ns = period_ns;
+}
+
+void client_take_pace(struct client *client, const struct wire_pace *report)
+{
+	if (!client->engine || !report->engine ||
+	    !greeting_is_possible_rate(report->engine, report->pace))
+		return;
+	client->engine = report->engine;
+	if (client->pace == PACE_OWN)
+		client->own_period_ns = report->pace;
+	set_period(client, report->pace);
+}
+
+/* Blocked threads are looked at the new way at once, though the sampler may sleep through it. */
+static void follow_pace(struct client *client)
+{
+	uint32_t pace = client->recording->pace;
+	if (pace == client->pace || !client->is_sampled)
+		return;
+	client->pace = pace;
+	channel_set_pace(&client->channel, pace);
+	set_period(client, pace > PACE_OFF ? pace : client->own_period_ns);
 }
 
 bool client_open(const struct greeting *greeting, int socket, int memfd, int pidfd,
@@ -52,7 +102,8 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->is_resumed = hello->header.flags & WIRE_HELLO_RESUMED;
 	client->is_sampled = hello->engine != WIRE_ENGINE_NONE;
 	client->has_wall = client->is_sampled && hello->header.flags & WIRE_HELLO_WALL;
-	client->period_ns = hello->period_ns;
+	client->period_ns = client->own_period_ns = hello->period_ns;
+	client->command = xstrdup(greeting->command);
 	client->procfs_pid =
 		client->is_sampled && client->pid ? procfs_find_process(client->pid, pidfd) : 0;
 	/* It stays bound to this image, so a later one's memory is never taken for it. */
@@ -63,9 +114,12 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->connected_ns = client->heard_ns = clock_ns(CLOCK_MONOTONIC);
 	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
 	client->rounds_to_skip = -1;
-	describe(recording, greeting);
 	if (hello->header.flags & WIRE_HELLO_EXACT)
 		call_counts_open(client, greeting->call_table_fd);
+	else if (!greeting->has_stand_in)
+		client->engine = hello->engine;
+	follow_pace(client);
+	describe(client);
 	if (client->has_wall && !procfs_shows_schedules())
 		observer_give_up(client, "there is no /proc, or no /proc/PID/schedstat");
 	else if (client->has_wall && !client->pid)
@@ -78,6 +132,10 @@ void client_free(struct client *client)
 {
 	channel_close(&client->channel);
 	origin_release(client->origin);
+	ARRAY_FOREACH(warning, client->warnings)
+		free(*warning);
+	free(client->warnings.items);
+	free(client->command);
 	free(client);
 }
 
@@ -140,11 +198,13 @@ static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_
 
 void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
 {
+	follow_pace(client);
 	channel_beat(&client->channel, now_ns);
 	records_read(client, now_ns, false);
 	call_counts_attend(client);
 	/* Until a new module's record has been read, a stack in it could not be walked. */
-	if (!is_running_its_image(client) || client->file_awaited_since_ns)
+	if (!is_running_its_image(client) || client->file_awaited_since_ns ||
+	    client->pace == PACE_OFF)
 		return;
 	if (now_ns - client->searched_ns >= SEARCH_INTERVAL_NS) {
 		client->searched_ns = now_ns;
@@ -167,6 +227,7 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 		       enum settlement settlement)
 {
+	describe(client);
 	is_alive &= !client->exec.time_ns;
 	int64_t end_ns = client->exec.time_ns ? client->exec.time_ns : now_ns;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {

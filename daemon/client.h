@@ -17,7 +17,11 @@ struct client {
 	uint32_t own_pid, uid;
 	int procfs_pid; /* 0 if /proc does not show it. */
 	int memory_fd;	/* -1 if its memory cannot be read. */
-	int64_t period_ns;
+	char *command;
+	ARRAY(char *) warnings;
+	uint32_t engine; /* WIRE_ENGINE_NONE if it has none to be named. */
+	uint32_t pace;
+	int64_t period_ns, own_period_ns; /* The second is what it would choose itself. */
 	bool is_sampled, is_resumed, has_wall, is_blind;
 
 	struct channel channel;
@@ -48,4 +52,9 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 void client_flush(struct client *client, int64_t now_ns);
 /* Closes the accounts. `is_alive` says whether its threads can still be asked. */
 void client_finish(struct client *client, int64_t now_ns, bool is_alive);
+
+/* The warning stands in every file that the client has a part in. */
 void client_warn(struct client *client, const char *text);
+void client_count_loss(struct client *client, int64_t weight_ns);
+void client_take_pace(struct client *client, const struct wire_pace *report);
+int client_hz(const struct client *client); /* It must be sampled. */

@@ -107,7 +107,6 @@ static bool on_hello(const struct greeting *sent, int socket, int memfd, struct 
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool was_idle = !members;
 	struct member *earlier = find_member(greeting->pid), *member = xcalloc(1, sizeof *member);
-	struct exec_point born = earlier ? bury(earlier, now_ns) : (struct exec_point){ 0 };
 	arrivals += !earlier;
 	exit_watch_start(&member->exit, greeting->pid);
 	if (!client_open(greeting, socket, memfd, member->exit.watch.fd, recording, &member->client,
@@ -117,7 +116,11 @@ static bool on_hello(const struct greeting *sent, int socket, int memfd, struct 
 		policy->on_leave(recording);
 		return false;
 	}
-	member->client->born = born;
+	/* If the hello has waited, the time since is the new client's. */
+	int64_t resumed_ns = channel_resumed_ns(&member->client->channel);
+	if (earlier)
+		member->client->born =
+			bury(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
 	DL_APPEND(members, member);
 	if (was_idle) { /* As if the rounds had been going on. */
 		round_ns = round_for(member->client);
@@ -205,6 +208,14 @@ struct census collector_census(void)
 		census.waiting += member->client->is_waiting;
 	}
 	return census;
+}
+
+void collector_visit(void (*visit)(const struct client *client))
+{
+	const struct member *member;
+	DL_FOREACH(members, member)
+		if (!member->client->is_finished)
+			visit(member->client);
 }
 
 void collector_flush(void)

@@ -22,13 +22,16 @@ struct census {
 	size_t arrivals, spawns;
 };
 
-/* Takes over `listener`. The event loop must be open. */
+/* Takes over `listener`; with -1, connections come by intake_adopt(). The event loop must be open.
+ */
 void collector_open(int listener, const struct policy *policy);
 void collector_close(void);
 
 /* Waits for the next event or round, though not past `deadline_ns`, and handles it. */
 void collector_turn(int64_t deadline_ns);
 struct census collector_census(void);
+struct client;
+void collector_visit(void (*visit)(const struct client *client)); /* The active ones. */
 
 /* Brings every recording up to date. */
 void collector_flush(void);

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+bool greeting_is_possible_rate(uint32_t engine, int64_t period_ns)
+{
+	return engine == WIRE_ENGINE_NONE ||
+	       (engine <= WIRE_ENGINE_PERF && period_ns >= SECOND_NS / WIRE_MAX_HZ &&
+		period_ns <= SECOND_NS);
+}
+
 bool greeting_parse(const void *message, size_t size, struct greeting *greeting, struct error *err)
 {
 	const struct wire_hello *hello = message;
@@ -17,9 +24,7 @@ bool greeting_parse(const void *message, size_t size, struct greeting *greeting,
 				 hello->version, WIRE_VERSION);
 	if (size < sizeof *hello)
 		return error_set(err, "its hello is cut short");
-	if (hello->engine > WIRE_ENGINE_PERF ||
-	    (hello->engine != WIRE_ENGINE_NONE &&
-	     (hello->period_ns < SECOND_NS / WIRE_MAX_HZ || hello->period_ns > SECOND_NS)))
+	if (!greeting_is_possible_rate(hello->engine, hello->period_ns))
 		return error_set(err, "its engine or rate is impossible");
 
 	const char **strings[] = { &greeting->program, &greeting->command, &greeting->service,

@@ -18,3 +18,4 @@ struct greeting {
 /* Fills in all but pid and uid. */
 MUST_CHECK bool greeting_parse(const void *message, size_t size, struct greeting *greeting,
 			       struct error *err);
+bool greeting_is_possible_rate(uint32_t engine, int64_t period_ns);

@@ -3,13 +3,15 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/tree.h"
-#include "daemon/log.h"
+#include "daemon/acceptor.h"
+#include "daemon/faults.h"
 #include "daemon/loop.h"
 #include "daemon/passing.h"
 #include "daemon/records.h"
 
 #include <errno.h>
 #include <fcntl.h>
+
 #include <utlist.h>
 
 enum { MAX_MESSAGE = 16 * 1024, MAX_MESSAGES = 2 * MAX_FILES_PER_CONNECTION + 2 };
@@ -24,8 +26,6 @@ struct connection {
 	struct connection *prev, *next;
 };
 
-static struct watch listener = { .fd = -1 };
-static int resting_listener = -1; /* Where it is kept while descriptors have run out. */
 static const struct intake_handlers *handlers;
 static struct connection *connections;
 
@@ -48,6 +48,12 @@ static bool take_file(const struct connection *connection, const struct wire_hea
 	return true;
 }
 
+static bool has_room(const struct connection *connection, struct error *err)
+{
+	return !descriptors_are_short(connection->watch.fd, SPARE_FOR_FILES) ||
+	       error_set(err, "there are too few descriptors");
+}
+
 /* Returns whether more may follow on this connection. */
 static bool take_message(struct connection *connection, const struct wire_header *record, int fd)
 {
@@ -64,9 +70,9 @@ static bool take_message(struct connection *connection, const struct wire_header
 	struct error err;
 	if (connection->was_greeted)
 		return false;
-	if (!greeting_parse(record, record->size, &greeting, &err) ||
+	if (!greeting_parse(record, record->size, &greeting, &err) || !has_room(connection, &err) ||
 	    !handlers->on_hello(&greeting, connection->watch.fd, fd, &err)) {
-		log_line("refused process %d: %s", greeting.pid, err.message);
+		fault(FAULT_REFUSED_CLIENT, "refused process %d: %s", greeting.pid, err.message);
 		return false;
 	}
 	connection->was_greeted = true;
@@ -84,6 +90,9 @@ static void read_messages(void *context)
 					       MSG_DONTWAIT, &fd);
 		if (size < 0 && errno == EAGAIN)
 			return;
+		if (size < 0 && errno == EMSGSIZE)
+			fault(FAULT_REFUSED_CLIENT, "refused process %d: its message is too long",
+			      connection->peer.pid);
 		if (size <= 0)
 			break;
 		struct wire_header *record = (void *)message;
@@ -94,47 +103,32 @@ static void read_messages(void *context)
 	drop(connection);
 }
 
-static void accept_all(void *unused)
+void intake_adopt(int fd)
 {
-	(void)unused;
-	for (int i = 0; i <= LISTEN_BACKLOG; i++) {
-		int fd = accept4(listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-		if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-			log_line("cannot accept clients for now: %s", strerror(errno));
-			resting_listener = loop_take_out(&listener);
-		}
-		if (fd < 0)
-			return;
-		struct connection *connection = xcalloc(1, sizeof *connection);
-		socklen_t size = sizeof connection->peer;
-		if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &size) != 0)
-			connection->peer.uid = (uid_t)-1;
-		connection->call_table_fd = -1;
-		connection->accepted_ns = clock_ns(CLOCK_MONOTONIC);
-		DL_APPEND(connections, connection);
-		loop_add(&connection->watch, fd, read_messages, connection);
-		/* A process's earlier image, still waiting here, must be greeted before its later
-		 * one. */
-		struct connection *other, *next;
-		pid_t pid = connection->peer.pid;
-		DL_FOREACH_SAFE(connections, other, next)
-			if (other->peer.pid == pid)
-				read_messages(other);
-	}
+	struct connection *connection = xcalloc(1, sizeof *connection);
+	connection->peer = socket_peer(fd);
+	connection->call_table_fd = -1;
+	connection->accepted_ns = clock_ns(CLOCK_MONOTONIC);
+	DL_APPEND(connections, connection);
+	loop_add(&connection->watch, fd, read_messages, connection);
+	/* A process's earlier image, still waiting here, must be greeted before its later one. */
+	struct connection *other, *next;
+	pid_t pid = connection->peer.pid;
+	DL_FOREACH_SAFE(connections, other, next)
+		if (other->peer.pid == pid)
+			read_messages(other);
 }
 
-void intake_open(int fd, const struct intake_handlers *new_handlers)
+void intake_open(int listener, const struct intake_handlers *new_handlers)
 {
 	handlers = new_handlers;
-	fcntl(fd, F_SETFL, O_NONBLOCK);
-	fcntl(fd, F_SETFD, FD_CLOEXEC);
-	loop_add(&listener, fd, accept_all, NULL);
+	if (listener >= 0)
+		acceptor_open(listener, intake_adopt);
 }
 
 void intake_close(void)
 {
-	loop_remove(&listener);
-	close_fd(&resting_listener);
+	acceptor_close();
 	while (connections)
 		drop(connections);
 }
@@ -144,14 +138,11 @@ void intake_catch_up(void)
 	struct connection *connection, *next;
 	DL_FOREACH_SAFE(connections, connection, next)
 		read_messages(connection);
-	if (listener.fd >= 0)
-		accept_all(NULL);
+	acceptor_catch_up();
 }
 
 void intake_tidy(int64_t now_ns)
 {
 	while (connections && now_ns - connections->accepted_ns > MAX_SILENCE_NS)
 		drop(connections);
-	if (resting_listener >= 0)
-		loop_add(&listener, take_fd(&resting_listener), accept_all, NULL);
 }

@@ -9,12 +9,12 @@ struct intake_handlers {
 	bool (*is_client)(int pid);
 };
 
-/* Takes over `listener`. */
+/* Takes over `listener`, which is -1 if another process accepts the connections. */
 void intake_open(int listener, const struct intake_handlers *handlers);
+void intake_adopt(int connection); /* Takes it over. */
 void intake_close(void);
 
 /* Handles all that has arrived, without waiting for the event loop's turn. */
 void intake_catch_up(void);
-/* Drops connections that have been silent for long, and listens again after a lack of descriptors.
- */
+/* Drops connections that have been silent for long. */
 void intake_tidy(int64_t now_ns);

@@ -34,6 +34,7 @@ static void remember(struct entry *last, const struct entry *entry)
 
 void ledger_add(struct ledger *ledger, const struct entry *entry)
 {
+	ledger->recording->samples += entry->count;
 	if (kind_of(entry) != WOKEN)
 		remember(kind_of(entry) == ON_CPU ? &ledger->last_on_cpu : &ledger->last_blocked,
 			 entry);

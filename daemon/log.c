@@ -1,18 +1,68 @@
 #include "daemon/log.h"
 
-#include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include "common/clock.h"
 
-void log_line(const char *format, ...)
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LINES_PER_SPELL = 10, MAX_FORMATS = 64 };
+#define SPELL_NS (60 * SECOND_NS)
+
+struct spell {
+	const char *format;
+	int64_t start_ns, lines;
+};
+
+static void (*redirection)(const char *line);
+
+static void write_line(const char *format, va_list arguments, const char *ending)
 {
 	char line[2048];
-	va_list arguments;
-	va_start(arguments, format);
 	vsnprintf(line, sizeof line, format, arguments);
-	va_end(arguments);
+	snprintf(line + strlen(line), sizeof line - strlen(line), "%s", ending);
 	for (char *at = line; *at; at++)
 		if (iscntrl((unsigned char)*at))
 			*at = '?';
-	fprintf(stderr, "sleepyd: %s\n", line);
+	if (redirection)
+		redirection(line);
+	else
+		fprintf(stderr, "sleepyd: %s\n", line);
+}
+
+void log_line(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	write_line(format, arguments, "");
+	va_end(arguments);
+}
+
+void log_sparingly(const char *format, va_list arguments)
+{
+	static struct spell spells[MAX_FORMATS];
+	struct spell *spell = spells;
+	while (spell->format && spell->format != format && spell < spells + MAX_FORMATS - 1)
+		spell++;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	if (!spell->format || now_ns - spell->start_ns >= SPELL_NS)
+		*spell = (struct spell){ format, now_ns, 0 };
+	if (++spell->lines <= LINES_PER_SPELL)
+		write_line(format, arguments,
+			   spell->lines == LINES_PER_SPELL
+				   ? " (more of these are only counted, for a minute)"
+				   : "");
+}
+
+void log_trouble(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	log_sparingly(format, arguments);
+	va_end(arguments);
+}
+
+void log_redirect(void (*take_line)(const char *line))
+{
+	redirection = take_line;
 }

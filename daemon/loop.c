@@ -8,7 +8,9 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <utlist.h>
 
 enum { BATCH = 128, TURNS_PER_MEASUREMENT = 4, SLEEPS_AVERAGED = 32 };
 
@@ -17,6 +19,10 @@ static struct epoll_event ready[BATCH];
 static int ready_count;
 static int64_t turns, sleeps_measured, cost_of_sleep_ns;
 static volatile sig_atomic_t asked_to_stop;
+static struct timer *timers; /* The earliest first. */
+static struct watch hangups = { .fd = -1 };
+static sigset_t blocked_while_waiting;
+static void (*on_hangup)(void);
 
 static void ask_to_stop(int signo)
 {
@@ -65,29 +71,73 @@ void loop_remove(struct watch *watch)
 		close(loop_take_out(watch));
 }
 
-void loop_turn(int64_t deadline_ns)
+void loop_want_writable(struct watch *watch, bool is_wanted)
+{
+	epoll_ctl(epoll, EPOLL_CTL_MOD, watch->fd,
+		  &(struct epoll_event){ .events = EPOLLIN | (is_wanted ? EPOLLOUT : 0),
+					 .data.ptr = watch });
+}
+
+static int compare_deadlines(const struct timer *a, const struct timer *b)
+{
+	return a->deadline_ns > b->deadline_ns ? 1 : -1;
+}
+
+void loop_set_timer(struct timer *timer, int64_t deadline_ns, void (*on_due)(void *context),
+		    void *context)
+{
+	loop_cancel_timer(timer);
+	/* One that sets itself again must wait for the next turn. */
+	*timer = (struct timer){ MAX(deadline_ns, clock_ns(CLOCK_MONOTONIC)), on_due, context, NULL,
+				 NULL };
+	DL_INSERT_INORDER(timers, timer, compare_deadlines);
+}
+
+void loop_cancel_timer(struct timer *timer)
+{
+	if (timer->on_due)
+		DL_DELETE(timers, timer);
+	timer->on_due = NULL;
+}
+
+static void fire_timers(void)
+{
+	int64_t now_ns = timers ? clock_ns(CLOCK_MONOTONIC) : 0;
+	while (timers && timers->deadline_ns < now_ns) {
+		struct timer due = *timers;
+		loop_cancel_timer(timers);
+		due.on_due(due.context);
+	}
+}
+
+/* Returns whether a descriptor is ready. */
+static bool wait_until(int64_t deadline_ns)
 {
 	/* epoll_wait's own timeout is in milliseconds, too coarse for the rounds. */
 	struct timespec timeout = timespec_from_ns(MAX(0, deadline_ns - clock_ns(CLOCK_MONOTONIC)));
-	sigset_t none;
-	sigemptyset(&none);
 	int64_t cpu_ns = turns++ % TURNS_PER_MEASUREMENT ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int result = ppoll(&(struct pollfd){ .fd = epoll, .events = POLLIN }, 1, &timeout, &none);
+	int result = ppoll(&(struct pollfd){ .fd = epoll, .events = POLLIN }, 1, &timeout,
+			   &blocked_while_waiting);
 	if (cpu_ns && result == 0 && timespec_ns(timeout) > 0) {
 		sleeps_measured = MIN(sleeps_measured + 1, SLEEPS_AVERAGED);
 		cost_of_sleep_ns +=
 			(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns - cost_of_sleep_ns) /
 			sleeps_measured;
 	}
-	if (result <= 0)
-		return;
-	ready_count = epoll_wait(epoll, ready, BATCH, 0);
+	return result > 0;
+}
+
+void loop_turn(int64_t deadline_ns)
+{
+	if (wait_until(timers ? MIN(deadline_ns, timers->deadline_ns) : deadline_ns))
+		ready_count = epoll_wait(epoll, ready, BATCH, 0);
 	for (int i = 0; i < ready_count; i++) {
 		struct watch *watch = ready[i].data.ptr;
 		if (watch)
 			watch->on_readable(watch->context);
 	}
 	ready_count = 0;
+	fire_timers();
 }
 
 int64_t loop_cost_of_sleep_ns(void)
@@ -101,6 +151,23 @@ bool loop_was_asked_to_stop(void)
 	sigset_t pending;
 	sigpending(&pending);
 	return asked_to_stop || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
+}
+
+static void take_hangup(void *unused)
+{
+	(void)unused;
+	struct signalfd_siginfo info;
+	if (read(hangups.fd, &info, sizeof info) > 0)
+		on_hangup();
+}
+
+void loop_on_hangup(void (*handler)(void))
+{
+	on_hangup = handler;
+	sigaddset(&blocked_while_waiting, SIGHUP);
+	sigprocmask(SIG_BLOCK, &blocked_while_waiting, NULL);
+	loop_add(&hangups, signalfd(-1, &blocked_while_waiting, SFD_CLOEXEC | SFD_NONBLOCK),
+		 take_hangup, NULL);
 }
 
 pid_t loop_fork(int *channel)

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/module_identity.h"
+#include "daemon/faults.h"
 #include "daemon/procfs.h"
 
 #include <errno.h>
@@ -66,6 +67,10 @@ static int accept_file(int fd, const struct wire_module *module, struct error *e
 		return -1;
 	}
 	AUTO_CLOSE int original = fd;
+	if (descriptors_are_short(original, SPARE_FOR_WRITING)) {
+		error_set(err, "the collector has too few descriptors");
+		return -1;
+	}
 	if (!is_the_loaded_file(original, module, err))
 		return -1;
 	int copy = module->header.flags & WIRE_MODULE_MAY_VANISH ? copy_if_small(original) : -1;

@@ -18,6 +18,7 @@
 static struct watch channel = { .fd = -1 };
 static pid_t worker;
 static void (*listener)(void);
+static bool (*confinement)(void);
 static ARRAY(uint64_t) forgotten;
 
 /* The binary in hand, and its places that were unnamed when its turn came. */
@@ -30,6 +31,11 @@ static ARRAY(char) reply;
 void namer_set_listener(void (*on_progress)(void))
 {
 	listener = on_progress;
+}
+
+void namer_set_confinement(bool (*confine)(void))
+{
+	confinement = confine;
 }
 
 void namer_stop(void)
@@ -138,6 +144,8 @@ static bool start_worker(void)
 {
 	int fd;
 	worker = loop_fork(&fd);
+	if (worker == 0 && confinement && !confinement())
+		_exit(1);
 	if (worker == 0)
 		namer_work(fd);
 	if (worker > 0)

@@ -44,3 +44,11 @@ ssize_t receive_with_fd(int socket, void *bytes, size_t size, int flags, int *fd
 	errno = EMSGSIZE;
 	return -1;
 }
+
+struct ucred socket_peer(int socket)
+{
+	struct ucred peer = { 0, (uid_t)-1, (gid_t)-1 };
+	socklen_t size = sizeof peer;
+	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	return peer;
+}

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/text.h"
 
 enum { MAX_COMMENTS = 64 };
 
@@ -31,23 +32,44 @@ void recording_free(struct recording *recording)
 	free(recording);
 }
 
-void recording_comment(struct recording *recording, const char *key, const char *value)
+static void add_comment(struct recording *recording, const char *wanted)
 {
-	AUTO_FREE char *wanted = xasprintf("%s=%s", key, value);
 	ARRAY_FOREACH(comment, recording->comments)
 		if (strcmp(*comment, wanted) == 0)
 			return;
 	if (recording->comments.count < MAX_COMMENTS)
-		ARRAY_PUSH(recording->comments, TAKE(wanted));
+		ARRAY_PUSH(recording->comments, xstrdup(wanted));
+}
+
+void recording_comment(struct recording *recording, const char *key, const char *value)
+{
+	AUTO_FREE char *comment = xasprintf("%s=%s", key, value);
+	add_comment(recording, comment);
+}
+
+static bool has_key(const char *comment, const char *key)
+{
+	return text_starts_with(comment, key) && comment[strlen(key)] == '=';
 }
 
 bool recording_has_comment(const struct recording *recording, const char *key)
 {
-	size_t length = strlen(key);
 	ARRAY_FOREACH(comment, recording->comments)
-		if (strncmp(*comment, key, length) == 0 && (*comment)[length] == '=')
+		if (has_key(*comment, key))
 			return true;
 	return false;
+}
+
+void recording_forget_comments(struct recording *recording, const char *key)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(comment, recording->comments) {
+		if (has_key(*comment, key))
+			free(*comment);
+		else
+			recording->comments.items[kept++] = *comment;
+	}
+	recording->comments.count = kept;
 }
 
 void recording_set_program(struct recording *recording, struct binary *program)
@@ -65,23 +87,29 @@ void recording_reach_back(struct recording *recording, int64_t time_ns)
 	recording->start_unix_ns -= earlier_ns;
 }
 
+void recording_add(struct recording *sum, const struct recording *snapshot)
+{
+	sum->period_ns = MAX(sum->period_ns, snapshot->period_ns);
+	sum->has_wall |= snapshot->has_wall;
+	recording_reach_back(sum, snapshot->start_ns);
+	sum->end_ns = MAX(sum->end_ns, snapshot->end_ns);
+	recording_set_program(sum, snapshot->program);
+	ARRAY_FOREACH(comment, snapshot->comments)
+		add_comment(sum, *comment);
+	for (const struct row *row = snapshot->rows; row; row = row->hh.next)
+		rows_add(&sum->rows, &row->key, row->count, row->time_ns);
+}
+
 struct recording *recording_snapshot(struct recording *recording, bool restart)
 {
 	struct recording *snapshot = recording_create();
-	snapshot->period_ns = recording->period_ns;
-	snapshot->has_wall = recording->has_wall;
-	snapshot->start_unix_ns = recording->start_unix_ns;
 	snapshot->end_ns = snapshot->start_ns;
-	snapshot->start_ns = recording->start_ns;
-	recording_set_program(snapshot, recording->program);
-	ARRAY_FOREACH(comment, recording->comments)
-		ARRAY_PUSH(snapshot->comments, xstrdup(*comment));
 	pools_settle(&recording->pools, &recording->rows);
+	struct row *moved = restart ? TAKE(recording->rows) : NULL;
+	recording_add(snapshot, recording);
 	if (restart) {
-		snapshot->rows = TAKE(recording->rows);
+		snapshot->rows = moved;
 		start_span(recording);
 	}
-	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		rows_add(&snapshot->rows, &row->key, row->count, row->time_ns);
 	return snapshot;
 }

@@ -10,7 +10,12 @@ struct recording {
 	int64_t period_ns;
 	bool has_wall;
 	int64_t start_unix_ns, start_ns, end_ns;
-	uint64_t changes; /* Whoever adds to the rows or pools counts it here. */
+	uint64_t changes;	       /* Whoever adds to the rows or pools counts it here. */
+	int64_t samples, lost_samples; /* Snapshots leave these alone. */
+
+	/* The policy's. */
+	void *owner;
+	uint32_t pace; /* What its clients are told; see common/pace.h. */
 };
 
 struct recording *recording_create(void);
@@ -19,11 +24,15 @@ void recording_free(struct recording *recording); /* Accepts NULL. */
 /* Adds `key=value` unless it is there, or there are very many. */
 void recording_comment(struct recording *recording, const char *key, const char *value);
 bool recording_has_comment(const struct recording *recording, const char *key);
+void recording_forget_comments(struct recording *recording, const char *key);
 void recording_set_program(struct recording *recording,
 			   struct binary *program); /* The first one stays. */
 
 /* Moves the start back to `time_ns`: a process begins a moment before its hello is read. */
 void recording_reach_back(struct recording *recording, int64_t time_ns);
+
+/* Adds a snapshot to a recording that has no clients. */
+void recording_add(struct recording *sum, const struct recording *snapshot);
 
 /* Returns what has been recorded until now. With `restart`, the next span begins empty, but for its
  * comments. */

@@ -192,7 +192,7 @@ void capture_tick(const struct delivery *tick)
 		engine_retire();
 	if (engine_is_retired()) {
 		engine_stop(thread);
-	} else if (link && settings.exact_modes) {
+	} else if (link && (settings.exact_modes || !engine_follow(thread, link))) {
 		if (link->socket >= 0)
 			socket_transport_pump(link);
 	} else if (link) {

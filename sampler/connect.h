@@ -8,6 +8,7 @@ enum link_outcome connect_link(struct link *link, uint32_t epoch, bool resumed, 
 
 /* Whether the socket is the transport, so that it must be opened in the program's own table. */
 bool connect_keeps_socket(void);
+bool connect_aims_at_service(void); /* Rather than at a private collector. */
 
 static inline size_t link_mapping_size(const struct link *link)
 {

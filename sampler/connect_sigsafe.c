@@ -32,6 +32,11 @@ bool connect_keeps_socket(void)
 	return settings.transport == TRANSPORT_SOCKET || memfd_refused;
 }
 
+bool connect_aims_at_service(void)
+{
+	return target.address.sun_path[0] != '\0';
+}
+
 static enum link_outcome dial(int *out, int *peer_pid)
 {
 	long fd = kernel_call(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -135,6 +140,8 @@ static enum link_outcome share_ring(struct link *link, int socket, bool resumed)
 	}
 	char *memory =
 		kernel_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
+	if (memory && resumed)
+		((struct ring_control *)memory)->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (memory)
 		calls_share(socket);
 	bool greeted = memory && greet(socket, link, (int)memfd, resumed);

@@ -15,7 +15,13 @@ enum { THREAD_TICK_CLOCK = -4 };
 
 struct engine engine;
 
-static atomic_bool retired, itimer_running, itimer_has_run;
+/* A program that is switched off keeps a slow tick, by which it learns that it is on again. */
+#define OFF_PERIOD_NS (100 * MILLISECOND_NS)
+
+static atomic_bool retired, itimer_running, itimer_has_run, perf_has_run;
+static enum wire_engine chosen_kind;
+static _Atomic uint32_t followed_pace = PACE_OWN;
+static _Thread_local int64_t started_period_ns; /* The engine's, when this thread's ticks began. */
 static const char *unreported_warning;
 static _Atomic int64_t program_itimer_left_ns, program_itimer_interval_ns;
 
@@ -40,7 +46,7 @@ static long create_timer(uint32_t tid)
 
 static int64_t timer_period_ns(void)
 {
-	return MAX(engine.period_ns, engine.kernel_tick_ns);
+	return MAX(started_period_ns, engine.kernel_tick_ns);
 }
 
 /* The kernel looks at CPU timers only on its own tick. To expire on a random one of the ticks in a
@@ -143,6 +149,14 @@ static const char *explain_choice(enum wire_engine wanted)
 		       : NULL;
 }
 
+static void set_rate(enum wire_engine kind, int64_t period_ns)
+{
+	engine.kind = kind;
+	engine.period_ns = MAX(period_ns, kind == WIRE_ENGINE_PERF ? 0 : engine.kernel_tick_ns);
+	if (kind == WIRE_ENGINE_PERF)
+		perf_has_run = true;
+}
+
 bool engine_choose(void)
 {
 	struct timespec resolution = timespec_from_ns(4 * MILLISECOND_NS);
@@ -155,11 +169,10 @@ bool engine_choose(void)
 
 	const enum wire_engine order[] = { wanted, WIRE_ENGINE_TIMER, WIRE_ENGINE_ITIMER,
 					   WIRE_ENGINE_PERF };
-	for (size_t i = 0; i < COUNT_OF(order) && engine.kind == WIRE_ENGINE_NONE; i++)
+	for (size_t i = 0; i < COUNT_OF(order) && chosen_kind == WIRE_ENGINE_NONE; i++)
 		if (works(order[i]))
-			engine.kind = order[i];
-	engine.period_ns = MAX(settings.period_ns,
-			       engine.kind == WIRE_ENGINE_PERF ? 0 : engine.kernel_tick_ns);
+			chosen_kind = order[i];
+	set_rate(chosen_kind, settings.period_ns);
 	unreported_warning = explain_choice(wanted);
 	return engine.kind != WIRE_ENGINE_NONE;
 }
@@ -170,7 +183,6 @@ static bool start_perf(struct thread *thread)
 	int64_t spread = engine.period_ns / 8;
 	thread->perf_period_ns =
 		engine.period_ns - spread / 2 + (int64_t)random_below(spread, thread);
-	thread->perf_has_ticked = false;
 	thread->perf_page = perf_event_start(thread->tid, thread->perf_period_ns);
 	return thread->perf_page;
 }
@@ -189,6 +201,7 @@ void engine_start(struct thread *thread)
 		return;
 	if (unreported_warning)
 		warn_once(&warned_of_choice, unreported_warning);
+	started_period_ns = engine.period_ns;
 	if (engine.kind == WIRE_ENGINE_ITIMER) {
 		itimer_has_run = true;
 		if (!atomic_exchange(&itimer_running, true))
@@ -211,13 +224,55 @@ void engine_stop(struct thread *thread)
 		perf_event_stop(thread->perf_page);
 	thread->timer = -1;
 	thread->perf_page = NULL;
+	thread->perf_has_ticked = false;
 }
 
 void engine_after_fork(struct thread *thread)
 {
 	thread->timer = -1; /* A child inherits none of the three. */
 	thread->perf_page = NULL;
+	thread->perf_has_ticked = false;
 	itimer_running = false;
+}
+
+static void take_pace(uint32_t pace)
+{
+	int64_t period_ns = pace == PACE_OWN   ? settings.period_ns
+			    : pace == PACE_OFF ? OFF_PERIOD_NS
+					       : MAX(pace, SECOND_NS / WIRE_MAX_HZ);
+	bool needs_perf = period_ns < MIN(engine.kernel_tick_ns, settings.period_ns) &&
+			  chosen_kind == WIRE_ENGINE_TIMER && settings.engine == WIRE_ENGINE_NONE;
+	set_rate(needs_perf ? WIRE_ENGINE_PERF : chosen_kind, MIN(period_ns, SECOND_NS));
+	if (itimer_running) {
+		struct timeval period = timeval_from_ns(engine.period_ns);
+		struct itimerval times = { period, period };
+		kernel_call(setitimer, ITIMER_PROF, &times, NULL);
+	}
+}
+
+bool engine_follow(struct thread *thread, struct link *link)
+{
+	uint32_t pace = atomic_load_explicit(&link->ring.control->pace, memory_order_relaxed),
+		 before = followed_pace;
+	bool is_new = pace != PACE_UNSAID && pace != before &&
+		      atomic_compare_exchange_strong(&followed_pace, &before, pace);
+	if (is_new)
+		take_pace(pace);
+	bool was_off = started_period_ns == OFF_PERIOD_NS && engine.period_ns != OFF_PERIOD_NS;
+	if (started_period_ns != engine.period_ns) {
+		engine_stop(thread);
+		engine_start(thread);
+	}
+	if (is_new && pace != PACE_OFF) {
+		bool lacks_perf = engine.kind == WIRE_ENGINE_PERF && !thread->perf_page;
+		struct wire_pace report = {
+			{ .size = sizeof report, .type = WIRE_PACE },
+			.pace = lacks_perf ? timer_period_ns() : engine.period_ns,
+			.engine = lacks_perf ? WIRE_ENGINE_TIMER : engine.kind
+		};
+		link_send(link, &report.header);
+	}
+	return followed_pace != PACE_OFF && !was_off;
 }
 
 void engine_retire(void)
@@ -248,7 +303,7 @@ bool engine_sent(const siginfo_t *info)
 {
 	if (info->si_code == SI_TIMER)
 		return info->si_value.sival_ptr == &engine;
-	return (engine.kind == WIRE_ENGINE_PERF && info->si_code == POLL_IN) ||
+	return (perf_has_run && info->si_code == POLL_IN) ||
 	       (itimer_has_run && info->si_code == SI_KERNEL);
 }
 
@@ -265,6 +320,6 @@ int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kerne
 	/* The timer has covered the first period. Half a period is still owed on average: the
 	 * part that the thread will not finish. */
 	bool first = !thread->perf_has_ticked;
-	thread->perf_has_ticked = true;
+	thread->perf_has_ticked = thread->perf_page;
 	return first ? thread->perf_period_ns / 2 : thread->perf_period_ns;
 }

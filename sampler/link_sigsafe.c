@@ -13,6 +13,8 @@
 
 #define SUSPICIOUS_CPU_NS (20 * MILLISECOND_NS) /* Spares the handler reading a clock. */
 #define RETRY_NS SECOND_NS
+#define FIRST_PATIENCE_NS (3 * SECOND_NS) /* For a ring that nobody has taken. */
+#define LONGEST_PATIENCE_NS (60 * SECOND_NS)
 #define WAIT_SLICE_NS (50 * MILLISECOND_NS)
 #define MAX_SILENCE_AT_EXIT_NS (2 * SECOND_NS)
 #define MAX_WAIT_AT_EXIT_NS (30 * SECOND_NS)
@@ -28,13 +30,28 @@ struct link *link_current(void)
 	return atomic_load_explicit(&current, memory_order_acquire);
 }
 
+/* A service's worker may end, or refuse us, while the same process goes on listening. */
+static bool is_abandoned(const struct link *link)
+{
+	static int64_t patience_ns = FIRST_PATIENCE_NS;
+	uint32_t reader = link->ring.control->reader_pid;
+	if (link->broken || reader || link->socket >= 0 || !connect_aims_at_service()) {
+		patience_ns = FIRST_PATIENCE_NS;
+		return link->broken ||
+		       (reader && link->peer && kernel_call(kill, reader, 0) == -ESRCH);
+	}
+	if (last_attempt_ns - link->ring.control->resumed_ns < patience_ns)
+		return false;
+	patience_ns = MIN(2 * patience_ns, LONGEST_PATIENCE_NS);
+	return true;
+}
+
 /* The caller holds `connecting`, or is alone. */
 static enum link_outcome replace_link(bool resumed)
 {
 	struct link *old = link_current(), fresh;
-	bool old_is_sound = old && !old->broken;
-	enum link_outcome outcome =
-		connect_link(&fresh, epoch + 1, resumed, old_is_sound ? old->peer : -1);
+	enum link_outcome outcome = connect_link(&fresh, epoch + 1, resumed,
+						 old && !is_abandoned(old) ? old->peer : -1);
 	if (outcome != LINK_OPEN)
 		return outcome;
 

@@ -109,6 +109,8 @@ static void receive_records(struct link *link)
 		if (rules->header.type == WIRE_RULES) {
 			rule_table_add(&link->rules, rules->identity, rules->elf_addr,
 				       (const void *)rules->page);
+		} else if (rules->header.type == WIRE_PACE) {
+			control->pace = ((const struct wire_pace *)bytes)->pace;
 		} else if (notice->header.type == WIRE_NOTICE &&
 			   notice->kind != WIRE_NOTICE_WORKING) {
 			memcpy(control->notice_text, notice->text, sizeof notice->text);

@@ -2,133 +2,191 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "daemon/collector.h"
 #include "daemon/log.h"
-#include "daemon/loop.h"
-#include "daemon/writer.h"
+#include "daemon/memory_file.h"
+#include "service/archive.h"
+#include "service/capture.h"
+#include "service/config_file.h"
+#include "service/door.h"
 #include "service/listener.h"
+
+#include "service/retention.h"
+#include "service/status.h"
 #include "service/store.h"
+#include "service/survey.h"
+#include "service/systemd.h"
+#include "service/tally.h"
 
-/* A service whose processes follow each other closely gets one file, not one for each. */
-#define GRACE_NS (500 * MILLISECOND_NS)
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
 
-struct service {
-	char *name;
-	struct recording *recording;
-	size_t clients;
-	int64_t idle_since_ns;
-	UT_hash_handle hh;
-};
+static const struct service_options *options;
+static struct config config;
+static bool is_activated, is_stopping;
 
-static struct service *services;
-
-static struct recording *admit(const struct greeting *greeting, struct error *err)
+static bool load(struct config *loaded, struct error *err)
 {
-	if (greeting->uid != geteuid()) {
-		error_set(err, "it belongs to user %u, and this collector serves user %u",
-			  greeting->uid, geteuid());
-		return NULL;
-	}
-	const char *name = *greeting->service ? greeting->service : greeting->program;
-	struct service *service;
-	HASH_FIND_STR(services, name, service);
-	if (!service) {
-		service = xcalloc(1, sizeof *service);
-		service->name = xstrdup(name);
-		service->recording = recording_create();
-		recording_comment(service->recording, "service", name);
-		HASH_ADD_KEYPTR(hh, services, service->name, strlen(service->name), service);
-	}
-	service->clients++;
-	return service->recording;
-}
-
-static void on_leave(struct recording *recording)
-{
-	for (struct service *service = services; service; service = service->hh.next)
-		if (service->recording == recording && --service->clients == 0)
-			service->idle_since_ns = clock_ns(CLOCK_MONOTONIC);
-}
-
-static void on_written(const char *path, const char *failure)
-{
-	(void)path;
-	if (failure)
-		log_line("%s", failure);
-}
-
-static void store(const char *folder, struct service *service)
-{
-	struct recording *window = recording_snapshot(service->recording, true);
-	if (!service->clients)
-		window->end_ns = MAX(window->start_ns, service->idle_since_ns);
-	struct error err;
-	AUTO_FREE char *path = NULL;
-	if (window->rows && !store_path(folder, service->name, window->start_unix_ns, &path, &err))
-		log_line("%s", err.message);
-	if (path)
-		writer_submit(window, path, on_written);
-	else
-		recording_free(window);
-}
-
-/* Stores and forgets the services that have been without clients since `time_ns`. Returns the
- * earliest time at which another one lost its last. */
-static int64_t retire_idle(const char *folder, int64_t time_ns)
-{
-	int64_t earliest_ns = INT64_MAX - GRACE_NS;
-	struct service *service, *next;
-	HASH_ITER(hh, services, service, next) {
-		if (service->clients)
-			continue;
-		if (service->idle_since_ns > time_ns) {
-			earliest_ns = MIN(earliest_ns, service->idle_since_ns);
-			continue;
-		}
-		store(folder, service);
-		HASH_DEL(services, service);
-		recording_free(service->recording);
-		free(service->name);
-		free(service);
-	}
-	return earliest_ns;
-}
-
-static void serve(const struct service_options *options)
-{
-	int64_t window_end_ns = clock_ns(CLOCK_MONOTONIC) + options->window_ns;
-	while (!loop_was_asked_to_stop()) {
-		int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-		if (now_ns >= window_end_ns) {
-			collector_flush();
-			for (struct service *service = services; service;
-			     service = service->hh.next)
-				store(options->folder, service);
-			window_end_ns += ((now_ns - window_end_ns) / options->window_ns + 1) *
-					 options->window_ns;
-		}
-		int64_t next_retirement_ns =
-			retire_idle(options->folder, now_ns - GRACE_NS) + GRACE_NS;
-		collector_turn(MIN(window_end_ns, next_retirement_ns));
-	}
-}
-
-bool service_run(const struct service_options *options, struct error *err)
-{
-	static const struct policy policy = { .admit = admit, .on_leave = on_leave };
-	int listener;
-	if (!loop_open(err) || !store_open(options->folder, err) ||
-	    !listener_open(options->socket, &listener, err))
+	*loaded = config_with_defaults();
+	AUTO_FREE char *file =
+		options->config_file ? xstrdup(options->config_file) : config_find_usual_file();
+	if (file && !config_read_file(loaded, file, err))
 		return false;
-	collector_open(listener, &policy);
-	log_line("listening on %s, and writing to %s", options->socket, options->folder);
-	serve(options);
+	ARRAY_FOREACH(flag, options->flags)
+		if (!config_set(loaded, flag->name, flag->value, NULL, err))
+			return false;
+	if (!loaded->socket && !is_activated)
+		return error_set(err,
+				 "XDG_RUNTIME_DIR is not set; say where to listen with --socket");
+	if (!loaded->folder)
+		return error_set(err, "HOME is not set; say where to write with --dir");
+	return store_open(loaded->folder, err);
+}
 
-	unlink(options->socket);
-	collector_finish(false);
-	retire_idle(options->folder, INT64_MAX);
-	while (!writer_is_idle())
-		collector_turn(INT64_MAX);
-	collector_close();
+static bool configure_network(const struct config *wanted, struct error *err)
+{
+	return !(wanted->listen || wanted->push_url) ||
+	       error_set(err, "this build has neither HTTP nor pushing");
+}
+
+static void configure_the_rest(void)
+{
+	archive_configure(config.folder);
+	retention_configure(&config);
+	crew_configure(&config);
+	status_configure(&config);
+}
+
+static bool try_reload(struct error *err)
+{
+	AUTO(config_free) struct config wanted = { 0 };
+	if (!load(&wanted, err))
+		return false;
+	if (!configure_network(&wanted, err)) {
+		struct error second;
+		if (!configure_network(&config, &second))
+			log_line("%s", second.message);
+		return false;
+	}
+	if (!is_activated && strcmp(wanted.socket, config.socket) != 0)
+		log_line("the socket stays %s until the next start", config.socket);
+	free(wanted.socket);
+	wanted.socket = TAKE(config.socket);
+	struct config old = config;
+	config = wanted;
+	wanted = old;
+	configure_the_rest();
 	return true;
+}
+
+static void reload(void)
+{
+	if (is_stopping)
+		return;
+	systemd_say_reloading();
+	struct error err;
+	if (try_reload(&err))
+		log_line("reloaded the settings");
+	else
+		log_line("cannot reload, so the settings stay as they were: %s", err.message);
+	systemd_say_ready();
+}
+
+static void take_window(const struct worker *worker, const struct message *message, int file)
+{
+	/* The times name a file, and may come from a worker that has been taken over. */
+	int64_t start_ns =
+		MAX(0, MIN(message->window.start_unix_ns, clock_ns(CLOCK_REALTIME) + DAY_NS));
+	AUTO_FREE char *service = xstrdup(message->text);
+	struct window window = { worker_user(worker), service, start_ns,
+				 MAX(start_ns, message->window.end_unix_ns), file };
+	archive_add(&window);
+}
+
+static void on_message(struct worker *worker, const struct message *message, int fd)
+{
+	if (message->type == MESSAGE_WINDOW)
+		take_window(worker, message, fd);
+	else if (message->type == MESSAGE_CAPTURED)
+		capture_take(worker, message, fd);
+	else if (message->type == MESSAGE_SERVICE || message->type == MESSAGE_SURVEYED)
+		survey_take(worker, message);
+}
+
+static void on_worker_end(struct worker *worker)
+{
+	capture_forget(worker);
+	survey_forget(worker);
+}
+
+static void prepare_descriptors(void)
+{
+	/* A socket or a profile must not end up as the log. */
+	for (int fd; (fd = open("/dev/null", O_RDWR)) >= 0;) {
+		if (fd > STDERR_FILENO) {
+			close(fd);
+			break;
+		}
+	}
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static bool start(struct error *err)
+{
+	static const struct crew_handlers handlers = { capture_greet, on_message, on_worker_end };
+	prepare_descriptors();
+	int listener;
+	if (!systemd_open(&listener, err) || !loop_open(err))
+		return false;
+	loop_on_hangup(reload);
+	is_activated = listener >= 0;
+	if (!load(&config, err) || (!is_activated && !listener_open(config.socket, &listener, err)))
+		return false;
+	if (is_activated) {
+		free(config.socket);
+		config.socket = listener_adopt(listener);
+	}
+	if (!configure_network(&config, err)) {
+		listener_remove(config.socket);
+		return false;
+	}
+	crew_open(&handlers);
+	configure_the_rest();
+	door_open(listener);
+	log_line("listening on %s, and writing to %s", config.socket, config.folder);
+	systemd_say_ready();
+	return true;
+}
+
+static bool stop(struct error *err)
+{
+	is_stopping = true;
+	systemd_say_stopping();
+	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
+	listener_remove(config.socket);
+	door_close();
+
+	crew_finish();
+	archive_finish();
+	while (!crew_is_gone() || !archive_is_idle())
+		loop_turn(INT64_MAX);
+	retention_finish();
+	while (!retention_is_idle())
+		loop_turn(clock_ns(CLOCK_MONOTONIC) + 50 * MILLISECOND_NS);
+
+	int64_t lost = tally_counter(COUNTER_WINDOWS_LOST) - lost_before;
+	return !lost ||
+	       error_set(err, "%lld of the last windows could not be written", (long long)lost);
+}
+
+bool service_run(const struct service_options *new_options, struct error *err)
+{
+	options = new_options;
+	if (!start(err))
+		return false;
+	while (!loop_was_asked_to_stop())
+		loop_turn(INT64_MAX);
+	return stop(err);
 }

@@ -23,8 +23,12 @@ static bool open_client(size_t size, int seals, struct error *err)
 				    .period_ns = 4000000,
 				    .ring_capacity = CAPACITY,
 				    .rule_table_size = RULE_TABLE_SIZE };
-	return client_open(&(struct greeting){ 0, 0, &hello, "program", "command", "", "" }, -1,
-			   memfd, -1, recording, &client, err);
+	struct greeting greeting = { .hello = &hello,
+				     .program = "program",
+				     .command = "command",
+				     .service = "",
+				     .labels = "" };
+	return client_open(&greeting, -1, memfd, -1, recording, &client, err);
 }
 
 static void set_up(void)

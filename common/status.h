@@ -1,0 +1,11 @@
+/* common/status.h: how `sleepy status` asks a service. The question is the first message on a new
+ * connection. The answer is one byte with a file attached, which holds JSON (docs/service.md). */
+#pragma once
+#include "common/wire.h"
+
+enum { WIRE_STATUS = 64 };
+
+struct wire_status {
+	struct wire_header header;
+	uint64_t magic;
+};

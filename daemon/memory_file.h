@@ -1,0 +1,12 @@
+/* daemon/memory_file.h: files in memory, by which the collector's processes hand each other
+ * profiles. */
+#pragma once
+#include "common/file.h"
+
+int memory_file_create(void); /* -1 on failure, which filling it reports. */
+/* Writes the content and seals the file. The offset stays at its start. */
+MUST_CHECK bool memory_file_fill(int file, struct bytes content, struct error *err);
+/* Refuses any file but a sealed one, which can neither block nor change. The caller frees the
+ * data. */
+MUST_CHECK bool memory_file_read(int file, struct bytes *out, struct error *err);
+bool memory_file_is_sealed(int file);

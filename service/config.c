@@ -1,0 +1,142 @@
+#include "service/config.h"
+
+#include "common/cleanup.h"
+#include "common/paths.h"
+#include "common/seconds.h"
+#include "common/suggest.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum kind { TEXT, PATH, SECONDS, DAYS, SIZE, NUMBER };
+
+static const struct setting {
+	const char *key;
+	enum kind kind;
+	size_t offset;
+} settings[] = {
+	{ "socket", PATH, offsetof(struct config, socket) },
+	{ "dir", PATH, offsetof(struct config, folder) },
+	{ "window", SECONDS, offsetof(struct config, window_ns) },
+	{ "keep-days", DAYS, offsetof(struct config, keep_ns) },
+	{ "keep-size", SIZE, offsetof(struct config, keep_bytes) },
+	{ "listen", TEXT, offsetof(struct config, listen) },
+	{ "token-file", PATH, offsetof(struct config, token_file) },
+	{ "hosts", TEXT, offsetof(struct config, hosts) },
+	{ "push", TEXT, offsetof(struct config, push_url) },
+	{ "push-user", TEXT, offsetof(struct config, push_user) },
+	{ "push-password", TEXT, offsetof(struct config, push_password) },
+	{ "push-password-file", PATH, offsetof(struct config, push_password_file) },
+	{ "push-tenant", TEXT, offsetof(struct config, push_tenant) },
+	{ "push-ca-file", PATH, offsetof(struct config, push_ca_file) },
+	{ "max-processes", NUMBER, offsetof(struct config, max_processes) },
+	{ "max-memory", SIZE, offsetof(struct config, max_memory) },
+};
+
+const char *absolute_variable(const char *name)
+{
+	const char *value = getenv(name);
+	return value && value[0] == '/' ? value : NULL;
+}
+
+static char *default_socket(void)
+{
+	const char *folder = absolute_variable("XDG_RUNTIME_DIR");
+	if (geteuid() == 0)
+		return xstrdup(SYSTEM_SOCKET);
+	return folder ? xasprintf("%s/%s", folder, USER_SOCKET_NAME) : NULL;
+}
+
+static char *default_folder(void)
+{
+	const char *given = absolute_variable("STATE_DIRECTORY"),
+		   *state = absolute_variable("XDG_STATE_HOME"), *home = absolute_variable("HOME");
+	if (given)
+		return xstrndup(given, strcspn(given, ":"));
+	if (geteuid() == 0)
+		return xstrdup("/var/lib/sleepy");
+	if (state)
+		return xasprintf("%s/sleepy", state);
+	return home ? xasprintf("%s/.local/state/sleepy", home) : NULL;
+}
+
+struct config config_with_defaults(void)
+{
+	return (struct config){ .socket = default_socket(),
+				.folder = default_folder(),
+				.window_ns = 60 * SECOND_NS,
+				.keep_ns = 14 * DAY_NS,
+				.keep_bytes = INT64_C(2) << 30,
+				.max_processes = 4096,
+				.max_memory = INT64_C(2) << 30 };
+}
+
+void config_free(struct config *config)
+{
+	for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings);
+	     setting++)
+		if (setting->kind == TEXT || setting->kind == PATH)
+			free(*(char **)((char *)config + setting->offset));
+	ARRAY_FOREACH(rule, config->rules)
+		free(rule->pattern);
+	free(config->rules.items);
+	*config = (struct config){ 0 };
+}
+
+/* Such as `500M`, `2 GiB` or `1.5g`; all are powers of 1024. Returns 0 for any other unit. */
+static double size_unit(const char *unit)
+{
+	static const char prefixes[] = "KMGT";
+	unit += strspn(unit, " ");
+	const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+	const char *rest = prefix ? unit + 1 : unit;
+	if (*rest && strcasecmp(rest, "B") != 0 && !(prefix && strcasecmp(rest, "iB") == 0))
+		return 0;
+	return prefix ? (double)(INT64_C(1) << 10 * (prefix - prefixes + 1)) : 1;
+}
+
+static bool parse_amount(enum kind kind, const char *name, const char *text, int64_t *out,
+			 struct error *err)
+{
+	char *end;
+	double number = strtod(text, &end);
+	double unit = kind == SIZE   ? size_unit(end)
+		      : *end	     ? 0
+		      : kind == DAYS ? DAY_NS
+				     : 1,
+	       amount = number * unit;
+	if (end == text || !unit ||
+	    !(amount == 0 || (amount >= 1 && amount < (double)(INT64_MAX / 2))) ||
+	    (kind == NUMBER && amount != (double)(int64_t)amount))
+		return error_set(err, "%s takes %s, or 0 for no limit, not '%s'", name,
+				 kind == SIZE	? "a size such as 500M or 2G"
+				 : kind == DAYS ? "a number of days"
+						: "a whole number",
+				 text);
+	*out = (int64_t)amount;
+	return true;
+}
+
+bool config_set(struct config *config, const char *name, const char *value, const char *base,
+		struct error *err)
+{
+	struct suggestion suggestion = { .typed = name + strspn(name, "-") };
+	const struct setting *setting = settings;
+	for (; strcmp(setting->key, suggestion.typed) != 0; setting++) {
+		suggestion_offer(&suggestion, setting->key);
+		if (setting + 1 == settings + COUNT_OF(settings))
+			return error_unknown(err, "key", &suggestion);
+	}
+	if (!*value)
+		return error_set(err, "%s needs a value", name);
+	void *field = (char *)config + setting->offset;
+	if (setting->kind == SECONDS)
+		return parse_seconds(name, value, field, err);
+	if (setting->kind != TEXT && setting->kind != PATH)
+		return parse_amount(setting->kind, name, value, field, err);
+	char **text = field;
+	free(*text);
+	*text = setting->kind == PATH && base && *value != '/' ? xasprintf("%s%s", base, value)
+							       : xstrdup(value);
+	return true;
+}

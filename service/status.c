@@ -1,0 +1,114 @@
+#include "service/status.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "common/version.h"
+#include "daemon/memory_file.h"
+#include "daemon/passing.h"
+#include "service/store_names.h"
+#include "service/survey.h"
+#include "service/tally.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+
+enum { MAX_ASKERS = 64 };
+
+static const struct config *config;
+static int64_t started_ns;
+static ARRAY(int) askers; /* One survey serves all who ask while it runs. */
+
+void status_configure(const struct config *new_config)
+{
+	config = new_config;
+	started_ns = started_ns ? started_ns : clock_ns(CLOCK_MONOTONIC);
+}
+
+static json_t *json_text(const char *text)
+{
+	AUTO_FREE char *clean = text_as_utf8(text);
+	return json_string(clean);
+}
+
+static json_t *describe_service(const struct service_tally *service)
+{
+	return json_pack("{so sI sI sI sI sI sI}", "name", json_text(service->name), "uid",
+			 (json_int_t)service->uid, "processes", (json_int_t)service->processes,
+			 "threads", (json_int_t)service->threads, "hz", (json_int_t)service->hz,
+			 "samples", (json_int_t)service->samples, "lost_samples",
+			 (json_int_t)service->lost_samples);
+}
+
+static void add_figure(json_t *status, const struct figure_name *name, int64_t value)
+{
+	json_object_set_new(json_object_get(status, "figures"), name->key, json_integer(value));
+	json_object_set_new(json_object_get(status, "meanings"), name->key,
+			    json_string(name->meaning));
+}
+
+static json_t *describe(uid_t asker)
+{
+	AUTO_FREE char *top = realpath(config->folder, NULL);
+	bool is_guest = asker != geteuid() && asker != 0;
+	AUTO_FREE char *folder =
+		xasprintf("%s%s%s", top ? top : config->folder, is_guest ? "/" : "",
+			  is_guest ? name_user_folder(asker).text : "");
+	json_t *status = json_pack(
+		"{ss sI sI sf so sf sf sI so sb s[] s{} s{}}", "version", SLEEPY_VERSION, "pid",
+		(json_int_t)getpid(), "uid", (json_int_t)geteuid(), "uptime_seconds",
+		(double)((clock_ns(CLOCK_MONOTONIC) - started_ns) / MILLISECOND_NS) / 1e3, "dir",
+		json_text(folder), "window_seconds", (double)config->window_ns / SECOND_NS,
+		"keep_days", (double)config->keep_ns / DAY_NS, "keep_bytes",
+		(json_int_t)config->keep_bytes, "listen",
+		config->listen ? json_text(config->listen) : json_null(), "pushes",
+		config->push_url != NULL, "services", "figures", "meanings");
+	for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+		add_figure(status, &gauge_names[gauge], tally_gauge(gauge));
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		add_figure(status, &counter_names[counter], tally_counter(counter));
+	return status;
+}
+
+static void answer(int connection, const struct service_tally *services, size_t count)
+{
+	uid_t asker = socket_peer(connection).uid;
+	json_t *status = describe(asker);
+	for (size_t i = 0; i < count; i++)
+		if (asker == 0 || asker == services[i].uid)
+			json_array_append_new(json_object_get(status, "services"),
+					      describe_service(&services[i]));
+	AUTO_FREE char *text = json_dumps(status, JSON_COMPACT);
+	json_decref(status);
+	AUTO_CLOSE int file = memory_file_create();
+	struct error err;
+	if (text && memory_file_fill(file, (struct bytes){ (uint8_t *)text, strlen(text) }, &err))
+		send_with_fd(connection, "", 1, file);
+}
+
+static void answer_all(void *unused, const struct service_tally *services, size_t count)
+{
+	(void)unused;
+	ARRAY_FOREACH(asker, askers) {
+		answer(*asker, services, count);
+		close(*asker);
+	}
+	askers.count = 0;
+}
+
+void status_answer(int connection)
+{
+	uid_t asker = socket_peer(connection).uid;
+	struct wire_status question; /* Left unread, it would make the closing look like a reset. */
+	if (recv(connection, &question, sizeof question, MSG_DONTWAIT) <= 0 ||
+	    askers.count >= MAX_ASKERS || (geteuid() != 0 && asker != 0 && asker != geteuid()))
+		return;
+	int kept = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+	if (kept < 0)
+		return;
+	ARRAY_PUSH(askers, kept);
+	if (askers.count == 1)
+		survey_start(answer_all, NULL);
+}

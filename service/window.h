@@ -1,0 +1,12 @@
+/* service/window.h: one service's finished profile, on its way to the store and to a server. */
+#pragma once
+#include "service/user.h"
+
+#include <stdint.h>
+
+struct window {
+	struct user user;
+	char *service;
+	int64_t start_unix_ns, end_unix_ns;
+	int file; /* Sealed; a gzipped pprof profile. */
+};

@@ -1,0 +1,27 @@
+/* service/worker_launch.h: starts a worker with a client's rights and no more. It is a new image of
+ * sleepyd, so it holds none of the front's secrets. */
+#pragma once
+#include "service/user.h"
+
+#include <stdint.h>
+
+#define WORKER_FLAG "--worker"
+
+enum { WORKER_SOCKET_FD = 3, MAX_GROUPS = 256 };
+
+/* What is unused is zero, so that two can be compared as bytes. */
+struct rights {
+	struct user user;
+	size_t group_count;
+	gid_t groups[MAX_GROUPS];
+};
+
+/* From the kernel. Fails for a user whom this collector does not serve. */
+MUST_CHECK bool rights_for_client(int connection, struct rights *out, struct error *err);
+
+/* The caller owns `*socket`. `max_memory` binds other users than the collector's own. */
+MUST_CHECK bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid,
+			      int *socket, struct error *err);
+
+/* The new worker's first step. `is_guest` says whether it serves another user than the front's. */
+MUST_CHECK bool worker_take_up_rights(bool *is_guest, struct error *err);
