@@ -96,6 +96,19 @@ static size_t find_caller(const struct call_link *call, const struct place *call
 	return call->site->names.count;
 }
 
+bool call_link_was_abandoned(const struct call_link *link, const struct call_link *inner)
+{
+	if (!link->is_inlined || !link->site || !inner->site || link->site->names.count < 2)
+		return false;
+	const char *host = own_name(link->site).function,
+		   *inners_host = own_name(inner->site).function,
+		   *function = own_name(link->function).function;
+	/* The debug information must know of the inlined call, and call it by the same name. */
+	return host && inners_host && function && strcmp(host, inners_host) == 0 &&
+	       strcmp(link->site->names.items[0].function ?: "", function) == 0 &&
+	       find_caller(inner, link->function) == inner->site->names.count;
+}
+
 void call_frames_add_caller(call_frames *frames, const struct call_link *call, struct place *caller)
 {
 	struct place *site = call->site;

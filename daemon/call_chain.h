@@ -21,6 +21,10 @@ struct place *import_place(struct binary *binary, uint64_t address, const char *
 bool place_is_import(const struct place *place);
 uint64_t place_address(const struct place *place); /* For these and all other places. */
 
+/* Whether an inlined call had been left by an exception or a jump when `inner` was made. The
+ * sampler cannot tell, as its function's real frame lives on. */
+bool call_link_was_abandoned(const struct call_link *link, const struct call_link *inner);
+
 struct call_frame {
 	struct place *place;
 	struct source_name name; /* Borrowed from the place. */

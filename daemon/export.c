@@ -214,6 +214,8 @@ static bool append_calls(struct export *export, location_list *stack, const stru
 			has_leaf &= inner.function != NULL;
 			continue;
 		}
+		if (inner.function && call_link_was_abandoned(&link, &inner))
+			continue;
 		append_edge(export, stack, inner.function ? &inner : NULL, link.function);
 		inner = link;
 	}

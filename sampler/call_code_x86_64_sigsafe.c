@@ -13,11 +13,22 @@ enum {
 	LOAD = 0x8b,
 	FROM_SLOT_MASK = 0xc7,
 	FROM_SLOT = 0x05,
-	WIDE = 0x48,
-	WIDE_TO_HIGH_REGISTER = 0x4c,
-	HIGH_REGISTER = 0x41,
+	BOTH_REGISTERS = 0xc0,
+	STORE = 0x89,
+	LOAD_ADDRESS = 0x8d,
+	TWO_BYTE_OPCODE = 0x0f,
+	LAST_ARITHMETIC = 0x3b,
+	POP = 0x58,
+	RETURN = 0xc3,
+	JUMP_RELATIVE = 0xe9,
+	/* The REX prefix, and its bits. */
+	PREFIX_MASK = 0xf0,
+	PREFIX = 0x40,
+	WIDE = 8,
+	FIRST_IS_HIGH = 4,
+	SECOND_IS_HIGH = 1,
 	CALLEE_SAVED = 1 << 3 | 1 << 5 | 0xf << 12,
-	MAX_LOOP = 512,
+	MAX_LIFE = 2048, /* Of a value in a register, in bytes of code. */
 };
 
 uintptr_t slot_use_target(const uint8_t *operand)
@@ -50,18 +61,59 @@ bool relocation_fills_slot(uint32_t type)
 	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
 }
 
-/* Without a PLT, clang and rustc load a function that they call often into a register, once. */
+enum use { UNUSED, CALLED, READ, REPLACED };
+
+/* What the bytes at `at` would do with a register, if an instruction began there. */
+static enum use use_of_register(const uint8_t *at, unsigned number)
+{
+	bool has_prefix = (at[0] & PREFIX_MASK) == PREFIX;
+	const uint8_t *opcode = at + has_prefix;
+	unsigned prefix = has_prefix ? at[0] : 0;
+	bool is_first = ((opcode[1] >> 3 & 7) | (prefix & FIRST_IS_HIGH ? 8 : 0)) == number;
+	bool is_second = opcode[1] >= BOTH_REGISTERS &&
+			 ((opcode[1] & 7) | (prefix & SECOND_IS_HIGH ? 8 : 0)) == number;
+	if (opcode[0] == INDIRECT && (opcode[1] & ~7) == CALL_BY_REGISTER && is_second &&
+	    (has_prefix || at[-1] != (PREFIX | SECOND_IS_HIGH)))
+		return CALLED;
+	if (!(prefix & WIDE))
+		return UNUSED;
+	if (opcode[0] == LOAD || opcode[0] == LOAD_ADDRESS)
+		return is_second ? READ : is_first ? REPLACED : UNUSED;
+	if (opcode[0] == STORE)
+		return is_first ? READ : is_second ? REPLACED : UNUSED;
+	if (opcode[0] == TWO_BYTE_OPCODE) /* Conditional moves, and moves to vector registers. */
+		return opcode[2] >= BOTH_REGISTERS && (opcode[2] & 7) == number % 8 ? READ : UNUSED;
+	return opcode[0] <= LAST_ARITHMETIC && (is_first || is_second) ? READ : UNUSED;
+}
+
+/* Whether nothing but pops stands between `at` and a return or a tail call. */
+static bool is_in_epilogue(const uint8_t *at, const uint8_t *end)
+{
+	while (at + 1 < end && ((*at & ~7) == POP || *at == (PREFIX | SECOND_IS_HIGH)))
+		at++;
+	return *at == RETURN || *at == JUMP_RELATIVE || *at == INDIRECT;
+}
+
+/* Without a PLT, clang and rustc load a function that they call often into a register, once. Where
+ * anything else may be done with that, the program must get the real address. */
 static bool is_loaded_to_be_called(const uint8_t *opcode, const uint8_t *end)
 {
-	bool is_high = opcode[-1] == WIDE_TO_HIGH_REGISTER;
-	unsigned number = opcode[1] >> 3 & 7;
-	if (!(is_high || opcode[-1] == WIDE) || !(CALLEE_SAVED >> (number + 8 * is_high) & 1))
+	unsigned number = (opcode[1] >> 3 & 7) | (opcode[-1] & FIRST_IS_HIGH ? 8 : 0);
+	if ((opcode[-1] & ~FIRST_IS_HIGH) != (PREFIX | WIDE) || !(CALLEE_SAVED >> number & 1))
 		return false;
-	for (const uint8_t *at = opcode + 6; at + 1 < end && at < opcode + MAX_LOOP; at++)
-		if (at[0] == INDIRECT && at[1] == CALL_BY_REGISTER + number &&
-		    (at[-1] == HIGH_REGISTER) == is_high)
-			return true;
-	return false;
+	bool is_called = false;
+	for (const uint8_t *at = opcode + 6; at + 3 < end && at < opcode + MAX_LIFE; at++) {
+		enum use use = use_of_register(at, number);
+		bool is_popped = at[0] == POP + number % 8 &&
+				 (at[-1] == (PREFIX | SECOND_IS_HIGH)) == (number >= 8) &&
+				 is_in_epilogue(at, end);
+		if (use == READ)
+			return false;
+		if (use == REPLACED || is_popped)
+			break;
+		is_called |= use == CALLED;
+	}
+	return is_called;
 }
 
 /* Nothing is decoded: four bytes that lead exactly to a slot do not occur by chance. */

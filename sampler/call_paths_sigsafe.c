@@ -2,6 +2,8 @@
 
 #include "common/numbers.h"
 #include "sampler/call_code.h"
+#include "sampler/frame_base.h"
+#include "unwind/registers.h"
 
 #include <string.h>
 
@@ -69,6 +71,18 @@ static const struct code_range *find_running_module(uintptr_t address)
 	return module;
 }
 
+static void locate_slot(struct probe *probe, const struct code_range *module)
+{
+	struct frame_base base;
+	if (!frame_base_find(modules_image(module), module->bias, probe->key - 1, &base))
+		return;
+	/* The slot is just below the base, and a hook's SP just below its function's. */
+	probe->slot_word = base.offset / sizeof(uintptr_t) - (base.register_number == DW_BP);
+	probe->slot_base = base.register_number == DW_SP   ? SLOT_FROM_SP
+			   : base.register_number == DW_BP ? SLOT_FROM_BP
+							   : SLOT_UNKNOWN;
+}
+
 uint32_t probe_for_hook(uintptr_t return_address, uintptr_t function)
 {
 	const struct code_range *module = find_running_module(return_address - 1);
@@ -83,6 +97,8 @@ uint32_t probe_for_hook(uintptr_t return_address, uintptr_t function)
 	wanted.shared.function = code_in(owner, function);
 	if (module && owner == module && is_first_such_call(function, return_address))
 		wanted.kind = PROBE_ENTRY;
+	if (module)
+		locate_slot(&wanted, module);
 	return add_probe(&wanted, CALL_PROBE_HOOK);
 }
 

@@ -18,10 +18,14 @@ enum { MAX_FRAME_WORDS = 8 << 20 };
 
 bool hooks_are_on;
 
+HOT bool is_on_own_stack(const struct track *track, const uintptr_t *word)
+{
+	return (uintptr_t)word - track->stack_low < track->stack_size;
+}
+
 HOT uintptr_t position_of(const struct track *track, const uintptr_t *slot)
 {
-	uintptr_t address = (uintptr_t)slot;
-	return address | (address - track->stack_low < track->stack_size ? OWN_STACK : 0);
+	return (uintptr_t)slot | (is_on_own_stack(track, slot) ? OWN_STACK : 0);
 }
 
 HOT const uintptr_t *slot_of(const struct frame *frame)
@@ -40,39 +44,14 @@ HOT bool comes_from_import(const struct frame *frame)
 	       counting.own->probes[probe_of(frame)].kind == PROBE_TIMED;
 }
 
-/* The word that was taken for its return address may have been a stale copy below the real one. */
-static bool find_real_slot(const struct track *track, struct frame *frame)
-{
-	const struct frame *caller = frame;
-	while (caller > track->base && caller->position == frame->position)
-		caller--;
-	struct probe *probe = &counting.own->probes[probe_of(frame)];
-	uintptr_t end = caller == track->base ? track->stack_low + track->stack_size
-					      : (uintptr_t)slot_of(caller);
-	if (probe->kind > PROBE_ENTRY || (caller != track->base && !(caller->position & OWN_STACK)))
-		return false;
-	for (const uintptr_t *slot = slot_of(frame); (uintptr_t)slot < end; slot++) {
-		if (*slot != frame->return_address)
-			continue;
-		probe->return_word = 0;
-		for (; frame > caller; frame--)
-			frame->position = position_of(track, slot);
-		return true;
-	}
-	return false;
-}
-
 /* The innermost frame that a call whose return address is at `position` can have come from. */
 HOT struct frame *find_caller(const struct track *track, uintptr_t position)
 {
 	struct frame *frame = track->top;
-	for (; frame != track->base; frame--) {
-		if (frame->position < position)
-			continue;
-		if (!(frame->position & OWN_STACK) || *slot_of(frame) == frame->return_address ||
-		    (frame->position != position && find_real_slot(track, frame)))
-			break;
-	}
+	while (frame != track->base &&
+	       (frame->position < position ||
+		(frame->position & OWN_STACK && *slot_of(frame) != frame->return_address)))
+		frame--;
 	return frame;
 }
 
@@ -143,7 +122,7 @@ static const uintptr_t *search_for_slot(const struct track *track, const uintptr
 					uintptr_t return_address)
 {
 	for (const uintptr_t *slot = sp + 1; slot < sp + MAX_FRAME_WORDS; slot++) {
-		if ((uintptr_t)slot % PAGE_BYTES == 0 && !(position_of(track, slot) & OWN_STACK) &&
+		if ((uintptr_t)slot % PAGE_BYTES == 0 && !is_on_own_stack(track, slot) &&
 		    !page_is_readable((uintptr_t)slot))
 			break;
 		if (*slot == return_address)
@@ -152,21 +131,17 @@ static const uintptr_t *search_for_slot(const struct track *track, const uintptr
 	return sp + 1;
 }
 
-/* The compiler tells the return address, but not where it is. */
-HOT const uintptr_t *find_slot(const struct track *track, struct probe *probe, const uintptr_t *sp,
-			       const uintptr_t *bp, uintptr_t return_address)
+/* The compiler tells the return address, but not where it is. Without an unwind table, a stale copy
+ * may be taken for it. */
+HOT const uintptr_t *find_slot(const struct track *track, const struct probe *probe,
+			       const uintptr_t *sp, const uintptr_t *bp, uintptr_t return_address)
 {
-	const uintptr_t *slot = sp + probe->return_word;
-	bool is_readable = position_of(track, slot) & position_of(track, sp) & OWN_STACK ||
-			   (uintptr_t)slot / PAGE_BYTES == (uintptr_t)sp / PAGE_BYTES;
-	if (slot != sp && is_readable && *slot == return_address)
-		return slot;
+	if (probe->slot_base != SLOT_UNKNOWN)
+		return (probe->slot_base == SLOT_FROM_BP ? bp : sp) + probe->slot_word;
 	bool has_frame_pointer = bp > sp && (uintptr_t)bp % sizeof *bp == 0 &&
-				 position_of(track, bp + 1) & position_of(track, sp) & OWN_STACK &&
+				 is_on_own_stack(track, sp) && is_on_own_stack(track, bp + 1) &&
 				 bp[1] == return_address;
-	slot = has_frame_pointer ? bp + 1 : search_for_slot(track, sp, return_address);
-	probe->return_word = slot - sp;
-	return slot;
+	return has_frame_pointer ? bp + 1 : search_for_slot(track, sp, return_address);
 }
 
 /* A hook that is reached again within one real frame has been left by a jump. */
@@ -196,7 +171,7 @@ void hook_entered(uintptr_t function, uintptr_t return_address, const uintptr_t 
 	struct track *track = index && !counting.table->excluded[index] ? counting_track() : NULL;
 	if (!track)
 		return;
-	struct probe *probe = &counting.own->probes[index];
+	const struct probe *probe = &counting.own->probes[index];
 	const uintptr_t *slot = find_slot(track, probe, sp, bp, return_address);
 	uintptr_t position = position_of(track, slot);
 	struct frame *caller = find_caller(track, position);
@@ -258,9 +233,7 @@ void import_entered(uint32_t index, const uintptr_t *slot, uintptr_t site, bool 
 	if (site)
 		caller = above(caller, position);
 	return_to_frame(track, caller);
-	/* A library may reach a function by way of the program's own stub for it. */
-	bool is_counted = !site && caller->function == probe->function;
-	if (probe->kind == PROBE_WATCHED || counting.table->excluded[index] || is_counted)
+	if (probe->kind == PROBE_WATCHED || counting.table->excluded[index])
 		return;
 	struct frame frame = count(track, caller, index, site, CALL_PATH_CALL,
 				   is_timed ? counting.of_import.caller : 0);

@@ -22,10 +22,15 @@ struct probe {
 	uintptr_t key;	    /* A hook's return address, or an import's slot. */
 	uintptr_t function; /* At run time. */
 	uint32_t next;
-	uint32_t unloads;     /* modules_unloads, when `key` last proved to be in that module... */
-	uint64_t identity;    /* ...which is this one. */
-	uint32_t return_word; /* Where a hook's function keeps its return address, above SP. */
-	uint32_t entry;	      /* An import's; see sampler/import_calls.h. */
+	uint32_t unloads;  /* modules_unloads, when `key` last proved to be in that module... */
+	uint64_t identity; /* ...which is this one. */
+	/* Where a hook's function keeps its return address: so many words above a register. */
+	enum { SLOT_UNKNOWN, SLOT_FROM_SP, SLOT_FROM_BP } slot_base;
+	uint32_t slot_word;
+	/* Set if others' calls come through an import's stub too, as it is the function's address.
+	 */
+	const struct code_range *only_from;
+	uint32_t entry; /* An import's; see sampler/import_calls.h. */
 	enum probe_kind kind;
 	struct call_probe shared;
 };

@@ -42,7 +42,8 @@ struct import_route import_route(uint32_t entry, uintptr_t *slot)
 	const struct probe *probe = &counting.own->probes[index];
 	struct import_route route = { *(const uintptr_t *)probe->key, NULL };
 	bool is_timed = probe->kind == PROBE_TIMED;
-	if (is_timed && counting.table->excluded[index])
+	if ((is_timed && counting.table->excluded[index]) ||
+	    (probe->only_from && modules_find(*slot) != probe->only_from))
 		return route;
 	/* One timed function has jumped to another. They return together. */
 	uintptr_t site = import_is_return(*slot) ? 0 : *slot;

@@ -183,6 +183,7 @@ struct slots {
 	size_t table, index;
 	const uintptr_t *slot;
 	const char *name;
+	bool is_everyones; /* The module's stub for it serves as the function's address. */
 };
 
 static bool next_slot(struct slots *slots)
@@ -195,8 +196,9 @@ static bool next_slot(struct slots *slots)
 			if (!relocation_fills_slot(ELF64_R_TYPE(item->r_info)))
 				continue;
 			slots->slot = (const uintptr_t *)(dynamic->bias + item->r_offset);
-			slots->name = dynamic->strings +
-				      dynamic->symbols[ELF64_R_SYM(item->r_info)].st_name;
+			const ElfW(Sym) *symbol = &dynamic->symbols[ELF64_R_SYM(item->r_info)];
+			slots->name = dynamic->strings + symbol->st_name;
+			slots->is_everyones = symbol->st_shndx == SHN_UNDEF && symbol->st_value;
 			return true;
 		}
 	}
@@ -225,6 +227,7 @@ static void redirect_calls_of(struct object *object)
 		uint32_t probe = probe_for_slot(object, slots.slot, slots.name, watches_jumps);
 		if (!probe)
 			continue;
+		counting.own->probes[probe].only_from = slots.is_everyones ? object->code : NULL;
 		const void *entry = import_entry_for(probe);
 		if (entry && (redirection->targets ||
 			      redirection_open(redirection, &object->info, first, last)))

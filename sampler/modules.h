@@ -26,6 +26,7 @@ const struct code_range *modules_discover(uintptr_t address);
 void modules_announce(struct link *link, int socket);
 void modules_after_fork(void);
 const char *modules_path(const struct code_range *range);
+const void *modules_image(const struct code_range *range); /* Its ELF header. */
 const char *modules_sampler_path(void);
 
 /* Brings the table up to date with the loader's list. Takes the loader's lock. */

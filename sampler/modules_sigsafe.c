@@ -47,6 +47,11 @@ const char *modules_path(const struct code_range *range)
 	return records[range - ranges].module.path;
 }
 
+const void *modules_image(const struct code_range *range)
+{
+	return (const void *)records[range - ranges].module.image;
+}
+
 const char *modules_sampler_path(void)
 {
 	const struct code_range *own = modules_find((uintptr_t)modules_find);
