@@ -10,7 +10,7 @@
 
 static const char *const markers[] = {
 	MARKER_TRUNCATED,   MARKER_OMITTED,  MARKER_LOST,   MARKER_START_UP,
-	MARKER_NOT_SAMPLED, MARKER_NO_STACK, MARKER_KERNEL,
+	MARKER_NOT_SAMPLED, MARKER_NO_STACK, MARKER_KERNEL, MARKER_TOO_MANY_PATHS,
 };
 
 static const char *const start_up_names[] = {

@@ -1,6 +1,7 @@
 #include "analysis/labels.h"
 
-#include <fnmatch.h>
+#include "common/module_glob.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 static const struct label *find_label(const struct sample *sample, const char *key)
 {
 	for (uint32_t i = 0; i < sample->label_count; i++)
-		if (strcmp(sample->labels[i].key, key) == 0)
+		if (*sample->labels[i].key == *key && strcmp(sample->labels[i].key, key) == 0)
 			return &sample->labels[i];
 	return NULL;
 }
@@ -47,7 +48,7 @@ struct task sample_process(const struct sample *sample)
 
 bool task_matches(struct task task, const char *glob)
 {
-	if (strcmp(glob, task.name) == 0 || fnmatch(glob, task.name, 0) == 0)
+	if (glob_matches(glob, task.name))
 		return true;
 	char number[sizeof "-9223372036854775808"];
 	snprintf(number, sizeof number, "%" PRId64, task.id);

@@ -2,6 +2,7 @@
 
 #include "analysis/frames.h"
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 
 #include <fnmatch.h>
@@ -75,13 +76,29 @@ static enum owner owner_of_module(const char *path)
 	return is_among(path, library_modules) ? OWNER_LIBRARY : OWNER_USER;
 }
 
-static enum owner owner_of_function(const struct function *function)
+static enum owner owner_of_file(const char *path)
 {
-	if (!*function->file)
-		return is_among(function->name, runtime_names) ? OWNER_RUNTIME : OWNER_USER;
-	if (is_among(function->file, runtime_files))
+	if (is_among(path, runtime_files))
 		return OWNER_RUNTIME;
-	return is_among(function->file, library_files) ? OWNER_LIBRARY : OWNER_USER;
+	return is_among(path, library_files) ? OWNER_LIBRARY : OWNER_USER;
+}
+
+/* The caller frees it. Globs are slow, so each file is judged once. */
+static uint8_t *owners_of_functions(const struct profile *profile)
+{
+	uint8_t *owners = xcalloc(profile->functions.count, 1);
+	AUTO_FREE uint8_t *of_file = xcalloc(profile->functions.count, 1);
+	AUTO(key_set_free) struct key_set files = { 0 };
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		const struct function *function = &profile->functions.items[i];
+		struct key file = key_set_add(&files, &function->file, sizeof function->file);
+		if (file.is_new)
+			of_file[file.number] = owner_of_file(function->file);
+		owners[i] = !*function->file && is_among(function->name, runtime_names)
+				    ? OWNER_RUNTIME
+				    : of_file[file.number];
+	}
+	return owners;
 }
 
 /* A static program holds its libc, which is what has no lines among the user's code that has. */
@@ -110,9 +127,7 @@ uint8_t *frame_owners(const struct profile *profile)
 	AUTO_FREE uint8_t *of_module = xcalloc(profile->mappings.count, 1);
 	for (size_t i = 0; i < profile->mappings.count; i++)
 		of_module[i] = owner_of_module(profile->mappings.items[i].path);
-	AUTO_FREE uint8_t *of_function = xcalloc(profile->functions.count, 1);
-	for (size_t i = 0; i < profile->functions.count; i++)
-		of_function[i] = owner_of_function(&profile->functions.items[i]);
+	AUTO_FREE uint8_t *of_function = owners_of_functions(profile);
 
 	uint8_t *owners = xcalloc(profile->locations.count, 1);
 	for (size_t i = 0; i < profile->locations.count; i++) {

@@ -22,7 +22,6 @@ struct vote {
 };
 
 struct line {
-	const struct sample *last_counted, *last_shown;
 	double weight;	     /* Of the samples that hold it. */
 	double shown_weight; /* Of those in which it gave way to no other line. */
 	double self_weight;
@@ -37,7 +36,11 @@ struct folder {
 	const struct metric *metric;
 	struct ranking ranking;
 	struct line *lines; /* One for each row. */
-	uint32_t *row_of;   /* These three, for each location. */
+	/* For each row, the last visit to a sample that counted or showed it. Apart from `lines`,
+	 * these stay in the CPU's cache. */
+	uint32_t *last_counted, *last_shown;
+	uint32_t visit;
+	uint32_t *row_of; /* These three, for each location. */
 	uint8_t *traits, *owners;
 	ARRAY(uint32_t) shown; /* The rows of one sample that are shown, each once, root first. */
 	uint32_t leaf_row, library_function;
@@ -60,19 +63,22 @@ static void read_stack(struct folder *folder, const struct sample *sample)
 			best = MAX(best, folder->owners[sample->stack[level]]);
 
 	folder->shown.count = 0;
+	folder->visit++;
+	uint32_t leaf_level = 0;
 	for (uint32_t level = depth; level-- > 0;) {
 		uint32_t location = sample->stack[level], row = folder->row_of[location];
 		if (folder->owners[location] < best ||
 		    (level > 0 && folder->traits[location] & FRAME_MARKER))
 			continue;
-		if (folder->lines[row].last_shown != sample)
+		if (folder->last_shown[row] != folder->visit)
 			ARRAY_PUSH(folder->shown, row);
-		folder->lines[row].last_shown = sample;
-		folder->leaf_row = row;
-		folder->library_function =
-			level ? folder->profile->locations.items[sample->stack[level - 1]].function
-			      : NONE;
+		folder->last_shown[row] = folder->visit;
+		leaf_level = level;
 	}
+	const uint32_t *leaf = &sample->stack[leaf_level];
+	folder->leaf_row = folder->row_of[*leaf];
+	folder->library_function =
+		leaf_level ? folder->profile->locations.items[leaf[-1]].function : NONE;
 }
 
 static double weight_of(const struct folder *folder, const struct sample *sample)
@@ -92,9 +98,9 @@ static void add_sample(struct folder *folder, const struct sample *sample)
 	read_stack(folder, sample);
 	for (uint32_t level = 0; level < sample->depth; level++) {
 		uint32_t row = folder->row_of[sample->stack[level]];
-		if (folder->lines[row].last_counted == sample)
+		if (folder->last_counted[row] == folder->visit)
 			continue;
-		folder->lines[row].last_counted = sample;
+		folder->last_counted[row] = folder->visit;
 		folder->lines[row].weight += weight;
 		row_add_sample(&folder->ranking.rows.items[row], folder->metric, sample,
 			       row == folder->leaf_row);
@@ -208,12 +214,13 @@ struct ranking sites_compute(const struct profile *profile, const struct metric 
 	AUTO_FREE struct line *lines = xcalloc(folder.ranking.rows.count, sizeof *lines);
 	folder.row_of = row_of;
 	folder.lines = lines;
+	AUTO_FREE uint32_t *visits = xcalloc(2 * folder.ranking.rows.count, sizeof *visits);
+	folder.last_counted = visits;
+	folder.last_shown = visits + folder.ranking.rows.count;
 
 	ARRAY_FOREACH(sample, profile->samples)
 		if (sample->depth)
 			add_sample(&folder, sample);
-	for (size_t i = 0; i < folder.ranking.rows.count; i++)
-		lines[i].last_shown = NULL;
 	ARRAY_FOREACH(sample, profile->samples)
 		if (sample->depth)
 			count_votes(&folder, sample);

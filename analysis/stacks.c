@@ -78,19 +78,24 @@ struct stacks stacks_compute(const struct profile *profile, const struct metric 
 	if (stacks.list.count)
 		qsort(stacks.list.items, stacks.list.count, sizeof *stacks.list.items,
 		      heavier_first);
+	double reach = 0;
+	ARRAY_FOREACH(stack, stacks.list)
+		stack->reach = reach += fabs((double)stack->amounts.total);
 	return stacks;
 }
 
 const struct whole_stack *stacks_at(const struct stacks *stacks, double point)
 {
-	double total = 0;
-	ARRAY_FOREACH(stack, stacks->list)
-		total += fabs((double)stack->amounts.total);
-	double left = point * total;
-	ARRAY_FOREACH(stack, stacks->list)
-		if ((left -= fabs((double)stack->amounts.total)) < 0)
-			return stack;
-	return stacks->list.items;
+	size_t low = 0, high = stacks->list.count - 1;
+	double wanted = point * stacks->list.items[high].reach;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (stacks->list.items[middle].reach > wanted)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return &stacks->list.items[low];
 }
 
 void stacks_free(struct stacks *stacks)

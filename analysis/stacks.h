@@ -10,6 +10,7 @@ struct whole_stack {
 	const char *thread, *state;
 	const uint32_t *frames; /* Leaf first; indexes into `frames` below. */
 	uint32_t depth;
+	double reach; /* Its weight and that of all before it. */
 };
 
 struct stacks {

@@ -1,6 +1,7 @@
 #include "cli/annotate_decode.h"
 
 #include "common/cleanup.h"
+#include "common/optional_library.h"
 #include "formats/names.h"
 
 #include <capstone/capstone.h>
@@ -8,6 +9,29 @@
 #include <string.h>
 
 enum { LONGEST_INSTRUCTION = 15, LONGEST_FUNCTION = 4 * 1024 * 1024 };
+
+#define CAPSTONE_FUNCTIONS(EACH) \
+	EACH(cs_open) EACH(cs_option) EACH(cs_disasm) EACH(cs_free) EACH(cs_strerror) EACH(cs_close)
+#define AS_TEXT(number) #number
+#define VERSIONED(name, number) name AS_TEXT(number)
+
+/* Relocating its tables would double the time that every command takes to start. */
+static struct {
+	CAPSTONE_FUNCTIONS(LIBRARY_POINTER)
+} capstone;
+
+static bool load_capstone(struct error *err)
+{
+	static const char *const symbols[] = { CAPSTONE_FUNCTIONS(LIBRARY_SYMBOL) };
+	static const struct optional_library library = {
+		.file = VERSIONED("libcapstone.so.", CS_API_MAJOR),
+		.package = VERSIONED("libcapstone", CS_API_MAJOR),
+		.needed_by = "--asm",
+		.symbols = symbols,
+		.symbol_count = COUNT_OF(symbols),
+	};
+	return optional_library_load(&library, &capstone, err);
+}
 
 static const char *name_at(struct program_file *file, uint64_t elf_addr)
 {
@@ -106,7 +130,7 @@ static bool decode_one(struct program_file *file, const struct extent *extent, c
 	if (!size)
 		return false;
 	cs_insn *decoded = NULL;
-	size_t count = cs_disasm(decoder, code, size, instruction->elf_addr, 1, &decoded);
+	size_t count = capstone.cs_disasm(decoder, code, size, instruction->elf_addr, 1, &decoded);
 	size_t vector_size = vector_instruction_size(code);
 	if (count && (!vector_size || vector_size == decoded->size)) {
 		instruction->size = decoded->size;
@@ -116,7 +140,7 @@ static bool decode_one(struct program_file *file, const struct extent *extent, c
 		instruction->text = as_bytes(code, instruction->size);
 	}
 	if (count)
-		cs_free(decoded, count);
+		capstone.cs_free(decoded, count);
 	return true;
 }
 
@@ -127,11 +151,13 @@ bool decode_function(struct program_file *file, uint64_t elf_addr, instructions 
 	if (!find_extent(file, elf_addr, &extent))
 		return error_set(err, "%s does not say where the code at 0x%" PRIx64 " starts",
 				 file->path, elf_addr);
+	if (!load_capstone(err))
+		return false;
 	csh decoder;
-	cs_err problem = cs_open(CS_ARCH_X86, CS_MODE_64, &decoder);
+	cs_err problem = capstone.cs_open(CS_ARCH_X86, CS_MODE_64, &decoder);
 	if (problem != CS_ERR_OK)
-		return error_set(err, "cannot disassemble: %s", cs_strerror(problem));
-	cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		return error_set(err, "cannot disassemble: %s", capstone.cs_strerror(problem));
+	capstone.cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 
 	struct instruction next = { .elf_addr = extent.start };
 	while (next.elf_addr - extent.start < LONGEST_FUNCTION &&
@@ -140,7 +166,7 @@ bool decode_function(struct program_file *file, uint64_t elf_addr, instructions 
 		ARRAY_PUSH(*out, next);
 		next.elf_addr += next.size;
 	}
-	cs_close(&decoder);
+	capstone.cs_close(&decoder);
 	return next.elf_addr > elf_addr ||
 	       error_set(err, "%s does not hold the code at 0x%" PRIx64, file->path, elf_addr);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/ownership.h"
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "common/text.h"
 #include "formats/names.h"
 
@@ -236,20 +237,14 @@ size_t rows_print(const struct scene *scene, const struct row_list *list, int ma
 	return shown;
 }
 
-static bool is_first_of_its_file(const struct row *rows, size_t index)
-{
-	for (size_t i = 0; i < index; i++)
-		if (rows[i].line && rows[i].file == rows[index].file)
-			return false;
-	return true;
-}
-
 void rows_print_source_notes(const struct scene *scene, const struct row *rows, size_t count)
 {
 	AUTO_FREE uint8_t *owners = frame_owners(scene->profile);
+	AUTO(key_set_free) struct key_set files = { 0 };
 	bool told_of_missing = false;
 	for (size_t i = 0; i < count; i++) {
-		if (!rows[i].line || !*rows[i].file || !is_first_of_its_file(rows, i))
+		if (!rows[i].line || !*rows[i].file ||
+		    !key_set_add(&files, &rows[i].file, sizeof rows[i].file).is_new)
 			continue;
 		enum source_state state = sources_find(scene->sources, rows[i].file)->state;
 		if (state != SOURCE_MISSING && source_state_warning(state)) {

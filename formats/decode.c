@@ -97,6 +97,9 @@ static bool starts_as_text(struct bytes content)
 
 bool profile_decode(struct bytes content, struct profile **out, struct error *err)
 {
+	struct bytes plain = gzip_unpack_small(content);
+	AUTO_FREE uint8_t *unpacked = plain.data;
+	content = unpacked ? plain : content;
 	if (starts_with(content, "\xff\xfe") || starts_with(content, "\xfe\xff"))
 		return decode_utf16(content, out, err);
 	AUTO(gzip_reader_release) struct gzip_reader *reader = gzip_reader_create(content);

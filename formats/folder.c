@@ -1,12 +1,12 @@
 #include "formats/folder.h"
 
 #include "common/cleanup.h"
+#include "common/module_glob.h"
 #include "common/text.h"
 #include "formats/window_name.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -30,7 +30,7 @@ static void entries_free(struct entries *entries)
 bool file_choice_has_service(const struct file_choice *choice, const char *service)
 {
 	ARRAY_FOREACH(glob, choice->services)
-		if (strcmp(*glob, service) == 0 || fnmatch(*glob, service, 0) == 0)
+		if (glob_matches(*glob, service))
 			return true;
 	return choice->services.count == 0;
 }

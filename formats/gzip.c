@@ -4,12 +4,15 @@
 #include "common/memory.h"
 #include "formats/limits.h"
 
+#include <endian.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 enum {
 	PIECE_SIZE = 64 * 1024,
+	SMALL_SIZE = 16 * MIB,		   /* Unpacked. */
 	GZIP_WINDOW_BITS = MAX_WBITS + 16, /* The 16 asks zlib for gzip's framing. */
 	MEMORY_LEVEL = 8,		   /* zlib's default. */
 	COMPRESSION_LEVEL = 3, /* A program's exit waits for its profile, so speed comes first. */
@@ -83,10 +86,36 @@ struct bytes gzip_writer_finish(struct gzip_writer *writer)
 	return packed;
 }
 
+static bool is_gzip(struct bytes content)
+{
+	return content.size >= 2 && memcmp(content.data, "\x1f\x8b", 2) == 0;
+}
+
+struct bytes gzip_unpack_small(struct bytes content)
+{
+	uint32_t size; /* A member ends with it. */
+	if (!is_gzip(content) || content.size < sizeof size)
+		return (struct bytes){ 0 };
+	memcpy(&size, content.data + content.size - sizeof size, sizeof size);
+	size = le32toh(size);
+	struct libdeflate_decompressor *decompressor =
+		size <= SMALL_SIZE ? libdeflate_alloc_decompressor() : NULL;
+	if (!decompressor)
+		return (struct bytes){ 0 };
+	AUTO_FREE uint8_t *data = xreallocarray(NULL, size, 1);
+	size_t used;
+	bool is_whole =
+		libdeflate_gzip_decompress_ex(decompressor, content.data, content.size, data, size,
+					      &used, NULL) == LIBDEFLATE_SUCCESS &&
+		used == content.size;
+	libdeflate_free_decompressor(decompressor);
+	return is_whole ? (struct bytes){ TAKE(data), size } : (struct bytes){ 0 };
+}
+
 struct gzip_reader *gzip_reader_create(struct bytes content)
 {
 	struct gzip_reader *reader = xcalloc(1, sizeof *reader);
-	if (content.size < 2 || memcmp(content.data, "\x1f\x8b", 2) != 0) {
+	if (!is_gzip(content)) {
 		reader->unread = content;
 		reader->at_end = true;
 		return reader;

@@ -21,6 +21,10 @@ MUST_CHECK bool gzip_peek(struct gzip_reader *reader, size_t wanted, struct byte
 /* Moves past `size` of the bytes that the last peek showed. */
 void gzip_consume(struct gzip_reader *reader, size_t size);
 
+/* All of a small, sound file of one member, for the caller to free; else no data. That is quicker
+ * than a reader, which tells what is wrong and keeps a large file out of memory. */
+struct bytes gzip_unpack_small(struct bytes content);
+
 /* Unpacks all of `content` and keeps none of it: far quicker than a parser finds it cut or huge. */
 MUST_CHECK bool gzip_check(struct bytes content, struct error *err);
 

@@ -1,10 +1,10 @@
 #include "formats/pattern.h"
 
 #include "common/cleanup.h"
+#include "common/module_glob.h"
 #include "common/text.h"
 #include "formats/names.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 static bool parse_regex(struct pattern *pattern, struct error *err)
@@ -56,33 +56,6 @@ void pattern_free(struct pattern *pattern)
 	free(pattern->regex);
 }
 
-/* Names such as `operator[]` and `[lost]` are meant as they are. */
-static bool glob_matches(const char *glob, const char *text)
-{
-	return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
-}
-
-/* The whole path, or its end from any folder on. */
-static bool path_matches(const char *glob, const char *path)
-{
-	for (const char *tail = path; *tail; tail += strcspn(tail, "/"), tail += *tail == '/')
-		if (glob_matches(glob, tail))
-			return true;
-	return false;
-}
-
-/* `libz` and `libz.so` both name libz.so.1. */
-static bool module_matches(const char *glob, const char *path)
-{
-	AUTO_FREE char *name = xstrdup(text_base_name(path));
-	for (char *dot; strstr(name, ".so") && (dot = strrchr(name, '.'));) {
-		*dot = '\0';
-		if (glob_matches(glob, name))
-			return true;
-	}
-	return path_matches(glob, path);
-}
-
 static bool matches_in_any_scope(const char *glob, const char *name)
 {
 	if (text_starts_with(glob, "::"))
@@ -129,7 +102,7 @@ static bool function_matches(const struct pattern *pattern, const struct functio
 	if (pattern->kind == PATTERN_REGEX)
 		return regexec(pattern->regex, function->name, 0, NULL, 0) == 0;
 	if (pattern->kind == PATTERN_FILE)
-		return path_matches(pattern->glob, function->file);
+		return path_glob_matches(pattern->glob, function->file);
 	return name_matches(pattern, function);
 }
 
@@ -137,7 +110,7 @@ bool pattern_matches(const struct pattern *pattern, const struct function *funct
 		     const char *module_path)
 {
 	if (pattern->kind == PATTERN_MODULE)
-		return module_matches(pattern->glob, module_path ?: "");
+		return module_glob_matches(pattern->glob, module_path ?: "");
 	struct function whole = { .name = function->name ?: "",
 				  .linkage_name = function->linkage_name ?: "",
 				  .file = function->file ?: "" };
@@ -151,7 +124,8 @@ bool pattern_mark(const struct pattern *pattern, const struct profile *profile, 
 	AUTO_FREE bool *owner_matches = xcalloc(count, sizeof *owner_matches);
 	for (size_t i = 0; i < count; i++)
 		owner_matches[i] =
-			by_module ? module_matches(pattern->glob, profile->mappings.items[i].path)
+			by_module ? module_glob_matches(pattern->glob,
+							profile->mappings.items[i].path)
 				  : function_matches(pattern, &profile->functions.items[i]);
 
 	for (size_t i = 0; i < profile->locations.count; i++) {
