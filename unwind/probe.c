@@ -16,7 +16,9 @@ int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, un
 enum {
 	ORIGIN_SHIFT = 40, /* Above every ELF address and frame size. */
 	MAX_LOADS = 48,
-	MAX_TABLE_READS = 1 << 22, /* A damaged expression may loop. */
+	MAX_TABLE_READS = 1 << 22,
+	MAX_ROW_READS = 1 << 12, /* A damaged expression may loop... */
+	MAX_MISSES = 256,	 /* ...and a damaged length may lead past the end of the file. */
 	PLT_STUB = 16,
 	WORD = sizeof(uint64_t),
 };
@@ -30,7 +32,7 @@ struct probe {
 	row_receiver *receive;
 	void *context;
 	uint64_t pc;
-	long reads_left;
+	long reads_left, misses;
 	unsigned load_count;
 	uint64_t loads[MAX_LOADS]; /* The made-up addresses that were read. */
 };
@@ -81,6 +83,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	} else if (!elf_image_read(probe->file, address, word, sizeof *word)) {
 		/* A segment may end inside the word, and a personality routine's slot may be
 		 * absent from the file. */
+		if (++probe->misses > MAX_MISSES)
+			return -UNW_EINVAL;
 		*word = 0;
 		for (size_t i = 0; i < sizeof *word; i++)
 			elf_image_read(probe->file, address + i, (char *)word + i, 1);
@@ -223,9 +227,12 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 	(void)size;
 	struct probe *probe = context;
 	if (start < end) {
+		long reads_left = probe->reads_left;
+		probe->reads_left = MAX_ROW_READS;
 		struct rule rule = apply_row(probe, row, start);
 		if (end - start >= PLT_STUB)
 			recognise_plt(probe, row, start, &rule);
+		probe->reads_left = probe->reads_left > 0 ? reads_left : 0;
 		probe->receive(probe->context, start, end, &rule);
 	}
 	return 0;
