@@ -1,0 +1,79 @@
+#include "cover/debug_info.h"
+
+#include "common/cleanup.h"
+#include "common/memory.h"
+#include "symbolize/debug_search.h"
+
+#include <string.h>
+
+static struct bytes section_of(const struct elf_file *file, const char *kind)
+{
+	AUTO_FREE char *name = xasprintf(".debug_%s", kind);
+	AUTO_FREE char *older_name = xasprintf(".zdebug_%s", kind);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		const char *found = elf_file_section_name(file, section, &header);
+		if (strcmp(found, name) != 0 && strcmp(found, older_name) != 0)
+			continue;
+		const Elf_Data *data = elf_getdata(section, NULL);
+		if (data && data->d_buf)
+			return (struct bytes){ data->d_buf, data->d_size };
+	}
+	return (struct bytes){ 0 };
+}
+
+static void list_code(struct debug_info *info)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(info->program->elf, section));) {
+		GElf_Shdr header;
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			range_table_add(&info->code, header.sh_addr,
+					header.sh_addr + header.sh_size, 0);
+	}
+	range_table_sort(&info->code);
+}
+
+bool debug_info_open(struct debug_info *info, struct elf_file *program)
+{
+	*info = (struct debug_info){ .program = program };
+	if (!dwarf_file_is_in(program))
+		info->detached = debug_search_detached(program, &info->problem);
+	struct elf_file *file = info->detached ?: program;
+	if (!dwarf_file_is_in(file))
+		return false;
+	list_code(info);
+	info->symbols = symbol_table_read(
+		program, elf_file_section(file, ".symtab") ? file : program, &info->problem);
+	info->names = function_names_new(info->symbols);
+	info->supplement = debug_search_supplement(file, &info->problem);
+	dwarf_file_open(&info->main, file, &info->problem);
+	if (!info->main.dwarf)
+		return false;
+	if (info->supplement)
+		dwarf_file_open(&info->shared, info->supplement, &info->problem);
+	if (info->shared.dwarf)
+		dwarf_setalt(info->main.dwarf, info->shared.dwarf);
+	info->sections =
+		(struct line_sections){ section_of(file, "line"), section_of(file, "line_str"),
+					section_of(file, "str") };
+	return true;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (info->names) {
+		function_names_free(info->names);
+		symbol_table_free(info->symbols);
+	}
+	range_table_free(&info->code);
+	dwarf_file_close(&info->main);
+	dwarf_file_close(&info->shared);
+	elf_file_close(info->supplement);
+	elf_file_close(info->detached);
+}
+
+bool debug_info_is_code(const struct debug_info *info, uint64_t start, uint64_t end)
+{
+	const struct range *section = range_table_find(&info->code, start);
+	return section && end <= section->end;
+}
