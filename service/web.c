@@ -1,0 +1,159 @@
+#include "service/web.h"
+
+#include "common/cleanup.h"
+#include "common/text.h"
+#include "daemon/log.h"
+#include "service/secret.h"
+#include "service/web_address.h"
+#include "service/web_host.h"
+#include "service/web_routes.h"
+
+#include <limits.h>
+#include <string.h>
+
+static struct {
+	bool is_listening;
+	union web_address address;
+	char *token; /* NULL if none is needed. */
+	char *hosts;
+} web;
+
+static void serve_health(struct request *request)
+{
+	request_reply_line(request, HTTP_OK, "ok");
+}
+
+static const struct route {
+	const char *path;
+	void (*serve)(struct request *request);
+	bool is_public;
+} routes[] = {
+	{ "/", web_serve_index, false },
+	{ "/report", web_serve_report, false },
+	{ "/download", web_serve_download, false },
+	{ "/debug/pprof/profile", web_serve_cpu, false },
+	{ "/debug/pprof/wall", web_serve_wall, false },
+	{ "/metrics", web_serve_metrics, false },
+	{ "/healthz", serve_health, true },
+};
+
+static const struct route *find_route(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(routes); i++)
+		if (strcmp(routes[i].path, path) == 0)
+			return &routes[i];
+	return NULL;
+}
+
+static bool has_token(struct request *request)
+{
+	AUTO_FREE char *given = request_token(request);
+	return !web.token || secret_equals(web.token, given);
+}
+
+static void handle(struct request *request, const char *method, const char *path)
+{
+	const char *host = request_header(request, "Host"); /* No browser leaves it out. */
+	const struct route *route = find_route(path);
+	if (host && !web_host_is_known(host, web.hosts))
+		request_reply_line(request, HTTP_FORBIDDEN,
+				   "sleepyd does not answer to the name in this Host header; use "
+				   "its IP address, or add the name to `hosts` in its config");
+	else if (!(route && route->is_public) && !has_token(request))
+		request_reply_line(request, HTTP_UNAUTHORIZED,
+				   "give sleepyd's token, as a Bearer token or as the password: "
+				   "http://sleepy:TOKEN@HOST:PORT");
+	else if (!route && text_starts_with(path, "/debug/pprof"))
+		request_reply_line(request, HTTP_NOT_FOUND,
+				   "sleepyd has only /debug/pprof/profile and /debug/pprof/wall");
+	else if (!route)
+		request_reply_line(request, HTTP_NOT_FOUND, "there is no such page");
+	else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+		request_reply_line(request, HTTP_METHOD_NOT_ALLOWED, "use GET");
+	else
+		route->serve(request);
+}
+
+static bool read_token(const struct config *config, const union web_address *address, char **token,
+		       struct error *err)
+{
+	if (config->token_file)
+		return secret_read(config->token_file, token, err) ||
+		       error_prefix(err, "--token-file");
+	if (!web_address_is_loopback(address))
+		return error_set(err, "--listen %s needs --token-file, as it is not loopback",
+				 config->listen);
+	return geteuid() != 0 || error_set(err, "--listen needs --token-file in a root collector, "
+						"as it serves every user's profiles");
+}
+
+static bool listen_on(const union web_address *address, struct error *err)
+{
+	int listener;
+	if (!web_address_listen(address, &listener, err))
+		return false;
+	AUTO_FREE char *name = web_address_of(listener);
+	log_line("serving HTTP on http://%s/", name);
+	web_server_listen(listener);
+	web.is_listening = true;
+	web.address = *address;
+	return true;
+}
+
+static bool move_to(const union web_address *address, struct error *err)
+{
+	if (!web.is_listening)
+		return listen_on(address, err);
+	if (memcmp(&address->v6, &web.address.v6, sizeof address->v6) == 0 ||
+	    listen_on(address, err))
+		return true;
+	if (address->v4.sin_port != web.address.v4.sin_port)
+		return false;
+	/* The old socket may be what holds the port. */
+	web_server_listen(-1);
+	web.is_listening = false;
+	if (listen_on(address, err))
+		return true;
+	struct error lost;
+	if (!listen_on(&web.address, &lost))
+		log_line("%s", lost.message);
+	return false;
+}
+
+/* Others on a network may be able to claim the machine's name, so it counts only with a token. */
+static char *known_hosts(const struct config *config)
+{
+	char own[HOST_NAME_MAX + 1] = "";
+	if (config->token_file)
+		gethostname(own, HOST_NAME_MAX);
+	return xasprintf("%s,%s", own, config->hosts ?: "");
+}
+
+bool web_configure(const struct config *config, struct error *err)
+{
+	if (!config->listen) {
+		web_close();
+		return true;
+	}
+	union web_address address;
+	AUTO_FREE char *token = NULL;
+	if (!web_address_parse(config->listen, &address, err) ||
+	    !read_token(config, &address, &token, err) || !web_server_start(handle, err) ||
+	    !move_to(&address, err))
+		return false;
+	free(web.token);
+	free(web.hosts);
+	web.token = TAKE(token);
+	web.hosts = known_hosts(config);
+	web_set_store(config->folder);
+	return true;
+}
+
+void web_close(void)
+{
+	web_server_stop();
+	web_set_store(NULL);
+	web.is_listening = false;
+	free(TAKE(web.token));
+	free(TAKE(web.hosts));
+}
