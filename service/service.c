@@ -9,13 +9,14 @@
 #include "service/config_file.h"
 #include "service/door.h"
 #include "service/listener.h"
-
+#include "service/push.h"
 #include "service/retention.h"
 #include "service/status.h"
 #include "service/store.h"
 #include "service/survey.h"
 #include "service/systemd.h"
 #include "service/tally.h"
+#include "service/web.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -45,8 +46,7 @@ static bool load(struct config *loaded, struct error *err)
 
 static bool configure_network(const struct config *wanted, struct error *err)
 {
-	return !(wanted->listen || wanted->push_url) ||
-	       error_set(err, "this build has neither HTTP nor pushing");
+	return web_configure(wanted, err) && push_configure(wanted, err);
 }
 
 static void configure_the_rest(void)
@@ -101,6 +101,8 @@ static void take_window(const struct worker *worker, const struct message *messa
 	struct window window = { worker_user(worker), service, start_ns,
 				 MAX(start_ns, message->window.end_unix_ns), file };
 	archive_add(&window);
+	if (memory_file_is_sealed(file))
+		push_window(&window);
 }
 
 static void on_message(struct worker *worker, const struct message *message, int fd)
@@ -167,15 +169,15 @@ static bool stop(struct error *err)
 	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
 	listener_remove(config.socket);
 	door_close();
-
+	web_close();
 	crew_finish();
 	archive_finish();
 	while (!crew_is_gone() || !archive_is_idle())
 		loop_turn(INT64_MAX);
 	retention_finish();
-	while (!retention_is_idle())
+	while (!retention_is_idle() || push_is_spooling())
 		loop_turn(clock_ns(CLOCK_MONOTONIC) + 50 * MILLISECOND_NS);
-
+	push_close();
 	int64_t lost = tally_counter(COUNTER_WINDOWS_LOST) - lost_before;
 	return !lost ||
 	       error_set(err, "%lld of the last windows could not be written", (long long)lost);
