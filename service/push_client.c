@@ -1,10 +1,10 @@
 #include "service/push_client.h"
 
 #include "common/cleanup.h"
+#include "common/optional_library.h"
 #include "common/text.h"
 #include "common/version.h"
 #include "daemon/log.h"
-#include "service/optional_library.h"
 #include "service/profile_file.h"
 #include "service/secret.h"
 

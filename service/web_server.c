@@ -2,9 +2,9 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/optional_library.h"
 #include "common/text.h"
 #include "daemon/loop.h"
-#include "service/optional_library.h"
 #include "service/tally.h"
 
 #include <errno.h>
