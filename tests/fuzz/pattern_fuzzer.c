@@ -1,6 +1,10 @@
-/* A line with a pattern, then lines with the symbols that it is tried on. */
+/* A line that a user typed, as a pattern or another value, then the symbols that it is tried on. */
 #include "analysis/near_names.h"
+#include "common/moment.h"
+#include "common/seconds.h"
+#include "common/tree.h"
 #include "formats/pattern.h"
+#include "formats/window_name.h"
 #include "symbolize/demangle.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -29,11 +33,24 @@ static void add_frame(struct profile *profile, const char *symbol)
 	function_name_free(&name);
 }
 
+static void try_as_other_values(const char *text)
+{
+	struct error err;
+	struct tree tree;
+	int64_t ns;
+	REQUIRE(!parse_moment("--since", text, &ns, &err) || ns > 0);
+	REQUIRE(!parse_seconds("--duration", text, &ns, &err) || ns >= 0);
+	tree_parse(text, &tree);
+	window_name_start(text);
+	free(window_name_service(text));
+}
+
 void fuzz(struct bytes input)
 {
 	AUTO_FREE char *text = take_line(&input);
 	AUTO(pattern_free) struct pattern pattern = { 0 };
 	struct error err = { "" };
+	try_as_other_values(text);
 	if (is_costly_regex(text))
 		return;
 	if (!pattern_parse(text, &pattern, &err)) {

@@ -1,13 +1,16 @@
-/* The files of /proc/PID/task/TID: the input is every one of them. */
+/* The files of /proc/PID: the input is every one of them, the process's memory too. */
+#include "attach/layout.h"
+#include "attach/process_facts.h"
 #include "daemon/procfs.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
 
-void fuzz(struct bytes input)
+enum { NO_PROCESS = INT32_MAX };
+
+static void read_thread(void)
 {
-	only_file = file_of(input);
-	struct task task = task_of(1, 1);
+	struct task task = task_of(NO_PROCESS, NO_PROCESS);
 	struct schedule schedule;
 	struct waiting_call call;
 	struct task_status status;
@@ -15,8 +18,45 @@ void fuzz(struct bytes input)
 	task_read_schedule(&task, &schedule);
 	task_read_call(&task, &call);
 	task_read_status(&task, &status);
-	procfs_own_tid(1, 1);
+	procfs_own_tid(NO_PROCESS, NO_PROCESS);
 	task_read_name(&task, name);
 	REQUIRE(memchr(name, '\0', sizeof name));
 	task_close(&task);
+}
+
+/* These two stand in for attach/feed.c. */
+void feed_module(struct feed *feed, const struct wire_module *module, int file)
+{
+	(void)feed, (void)file;
+	REQUIRE(offsetof(struct wire_module, path) + strlen(module->path) < module->header.size);
+}
+
+void feed_module_gone(struct feed *feed, uint64_t start)
+{
+	(void)feed, (void)start;
+}
+
+static void read_process(void)
+{
+	struct process_facts process;
+	struct image_facts image;
+	process_facts_read(NO_PROCESS, &process);
+	image_facts_read(NO_PROCESS, &image);
+	free(process_command(NO_PROCESS));
+	free(process_first_argument(NO_PROCESS));
+	process_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
+	process_has_loader(NO_PROCESS);
+
+	struct layout layout;
+	layout_open(&layout, NO_PROCESS, only_file, NULL);
+	layout_expect(&layout, 0);
+	layout_stack_end(&layout, 0x7800);
+	layout_close(&layout);
+}
+
+void fuzz(struct bytes input)
+{
+	only_file = file_of(input);
+	read_thread();
+	read_process();
 }

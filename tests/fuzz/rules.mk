@@ -1,7 +1,7 @@
 # Each tests/fuzz/NAME_fuzzer.c is one program. They need clang, and SANITIZE with fuzzer-no-link.
 
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzzer.c))
-FUZZ_HELPERS := $(BUILD)/obj/tests/fuzz/fuzz.o $(BUILD)/obj/tests/unit/analysis/properties.o
+FUZZ_HELPERS := $(addprefix $(BUILD)/obj/tests/,fuzz/fuzz.o fuzz/client.o unit/analysis/properties.o)
 USES_fuzz := service $(USES_cli)
 
 .PHONY: fuzzers

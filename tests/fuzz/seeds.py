@@ -81,7 +81,9 @@ def jit_map():
 
 def pattern():
     return [text + SYMBOLS for text in (b"Tree::", b"ns::Tree<int>::add", b"*::operator()",
-                                        b"/^(ma|st).*n$/", b"file:src/*.cc", b"module:lib[cm]?")]
+                                        b"/^(ma|st).*n$/", b"file:src/*.cc", b"module:lib[cm]?",
+                                        b"1h30m", b"2025-01-31T14:00+01:00", b"0.5", b"a%2Fb",
+                                        b"20261225T153000Z-123456789.pb.gz")]
 
 
 def ring():
@@ -115,7 +117,11 @@ def symbols():
 
 
 def procfs():
-    return [b"7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc0000 0x401000\n", b"running\n", b"100 20 3\n",
+    maps = (b"200-1200 r-xp 0 08:01 5 /a\\012b (deleted)\n6000-7000 ---p 0 00:00 0\n"
+            b"7000-8000 rw-p 0 00:00 0 [stack]\n")
+    return [maps.ljust(0x200, b"\0") + compiled("-s")[:0x240], b"1 (a) b) S 1" + b" 7" * 50,
+            b"Name:\ta\nTgid:\t5\nPPid:\t1\nUid:\t1\t1\t1\t1\nSigIgn:\t10\nCapPrm:\t0\n",
+            b"7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc0000 0x401000\n", b"running\n", b"100 20 3\n",
             b"Name:\ta\nState:\tS (sleeping)\nNSpid:\t90\t1\nvoluntary_ctxt_switches:\t4\n"
             b"nonvoluntary_ctxt_switches:\t5\n"]
 
@@ -125,8 +131,8 @@ def record(kind, flags, body):
     return bytes([kind, flags, units]) + body.ljust(units * 16, b"\0")
 
 
-def client(*records, version=1):
-    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, 1, 0x7970656C73, version, 1, 0, 7, 4 * 10**6,
+def client(*records, flags=1):
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 1, 1, 0, 7, 4 * 10**6,
                         512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
     return bytes([len(hello)]) + hello + b"".join(records)
 
@@ -152,6 +158,27 @@ def records():
                    record(10, 0, b""), record(4, 0, struct.pack("<Q", 0x1000)), sample(5),
                    record(8, 0, struct.pack("<IIq", 7, 0, 10**6)), record(13, 0, b"careful\0"),
                    thread(6, 0, 10**9))]
+
+
+def calls():
+    def part(number, index, content):
+        return bytes([number, index, len(content)]) + content
+
+    def path(index, kind, parent, probe):
+        return part(5, index, struct.pack("<4I2QQq", kind, parent, probe, index, 1, 0x20, 3, 90))
+    parts = [part(0, 0, struct.pack("<6I2q", 3, 0, 6, 3, 2, 8, 0, 1000)), part(1, 0, b"app*,x"),
+             part(2, 1, struct.pack("<IIq16s", 7, 2, 5, b"main")),
+             part(3, 1, struct.pack("<IIQQ", 1, 0, 1, 0x10)),
+             part(3, 2, struct.pack("<IIQQ", 2, 1, 0, 0x9000)), part(4, 1, b"read\0"),
+             path(1, 1, 0, 1), path(2, 2, 1, 1), path(3, 3, 2, 1), path(4, 2, 3, 2),
+             path(5, 4, 1, 0)]
+    return [bytes([len(parts)]) + b"".join(parts)
+            + client(module(1, 0x1000, b"/bin/app"), flags=16)]
+
+
+def frame_page():
+    return [struct.pack("<4I256H", 2, 2, 1, 10, 0, *[1] * 255)
+            + struct.pack("<15I", 0, 1, 40, 2, 0, 0, 7, 1, 0, 9, 1, 1, 0, 6, 5) + b"\0main\0a.c\0"]
 
 
 def write(name, folder):

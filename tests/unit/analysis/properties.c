@@ -31,7 +31,8 @@ static void describe_frame(const struct profile *profile, uint32_t index, FILE *
 	fputc('\n', out);
 }
 
-/* All that the profile says, without its indexes. The caller frees it. */
+/* All that the profile says, without its indexes. As in pprof, a label's unit defaults to its key,
+ * and a period without a type has no unit. The caller frees the text. */
 static char *describe(const struct profile *profile)
 {
 	char *text;
@@ -39,7 +40,8 @@ static char *describe(const struct profile *profile)
 	FILE *out = open_memstream(&text, &size);
 	fprintf(out, "default %zu, every %" PRId64 " %s/%s, from %" PRId64 " for %" PRId64 "\n",
 		profile->default_type, profile->period, profile->period_type.name,
-		profile->period_type.unit, profile->start_unix_ns, profile->duration_ns);
+		*profile->period_type.name ? profile->period_type.unit : "", profile->start_unix_ns,
+		profile->duration_ns);
 	ARRAY_FOREACH(comment, profile->comments)
 		fprintf(out, "# %s\n", *comment);
 	ARRAY_FOREACH(sample, profile->samples) {
@@ -49,7 +51,8 @@ static char *describe(const struct profile *profile)
 		for (const struct label *label = sample->labels;
 		     label && label < sample->labels + sample->label_count; label++)
 			fprintf(out, "%s:%s:%" PRId64 "%s ", label->key, label->text ?: "",
-				label->number, label->unit ?: "");
+				label->number,
+				label->unit && *label->unit ? label->unit : label->key);
 		fputc('\n', out);
 		for (uint32_t i = 0; i < sample->depth; i++)
 			describe_frame(profile, sample->stack[i], out);
