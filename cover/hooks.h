@@ -6,11 +6,13 @@
 struct elf_file;
 
 enum hook_kind {
-	HOOK_LOADER,	/* The list of libraries changes. */
-	HOOK_SIGACTION, /* These three stand before their system calls. */
+	HOOK_LOADER,	 /* The list of libraries changes. */
+	HOOK_LEAK_CHECK, /* LeakSanitizer is about to trace its own process. */
+	/* The rest stand before system calls. */
+	HOOK_SIGACTION,
 	HOOK_PTRACE,
 	HOOK_PRCTL,
-	HOOK_LEAK_CHECK, /* LeakSanitizer is about to trace its own process. */
+	HOOK_IDENTITY, /* setuid and its kin; only where privilege_ends_with_identity(). */
 };
 
 struct hook {

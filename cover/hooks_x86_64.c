@@ -1,5 +1,6 @@
 #include "common/text.h"
 #include "cover/hooks.h"
+#include "cover/privilege.h"
 #include "cover/x86_64.h"
 #include "symbolize/elf_file.h"
 
@@ -11,7 +12,7 @@
 
 enum { MOV_EAX = 0xb8, JUMP = 0xe9, NOP = 0x90, RETURN = 0xc3, MOV_SIZE = 5, JUMP_SIZE = 5 };
 
-/* A system call matters only with one of a few first arguments. */
+/* A system call matters only with one of a few first arguments, if any are listed. */
 static const struct watch {
 	enum hook_kind kind;
 	uint32_t number;
@@ -21,6 +22,12 @@ static const struct watch {
 	{ HOOK_SIGACTION, SYS_rt_sigaction, 1, { TRAP_SIGNAL } },
 	{ HOOK_PRCTL, SYS_prctl, 1, { PR_SET_DUMPABLE } },
 	{ HOOK_PTRACE, SYS_ptrace, 3, { PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE } },
+	{ HOOK_IDENTITY, SYS_setuid, 0, { 0 } },
+	{ HOOK_IDENTITY, SYS_setgid, 0, { 0 } },
+	{ HOOK_IDENTITY, SYS_setreuid, 0, { 0 } },
+	{ HOOK_IDENTITY, SYS_setregid, 0, { 0 } },
+	{ HOOK_IDENTITY, SYS_setresuid, 0, { 0 } },
+	{ HOOK_IDENTITY, SYS_setresgid, 0, { 0 } },
 };
 
 struct code {
@@ -71,7 +78,8 @@ static void add_watch(struct hooks *hooks, struct code *code, const struct watch
 	emit(&test, TRAP_BYTE, 1);
 	emit(&test, MOV_EAX | (uint64_t)watch->number << 8, MOV_SIZE);
 	emit_jump(&test, hook.resume_addr);
-	if (code->spare + test.size > align_up(code->start + code->size, PAGE_SIZE)) {
+	if (!watch->count ||
+	    code->spare + test.size > align_up(code->start + code->size, PAGE_SIZE)) {
 		add_trap(hooks, code, hook);
 		return;
 	}
@@ -86,6 +94,8 @@ static void add_watch(struct hooks *hooks, struct code *code, const struct watch
 static void watch_system_calls(struct hooks *hooks, struct code *code)
 {
 	for (const struct watch *watch = watches; watch < watches + COUNT_OF(watches); watch++) {
+		if (watch->kind == HOOK_IDENTITY && !privilege_ends_with_identity())
+			continue;
 		const uint8_t call[] = { MOV_EAX, watch->number, watch->number >> 8, 0, 0,
 					 0x0f,	  0x05 };
 		for (uint64_t at = code->start; (at = find_bytes(code, at, call, sizeof call));

@@ -14,7 +14,7 @@ struct source_function {
 	char *key;
 	const char *path;
 	char *name;
-	bool is_name_final;
+	bool is_name_real;
 	unsigned line, last_line;
 	ARRAY(uint64_t) entries;
 	UT_hash_handle hh;
@@ -107,13 +107,14 @@ static struct tally_file *tally_file_of(struct unit_planner *self, uint32_t file
 /* A real symbol is best, since gcov writes those. In a tracefile a comma would end the name. */
 static void offer_name(struct source_function *function, const struct instance *instance)
 {
-	bool is_final = instance->symbol && !instance->is_inlined;
-	if (function->name && (function->is_name_final || !is_final))
+	bool is_real = instance->symbol && !instance->is_inlined;
+	if (function->name &&
+	    (!is_real || (function->is_name_real && strcmp(instance->symbol, function->name) < 0)))
 		return;
 	free(function->name);
 	function->name = instance->symbol ? without_suffixes(instance->symbol)
 					  : xstrdup(instance->function->name.signature);
-	function->is_name_final = is_final;
+	function->is_name_real = is_real;
 	for (char *comma = function->name; (comma = strchr(comma, ','));)
 		*comma = ';';
 }
@@ -151,12 +152,16 @@ static void add_line(struct unit_planner *self, const struct line_row *row, unsi
 	ARRAY_PUSH(self->planner->plan.probes, (struct probe){ row->address, &line->hits });
 }
 
-/* gcov has no line for the closing brace of a function that returns a value. */
-static bool is_bare_epilogue(const struct unit_planner *self, struct instance *owner,
+/* gcov has no line for the closing brace of a function that returns a value, if that is all. */
+static bool is_bare_epilogue(struct unit_planner *self, struct instance *owner,
 			     const struct line_row *row, uint64_t row_end)
 {
-	return self->is_plain_gcc && owner && !owner->is_inlined && row_end == owner->end &&
-	       row->address != owner->entry && dwarf_hasattr_integrate(&owner->die, DW_AT_type);
+	if (!self->is_plain_gcc || !owner || owner->is_inlined || row_end != owner->end ||
+	    row->address == owner->entry || !dwarf_hasattr_integrate(&owner->die, DW_AT_type))
+		return false;
+	struct tally_line *known;
+	HASH_FIND_INT(tally_file_of(self, row->file)->lines, &row->line, known);
+	return !known;
 }
 
 static void plan_row(struct unit_planner *self, const struct line_row *row, uint64_t row_end)

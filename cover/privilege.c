@@ -1,9 +1,17 @@
 #include "cover/privilege.h"
 
 #include "common/cleanup.h"
+#include "cover/task.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/xattr.h>
+
+bool privilege_ends_with_identity(void)
+{
+	return geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_SYS_PTRACE) == 0;
+}
 
 static bool would_gain_privileges(pid_t pid)
 {

@@ -1,6 +1,11 @@
-/* cover/privilege.h: set-user-ID programs, which get no privileges while they are traced. */
+/* cover/privilege.h: where tracing and changes of identity get in each other's way. */
 #pragma once
-#include "cover/task.h"
+#include <stdbool.h>
+
+struct task;
+
+/* Whether we are a root that may not open other users' memory, as in most containers. */
+bool privilege_ends_with_identity(void);
 
 /* At the stop after an exec: if the program was denied privileges, makes it exec itself again as
  * soon as it runs, and returns true. The caller then lets go of it. */

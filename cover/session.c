@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -60,24 +59,33 @@ static void report(const struct tracer *tracer, struct session_output output, in
 	fclose(out);
 }
 
-/* Breakpoints come in bursts, and waking a process costs more than serving one. */
-static pid_t next_event(int *status, bool may_spin)
+/* Breakpoints come in bursts, and waking a process costs more than serving one. So the tracer spins
+ * a little before it sleeps, but ever more seldom while that fails, as it does with no CPU to
+ * spare. */
+static pid_t next_event(int *status)
 {
-	int64_t patience_end_ns = clock_ns(CLOCK_MONOTONIC) + (may_spin ? 50 * MICROSECOND_NS : 0);
-	pid_t tid;
-	while (!(tid = waitpid(-1, status, WNOHANG | __WALL)) &&
-	       clock_ns(CLOCK_MONOTONIC) < patience_end_ns)
-		sched_yield();
+	enum { SPIN_NS = 60000, LONGEST_PAUSE = 64 };
+	static unsigned pause_length, pause_left;
+	pid_t tid = waitpid(-1, status, WNOHANG | __WALL);
+	if (tid)
+		return tid;
+	if (pause_left) {
+		pause_left--;
+		return 0;
+	}
+	int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + SPIN_NS;
+	while (!tid && clock_ns(CLOCK_MONOTONIC) < end_ns)
+		tid = waitpid(-1, status, WNOHANG | __WALL);
+	pause_left = tid ? 0 : pause_length;
+	pause_length = tid ? 0 : MIN(2 * pause_length + 1, LONGEST_PAUSE);
 	return tid;
 }
 
 static void serve(struct tracer *tracer, const sigset_t *signals, bool until_root_ends)
 {
-	cpu_set_t cpus;
-	bool may_spin = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1;
 	while (tracer->tasks && !(until_root_ends && tracer->root_has_ended)) {
 		int status;
-		pid_t tid = next_event(&status, may_spin);
+		pid_t tid = next_event(&status);
 		if (tid < 0)
 			return;
 		int signo = tid ? 0 : sigwaitinfo(signals, NULL);

@@ -24,6 +24,19 @@ static void make_way_for_tracer(struct tracer *tracer, struct task *task, regist
 		task->awaited = target->tid;
 }
 
+static bool leaves_root(registers regs, long call)
+{
+	int count = call == SYS_setuid || call == SYS_setgid	   ? 1
+		    : call == SYS_setreuid || call == SYS_setregid ? 2
+								   : 3;
+	for (int i = 0; i < count; i++) {
+		uid_t id = CALL_ARGUMENT(regs, i);
+		if (id && id != (uid_t)-1)
+			return true;
+	}
+	return false;
+}
+
 static void take_hook(struct tracer *tracer, struct task *task, struct hook hook, uint64_t bias)
 {
 	registers regs;
@@ -49,6 +62,10 @@ static void take_hook(struct tracer *tracer, struct task *task, struct hook hook
 			  */
 		if ((int)CALL_ARGUMENT(regs, 0) == PR_SET_DUMPABLE && !CALL_ARGUMENT(regs, 1))
 			tracer_release(tracer, task, "it forbade tracing");
+		break;
+	case HOOK_IDENTITY: /* Likewise. */
+		if (leaves_root(regs, hook.system_call))
+			tracer_release(tracer, task, "it became another user");
 		break;
 	case HOOK_LEAK_CHECK:
 		tracer_release(tracer, task, "LeakSanitizer's check began");

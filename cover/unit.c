@@ -156,6 +156,21 @@ static void judge_origin(struct instance *instance, struct aliases aliases)
 	}
 }
 
+/* gcc's DWARF calls a constructor C4, where its symbols say C1 and C2, and gcov C2. */
+static const char *symbol_of(const char *linkage_name, struct aliases aliases)
+{
+	const char *best = NULL;
+	for (size_t i = 0; i < aliases.count; i++) {
+		const char *name = aliases.symbols[i].name;
+		if (linkage_name && !strcmp(name, linkage_name))
+			return is_mangled(name) ? name : NULL;
+		if (is_mangled(name) && (!best || strcmp(name, best) > 0) &&
+		    (!linkage_name || strcspn(name, ".") == strlen(linkage_name)))
+			best = name;
+	}
+	return best ?: linkage_name && is_mangled(linkage_name) ? linkage_name : NULL;
+}
+
 struct instance *unit_describe(struct unit *unit, size_t index)
 {
 	struct instance *instance = &unit->instances.items[index];
@@ -170,10 +185,7 @@ struct instance *unit_describe(struct unit *unit, size_t index)
 		aliases = symbol_table_find(info->symbols, instance->entry);
 		instance->function = function_of_subprogram(info->names, &instance->die, aliases);
 	}
-	const char *symbol = instance->function->name.linkage_name;
-	if (!symbol && aliases.count)
-		symbol = aliases.symbols->name;
-	instance->symbol = symbol && is_mangled(symbol) ? symbol : NULL;
+	instance->symbol = symbol_of(instance->function->name.linkage_name, aliases);
 	instance->path = declaring_path(unit, &instance->die);
 	instance->line = instance->function->start_line;
 	judge_origin(instance, aliases);

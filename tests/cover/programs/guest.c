@@ -1,0 +1,257 @@
+// The first argument names something that a tracer could disturb. It prints "ok" if nothing did.
+#define _GNU_SOURCE
+#include <assert.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t handled;
+static pthread_barrier_t barrier;
+
+static void count(int signo)
+{
+	handled += signo > 0;
+}
+
+static void reap(pid_t pid)
+{
+	int status = -1;
+	assert(waitpid(pid, &status, 0) == pid && status == 0);
+}
+
+static int is_blocked(int signo)
+{
+	sigset_t mask;
+	pthread_sigmask(SIG_BLOCK, NULL, &mask);
+	return sigismember(&mask, signo);
+}
+
+static void handle_twice(int signo)
+{
+	signal(signo, count);
+	raise(signo);
+	raise(signo);
+	assert(handled == 2 && !is_blocked(signo));
+}
+
+static void trap_handler(void)
+{
+	handle_twice(SIGTRAP);
+}
+
+static void ill_handler(void)
+{
+	handle_twice(SIGILL);
+}
+
+static void ignored(void)
+{
+	signal(SIGTRAP, SIG_IGN);
+	signal(SIGILL, SIG_IGN);
+	raise(SIGTRAP);
+	raise(SIGILL);
+	assert(signal(SIGILL, SIG_DFL) == SIG_IGN);
+}
+
+static void blocked(void)
+{
+	sigset_t mask;
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGTRAP);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	assert(is_blocked(SIGTRAP) && !is_blocked(SIGILL));
+	sigfillset(&mask);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	assert(is_blocked(SIGILL));
+	signal(SIGILL, count);
+	assert(is_blocked(SIGILL));
+	assert(signal(SIGILL, SIG_DFL) == count);
+}
+
+static void *race(void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	assert(is_blocked(SIGILL));
+	pthread_barrier_wait(&barrier);
+	assert(is_blocked(SIGILL)); // THREAD
+	return unused;
+}
+
+static void threads(void)
+{
+	sigset_t all;
+	pthread_t team[16];
+	sigfillset(&all);
+	signal(SIGILL, count);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	pthread_barrier_init(&barrier, NULL, 16);
+	for (int i = 0; i < 16; i++)
+		pthread_create(&team[i], NULL, race, NULL);
+	for (int i = 0; i < 16; i++)
+		pthread_join(team[i], NULL);
+	assert(signal(SIGILL, SIG_DFL) == count);
+}
+
+static void children(void)
+{
+	pid_t pid;
+	for (int i = 0; i < 20; i++) {
+		if (!(pid = fork()))
+			_exit(0); // CHILD
+		reap(pid);
+	}
+	if (!(pid = vfork()))
+		_exit(0); // CHILD
+	reap(pid);
+	char *argv[] = { "guest", "spawned", NULL };
+	assert(!posix_spawn(&pid, "/proc/self/exe", NULL, NULL, argv, environ));
+	reap(pid);
+}
+
+static void spawned(void)
+{
+	_exit(0); // CHILD
+}
+
+static void start_ignored_signals(void)
+{
+	signal(SIGALRM, SIG_IGN);
+	pid_t parent = getpid();
+	if (fork())
+		return;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (getppid() == parent && !kill(parent, SIGALRM))
+		usleep(2000);
+	_exit(0);
+}
+
+static void waits(void)
+{
+	start_ignored_signals();
+	sigset_t none;
+	sigemptyset(&none);
+	assert(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, 100) == 0);
+	assert(sigtimedwait(&none, NULL, &(struct timespec){ 0, 100000000 }) < 0 && errno == EAGAIN);
+
+	signal(SIGUSR1, count);
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (pid_t parent = getppid(); !usleep(50000) && !kill(parent, SIGUSR1);)
+			continue;
+		_exit(0);
+	}
+	assert(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, -1) < 0 && handled);
+}
+
+static void long_write(void)
+{
+	static unsigned char sent[1 << 21], got[sizeof sent];
+	int ends[2];
+	for (size_t i = 0; i < sizeof sent; i++)
+		sent[i] = i % 251;
+	assert(!pipe(ends));
+	pid_t reader = fork();
+	for (size_t done = 0; !reader; usleep(3000))
+		if ((done += read(ends[0], got + done, sizeof got - done)) == sizeof got)
+			_exit(memcmp(sent, got, sizeof got) != 0);
+	start_ignored_signals();
+	assert(write(ends[1], sent, sizeof sent) == sizeof sent);
+	reap(reader);
+}
+
+static void stops(void)
+{
+	int status;
+	pid_t pid = fork();
+	if (!pid)
+		_exit(raise(SIGSTOP));
+	assert(waitpid(pid, &status, WUNTRACED) == pid && WSTOPSIG(status) == SIGSTOP);
+	kill(pid, SIGCONT);
+	reap(pid);
+}
+
+static void traces(void)
+{
+	int status;
+	pid_t pid = fork();
+	if (!pid) {
+		assert(!ptrace(PTRACE_TRACEME, 0, 0, 0));
+		_exit(0);
+	}
+	reap(pid);
+	if (!(pid = fork()))
+		_exit(pause());
+	assert(!ptrace(PTRACE_ATTACH, pid, 0, 0));
+	assert(waitpid(pid, &status, 0) == pid && WSTOPSIG(status) == SIGSTOP);
+	kill(pid, SIGKILL);
+}
+
+static void undumpable(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	pid_t pid = fork();
+	if (!pid)
+		_exit(0);
+	reap(pid);
+}
+
+static void *exec_spawned(void *unused)
+{
+	puts("ok");
+	fflush(stdout);
+	execl("/proc/self/exe", "guest", "spawned", NULL);
+	return unused;
+}
+
+static void thread_execs(void)
+{
+	pthread_create(&(pthread_t){ 0 }, NULL, exec_spawned, NULL);
+	pause();
+}
+
+static void leaks(void)
+{
+	for (int i = 0; i < 10; i++)
+		handled = !strdup("lost");
+}
+
+static void lingers(void)
+{
+	printf("%d\n", getpid());
+	fflush(stdout);
+	getchar();
+	handled++; // LATE
+}
+
+static void daemonizes(void)
+{
+	if (fork())
+		_exit(0);
+	lingers();
+}
+
+int main(int argc, char **argv)
+{
+#define CASE(name) { #name, name }
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} cases[] = { CASE(trap_handler), CASE(ill_handler), CASE(ignored),    CASE(blocked),
+		      CASE(threads),	  CASE(children),    CASE(spawned),    CASE(waits),
+		      CASE(long_write),	  CASE(stops),	     CASE(traces),     CASE(undumpable),
+		      CASE(thread_execs), CASE(leaks),	     CASE(lingers),    CASE(daemonizes) };
+	size_t i = 0;
+	while (argc > 1 && strcmp(cases[i].name, argv[1]) != 0)
+		i++;
+	cases[i].run();
+	puts("ok");
+}
