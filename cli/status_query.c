@@ -1,0 +1,73 @@
+#include "cli/status_query.h"
+
+#include "common/cleanup.h"
+#include "common/memory.h"
+#include "common/paths.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "daemon/passing.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/un.h>
+
+enum { PATIENCE_SECONDS = 10 };
+
+/* Returns -1 with errno set. */
+static int dial(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	errno = ENAMETOOLONG;
+	if (strlen(path) >= sizeof address.sun_path)
+		return -1;
+	memcpy(address.sun_path, path, strlen(path));
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	struct timeval patience = { PATIENCE_SECONDS, 0 };
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	return connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? take_fd(&fd) : -1;
+}
+
+static bool ask(int fd, const char *path, json_t **out, struct error *err)
+{
+	struct wire_status question = { { .size = sizeof question, .type = WIRE_STATUS },
+					WIRE_MAGIC };
+	AUTO_CLOSE int file = -1;
+	char byte;
+	errno = 0;
+	if (!send_with_fd(fd, &question, sizeof question, -1) ||
+	    receive_with_fd(fd, &byte, sizeof byte, 0, &file) <= 0)
+		return error_set(err,
+				 errno == EAGAIN
+					 ? "the collector on %s does not answer; it may be stopped"
+					 : "the collector on %s refused to answer",
+				 path);
+	json_t *status = json_loadfd(file, 0, NULL);
+	if (!json_is_object(status)) {
+		json_decref(status);
+		return error_set(err, "what listens on %s is not sleepyd", path);
+	}
+	AUTO_FREE char *clean = text_as_utf8(path);
+	json_object_set_new(status, "socket", json_string(clean));
+	*out = status;
+	return true;
+}
+
+bool status_query(const char *socket, json_t **out, struct error *err)
+{
+	const char *variable = getenv("SLEEPY_SOCKET"), *runtime = getenv("XDG_RUNTIME_DIR");
+	const char *named = socket ? socket : variable && *variable ? variable : NULL;
+	AUTO_FREE char *own = !named && runtime && *runtime == '/'
+				      ? xasprintf("%s/%s", runtime, USER_SOCKET_NAME)
+				      : NULL;
+	AUTO_CLOSE int fd = own ? dial(own) : -1;
+	const char *path = fd >= 0 ? own : named ? named : SYSTEM_SOCKET;
+	if (fd < 0)
+		fd = dial(path);
+	if (fd >= 0)
+		return ask(fd, path, out, err);
+	if (errno != ENOENT && errno != ECONNREFUSED)
+		return error_from_errno(err, errno, "cannot connect to %s", path);
+	return error_set(err, "no collector is listening on %s%s%s; start sleepyd", own ? own : "",
+			 own ? " or " : "", path);
+}
