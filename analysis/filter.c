@@ -4,44 +4,16 @@
 #include "common/cleanup.h"
 #include "formats/copy.h"
 
-#include <string.h>
-
 /* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
 static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
 				 const bool *drop_location)
 {
-	struct profile *copy = profile_copy_outline(from);
-	AUTO_FREE uint32_t *index_plus_one = xcalloc(from->locations.count, sizeof(uint32_t));
-	AUTO_FREE int64_t *values = xcalloc(from->types.count, sizeof *values);
-	size_t calls_type;
-	bool has_calls = profile_find_calls(from, &calls_type);
-	ARRAY(uint32_t) stack = { 0 };
-	for (size_t i = 0; i < from->samples.count; i++) {
-		if (!keep_sample[i])
-			continue;
-		struct sample sample = from->samples.items[i];
-		stack.count = 0;
-		for (uint32_t level = 0; level < sample.depth; level++) {
-			uint32_t location = sample.stack[level];
-			if (drop_location && drop_location[location])
-				continue;
-			if (!index_plus_one[location])
-				index_plus_one[location] =
-					profile_copy_location(copy, from, location) + 1;
-			ARRAY_PUSH(stack, index_plus_one[location] - 1);
-		}
-		/* The caller gets the time of a frame that is taken out, but not its calls. */
-		if (has_calls && drop_location && sample.depth && drop_location[sample.stack[0]]) {
-			sample.values =
-				memcpy(values, sample.values, from->types.count * sizeof *values);
-			sample.values[calls_type] = 0;
-		}
-		sample.stack = stack.items;
-		sample.depth = stack.count;
-		profile_add_sample(copy, &sample);
-	}
-	free(stack.items);
-	return copy;
+	AUTO_FREE uint32_t *kept = xcalloc(from->samples.count, sizeof *kept);
+	size_t count = 0;
+	for (size_t i = 0; i < from->samples.count; i++)
+		if (keep_sample[i])
+			kept[count++] = i;
+	return profile_copy_samples(from, kept, count, drop_location);
 }
 
 struct profile *filter_samples(const struct profile *profile, const bool *keep)

@@ -77,8 +77,10 @@ static void examine_sections(struct elf_file *file, struct module_health *health
 	else if (elf_file_segment(file, PT_DYNAMIC))
 		health->symbols = EXTENT_SOME;
 	health->lines = has_lines(file) || has_lines(detached) ? EXTENT_ALL : EXTENT_NONE;
-	health->unwind_tables = elf_file_segment(file, PT_GNU_EH_FRAME) ? EXTENT_ALL : EXTENT_NONE;
-	health->lacks_only_index = !health->unwind_tables && has_section(file, ".eh_frame");
+	health->unwind_tables =
+		elf_file_segment(file, PT_GNU_EH_FRAME) || has_section(file, ".eh_frame")
+			? EXTENT_ALL
+			: EXTENT_NONE;
 	health->has_detached_file = detached;
 	for (const GElf_Phdr *segment = file->segments; segment->p_type != PT_NULL; segment++)
 		health->has_code |= segment->p_type == PT_LOAD && segment->p_flags & PF_X;

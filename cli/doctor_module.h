@@ -7,8 +7,7 @@ enum extent { EXTENT_NONE, EXTENT_SOME, EXTENT_ALL };
 struct module_health {
 	enum extent symbols; /* SOME: only the exported ones. */
 	enum extent lines, unwind_tables;
-	bool has_code;	       /* A library may hold only data. */
-	bool lacks_only_index; /* It has .eh_frame, but no .eh_frame_hdr. */
+	bool has_code; /* A library may hold only data. */
 	bool has_detached_file;
 	struct error problem; /* Empty, or what is damaged or mismatched. */
 };

@@ -117,12 +117,9 @@ static void advise(const struct load_order *order, size_t index, const struct mo
 	if (health->problem.message[0])
 		print_finding(VERDICT_PROBLEM, name, "%s", health->problem.message);
 	if (health->has_code && health->unwind_tables != EXTENT_ALL)
-		print_finding(
-			VERDICT_PROBLEM, name, "stacks through it may be cut short; %s",
-			health->lacks_only_index
-				? "it has no .eh_frame_hdr, so link it with -Wl,--eh-frame-hdr"
-				: "for unwind tables, compile it with "
-				  "-fasynchronous-unwind-tables");
+		print_finding(VERDICT_PROBLEM, name,
+			      "stacks through it may be cut short; for unwind tables, compile it "
+			      "with -fasynchronous-unwind-tables");
 	if (lacks_names(health))
 		advise_on_names(file->path, health, package);
 }

@@ -160,8 +160,8 @@ static bool write_part(const struct request *request, const struct selection *wh
 		       const struct sample_group *group, struct key_set *names, struct error *err)
 {
 	AUTO(selection_free) struct selection part = { 0 };
-	part.loaded = part.threads =
-		profile_copy_samples(whole->threads, group->samples.items, group->samples.count);
+	part.loaded = part.threads = profile_copy_samples(whole->threads, group->samples.items,
+							  group->samples.count, NULL);
 	part.profile = filter_frames(part.threads, &request->options->filter) ?: part.threads;
 	if (part.profile->samples.count == 0)
 		return true;

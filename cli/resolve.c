@@ -24,6 +24,7 @@ struct resolver {
 	bool *shares_address;	    /* For each location: it is one of a chain of inlined calls. */
 	ARRAY(uint32_t) frames;	    /* What each of from's locations became, back to back... */
 	ARRAY(uint32_t) frame_ends; /* ...and where each one's end. */
+	bool *has_its_exports;	    /* For each mapping: the collector has read at least those. */
 	bool has_changed;
 };
 
@@ -33,6 +34,7 @@ static void resolver_free(struct resolver *resolver)
 	matches_free(&resolver->matches);
 	free(resolver->functions);
 	free(resolver->shares_address);
+	free(resolver->has_its_exports);
 	free(resolver->frames.items);
 	free(resolver->frame_ends.items);
 }
@@ -42,11 +44,12 @@ static bool is_bare(const struct profile *profile, const struct location *locati
 	return is_address_name(profile->functions.items[location->function].name);
 }
 
-static bool *mappings_with_bare_addresses(const struct profile *profile)
+static bool *mappings_with(const struct profile *profile, bool bare_addresses)
 {
 	bool *has_some = xcalloc(profile->mappings.count, sizeof *has_some);
 	ARRAY_FOREACH(location, profile->locations)
-		if (location->mapping != PROFILE_NO_MAPPING && is_bare(profile, location))
+		if (location->mapping != PROFILE_NO_MAPPING &&
+		    is_bare(profile, location) == bare_addresses)
 			has_some[location->mapping] = true;
 	return has_some;
 }
@@ -136,6 +139,9 @@ static bool symbolise(struct resolver *resolver, uint32_t index)
 				   &elf_addr) ||
 	    !program_file_module(file))
 		return false;
+	if (resolver->has_its_exports && resolver->has_its_exports[location.mapping] &&
+	    module_has_only_exports(file->module))
+		return false;
 
 	struct source_frame frames[MAX_INLINED_FRAMES];
 	size_t count = module_lookup(file->module, elf_addr, frames, COUNT_OF(frames));
@@ -164,24 +170,16 @@ static void resolve_locations(struct resolver *resolver)
 	}
 }
 
-static void copy_samples(struct resolver *resolver)
+static void copy_samples(const struct resolver *resolver)
 {
+	AUTO(sample_copier_free) struct sample_copier copier = { .to = resolver->into };
 	const uint32_t *ends = resolver->frame_ends.items;
-	ARRAY(uint32_t) stack = { 0 };
-	ARRAY_FOREACH(original, resolver->from->samples) {
-		stack.count = 0;
-		for (uint32_t level = 0; level < original->depth; level++) {
-			uint32_t location = original->stack[level];
-			for (uint32_t i = location ? ends[location - 1] : 0; i < ends[location];
-			     i++)
-				ARRAY_PUSH(stack, resolver->frames.items[i]);
-		}
-		struct sample sample = *original;
-		sample.stack = stack.items;
-		sample.depth = stack.count;
-		profile_add_sample(resolver->into, &sample);
+	ARRAY_FOREACH(sample, resolver->from->samples) {
+		for (const uint32_t *at = sample->stack; at < sample->stack + sample->depth; at++)
+			for (uint32_t i = *at ? ends[*at - 1] : 0; i < ends[*at]; i++)
+				ARRAY_PUSH(copier.stack, resolver->frames.items[i]);
+		sample_copier_add(&copier, sample, sample->values);
 	}
-	free(stack.items);
 }
 
 static void note_problems(struct profile *profile, const struct matches *matches)
@@ -192,12 +190,17 @@ static void note_problems(struct profile *profile, const struct matches *matches
 					    module_problem((*file)->module));
 }
 
-/* Sleepy's own profiles were symbolised as far as their binaries allowed. */
+/* Those were symbolised as far as their binaries then allowed. */
+static bool is_sleepys_own(const struct profile *profile)
+{
+	return profile_comment(profile, "engine") || profile_comment(profile, "mode");
+}
+
 static void suggest_binary(struct profile *profile, const struct matches *matches,
 			   const bool *is_bare)
 {
 	if (profile->mappings.count && is_bare[0] && !matches->of_mapping[0] &&
-	    !profile_comment(profile, "engine")) {
+	    !is_sleepys_own(profile)) {
 		const char *path = profile->mappings.items[0].path;
 		profile_add_comment(profile, ADVICE "%s%s", *path ? " for " : "", path);
 	}
@@ -217,11 +220,13 @@ bool resolve_profile(struct profile **profile, const char *const *binaries, size
 {
 	struct profile *from = *profile;
 	AUTO(resolver_free) struct resolver resolver = { .from = from };
-	AUTO_FREE bool *wanted = mappings_with_bare_addresses(from);
+	AUTO_FREE bool *wanted = mappings_with(from, true);
 	if (!matches_find(&resolver.matches, from, wanted, binaries, count, err))
 		return false;
 	if (resolver.matches.files.count)
 		resolver.shares_address = find_shared_addresses(from);
+	if (!count && is_sleepys_own(from))
+		resolver.has_its_exports = mappings_with(from, false);
 	resolver.functions = xcalloc(from->functions.count, sizeof *resolver.functions);
 	resolver.into = profile_copy_outline(from);
 	resolve_locations(&resolver);

@@ -4,9 +4,9 @@
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "formats/address.h"
+#include "formats/folder.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* Each holds a descriptor, and a profile of a whole machine can list thousands of mappings. */
 enum { MAX_FOUND_FILES = 512 };
@@ -82,12 +82,6 @@ static void try_path(struct matches *matches, const struct profile *profile, siz
 		    profile->mappings.items[i].build_id ==
 			    profile->mappings.items[mapping].build_id)
 			matches->of_mapping[i] = file;
-}
-
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static void search_folder(struct matches *matches, const struct profile *profile,

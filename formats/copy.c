@@ -2,6 +2,8 @@
 
 #include "common/cleanup.h"
 
+#include <string.h>
+
 struct profile *profile_copy_outline(const struct profile *from)
 {
 	struct profile *copy = profile_create();
@@ -20,6 +22,27 @@ struct profile *profile_copy_outline(const struct profile *from)
 	return copy;
 }
 
+void sample_copier_add(struct sample_copier *copier, const struct sample *original, int64_t *values)
+{
+	struct key list = key_set_add(&copier->lists, &original->labels, sizeof original->labels);
+	if (list.number >= copier->copies.count)
+		ARRAY_PUSH(copier->copies, profile_labels(copier->to, original));
+	profile_add_sample(copier->to,
+			   &(struct sample){ .stack = copier->stack.items,
+					     .labels = copier->copies.items[list.number],
+					     .values = values,
+					     .depth = copier->stack.count,
+					     .label_count = original->label_count });
+	copier->stack.count = 0;
+}
+
+void sample_copier_free(struct sample_copier *copier)
+{
+	free(copier->stack.items);
+	key_set_free(&copier->lists);
+	free(copier->copies.items);
+}
+
 uint32_t profile_copy_location(struct profile *copy, const struct profile *from, uint32_t location)
 {
 	struct location copied = from->locations.items[location];
@@ -28,22 +51,27 @@ uint32_t profile_copy_location(struct profile *copy, const struct profile *from,
 }
 
 struct profile *profile_copy_samples(const struct profile *from, const uint32_t *samples,
-				     size_t count)
+				     size_t count, const bool *drop)
 {
-	struct profile *copy = profile_copy_outline(from);
+	AUTO(sample_copier_free) struct sample_copier copier = { .to = profile_copy_outline(from) };
 	/* Each location's index in the copy, plus 1. */
 	AUTO_FREE uint32_t *copied = xcalloc(from->locations.count, sizeof *copied);
+	AUTO_FREE int64_t *values = xcalloc(from->types.count, sizeof *values);
+	size_t calls_type;
+	bool has_calls = profile_find_calls(from, &calls_type);
 	for (size_t i = 0; i < count; i++) {
-		struct sample sample = from->samples.items[samples[i]];
-		AUTO_FREE uint32_t *stack = xcalloc(sample.depth, sizeof *stack);
-		for (uint32_t level = 0; level < sample.depth; level++) {
-			uint32_t location = sample.stack[level];
-			if (!copied[location])
-				copied[location] = profile_copy_location(copy, from, location) + 1;
-			stack[level] = copied[location] - 1;
+		const struct sample *sample = &from->samples.items[samples[i]];
+		for (const uint32_t *at = sample->stack; at < sample->stack + sample->depth; at++) {
+			if (drop && drop[*at])
+				continue;
+			copied[*at] =
+				copied[*at] ?: profile_copy_location(copier.to, from, *at) + 1;
+			ARRAY_PUSH(copier.stack, copied[*at] - 1);
 		}
-		sample.stack = stack;
-		profile_add_sample(copy, &sample);
+		memcpy(values, sample->values, from->types.count * sizeof *values);
+		if (has_calls && drop && sample->depth && drop[sample->stack[0]])
+			values[calls_type] = 0;
+		sample_copier_add(&copier, sample, values);
 	}
-	return copy;
+	return copier.to;
 }

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/copy.h"
 #include "formats/limits.h"
 
 #include <string.h>
@@ -162,20 +163,15 @@ static void merge_locations(struct addition *addition)
 static void merge_samples(const struct addition *addition)
 {
 	AUTO_FREE int64_t *values = xcalloc(addition->types.count, sizeof *values);
-	AUTO_FREE uint32_t *stack = NULL;
-	size_t room = 0;
+	AUTO(sample_copier_free) struct sample_copier copier = { .to = addition->into };
 	ARRAY_FOREACH(theirs, addition->from->samples) {
-		stack = array_make_room(stack, &room, theirs->depth, sizeof *stack);
 		for (uint32_t i = 0; i < theirs->depth; i++)
-			stack[i] = addition->locations[theirs->stack[i]];
+			ARRAY_PUSH(copier.stack, addition->locations[theirs->stack[i]]);
 		for (size_t i = 0; i < addition->types.count; i++) {
 			struct side side = addition->types.items[i].from;
 			values[i] = theirs->values[side.type] * side.scale;
 		}
-		struct sample sample = *theirs;
-		sample.stack = stack;
-		sample.values = values;
-		profile_add_sample(addition->into, &sample);
+		sample_copier_add(&copier, theirs, values);
 	}
 }
 

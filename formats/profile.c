@@ -148,7 +148,7 @@ static int compare_labels(const void *left, const void *right)
 }
 
 /* Samples share their lists of labels, of which there are few. */
-static const struct label *own_labels(struct profile *profile, const struct sample *sample)
+const struct label *profile_labels(struct profile *profile, const struct sample *sample)
 {
 	size_t size = sample->label_count * sizeof(struct label);
 	struct profile_index *index = profile->index;
@@ -177,7 +177,7 @@ static const struct label *own_labels(struct profile *profile, const struct samp
 
 void profile_add_sample(struct profile *profile, const struct sample *sample)
 {
-	const struct label *labels = own_labels(profile, sample);
+	const struct label *labels = profile_labels(profile, sample);
 	size_t stack_size = sample->depth * sizeof *sample->stack;
 	struct sample_key *wanted = scratch(profile->index, sizeof *wanted + stack_size);
 	wanted->labels = labels;

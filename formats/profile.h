@@ -72,6 +72,8 @@ PRINTF_LIKE(2) void profile_add_comment(struct profile *profile, const char *for
 uint32_t profile_add_mapping(struct profile *profile, const struct mapping *mapping);
 uint32_t profile_add_function(struct profile *profile, const struct function *function);
 uint32_t profile_add_location(struct profile *profile, const struct location *location);
+/* The profile's own copy of a sample's labels, with which a sample is added more quickly. */
+const struct label *profile_labels(struct profile *profile, const struct sample *sample);
 /* Adds the values to the sample that has the same stack and labels, or makes a new one. The order
  * of the labels does not matter. */
 void profile_add_sample(struct profile *profile, const struct sample *sample);

@@ -59,10 +59,15 @@ struct debug_files debug_info_files(const struct debug_info *info)
 	return (struct debug_files){ info->program, info->with_dwarf, info->supplement };
 }
 
-void debug_info_load(struct debug_info *info)
+bool debug_info_has_only_exports(const struct debug_info *info)
 {
-	if (info->symbols)
-		return;
+	return !info->detached && !info->with_dwarf &&
+	       !elf_file_section(info->program, ".symtab") &&
+	       !elf_file_section(info->program, ".gnu_debugdata");
+}
+
+static void load(struct debug_info *info)
+{
 	info->symbols = symbol_table_read(info->program, file_with_symtab(info), &info->problem);
 	info->names = function_names_new(info->symbols);
 	if (info->with_dwarf)
@@ -109,7 +114,8 @@ static size_t locate(struct debug_info *info, uint64_t elf_addr, struct located_
 size_t debug_info_lookup(struct debug_info *info, uint64_t elf_addr,
 			 struct source_frame frames[DWARF_INDEX_MAX_FRAMES], uint64_t *until)
 {
-	debug_info_load(info);
+	if (!info->symbols)
+		load(info);
 	struct located_function found[DWARF_INDEX_MAX_FRAMES];
 	size_t located = locate(info, elf_addr, found, until), count = 0;
 	/* A frame without a name ends the chain: its caller still has the right line. */

@@ -5,7 +5,7 @@
 
 struct debug_info;
 
-/* Takes over `program`, and finds the files that belong to it. Reads little of them as yet. */
+/* Takes over `program`, and finds the files that belong to it. The first lookup reads them. */
 struct debug_info *debug_info_find(struct elf_file *program);
 void debug_info_free(struct debug_info *info);
 
@@ -16,8 +16,7 @@ struct debug_files {
 };
 
 struct debug_files debug_info_files(const struct debug_info *info);
-/* Reads the symbols and lists the units, unless that is done. The first lookup would do it too. */
-void debug_info_load(struct debug_info *info);
+bool debug_info_has_only_exports(const struct debug_info *info);
 
 /* Stores the real function first, then the calls inlined into it, and returns how many. The same
  * holds for every address before *until, which is beyond `elf_addr`. */

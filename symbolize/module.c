@@ -25,11 +25,6 @@ struct module {
 	int64_t allowance_ns;
 };
 
-static void allow_for_miss(struct module *module, int64_t began_ns)
-{
-	module->allowance_ns += FILLING_PER_MISS * (clock_ns(CLOCK_MONOTONIC) - began_ns);
-}
-
 bool module_open(int fd, const char *path, struct module **out, struct error *err)
 {
 	int own_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -43,11 +38,6 @@ bool module_open(int fd, const char *path, struct module **out, struct error *er
 	module->info = debug_info_find(program);
 	if (debug_info_is_sound(module->info))
 		module->cache = cache_file_open(module->info);
-	if (!module->cache || cache_file_is_empty(module->cache)) {
-		int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
-		debug_info_load(module->info);
-		allow_for_miss(module, began_ns);
-	}
 	*out = module;
 	return true;
 }
@@ -78,7 +68,7 @@ static size_t look_up(struct module *module, uint64_t elf_addr, struct source_fr
 		ARRAY_PUSH(module->missed, start);
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
 	size_t count = debug_info_lookup(module->info, elf_addr, frames, &until);
-	allow_for_miss(module, began_ns);
+	module->allowance_ns += FILLING_PER_MISS * (clock_ns(CLOCK_MONOTONIC) - began_ns);
 	return count;
 }
 
@@ -91,6 +81,11 @@ size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_fra
 	for (size_t i = 0; i < count; i++)
 		frames[count - 1 - i] = found[i];
 	return count;
+}
+
+bool module_has_only_exports(const struct module *module)
+{
+	return debug_info_has_only_exports(module->info);
 }
 
 const char *module_problem(const struct module *module)

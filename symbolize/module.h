@@ -31,6 +31,9 @@ void module_close(struct module *module); /* Accepts NULL. */
 size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
 		     size_t capacity);
 
+/* Whether it is stripped and has no debug file. Unlike a lookup, this reads next to nothing. */
+bool module_has_only_exports(const struct module *module);
+
 /* For when there is nothing else to do: takes a few milliseconds to add to the user's cache on
  * disk, from which later lookups in this build are answered. Call it until it returns false, and
  * again after more lookups. Accepts NULL. */

@@ -18,9 +18,14 @@ static int compare_ranges(const void *left, const void *right)
 
 void range_table_sort(struct range_table *table)
 {
-	if (!table->ranges.count)
-		return;
-	qsort(table->ranges.items, table->ranges.count, sizeof(struct range), compare_ranges);
+	size_t in_order = 1;
+	while (in_order < table->ranges.count &&
+	       compare_ranges(&table->ranges.items[in_order - 1], &table->ranges.items[in_order]) <=
+		       0)
+		in_order++;
+	if (in_order < table->ranges.count)
+		qsort(table->ranges.items, table->ranges.count, sizeof(struct range),
+		      compare_ranges);
 	uint64_t reach = 0;
 	ARRAY_FOREACH(range, table->ranges)
 		range->reach = reach = MAX(reach, range->end);

@@ -53,7 +53,7 @@ class Doctor(FormatTest):
                 (["-g"], ("yes", "yes", "yes"), "dynamically linked"),
                 ([], ("yes", "no", "yes"), "with -g"),
                 (["-s"], ("exported", "no", "yes"), "do not strip"),
-                (["-g", "-Wl,--no-eh-frame-hdr"], ("yes", "yes", "no"), "--eh-frame-hdr"),
+                (["-g", "-Wl,--no-eh-frame-hdr"], ("yes", "yes", "yes"), "dynamically linked"),
                 (["-g", "-fno-asynchronous-unwind-tables"], ("yes", "yes", "no"),
                  "-fasynchronous-unwind-tables")):
             with self.subTest(options=options):
