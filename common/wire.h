@@ -11,6 +11,7 @@ enum {
 	WIRE_MAX_RECORD = 288 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
 	WIRE_MAX_BUILD_ID = 32,
+	WIRE_LABEL_BYTES = 500,
 	WIRE_MAX_HZ = 10000,
 };
 
@@ -35,6 +36,10 @@ enum wire_type {
 	WIRE_RULES = 14,
 	WIRE_NOTICE = 15,
 	WIRE_CALL_TABLE = 24, /* Ahead of the hello: a header, with common/call_table.h's file. */
+	/* In the ring, for what the program itself asks. */
+	WIRE_LABELS = 25,
+	WIRE_PAUSE = 26,
+	WIRE_SPAN = 27,
 	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
 };
@@ -130,6 +135,7 @@ enum {
 	WIRE_SAMPLE_PAGE_FAULT = 8,  /* ...or in a page fault. */
 	WIRE_SAMPLE_TWO_STACKS =
 		16, /* A copy of the stack that a signal interrupted follows the first. */
+	WIRE_SAMPLE_PAUSED = 256, /* It has no frames, and its time is to be left out. */
 };
 
 /* If it is unfinished, the frames are followed by a struct registers (unwind/registers.h) and a
@@ -153,6 +159,42 @@ struct wire_lost {
 	uint32_t tid; /* 0 if unknown. */
 	uint32_t reserved;
 	int64_t weight_ns;
+};
+
+/* In the program's memory. A text is keys and values by turns, each ending in NUL, and a NUL. */
+struct wire_label_store {
+	uint32_t current; /* The text that holds; the other may be half written. */
+	char texts[2][WIRE_LABEL_BYTES + 4];
+};
+
+/* Holds for the thread's samples from here on. */
+struct wire_labels {
+	struct wire_header header;
+	uint64_t address; /* Of its wire_label_store, for its blocked time. */
+	uint32_t tid, reserved;
+	char text[];
+};
+
+struct wire_pause {
+	struct wire_header header;
+	uint64_t address; /* Of a uint32_t that is always as `is_paused` would be. */
+	uint32_t is_paused, reserved;
+};
+
+/* The collector answers each but the first with a notice. */
+enum wire_span_action { WIRE_SPAN_NOTHING, WIRE_SPAN_START, WIRE_SPAN_FLUSH, WIRE_SPAN_STOP };
+
+enum {
+	WIRE_SPAN_REPLACES_FILE = 1, /* The collector's own file is not wanted. */
+	WIRE_SPAN_WHOLE_RUN = 2,     /* It starts with all that every process has recorded. */
+	WIRE_SPAN_WALL = 4,	     /* Wall time is the default type. */
+	WIRE_SPAN_CPU_ONLY = 8,
+};
+
+struct wire_span {
+	struct wire_header header;
+	uint32_t action;
+	char path[]; /* Absolute. */
 };
 
 struct wire_rules {

@@ -6,6 +6,7 @@
 #include "daemon/call_counts.h"
 #include "daemon/call_filter.h"
 #include "daemon/state.h"
+#include "daemon/steering.h"
 #include "symbolize/jit_map.h"
 
 #include <inttypes.h>
@@ -234,13 +235,18 @@ static void add_label(labels *list, struct label label)
 	ARRAY_PUSH(*list, label);
 }
 
+static void add_users_label(labels *list, const char *key, const char *value)
+{
+	if (*key && value && *value && !text_starts_with(key, "pprof::"))
+		add_label(list, (struct label){ .key = key, .text = value });
+}
+
 /* Cuts up `text`, which the labels then point into. */
 static void add_users_labels(labels *list, char *text)
 {
 	for (char *value; (value = strsep(&text, ","));) {
 		const char *key = strsep(&value, "=");
-		if (*key && value && *value && strncmp(key, "pprof::", strlen("pprof::")) != 0)
-			add_label(list, (struct label){ .key = key, .text = value });
+		add_users_label(list, key, value);
 	}
 }
 
@@ -258,6 +264,9 @@ static labels labels_of(const struct row_key *key, char *users_labels)
 	if (state_kernel_work(key->state))
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
+	const struct place *own = stack_labels(key->stack);
+	for (size_t i = 0; own && i < own->names.count; i++)
+		add_users_label(&list, own->names.items[i].function, own->names.items[i].file);
 	add_users_labels(&list, users_labels);
 	return list;
 }
@@ -269,9 +278,9 @@ static void export_row(struct export *export, const struct row *row)
 	int64_t samples = 0, calls = 0;
 	if (key->origin->counts_calls) {
 		calls = append_calls(export, &stack, key) ? row->count : 0;
-	} else {
+	} else if (!stack_is_paused(key->stack)) {
 		samples = row->count;
-		for (size_t i = 0; i < key->stack->depth; i++)
+		for (size_t i = 0; i < key->stack->depth - (stack_labels(key->stack) != NULL); i++)
 			append_place(export, &stack, key->stack->places[i]);
 	}
 	int64_t sampled[] = { samples, state_uses_cpu(key->state) ? row->time_ns : 0, row->time_ns,

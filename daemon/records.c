@@ -4,7 +4,9 @@
 #include "common/markers.h"
 #include "daemon/call_counts.h"
 #include "daemon/observer.h"
+#include "daemon/spans.h"
 #include "daemon/state.h"
+#include "daemon/steering.h"
 #include "daemon/unwinder.h"
 
 enum {
@@ -100,7 +102,7 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 	if (report->header.flags & WIRE_THREAD_FIRST) {
 		record_start_up(thread, report);
 		recording_reach_back(client->recording, thread->began_ns);
-	} else if (!resumed) {
+	} else if (!resumed && !steering_is_paused(client)) {
 		thread->ledger.start_up_ns = MAX(0, report->cpu_ns);
 	}
 }
@@ -122,6 +124,8 @@ static void take_report(struct client *client, const struct wire_thread *report)
 		if (report->header.type != WIRE_EXEC)
 			thread_end(thread, time_of(report));
 	}
+	if (report->header.type == WIRE_THREAD_END)
+		steering_forget_thread(client, report->tid);
 	if (report->header.type == WIRE_EXEC)
 		client->exec = (struct exec_point){ time_of(report), MAX(0, report->cpu_ns) };
 	if (report->header.type == WIRE_EXIT) {
@@ -191,6 +195,15 @@ static struct stack *stack_of_sample(struct thread *thread, const struct wire_sa
 	return unwinder_finish(&unwinder, *registers, &copy, &trace);
 }
 
+/* Returns a reference. */
+static struct stack *file_sample(struct thread *thread, const struct wire_sample *sample)
+{
+	if (sample->header.flags & WIRE_SAMPLE_PAUSED)
+		return paused_stack();
+	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);
+	return stack ? steering_file_tick(thread, stack) : stack_of_marker(MARKER_LOST);
+}
+
 static bool is_possible_weight(int64_t weight_ns)
 {
 	return weight_ns > 0 && weight_ns <= MAX_WEIGHT_NS;
@@ -204,9 +217,7 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 			: NULL;
 	if (!thread)
 		return;
-	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);
-	if (!stack)
-		stack = stack_of_marker(MARKER_LOST);
+	AUTO_STACK struct stack *stack = file_sample(thread, sample);
 	unsigned flags = sample->header.flags;
 	thread_add_tick(thread, stack,
 			flags & WIRE_SAMPLE_SYSTEM_CALL	 ? STATE_RUNNING_SYSTEM_CALL
@@ -276,6 +287,18 @@ static void take_record(struct client *client, const struct wire_header *record,
 		if (lost)
 			take_loss(client, lost->tid, lost->weight_ns);
 		break;
+	case WIRE_LABELS:
+		if (AS(wire_labels, record))
+			steering_take_labels(client, AS(wire_labels, record));
+		break;
+	case WIRE_PAUSE:
+		if (AS(wire_pause, record))
+			steering_take_pause(client, AS(wire_pause, record));
+		break;
+	case WIRE_SPAN:
+		if (AS(wire_span, record))
+			spans_take_request(client, AS(wire_span, record));
+		break;
 	case WIRE_SPAWN:
 		client->spawns++;
 		break;
@@ -305,4 +328,5 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 		take_record(client, record, now_ns);
 	}
 	take_losses(client, record != NULL);
+	steering_read_pause(client);
 }

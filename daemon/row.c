@@ -1,6 +1,7 @@
 #include "daemon/row.h"
 
 #include "daemon/call_filter.h"
+#include "daemon/steering.h"
 
 struct origin *origin_create(int pid, const char *program, const char *labels)
 {
@@ -21,6 +22,7 @@ void origin_release(struct origin *origin)
 		return;
 	free(origin->program);
 	free(origin->labels);
+	steering_free(origin->steering);
 	function_filter_free(origin->filter);
 	free(origin);
 }

@@ -10,6 +10,7 @@ struct origin {
 	/* If so, its stacks are as in daemon/call_chain.h, and its counts are calls. */
 	bool counts_calls;
 	struct function_filter *filter; /* Owned; may be NULL. */
+	struct steering *steering;	/* Likewise; see daemon/steering.h. */
 };
 
 struct origin *origin_create(int pid, const char *program, const char *labels);

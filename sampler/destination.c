@@ -16,6 +16,31 @@
 
 static struct tree tree;
 static bool has_launched; /* This image, not one before an exec. */
+static bool is_private, is_default;
+
+bool destination_is_private(void)
+{
+	return is_private;
+}
+
+bool destination_is_root(void)
+{
+	return tree.root == (uint32_t)process.pid;
+}
+
+bool destination_is_default(void)
+{
+	return is_default && destination_is_root();
+}
+
+void destination_escape(const char *path, char pattern[PATH_MAX])
+{
+	char *to = pattern;
+	for (; *path && to + 2 < pattern + PATH_MAX; *to++ = *path++)
+		if (*path == '%')
+			*to++ = '%';
+	*to = '\0';
+}
 
 static bool aim_at_path(const char *folder, const char *name)
 {
@@ -73,13 +98,15 @@ static bool join_parents_tree(uint64_t destination)
 	if (parent <= 0 || link_open() != LINK_OPEN)
 		return false;
 	tell_descendants();
+	is_private = true;
 	return true;
 }
 
 static bool join_tree(struct error *err)
 {
 	aim_at_tree(0);
-	if (tree.root == (uint32_t)process.pid)
+	is_private = true;
+	if (destination_is_root())
 		message_remember_terminal();
 	return connect_or_keep_trying("the private collector", err);
 }
@@ -90,7 +117,9 @@ static bool start_tree(const char *output, uint64_t destination, struct error *e
 	if (!output_path(output ? output : DEFAULT_OUTPUT, settings.strings, process.pid, path,
 			 err))
 		return error_prefix(err, "%s",
-				    output ? "SLEEPY_OUTPUT" : "SLEEPY_OUTPUT is not set");
+				    settings.gperftools_path ? "CPUPROFILE"
+				    : output		     ? "SLEEPY_OUTPUT"
+							     : "SLEEPY_OUTPUT is not set");
 	tree = (struct tree){ .destination = destination, .root = process.pid };
 	if (!launch_collector(&tree, path, err))
 		return false;
@@ -122,6 +151,12 @@ bool destination_open(struct error *err)
 		   *socket_path = environment_get("SLEEPY_SOCKET");
 	const char *inherited = environment_get(TREE_VARIABLE),
 		   *runtime = environment_get("XDG_RUNTIME_DIR");
+	char pattern[PATH_MAX];
+	if (settings.gperftools_path) {
+		destination_escape(settings.gperftools_path, pattern);
+		output = pattern;
+	}
+	is_default = !output;
 	uint64_t destination = tree_destination(output, socket_path);
 	if (inherited && tree_parse(inherited, &tree) && tree.destination == destination)
 		return join_tree(err);
@@ -152,7 +187,7 @@ static void report_silence(const struct link *link)
 void destination_close(void)
 {
 	static atomic_bool closed;
-	bool is_root = tree.root == (uint32_t)process.pid;
+	bool is_root = destination_is_root();
 	struct link *link = link_for_last_words(is_root);
 	if (!link && is_root)
 		report_silence(NULL);

@@ -32,6 +32,12 @@ const char *environment_get(const char *name)
 	return *value ? value : NULL;
 }
 
+bool environment_has(const char *name)
+{
+	char **entry = find(name);
+	return entry && *entry;
+}
+
 /* The size of the auxiliary vector, if it lies behind the array that ends at `end`. */
 static size_t vector_size_after(char **end)
 {

@@ -7,6 +7,7 @@
 
 /* NULL if the variable is unset or empty. */
 const char *environment_get(const char *name);
+bool environment_has(const char *name); /* Even if it is empty. */
 MUST_CHECK bool environment_copy(const char *name, char *out, size_t size, struct error *err);
 
 /* Whether the entry `NAME=value` sets the variable `name`, which may itself end in `=...`. */

@@ -4,6 +4,7 @@
 #include "sampler/destination.h"
 #include "sampler/engine.h"
 #include "sampler/environment.h"
+#include "sampler/gperftools.h"
 #include "sampler/libc.h"
 #include "sampler/message.h"
 #include "sampler/modules.h"
@@ -79,6 +80,7 @@ static bool start(struct error *err)
 		thread_start_sampling(WIRE_THREAD_FIRST);
 		calls_begin();
 	}
+	gperftools_begin();
 	return true;
 }
 
@@ -102,6 +104,7 @@ void process_start(void)
 __attribute__((constructor)) static void start_at_the_latest(void)
 {
 	process_start();
+	gperftools_reveal_variables(); /* A preloaded library's constructor runs last. */
 }
 
 void process_after_fork_in_child(void)
@@ -120,6 +123,8 @@ void process_after_fork_in_child(void)
 	mask_settle();
 	if (thread)
 		thread_start_sampling(WIRE_THREAD_FIRST);
+	steering_after_fork();
+	gperftools_after_fork();
 }
 
 void process_announce_child(void)

@@ -10,7 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_HZ = 250, EXACT_HZ = 20, MAX_NAME = 255, MAX_COMMAND = 1500, MAX_LABELS = 1000 };
+enum {
+	DEFAULT_HZ = 250,
+	EXACT_HZ = 20,
+	MAX_GPERFTOOLS_HZ = 4000,
+	MAX_NAME = 255,
+	MAX_COMMAND = 1500,
+	MAX_LABELS = 1000
+};
 _Static_assert(2 * MAX_NAME + MAX_COMMAND + MAX_LABELS + 4 <= sizeof settings.strings, "no room");
 
 extern void *__libc_stack_end; /* Points at argc, which argv follows. */
@@ -33,11 +40,29 @@ static bool read_choice(const char *variable, const char *choices, unsigned *ind
 	return true;
 }
 
+/* gperftools passes over a rate that makes no sense. */
+static long usual_hz(void)
+{
+	long hz = strtol(environment_get("CPUPROFILE_FREQUENCY") ?: "", NULL, 10);
+	return hz > 0 ? MIN(hz, MAX_GPERFTOOLS_HZ) : DEFAULT_HZ;
+}
+
+static void follow_gperftools(void)
+{
+	if (!environment_get("SLEEPY_OUTPUT"))
+		settings.gperftools_path = environment_get("CPUPROFILE");
+	settings.gperftools_wall = environment_get("SLEEPY_WALL")
+					   ? settings.wall
+					   : environment_has("CPUPROFILE_REALTIME");
+	if (settings.gperftools_path)
+		settings.wall = settings.gperftools_wall;
+}
+
 static bool read_rate(struct error *err)
 {
 	const char *value = environment_get("SLEEPY_HZ");
 	char *end = NULL;
-	long hz = value ? strtol(value, &end, 10) : DEFAULT_HZ;
+	long hz = value ? strtol(value, &end, 10) : usual_hz();
 	if (hz < 1 || hz > WIRE_MAX_HZ || (end && *end))
 		return error_set(err, "SLEEPY_HZ=%s is not a whole number from 1 to %d", value,
 				 WIRE_MAX_HZ);
@@ -130,6 +155,7 @@ bool settings_read(struct error *err)
 	settings.engine = engine;
 	settings.transport = transport;
 	settings.wall = !cpu_only;
+	follow_gperftools();
 	settings.chosen = is_chosen(environment_get("SLEEPY_PROGRAMS"));
 	if (settings.chosen)
 		choose_exact_modes(calls);

@@ -13,6 +13,10 @@ struct settings {
 	enum transport transport;
 	bool wall;
 	unsigned exact_modes; /* CALL_MODE_ flags. With any, ticks take no samples. */
+	/* CPUPROFILE, unless SLEEPY_OUTPUT overrides it. The text lasts only while the sampler
+	 * starts. */
+	const char *gperftools_path;
+	bool gperftools_wall; /* Whether its users have asked for blocked time. */
 	bool chosen;	      /* False if SLEEPY_PROGRAMS leaves this program out. */
 	/* The strings of a wire_hello, the program's name first. They are copies, as programs
 	 * overwrite their arguments and environment. */

@@ -3,6 +3,7 @@
 #include "common/wire.h"
 #include "sampler/link.h"
 #include "sampler/signal_mask.h"
+#include "sampler/steering.h"
 #include "unwind/trace.h"
 
 #include <signal.h>
@@ -21,6 +22,8 @@ struct thread {
 	void *perf_page;
 	int64_t perf_period_ns;
 	bool perf_has_ticked;
+
+	struct thread_labels labels;
 
 	/* The handler's. */
 	int64_t owed_ns, least_weight_ns;

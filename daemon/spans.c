@@ -1,0 +1,178 @@
+#include "daemon/spans.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "daemon/state.h"
+#include "daemon/writer.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <utlist.h>
+
+struct span {
+	struct client *client;
+	char *path; /* NULL while none is open. */
+	unsigned flags;
+	struct recording *before; /* NULL if it covers the whole recording. */
+	char *awaited;		  /* The path of the file that the client waits for, or NULL. */
+	struct span *prev, *next;
+};
+
+static bool are_allowed, replace_the_file;
+static char last_path[PATH_MAX] = "nothing, as profiling was never started";
+static struct span *spans;
+
+void spans_allow(void)
+{
+	are_allowed = true;
+}
+
+const char *spans_replacement(void)
+{
+	return replace_the_file ? last_path : NULL;
+}
+
+static struct span *find_span(const struct client *client)
+{
+	struct span *span;
+	DL_FOREACH(spans, span)
+		if (span->client == client)
+			break;
+	return span;
+}
+
+static void on_written(const char *path, const char *failure)
+{
+	if (!failure)
+		snprintf(last_path, sizeof last_path, "%s", path);
+	struct span *span;
+	DL_FOREACH(spans, span) {
+		if (span->awaited && strcmp(span->awaited, path) == 0) {
+			channel_notify(&span->client->channel,
+				       failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN,
+				       failure ?: path);
+			free(TAKE(span->awaited));
+			return;
+		}
+	}
+}
+
+static bool belongs(const struct span *span, const struct row_key *key)
+{
+	return (!span->before || key->origin == span->client->origin) &&
+	       (!(span->flags & WIRE_SPAN_CPU_ONLY) || state_uses_cpu(key->state));
+}
+
+static struct row gain_of(const struct span *span, const struct row *row)
+{
+	const struct row *before = NULL;
+	if (span->before)
+		HASH_FIND(hh, span->before->rows, &row->key, sizeof row->key, before);
+	return (struct row){ .key = row->key,
+			     .count = row->count - (before ? before->count : 0),
+			     .time_ns = row->time_ns - (before ? before->time_ns : 0) };
+}
+
+/* Time just after a thread's last sample goes to that sample's stack. Where the sample came before
+ * the span, so did the time. */
+static void add_gains(const struct span *span, const struct row *all, struct row **gains)
+{
+	struct row *seen = NULL;
+	for (const struct row *row = all; row; row = row->hh.next)
+		rows_add(&seen,
+			 &(struct row_key){ .stack = row->key.stack, .origin = row->key.origin },
+			 gain_of(span, row).count, 0);
+	for (const struct row *row = all; row; row = row->hh.next) {
+		struct row gain = gain_of(span, row), *found;
+		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
+		HASH_FIND(hh, seen, &key, sizeof key, found);
+		bool is_marker = key.stack->places[0]->binary->kind == BINARY_MARKER;
+		if (belongs(span, &row->key) && (found || is_marker || key.origin->counts_calls))
+			rows_add(gains, &row->key, gain.count, gain.time_ns);
+	}
+	rows_free(&seen);
+}
+
+static void write_span(const struct span *span)
+{
+	struct recording *snapshot = recording_snapshot(span->client->recording, false);
+	struct row *all = TAKE(snapshot->rows);
+	add_gains(span, all, &snapshot->rows);
+	rows_free(&all);
+	snapshot->has_wall &= (span->flags & WIRE_SPAN_WALL) != 0;
+	if (span->before) {
+		snapshot->start_unix_ns += span->before->end_ns - snapshot->start_ns;
+		snapshot->start_ns = span->before->end_ns;
+	}
+	writer_submit(snapshot, span->path, on_written);
+}
+
+static void close_span(struct span *span)
+{
+	free(TAKE(span->path));
+	recording_free(TAKE(span->before));
+}
+
+static void open_span(struct client *client, char *path, unsigned flags)
+{
+	struct span *span = find_span(client);
+	if (!span) {
+		span = xcalloc(1, sizeof *span);
+		span->client = client;
+		DL_APPEND(spans, span);
+	}
+	close_span(span);
+	span->path = path;
+	span->flags = flags;
+	if (!(flags & WIRE_SPAN_WHOLE_RUN))
+		span->before = recording_snapshot(client->recording, false);
+}
+
+void spans_take_request(struct client *client, const struct wire_span *record)
+{
+	static bool is_flushing; /* That reads further records. */
+	enum wire_span_action action = record->action;
+	unsigned flags = record->header.flags;
+	AUTO_FREE char *path = xstrdup(record->path);
+	if (!are_allowed || client->uid != geteuid() || is_flushing || path[0] != '/') {
+		channel_notify(
+			&client->channel, WIRE_NOTICE_FAILED,
+			"only a private collector of the program's own user writes files for it");
+		return;
+	}
+	replace_the_file |= flags & WIRE_SPAN_REPLACES_FILE;
+	if (action == WIRE_SPAN_NOTHING)
+		return;
+	is_flushing = true;
+	client_flush(client, clock_ns(CLOCK_MONOTONIC));
+	is_flushing = false;
+	struct span *span = find_span(client);
+	if (client->is_finished)
+		return;
+	if (action == WIRE_SPAN_START) {
+		open_span(client, TAKE(path), flags);
+		channel_notify(&client->channel, WIRE_NOTICE_WRITTEN, "");
+	} else if (!span || !span->path) {
+		channel_notify(&client->channel, WIRE_NOTICE_FAILED,
+			       "the link to the collector broke after profiling had started");
+	} else {
+		free(span->awaited);
+		span->awaited = xstrdup(span->path);
+		write_span(span);
+		if (action == WIRE_SPAN_STOP)
+			close_span(span);
+	}
+}
+
+void spans_leave(struct client *client)
+{
+	struct span *span = find_span(client);
+	if (!span)
+		return;
+	DL_DELETE(spans, span);
+	if (span->path)
+		write_span(span);
+	close_span(span);
+	free(span->awaited);
+	free(span);
+}

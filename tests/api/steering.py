@@ -1,0 +1,13 @@
+"""What the tests of sleepy.h and of gperftools' interface share."""
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
+from harness import ROOT, ProductTest, eventually, finish, printed  # noqa: E402, F401
+from profiles import Profile  # noqa: E402, F401
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+
+
+def functions(profile):
+    return {name for sample in profile.samples for name in sample.functions}
