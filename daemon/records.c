@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/markers.h"
 #include "daemon/call_counts.h"
+#include "daemon/faults.h"
 #include "daemon/observer.h"
 #include "daemon/spans.h"
 #include "daemon/state.h"
@@ -195,13 +196,21 @@ static struct stack *stack_of_sample(struct thread *thread, const struct wire_sa
 	return unwinder_finish(&unwinder, *registers, &copy, &trace);
 }
 
+static void reject(const struct client *client)
+{
+	fault(FAULT_BAD_RECORD, "process %d sent a damaged record", client->pid);
+}
+
 /* Returns a reference. */
 static struct stack *file_sample(struct thread *thread, const struct wire_sample *sample)
 {
 	if (sample->header.flags & WIRE_SAMPLE_PAUSED)
 		return paused_stack();
 	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);
-	return stack ? steering_file_tick(thread, stack) : stack_of_marker(MARKER_LOST);
+	if (stack)
+		return steering_file_tick(thread, stack);
+	reject(thread->client);
+	return stack_of_marker(MARKER_LOST);
 }
 
 static bool is_possible_weight(int64_t weight_ns)
@@ -211,10 +220,12 @@ static bool is_possible_weight(int64_t weight_ns)
 
 static void take_sample(struct client *client, const struct wire_sample *sample, int64_t now_ns)
 {
+	if (!sample || !is_possible_weight(sample->weight_ns)) {
+		reject(client);
+		return;
+	}
 	struct thread *thread =
-		is_possible_weight(sample->weight_ns) && !client->origin->counts_calls
-			? thread_for(client, sample->tid, now_ns)
-			: NULL;
+		client->origin->counts_calls ? NULL : thread_for(client, sample->tid, now_ns);
 	if (!thread)
 		return;
 	AUTO_STACK struct stack *stack = file_sample(thread, sample);
@@ -234,7 +245,7 @@ static void take_loss(void *context, uint32_t tid, int64_t weight_ns)
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
 	if (thread && !thread->is_finished && is_possible_weight(weight_ns))
 		thread_add_tick(thread, marker, STATE_COMPUTING, weight_ns);
-	client_warn(client, "the collector fell behind, so some samples were lost");
+	client_count_loss(client, is_possible_weight(weight_ns) ? weight_ns : 0);
 }
 
 /* Counts of losses overtake the records, so the thread's beginning may be yet to come. */
@@ -262,6 +273,8 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_MODULE:
 		if (record_as_module(record))
 			take_module(client, record_as_module(record));
+		else
+			reject(client);
 		break;
 	case WIRE_MODULE_GONE:
 		if (AS(wire_module_gone, record))
@@ -275,13 +288,14 @@ static void take_record(struct client *client, const struct wire_header *record,
 		take_losses(client, true); /* Before their thread's accounts close. */
 		if (AS(wire_thread, record))
 			take_report(client, AS(wire_thread, record));
+		else
+			reject(client);
 		break;
 	case WIRE_EXEC_FAILED:
 		client->exec = (struct exec_point){ 0 };
 		break;
 	case WIRE_SAMPLE:
-		if (AS(wire_sample, record))
-			take_sample(client, AS(wire_sample, record), now_ns);
+		take_sample(client, AS(wire_sample, record), now_ns);
 		break;
 	case WIRE_LOST:
 		if (lost)
@@ -298,6 +312,10 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_SPAN:
 		if (AS(wire_span, record))
 			spans_take_request(client, AS(wire_span, record));
+		break;
+	case WIRE_PACE:
+		if (AS(wire_pace, record))
+			client_take_pace(client, AS(wire_pace, record));
 		break;
 	case WIRE_SPAWN:
 		client->spawns++;

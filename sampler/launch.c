@@ -116,8 +116,8 @@ static long listen_for_tree(struct tree *tree)
 
 static bool is_for_the_program_alone(const char *entry)
 {
-	static const char *const names[] = { "LD_PRELOAD", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE",
-					     TREE_VARIABLE };
+	static const char *const names[] = { "LD_PRELOAD", "LD_AUDIT",	    "LD_DEBUG",
+					     "LD_PROFILE", "SLEEPY_OUTPUT", TREE_VARIABLE };
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (environment_entry_sets(entry, names[i]))
 			return true;

@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -84,6 +85,13 @@ static bool start(struct error *err)
 	return true;
 }
 
+/* Under a system-wide preload it would record its own work, or start collectors without end. */
+static bool is_a_collector(void)
+{
+	return strcmp(program_invocation_short_name, "sleepyd") == 0 &&
+	       !environment_get("SLEEPY_OUTPUT");
+}
+
 void process_start(void)
 {
 	static bool tried;
@@ -92,6 +100,11 @@ void process_start(void)
 	tried = true;
 	int saved_errno = errno;
 	libc_resolve();
+	if (is_a_collector()) {
+		engine_retire();
+		errno = saved_errno;
+		return;
+	}
 	/* A set-user-ID program must not write where its caller's environment says. */
 	struct error err;
 	if (!getauxval(AT_SECURE) && !start(&err)) {

@@ -49,7 +49,7 @@ static _Noreturn void become_worker(int socket, bool is_guest)
 	for (int fd = 0; fd <= (is_guest ? STDERR_FILENO : STDOUT_FILENO); fd++)
 		dup2(nowhere, fd);
 	closefrom(WORKER_SOCKET_FD + 1);
-	unsetenv("LD_PRELOAD");
+
 	char *arguments[] = { "sleepyd", WORKER_FLAG, NULL }, *nothing[] = { NULL };
 	/* The first is still this version after an upgrade. */
 	const char *programs[] = { "/proc/self/exe", (const char *)getauxval(AT_EXECFN) };
