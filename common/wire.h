@@ -120,7 +120,7 @@ enum { WIRE_EXIT_WAITING = 1 }; /* The process waits for a notice that the file 
 struct wire_thread {
 	struct wire_header header;
 	uint32_t tid;
-	uint32_t reserved;
+	uint32_t preemptions;	     /* Involuntary context switches, plus 1; 0 if unknown. */
 	int64_t time_ns;	     /* CLOCK_MONOTONIC. */
 	int64_t cpu_ns;		     /* This and the next are -1 if unknown. */
 	int64_t sleeps;		     /* Voluntary context switches. */

@@ -92,7 +92,8 @@ static void hand_to_pool(struct ledger *ledger, enum kind kind, struct pooled_ti
 	}
 	pools_add_time(&recording->pools, &ledger->key, time, ledger->period_ns);
 	ledger->emitted_cpu_ns += time.cpu_ns;
-	ledger->emitted_off_cpu_ns += time.runnable_ns + time.blocked_ns;
+	ledger->emitted_off_cpu_ns +=
+		time.runnable_ns + time.blocked_ns + time.plain.time_ns + time.mixed.time_ns;
 	recording->changes++;
 }
 
@@ -204,13 +205,17 @@ static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 static void settle_brief_off_cpu(struct ledger *ledger, const struct totals *totals)
 {
 	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
-	struct pooled_time time = { .runnable_ns = totals->sleeps == 0
-							   ? due
-							   : MIN(ledger->preempted_ns, due) };
+	bool is_counted = totals->sleeps > 0 && totals->preemptions >= 0 && !ledger->is_blind;
+	struct pooled_time time = { .runnable_ns = totals->sleeps == 0 ? due
+						   : is_counted	       ? 0
+								: MIN(ledger->preempted_ns, due) };
 	ledger->preempted_ns = 0;
 	due -= time.runnable_ns;
 	if (ledger->is_blind)
 		emit_marker(ledger, MARKER_NO_STACK, STATE_BLOCKED, due);
+	else if (is_counted)
+		*(totals->preemptions ? &time.mixed : &time.plain) =
+			(struct absence){ due, totals->sleeps };
 	else
 		time.blocked_ns = due;
 	if (reckons_own_cpu(ledger, totals) && nominal_ns(ledger, ON_CPU) > 0) {

@@ -16,6 +16,7 @@ struct entry {
 struct totals {
 	int64_t life_ns, cpu_ns;
 	int64_t sleeps;		  /* Since the last settlement; -1 if unknown. */
+	int64_t preemptions;	  /* -1 unless it has ended, and said so. */
 	int64_t cost_of_sleep_ns; /* The CPU time that one takes. */
 	bool is_running;	  /* If so, `cpu_ns` may be a kernel tick old. */
 };

@@ -6,7 +6,7 @@
 
 /* More time than this per nominal weight, with so many periods for chance, is not due to chance or
  * load: some of the threads could not be sampled. */
-enum { MAX_SCALE = 4, CHANCE_PERIODS = 8 };
+enum { MAX_SCALE = 4, CHANCE_PERIODS = 8, ENOUGH_SLEEPS = 16 };
 
 struct pool {
 	char *kind;
@@ -40,6 +40,12 @@ void pools_add_sample(struct pool **pools, const struct row_key *key, int64_t co
 	rows_add(&pool_for(pools, key)->samples, key, count, time_ns);
 }
 
+static void add_absence(struct absence *sum, struct absence added)
+{
+	sum->time_ns = add_saturating(sum->time_ns, added.time_ns);
+	sum->sleeps = add_saturating(sum->sleeps, added.sleeps);
+}
+
 void pools_add_time(struct pool **pools, const struct row_key *key, struct pooled_time time,
 		    int64_t period_ns)
 {
@@ -48,6 +54,8 @@ void pools_add_time(struct pool **pools, const struct row_key *key, struct poole
 	pool->time.cpu_ns = add_saturating(pool->time.cpu_ns, time.cpu_ns);
 	pool->time.runnable_ns = add_saturating(pool->time.runnable_ns, time.runnable_ns);
 	pool->time.blocked_ns = add_saturating(pool->time.blocked_ns, time.blocked_ns);
+	add_absence(&pool->time.plain, time.plain);
+	add_absence(&pool->time.mixed, time.mixed);
 	pool->period_ns = MAX(pool->period_ns, period_ns);
 }
 
@@ -84,6 +92,21 @@ static void spread(const struct pool *pool, int state, int64_t time_ns, struct r
 	}
 }
 
+/* A sleep is taken to last as long whether or not its thread is also preempted. Where too few show
+ * how long that is, it all counts as sleep. */
+static void sort_absences(struct pool *pool)
+{
+	struct pooled_time *time = &pool->time;
+	double slept_ns = (double)time->mixed.time_ns;
+	if (time->plain.sleeps >= ENOUGH_SLEEPS)
+		slept_ns = MIN(slept_ns, (double)time->plain.time_ns / (double)time->plain.sleeps *
+						 (double)time->mixed.sleeps);
+	int64_t preempted_ns = MAX(0, time->mixed.time_ns - (int64_t)MIN(slept_ns, INT64_MAX / 2));
+	time->runnable_ns = add_saturating(time->runnable_ns, preempted_ns);
+	time->blocked_ns = add_saturating(add_saturating(time->blocked_ns, time->plain.time_ns),
+					  time->mixed.time_ns - preempted_ns);
+}
+
 static void free_pool(struct pool *pool)
 {
 	rows_free(&pool->samples);
@@ -94,7 +117,8 @@ static void free_pool(struct pool *pool)
 
 void pools_settle(struct pool **pools, struct row **rows)
 {
-	for (const struct pool *pool = *pools; pool; pool = pool->hh.next) {
+	for (struct pool *pool = *pools; pool; pool = pool->hh.next) {
+		sort_absences(pool);
 		add_marker(pool, MARKER_START_UP, STATE_COMPUTING, pool->time.start_up_ns, rows);
 		spread(pool, STATE_COMPUTING, pool->time.cpu_ns, rows);
 		spread(pool, STATE_RUNNABLE, pool->time.runnable_ns, rows);

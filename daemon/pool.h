@@ -9,6 +9,11 @@ struct pool;
 
 struct pooled_time {
 	int64_t start_up_ns, cpu_ns, runnable_ns, blocked_ns;
+	/* Time off the CPU of threads that only slept, which is blocked time too, and of those that
+	 * were preempted as well. The first show how much of the second went to sleeps. */
+	struct absence {
+		int64_t time_ns, sleeps;
+	} plain, mixed;
 };
 
 /* Both take their own references. `key` says which thread; `time_ns` is the nominal weight. The

@@ -66,6 +66,9 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 	if (report->cpu_ns >= 0)
 		thread_take_cpu_clock(thread, report->cpu_ns);
 	thread->sleeps = report->sleeps;
+	*(report->header.type == WIRE_THREAD_BEGIN ? &thread->first_preemptions
+						   : &thread->last_preemptions) =
+		report->preemptions;
 	thread->stack_top = report->stack_top;
 	thread->root_sp = report->root_sp;
 }
@@ -88,6 +91,10 @@ void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settle
 					  thread->sleeps >= thread->sleeps_when_settled
 				  ? MIN(thread->sleeps - thread->sleeps_when_settled, INT32_MAX)
 				  : -1,
+		.preemptions =
+			thread->first_preemptions && thread->last_preemptions
+				? (int64_t)(thread->last_preemptions - thread->first_preemptions)
+				: -1,
 		.cost_of_sleep_ns = loop_cost_of_sleep_ns(),
 		.is_running = !thread->seen.is_asleep,
 	};

@@ -39,10 +39,11 @@ struct thread {
 	struct task task; /* Its tid is 0 until it has been found in /proc. */
 
 	int64_t began_ns, settled_ns;
-	int64_t missed_ns;		     /* When /proc stopped showing it, or 0. */
-	int64_t cpu_at_begin_ns;	     /* -1 until the first reading. */
-	int64_t cpu_ns;			     /* The last reading, plus the ticks since. */
-	int64_t sleeps, sleeps_when_settled; /* -1 if unknown. */
+	int64_t missed_ns;			      /* When /proc stopped showing it, or 0. */
+	int64_t cpu_at_begin_ns;		      /* -1 until the first reading. */
+	int64_t cpu_ns;				      /* The last reading, plus the ticks since. */
+	int64_t sleeps, sleeps_when_settled;	      /* -1 if unknown. */
+	uint32_t first_preemptions, last_preemptions; /* As in struct wire_thread. */
 	struct ledger ledger;
 	struct observation seen;
 	UT_hash_handle hh;

@@ -7,23 +7,19 @@
 
 _Thread_local struct thread *current_thread;
 
-static int64_t count_sleeps(void)
-{
-	struct rusage usage = { .ru_nvcsw = -1 };
-	kernel_call(getrusage, RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
-
 void thread_report(struct link *link, enum wire_type type, unsigned flags)
 {
 	if (!link)
 		return;
 	struct thread *thread = current_thread;
+	struct rusage usage = { .ru_nvcsw = -1, .ru_nivcsw = -1 };
+	kernel_call(getrusage, RUSAGE_THREAD, &usage);
 	struct wire_thread record = {
 		.header = { .size = sizeof record, .type = type, .flags = flags },
 		.time_ns = kernel_clock_ns(CLOCK_MONOTONIC),
 		.cpu_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID),
-		.sleeps = count_sleeps(),
+		.sleeps = usage.ru_nvcsw,
+		.preemptions = usage.ru_nivcsw + 1,
 	};
 	kernel_call(prctl, PR_GET_NAME, record.name);
 	if (thread) {

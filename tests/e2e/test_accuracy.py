@@ -95,11 +95,12 @@ class Accuracy(ProductTest):
             for engine, env in ENGINES.items():
                 done = self.scratch.profile(["./brief", kind], {**env, "SLEEPY_HZ": 250})
                 truth = printed("seconds", done.err)
+                # Which part of a life a wait for the CPU fell in is estimated from other lives.
+                variances = dict(computes=0, sleeps=printed("variance", done.err)["delays"])
                 for name, seen in (("computes", done.profile.cpu), ("sleeps", done.profile.wall)):
                     with self.subTest(kind=kind, engine=engine, name=name):
-                        self.assertAlmostEqual(
-                            seen(name), truth[name], delta=5 * math.sqrt(truth[name] * PERIOD)
-                        )
+                        error = math.sqrt(truth[name] * PERIOD + variances[name])
+                        self.assertAlmostEqual(seen(name), truth[name], delta=5 * error)
 
     def test_many_idle_threads(self):
         done = self.scratch.profile([self.scratch.build("crowd.c"), 500])

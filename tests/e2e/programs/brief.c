@@ -19,12 +19,14 @@ KEEP static void sleeps(void)
 
 static void *live(void *unused)
 {
-	double cpu = cpu_seconds();
+	double born = wall_seconds(), cpu = cpu_seconds();
 	computes();
 	sums[0] += cpu_seconds() - cpu;
 	double wall = wall_seconds();
 	sleeps();
 	sums[1] += wall_seconds() - wall;
+	double delay = wall_seconds() - born - 0.002;
+	sums[2] += delay * delay;
 	return unused;
 }
 
@@ -43,5 +45,6 @@ int main(int argc, char **argv)
 			wait(NULL);
 	}
 	fprintf(stderr, "seconds computes %f\nseconds sleeps %f\n", sums[0], sums[1]);
+	fprintf(stderr, "variance delays %f\n", sums[2]);
 	return 0;
 }
