@@ -25,16 +25,15 @@ void births_open(struct births *births)
 	births->last_id = births->ripe_id = read_last_id(births);
 }
 
-void births_list(struct births *births, void (*visit)(int pid, int parent))
+void births_list(struct births *births, void (*visit)(int pid))
 {
 	/* An id is handed out a while before its process shows, so each is tried in two calls. */
 	int id = births->ripe_id, last_id = read_last_id(births);
 	for (int count = 0; id != last_id && count < MAX_PER_CALL; count++) {
 		id = id + 1 == births->max_id ? 1 : id + 1;
-		struct process_facts facts;
 		clockid_t clock; /* Threads, and processes that have gone, have none. */
-		if (clock_getcpuclockid(id, &clock) == 0 && process_facts_read(id, &facts))
-			visit(id, facts.parent);
+		if (clock_getcpuclockid(id, &clock) == 0)
+			visit(id);
 	}
 	births->ripe_id = id == last_id ? births->last_id : id;
 	births->last_id = id;

@@ -9,4 +9,4 @@ struct births {
 
 void births_open(struct births *births);
 /* In order of birth. A process may be named in two calls. */
-void births_list(struct births *births, void (*visit)(int pid, int parent));
+void births_list(struct births *births, void (*visit)(int pid));

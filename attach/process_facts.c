@@ -15,7 +15,7 @@
 
 enum { MAX_NAME = 255, MAX_COMMAND = 1500 };
 /* From proc(5): fields of `stat`, and bits of its flags. */
-enum { STAT_STATE = 3, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
+enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
 enum { FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
 
 #define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))
@@ -34,10 +34,9 @@ static size_t read_start(int pid, const char *name, char *text, size_t size)
 /* The process's own `stat` would add up all of its threads. */
 static bool read_stat(int pid, int tid, uint64_t fields[STAT_START_STACK + 1])
 {
-	char name[64], text[1024];
-	snprintf(name, sizeof name, "task/%d/stat", tid);
-	read_start(pid, name, text, sizeof text);
-	const char *at = strrchr(text, ')');
+	char text[1024] = "";
+	AUTO_CLOSE int fd = procfs_open_task(pid, tid, "stat");
+	const char *at = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
 	for (int number = STAT_STATE; at && number <= STAT_START_STACK; number++)
 		if ((at = strchr(at + 1, ' ')))
 			fields[number] = strtoull(at, NULL, 10);
@@ -66,7 +65,6 @@ bool process_facts_read(int pid, struct process_facts *out)
 	uint64_t caught = strtoull(procfs_field(text, "\nSigCgt:"), NULL, 16);
 	*out = (struct process_facts){
 		.process = atoi(procfs_field(text, "\nTgid:")),
-		.parent = atoi(procfs_field(text, "\nPPid:")),
 		.tracer = atoi(procfs_field(text, "\nTracerPid:")),
 		.capabilities = strtoull(procfs_field(text, "\nCapPrm:"), NULL, 16),
 		.is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD,
@@ -80,16 +78,25 @@ bool process_facts_read(int pid, struct process_facts *out)
 	return true;
 }
 
+int process_parent(int pid)
+{
+	uint64_t fields[STAT_START_STACK + 1];
+	return read_stat(pid, pid, fields) ? (int)fields[STAT_PARENT] : 0;
+}
+
 bool image_facts_read(int pid, struct image_facts *out)
 {
 	uint64_t fields[STAT_START_STACK + 1];
 	int tid = procfs_live_thread(pid);
 	if (!tid || !read_stat(pid, tid, fields))
 		return false;
+	uint64_t first_sp = fields[STAT_START_STACK], end_code = fields[STAT_END_CODE];
+	if (tid != pid && !read_stat(pid, pid, fields)) /* No other thread has ever called exec. */
+		return false;
 	*out = (struct image_facts){
-		.is_loaded = fields[STAT_END_CODE] > 1,
-		.is_inherited = tid == pid && fields[STAT_FLAGS] & FLAG_FORKED_WITHOUT_EXEC,
-		.first_sp = fields[STAT_START_STACK],
+		.is_loaded = end_code > 1,
+		.is_inherited = fields[STAT_FLAGS] & FLAG_FORKED_WITHOUT_EXEC,
+		.first_sp = first_sp,
 	};
 	return true;
 }

@@ -5,7 +5,7 @@
 
 struct process_facts {
 	int process; /* Differs from the id that was asked for if that is a thread's. */
-	int parent, tracer;
+	int tracer;
 	uint32_t uid, gid;  /* The real ones. */
 	bool has_other_ids; /* Effective or saved ones. */
 	uint64_t capabilities;
@@ -14,6 +14,8 @@ struct process_facts {
 };
 
 bool process_facts_read(int pid, struct process_facts *out);
+
+int process_parent(int pid); /* 0 if it has gone. */
 
 struct image_facts {
 	bool is_loaded;	   /* False in the middle of exec, or if that is hidden from us. */

@@ -141,6 +141,7 @@ void roster_open(struct roster *roster, struct image *image, uint64_t first_sp, 
 	procfs_list_threads(image->pid, enrol_old, &(struct opening){ roster, is_young });
 	read_process_clock(roster);
 	roster->explained_ns = roster->process_ns;
+	roster->attended_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Its clock cannot be read any more, but the process's has its last stretch. */
@@ -148,6 +149,7 @@ static struct wire_thread last_report(struct roster *roster, struct enrolled *th
 				      int64_t now_ns)
 {
 	struct wire_thread report = report_of(roster, thread, WIRE_THREAD_END);
+	report.time_ns = MAX(report.time_ns, thread->is_active ? 0 : roster->complete_ns);
 	int64_t gap_ns = now_ns - report.time_ns, tail_ns = 0;
 	if (thread->is_active)
 		tail_ns = MAX(0, MIN(roster->process_ns - roster->explained_ns,
@@ -257,8 +259,11 @@ bool roster_attend(struct roster *roster, int64_t now_ns, int64_t round_ns)
 	if (HASH_COUNT(roster->all) <= FEW_THREADS ||
 	    pace_allows(&roster->clock_pace, now_ns, CLOCK_SHARE))
 		read_process_clock(roster);
+	roster->attended_ns = now_ns;
 	bool any_ran = look_at_active(roster, 0, now_ns, round_ns);
 	size_t count = procfs_count_threads(roster->image->pid);
+	if (count == HASH_COUNT(roster->all))
+		roster->complete_ns = now_ns;
 	bool knows_all = find_new(roster, count, now_ns, round_ns);
 	if ((roster->process_ns - roster->explained_ns >= WORTH_A_SWEEP_NS ||
 	     count < HASH_COUNT(roster->all)) &&
@@ -280,8 +285,7 @@ void roster_close(struct roster *roster, enum wire_type last_word)
 	struct enrolled *first = find(roster, roster->image->pid);
 	if (first && last_word == WIRE_EXEC)
 		report = report_of(roster, first, last_word);
-	else
-		report.time_ns = now_ns;
+	report.time_ns = last_word == WIRE_EXEC ? roster->attended_ns : now_ns;
 	feed_thread(&roster->image->feed, &report);
 	HASH_FREE_ALL(roster->all, free);
 	free(roster->active.items);

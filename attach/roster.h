@@ -15,7 +15,8 @@ struct roster {
 	clockid_t clock;
 	int64_t process_ns,
 		explained_ns; /* The clock's last reading, and the part accounted for. */
-	int64_t listed_ns;
+	int64_t listed_ns, attended_ns;
+	int64_t complete_ns; /* When the number of threads last showed none to be missing. */
 	uint64_t first_sp;
 	bool has_inner_ids;
 	struct pace clock_pace, list_pace, sweep_pace;

@@ -17,8 +17,10 @@
 
 #define SHORTEST_ROUND_NS MILLISECOND_NS
 #define SHORT_TURN_NS (300 * MICROSECOND_NS)
-#define WATCHING_ROUND_NS (25 * MILLISECOND_NS) /* While it only waits for a static program. */
+#define WATCHING_ROUND_NS (20 * MILLISECOND_NS) /* While it only waits for a static program. */
 #define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
+#define LONGEST_PAUSE_NS (100 * MILLISECOND_NS)
+enum { ROUNDS_PER_CHECK = 32 }; /* Whether the collector lives. */
 
 static struct attach_plan *plan;
 static const struct tree *tree;
@@ -41,12 +43,12 @@ static struct subject *add_subject(int pid, bool is_young)
 }
 
 /* One whose parent has ended at once is known by the variable that it has inherited. */
-static void adopt_if_descendant(int pid, int parent)
+static void adopt_if_descendant(int pid)
 {
 	char assignment[TREE_TEXT_SIZE];
 	tree_format(tree, assignment);
 	if (!find_subject(pid) &&
-	    (find_subject(parent) || process_has_variable(pid, assignment, "")))
+	    (find_subject(process_parent(pid)) || process_has_variable(pid, assignment, "")))
 		add_subject(pid, true);
 }
 
@@ -82,36 +84,37 @@ static void wait_until(int64_t deadline_ns, int control)
 	} while (!is_asked_to_end && clock_ns(CLOCK_MONOTONIC) < deadline_ns);
 }
 
-/* Returns whether any process is being sampled, or about to be. */
-static bool run_round(int64_t round_ns, struct births *births)
+/* Returns how long the next round may wait. */
+static int64_t run_round(int64_t round_ns, struct births *births)
 {
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), pause_ns = LONGEST_PAUSE_NS;
 	if (births)
 		births_list(births, adopt_if_descendant);
-	bool is_sampling = !plan->is_for_static_only;
 	struct subject *subject, *next;
 	HASH_ITER(hh, subjects, subject, next) {
 		is_asked_to_end |= feed_is_unwanted(&subject->image.feed);
-		if (subject_attend(subject, now_ns, round_ns)) {
-			is_sampling |= subject->is_sampled;
+		if (subject_attend(subject, now_ns, round_ns, HASH_COUNT(subjects))) {
+			pause_ns = MIN(pause_ns, subject->is_sampled || !plan->is_for_static_only
+							 ? round_ns
+							 : MAX(WATCHING_ROUND_NS,
+							       subject->next_look_ns - now_ns));
 		} else {
 			HASH_DEL(subjects, subject);
 			subject_free(subject);
 		}
 	}
-	return is_sampling;
+	return pause_ns;
 }
 
 static void follow(int control, struct births *births)
 {
 	int64_t round_ns = MAX(SHORTEST_ROUND_NS, MIN(plan->period_ns, LONGEST_ROUND_NS));
-	bool is_sampling = !plan->is_for_static_only;
+	int64_t pause_ns = plan->is_for_static_only ? WATCHING_ROUND_NS : round_ns;
 	for (unsigned round = 0; subjects && !is_asked_to_end; round++) {
 		/* A random length keeps the rounds from falling into step with the program. */
-		int64_t pause_ns = is_sampling ? round_ns : WATCHING_ROUND_NS;
 		wait_until(clock_ns(CLOCK_MONOTONIC) + pause_ns / 2 + random() % pause_ns, control);
-		is_sampling = run_round(round_ns, births);
-		if (round % 64 == 0 && !procfs_live_thread((int)tree->collector))
+		pause_ns = run_round(round_ns, births);
+		if (round % ROUNDS_PER_CHECK == 0 && !procfs_live_thread((int)tree->collector))
 			break;
 	}
 	HASH_FREE_ALL(subjects, subject_free);

@@ -5,12 +5,15 @@
 struct subject {
 	struct image image;
 	struct roster roster;
+	bool is_sampled; /* Otherwise `roster` is closed. */
+	int64_t next_look_ns;
 
 	/* Private. */
 	const struct tree *tree;
-	bool is_sampled;   /* Otherwise `image` has no feed, and `roster` is closed. */
 	bool is_inherited; /* Its memory may be its parent's too, so that shows no exec. */
 	bool is_young;
+	clockid_t clock;
+	int64_t cpu_ns, changed_ns;
 	UT_hash_handle hh;
 };
 
@@ -25,4 +28,5 @@ MUST_CHECK bool subject_begin(struct subject *subject, struct error *err);
 MUST_CHECK bool subject_announce(struct subject *subject, struct error *err);
 
 /* One round. False once the process has ended. */
-bool subject_attend(struct subject *subject, int64_t now_ns, int64_t round_ns);
+bool subject_attend(struct subject *subject, int64_t now_ns, int64_t round_ns,
+		    size_t subject_count);

@@ -21,6 +21,8 @@
  * no LD_PRELOAD. */
 #define MAX_LINGER_NS SECOND_NS
 
+enum { MANY_CLIENTS = 100 };
+
 static struct tree tree;
 static struct recording *recording;
 static int outcome_fd = -1;
@@ -104,12 +106,16 @@ static struct written follow_tree(const struct private_options *options)
 	struct exit_watch root;
 	exit_watch_start(&root, options->root);
 	struct written written = { 0 };
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), active_ns = now_ns;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), active_ns = now_ns, next_census_ns = 0;
 	int64_t stop_ns = options->duration_ns ? now_ns + options->duration_ns : INT64_MAX;
 	while (now_ns < stop_ns && !loop_was_asked_to_stop()) {
 		collector_turn(MIN(stop_ns, now_ns + POLL_NS));
 		now_ns = clock_ns(CLOCK_MONOTONIC);
+		if (now_ns < next_census_ns)
+			continue;
 		struct census census = collector_census();
+		if (census.active > MANY_CLIENTS) /* Counting them takes a while. */
+			next_census_ns = now_ns + 2 * POLL_NS;
 		active_ns = census.active ? now_ns : active_ns;
 		if (!writer_is_idle() ||
 		    !(written.time_ns || census.waiting || exit_watch_has_ended(&root)))

@@ -29,7 +29,7 @@ static int open_file(int pid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static int open_task_file(int pid, int tid, const char *name)
+int procfs_open_task(int pid, int tid, const char *name)
 {
 	char path[PATH_SIZE];
 	snprintf(path, sizeof path, "task/%d/%s", tid, name);
@@ -38,7 +38,7 @@ static int open_task_file(int pid, int tid, const char *name)
 
 static bool read_task_file(int pid, int tid, const char *name, char *text, size_t size)
 {
-	AUTO_CLOSE int fd = open_task_file(pid, tid, name);
+	AUTO_CLOSE int fd = procfs_open_task(pid, tid, name);
 	return read_text(fd, text, size);
 }
 
@@ -164,7 +164,7 @@ static bool may_keep(int fd)
 static bool read_kept(const struct task *task, const char *name, int *fd, char *text, size_t size)
 {
 	if (*fd < 0)
-		*fd = open_task_file(task->pid, task->tid, name);
+		*fd = procfs_open_task(task->pid, task->tid, name);
 	bool done = read_text(*fd, text, size);
 	if (!may_keep(*fd))
 		close_fd(fd);

@@ -20,6 +20,7 @@ void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *c
  * only under another. 0 if all have ended. */
 int procfs_live_thread(int pid);
 int procfs_open(int pid, const char *name); /* Under that thread. */
+int procfs_open_task(int pid, int tid, const char *name);
 /* What follows `key` in a file such as `status`, or "". `key` includes the line break before it,
  * which a thread's name cannot hold unescaped. */
 const char *procfs_field(const char *text, const char *key);

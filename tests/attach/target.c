@@ -92,6 +92,7 @@ static void *idle_thread(void *gate)
 static void *waking_thread(void *gate)
 {
 	idle_thread(gate);
+	nap();
 	work();
 	return NULL;
 }
@@ -118,7 +119,7 @@ static void wake_one_of_many(void)
 	REQUIRE(pthread_create(&thread, NULL, waking_thread, &own_gate) == 0);
 	pthread_barrier_wait(&own_gate);
 	meet();
-	nap();
+	usleep(1000000);
 	pthread_barrier_wait(&own_gate);
 	pthread_join(thread, NULL);
 }

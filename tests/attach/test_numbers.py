@@ -56,7 +56,9 @@ class Numbers(AttachTest):
         with self.waiting(["./target", "many", "meet"]) as program:
             with self.attached(program.pid) as sleepy:
                 go_on(program)
+            nap = printed("took", finish(program).err)["nap"]
         self.assert_near(sleepy.profile.cpu("waking_thread", "work"), 0.2)
+        self.assertAlmostEqual(sleepy.profile.wall("waking_thread", "nap"), nap, delta=0.2)
         self.assertEqual(len(sleepy.profile.label_values("tid", "idle_thread")), 201)
 
     def test_more_busy_threads_than_locked_memory_allows(self):
