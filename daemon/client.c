@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <utlist.h>
 
 enum { MAX_WARNINGS = 16 };
 #define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
@@ -188,11 +189,15 @@ static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_
 {
 	if (weight_ns && !observer_look(thread, weight_ns))
 		return false;
+	if (weight_ns && thread->seen.patience_ns)
+		dormancy_consider(thread, now_ns);
 	if (now_ns - thread->settled_ns < SETTLE_INTERVAL_NS || thread->seen.patience_ns)
 		return true;
 	if (!observer_read_clocks(thread))
 		return false;
 	thread_settle(thread, clock_ns(CLOCK_MONOTONIC), SETTLE_ROUTINE);
+	if (!thread->client->has_wall)
+		dormancy_consider(thread, now_ns);
 	return true;
 }
 
@@ -206,6 +211,8 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	if (!is_running_its_image(client) || client->file_awaited_since_ns ||
 	    client->pace == PACE_OFF)
 		return;
+	if (dormancy_check(client, now_ns))
+		return;
 	if (now_ns - client->searched_ns >= SEARCH_INTERVAL_NS) {
 		client->searched_ns = now_ns;
 		observer_find_threads(client, now_ns);
@@ -214,7 +221,8 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 
 	int64_t weight_ns = client->has_wall ? weigh_round(client, round_ns, elapsed_ns) : 0;
 	struct thread *thread, *next;
-	HASH_ITER(hh, client->threads, thread, next) {
+	DL_FOREACH_SAFE2(client->dormancy.awake, thread, next, next_awake)
+	{
 		if (thread->missed_ns && !thread->stack_top &&
 		    now_ns - thread->missed_ns >= LAST_WORDS_NS)
 			thread_end(thread, thread->missed_ns);
@@ -232,6 +240,7 @@ static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 	int64_t end_ns = client->exec.time_ns ? client->exec.time_ns : now_ns;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
 		if (is_alive && !thread->is_finished) {
+			dormancy_wake(thread);
 			thread->seen.patience_ns = 0;
 			if (client->has_wall && thread->seen.unobserved_ns)
 				observer_look(thread, 0);

@@ -3,6 +3,7 @@
 #pragma once
 #include "daemon/address_space.h"
 #include "daemon/channel.h"
+#include "daemon/dormancy.h"
 #include "daemon/greeting.h"
 #include "daemon/recording.h"
 #include "daemon/thread.h"
@@ -27,6 +28,7 @@ struct client {
 	struct channel channel;
 	struct address_space space;
 	struct thread *threads;
+	struct dormancy dormancy;
 	struct recording *recording; /* Borrowed. */
 	struct origin *origin;
 	struct call_counts *calls; /* NULL unless it is in an exact mode. */

@@ -22,7 +22,8 @@
 struct member {
 	struct client *client;
 	struct exit_watch exit;
-	bool has_left; /* Whether the policy has been told. */
+	bool has_left;	 /* Whether the policy has been told. */
+	bool is_resting; /* Those that are come last in the list. */
 	struct member *prev, *next;
 };
 
@@ -30,6 +31,7 @@ static const struct policy *policy;
 static struct member *members;
 static size_t arrivals, spawns;
 static int64_t round_ns = LONGEST_ROUND_NS, last_round_ns, next_round_ns, tidied_ns, swept_ns;
+static int64_t full_round_ns; /* The last one that included the resting members. */
 
 static struct member *find_member(int pid)
 {
@@ -121,7 +123,7 @@ static bool on_hello(const struct greeting *sent, int socket, int memfd, struct 
 	if (earlier)
 		member->client->born =
 			bury(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
-	DL_APPEND(members, member);
+	DL_PREPEND(members, member);
 	if (was_idle) { /* As if the rounds had been going on. */
 		round_ns = round_for(member->client);
 		next_round_ns = now_ns + random() % round_ns;
@@ -163,17 +165,35 @@ static bool has_ended(struct member *member, int64_t now_ns)
 	       (!client->pid && now_ns - client->heard_ns > MAX_UNWATCHED_SILENCE_NS);
 }
 
+static void sort_by_rest(struct member *member)
+{
+	bool is_resting = dormancy_is_total(&member->client->dormancy);
+	if (is_resting == member->is_resting)
+		return;
+	member->is_resting = is_resting;
+	DL_DELETE(members, member);
+	if (is_resting)
+		DL_APPEND(members, member);
+	else
+		DL_PREPEND(members, member);
+}
+
 static void run_round(int64_t now_ns)
 {
 	int64_t shortest_ns = LONGEST_ROUND_NS;
+	bool is_for_all = now_ns - full_round_ns >= dormancy_rest_ns();
+	full_round_ns = is_for_all ? now_ns : full_round_ns;
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {
+		if (member->is_resting && !is_for_all)
+			break;
 		if (has_ended(member, now_ns)) {
 			bury(member, now_ns);
 			continue;
 		}
 		client_attend(member->client, now_ns, round_ns, now_ns - last_round_ns);
 		shortest_ns = MIN(shortest_ns, round_for(member->client));
+		sort_by_rest(member);
 		take_stock(member);
 	}
 	round_ns = shortest_ns;

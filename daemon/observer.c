@@ -8,17 +8,15 @@
 #include <errno.h>
 
 enum {
-	/* With more threads than this, a long sleeper is looked at less often: its wake-up is then
-	 * placed to within a sixteenth of its sleep. */
-	FEW_THREADS = 16,
-	PATIENCE_DIVISOR = 8,
 	STALL_PERIODS = 12,
 	/* Once a thread both sleeps and waits for a CPU, so many looks try to catch it waiting. A
 	 * wait that is caught is likely to be far longer than the others. */
 	CLOSE_LOOKS = 32,
 	WEIGHT_OF_SEEN_WAIT = 50,
 };
+/* The most between two looks: the larger of the first, and of the second for each thread. */
 #define MAX_PATIENCE_NS (250 * MILLISECOND_NS)
+#define PATIENCE_PER_THREAD_NS (500 * MICROSECOND_NS)
 #define SHORTEST_STALL_NS (50 * MILLISECOND_NS)
 #define WAIT_WORTH_SORTING_NS (300 * MICROSECOND_NS) /* Sorting costs a read of `status`. */
 
@@ -35,6 +33,8 @@ void observer_give_up(struct client *client, const char *reason)
 
 void observer_note_hidden(struct client *client)
 {
+	if (client->procfs_pid && procfs_count_threads(client->procfs_pid))
+		return; /* The thread has ended, and word of that was only late. */
 	if (client->has_wall)
 		observer_give_up(client, "/proc hides the process (hidepid)");
 	client->procfs_pid = 0;
@@ -118,15 +118,30 @@ static void add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
 	ledger_add(&thread->ledger, &(struct entry){ sleep->stack, sleep->state, count, time_ns });
 }
 
+void observer_add_sleep(struct thread *thread, int64_t time_ns, int64_t count)
+{
+	if (thread->client->has_wall)
+		add_sleep(thread, count, time_ns);
+	thread->seen.asleep_ns += time_ns;
+}
+
+static void note_waking(struct observation *seen)
+{
+	seen->earlier_sleep_ns =
+		MAX(seen->asleep_ns, seen->earlier_sleep_ns - seen->earlier_sleep_ns / 8);
+	seen->asleep_ns = seen->patience_ns = 0;
+}
+
 static void sleep_on(struct thread *thread, int64_t time_ns)
 {
 	struct observation *seen = &thread->seen;
 	/* A thread that was stopped on its way out of a system call still shows that call. */
 	if (seen->asleep_ns == 0 && task_is_stopped(&thread->task))
 		seen->sleeps[0].state = STATE_STOPPED;
-	add_sleep(thread, 1, time_ns);
-	seen->asleep_ns += time_ns;
-	int64_t patience_ns = MIN(seen->asleep_ns / PATIENCE_DIVISOR, MAX_PATIENCE_NS);
+	observer_add_sleep(thread, time_ns, 1);
+	int64_t patience_ns =
+		MIN(seen->asleep_ns / PATIENCE_DIVISOR,
+		    MAX(MAX_PATIENCE_NS, (int64_t)threads_in_all() * PATIENCE_PER_THREAD_NS));
 	bool is_worth_it =
 		threads_in_all() > FEW_THREADS && patience_ns > thread->client->period_ns;
 	seen->patience_ns = is_worth_it ? patience_ns : 0;
@@ -155,6 +170,17 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 	return gap_ns - skipped_ns + half_ns;
 }
 
+/* A stand-in learns of a library a moment late. So a broken stack is tried again each time that the
+ * sleep's length doubles, for a while. */
+static bool deserves_second_walk(const struct thread *thread, int64_t gap_ns)
+{
+	const struct observation *seen = &thread->seen;
+	const struct stack *stack = seen->sleeps[0].stack;
+	return thread->client->is_resumed && seen->asleep_ns < SECOND_NS &&
+	       ((seen->asleep_ns + gap_ns) ^ seen->asleep_ns) > seen->asleep_ns &&
+	       stack->places[stack->depth - 1] == marker_place(MARKER_TRUNCATED);
+}
+
 bool observer_look(struct thread *thread, int64_t weight_ns)
 {
 	struct observation *seen = &thread->seen;
@@ -168,13 +194,15 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 	if (reading != READ)
 		return reading != GONE;
 	if (seen->is_asleep && schedule.arrivals == seen->schedule.arrivals) {
+		if (deserves_second_walk(thread, gap_ns))
+			seen->is_asleep = sleep_read(thread, &schedule) == SIGHTING_ASLEEP;
 		thread_take_cpu_clock(thread, schedule.cpu_ns);
 		sleep_on(thread, gap_ns);
 		return true;
 	}
 
 	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
-	seen->asleep_ns = seen->patience_ns = 0;
+	note_waking(seen);
 	/* The stack first, as a nap may soon be over. The waits come before the new sleep is added,
 	 * since they followed the one before it. */
 	enum sighting sighting = sleep_read(thread, &schedule);
@@ -202,6 +230,11 @@ bool observer_read_clocks(struct thread *thread)
 	read_name(thread);
 	if (seen->is_asleep && schedule.arrivals == seen->schedule.arrivals)
 		return true;
+	if (!thread->client->has_wall && schedule.arrivals == seen->schedule.arrivals &&
+	    schedule.cpu_ns == seen->schedule.cpu_ns)
+		seen->asleep_ns += clock_ns(CLOCK_MONOTONIC) - thread->settled_ns;
+	else
+		note_waking(seen);
 	seen->is_asleep = false;
 	take_schedule(thread, &schedule);
 	if (thread->client->has_wall) {

@@ -49,6 +49,7 @@ struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns
 			 .tid = tid == client->own_pid ? (uint32_t)client->origin->pid : tid },
 	};
 	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
+	dormancy_add(thread);
 	thread_count++;
 	return thread;
 }
@@ -75,6 +76,7 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 
 void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
 {
+	dormancy_wake(thread);
 	thread->cpu_ns += weight_ns;
 	thread->seen.patience_ns = 0;
 	ledger_add(&thread->ledger, &(struct entry){ stack, state, 1, weight_ns });
@@ -84,6 +86,7 @@ void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settle
 {
 	if (thread->is_finished)
 		return;
+	dormancy_wake(thread);
 	struct totals totals = {
 		.life_ns = MAX(0, now_ns - thread->began_ns),
 		.cpu_ns = thread->cpu_ns,
@@ -123,6 +126,7 @@ void thread_end(struct thread *thread, int64_t time_ns)
 void thread_free(struct thread *thread)
 {
 	HASH_DEL(thread->client->threads, thread);
+	dormancy_remove(thread);
 	thread_count--;
 	free(thread);
 }

@@ -23,6 +23,7 @@ struct observation {
 	bool was_refused;
 	struct sleep sleeps[4]; /* The latest first. */
 	int64_t unobserved_ns, asleep_ns, patience_ns;
+	int64_t earlier_sleep_ns, dormant_since_ns; /* See daemon/dormancy.h. */
 	/* For telling the two kinds of wait for a CPU apart. */
 	struct task_status status;
 	int64_t sorted_wait_ns, sorted_arrivals;
@@ -46,6 +47,7 @@ struct thread {
 	uint32_t first_preemptions, last_preemptions; /* As in struct wire_thread. */
 	struct ledger ledger;
 	struct observation seen;
+	struct thread *previous_awake, *next_awake;
 	UT_hash_handle hh;
 };
 

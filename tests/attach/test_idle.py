@@ -1,0 +1,50 @@
+"""Threads that stay asleep cost the collector no reads, and still add up."""
+from pathlib import Path
+
+from attaching import AttachTest, Profile, eventually, finish, go_on, printed, status_of
+
+THREADS = 200
+
+
+class IdleThreads(AttachTest):
+    def record(self, *flags):
+        argv = [
+            "sleepy",
+            "record",
+            "-q",
+            "-o",
+            "out.pb.gz",
+            *flags,
+            "--",
+            "./target",
+            "many",
+            "meet",
+        ]
+        with self.waiting(argv) as sleepy:
+            (collector,) = self.scratch.collectors()
+
+            def counts():
+                reads = Path(f"/proc/{collector}/io").read_text().split("syscr:")[1].split()[0]
+                return int(reads), int(status_of(collector, "voluntary_ctxt_switches"))
+
+            def reads_in_100_rounds():
+                reads, rounds = counts()
+                eventually(lambda: counts()[1] >= rounds + 100, "the rounds")
+                return counts()[0] - reads
+
+            eventually(lambda: reads_in_100_rounds() < THREADS / 2, "the reads to die down")
+            go_on(sleepy)
+            output = finish(sleepy).err
+        profile = Profile(self.scratch.dir / "out.pb.gz")
+        self.assert_near(profile.cpu("waking_thread", "work"), 0.2)
+        return profile, output
+
+    def test_with_blocked_time(self):
+        profile, output = self.record()
+        nap = printed("took", output)["nap"]
+        self.assertAlmostEqual(profile.wall("waking_thread", "nap"), nap, delta=0.2)
+        idle = profile.wall("idle_thread") - profile.wall("waking_thread", "idle_thread")
+        self.assertAlmostEqual(idle / THREADS / profile.wall("main"), 1, delta=0.1)
+
+    def test_without(self):
+        self.record("--cpu-only")
