@@ -6,6 +6,7 @@
 #include "daemon/call_counts.h"
 #include "daemon/observer.h"
 #include "daemon/records.h"
+#include "daemon/spans.h"
 #include "daemon/state.h"
 
 #include <fcntl.h>
@@ -265,6 +266,7 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 		return;
 	client->is_finished = true;
 	settle_all(client, now_ns, is_alive, SETTLE_FINAL);
+	spans_leave(client);
 	while (client->threads)
 		thread_free(client->threads);
 	address_space_free(&client->space);

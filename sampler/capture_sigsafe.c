@@ -198,6 +198,7 @@ void capture_tick(const struct delivery *tick)
 	} else if (link) {
 		if (thread->epoch != link->epoch)
 			thread_report(link, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);
-		take_sample(thread, link, context, weight_ns, kernel_work);
+		if (steering_admits_sample(thread, link, weight_ns))
+			take_sample(thread, link, context, weight_ns, kernel_work);
 	}
 }

@@ -189,7 +189,7 @@ static bool start_perf(struct thread *thread)
 
 static void warn_once(atomic_bool *warned, const char *text)
 {
-	if (!atomic_exchange(warned, true))
+	if (!settings.exact_modes && !atomic_exchange(warned, true))
 		link_warn(text);
 }
 
