@@ -32,11 +32,11 @@ LIBS_common := -ldl -lpthread -lrt
 LIBS_unwind := -lunwind-generic -lunwind
 # Asking for the table early takes that of symbolize/character_classes.c, not libiberty's.
 LIBS_symbolize := -Wl,-u,_sch_istable -ldw -lelf -liberty -llzma -lzstd -ldeflate
-LIBS_formats := -lprotobuf-c -lz -ljansson -lm
+LIBS_formats := -lprotobuf-c -lz -ldeflate -ljansson -lm
 LIBS_analysis := -lm
 LIBS_service := -linih
 LIBS_test_unwind := -ldw -lelf
-LIBS_cli := -ljansson -lcapstone
+LIBS_cli := -ljansson
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
 archives_for = $(USES_$1:%=$(BUILD)/lib/%.a)

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak command_cover
 #pragma weak command_status
 
 static const struct command {

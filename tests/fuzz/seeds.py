@@ -181,6 +181,20 @@ def frame_page():
             + struct.pack("<15I", 0, 1, 40, 2, 0, 0, 7, 1, 0, 9, 1, 1, 0, 6, 5) + b"\0main\0a.c\0"]
 
 
+def tracefile():
+    return [b"TN:\nSF:/src/a.c\nFN:3,main\n#last-line:9\nFN:11,14,f\nFNDA:1,main\nFNF:2\nFNH:1\n"
+            b"BRDA:4,0,1,-\nDA:3,1\nDA:4,0,c2hh\nLF:2\nLH:1\nend_of_record\n"]
+
+
+def line_program():
+    def section(program):
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(program)
+            return subprocess.check_output(["objcopy", "--dump-section", ".debug_line=/dev/stdout",
+                                            file.name])
+    return [section(compiled("-O2", f"-gdwarf-{version}")) for version in (3, 5)]
+
+
 def write(name, folder):
     Path(folder).mkdir(parents=True, exist_ok=True)
     findings = [path.read_bytes() for path in sorted(HERE.glob(f"findings/{name}-*"))]

@@ -38,8 +38,9 @@ static char *describe(const struct profile *profile)
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
-	fprintf(out, "default %zu, every %" PRId64 " %s/%s, from %" PRId64 " for %" PRId64 "\n",
-		profile->default_type, profile->period, profile->period_type.name,
+	fprintf(out, "default %s, every %" PRId64 " %s/%s, from %" PRId64 " for %" PRId64 "\n",
+		profile->types.items[profile->default_type].name, profile->period,
+		profile->period_type.name,
 		*profile->period_type.name ? profile->period_type.unit : "", profile->start_unix_ns,
 		profile->duration_ns);
 	ARRAY_FOREACH(comment, profile->comments)
