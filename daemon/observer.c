@@ -4,6 +4,7 @@
 #include "common/markers.h"
 #include "daemon/sleep_reader.h"
 #include "daemon/state.h"
+#include "daemon/steering.h"
 
 #include <errno.h>
 
@@ -115,7 +116,8 @@ static void take_schedule(struct thread *thread, const struct schedule *schedule
 static void add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
 {
 	const struct sleep *sleep = &thread->seen.sleeps[0];
-	ledger_add(&thread->ledger, &(struct entry){ sleep->stack, sleep->state, count, time_ns });
+	AUTO_STACK struct stack *stack = steering_file_sleep(thread, sleep->stack);
+	ledger_add(&thread->ledger, &(struct entry){ stack, sleep->state, count, time_ns });
 }
 
 void observer_add_sleep(struct thread *thread, int64_t time_ns, int64_t count)
@@ -203,6 +205,7 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 
 	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
 	note_waking(seen);
+	steering_read_labels(thread);
 	/* The stack first, as a nap may soon be over. The waits come before the new sleep is added,
 	 * since they followed the one before it. */
 	enum sighting sighting = sleep_read(thread, &schedule);

@@ -6,6 +6,7 @@
 #include "daemon/call_counts.h"
 #include "daemon/collector.h"
 #include "daemon/exit_watch.h"
+#include "daemon/spans.h"
 #include "daemon/writer.h"
 
 #include <sched.h>
@@ -79,6 +80,10 @@ static struct written write_profile(const char *path, struct written before)
 	collector_flush();
 	if (collector_census().arrivals == 0) {
 		announce(path, "no process loaded the sampler");
+	} else if (spans_replacement()) {
+		while (!writer_is_idle())
+			collector_turn(INT64_MAX);
+		announce(spans_replacement(), NULL);
 	} else if (!before.time_ns || before.changes != recording->changes ||
 		   collector_census().waiting) {
 		struct recording *snapshot = recording_snapshot(recording, false);
@@ -155,6 +160,7 @@ bool private_run(const struct private_options *options, struct error *err)
 	if (!loop_open(err))
 		return false;
 	recording = recording_create();
+	spans_allow();
 	collector_open(TREE_LISTENER_FD, &policy);
 
 	struct written written = follow_tree(options);
