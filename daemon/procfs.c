@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/numbers.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -66,7 +67,8 @@ uint32_t procfs_own_tid(int pid, int tid)
 		return 0;
 	uint32_t innermost = 0;
 	char *end;
-	for (const char *at = procfs_field(text, "\nNSpid:"); *at == '\t'; at = end)
+	for (const char *at = procfs_field(text, "\nNSpid:");
+	     *at == '\t' && isdigit((unsigned char)at[1]); at = end)
 		innermost = strtoul(at, &end, 10);
 	return innermost;
 }
