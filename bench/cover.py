@@ -12,23 +12,23 @@ WORK = """
 
 static void work(long steps)
 {
-	for (long i = 0; i < steps; i++)
-		sum = sum * 31 + i;
+    for (long i = 0; i < steps; i++)
+        sum = sum * 31 + i;
 }
 
 int main(int argc, char **argv)
 {
-	run_all();
-	long children = atol(argv[1]), steps = 1000000000;
-	if (!children)
-		work(steps);
-	for (long i = 0; i < children; i++) {
-		if (!fork()) {
-			work(steps / children);
-			exit(0);
-		}
-		wait(NULL);
-	}
+    run_all();
+    long children = atol(argv[1]), steps = 1000000000;
+    if (!children)
+        work(steps);
+    for (long i = 0; i < children; i++) {
+        if (!fork()) {
+            work(steps / children);
+            exit(0);
+        }
+        wait(NULL);
+    }
 }
 """
 

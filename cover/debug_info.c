@@ -28,7 +28,7 @@ static void list_code(struct debug_info *info)
 		GElf_Shdr header;
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
 			range_table_add(&info->code, header.sh_addr,
-					header.sh_addr + header.sh_size, 0);
+					header.sh_addr + header.sh_size, elf_ndxscn(section));
 	}
 	range_table_sort(&info->code);
 }
@@ -76,4 +76,14 @@ bool debug_info_is_code(const struct debug_info *info, uint64_t start, uint64_t 
 {
 	const struct range *section = range_table_find(&info->code, start);
 	return section && end <= section->end;
+}
+
+const uint8_t *debug_info_code(const struct debug_info *info, uint64_t start, uint64_t end)
+{
+	const struct range *section = range_table_find(&info->code, start);
+	const Elf_Data *data =
+		section ? elf_getdata(elf_getscn(info->program->elf, section->value), NULL) : NULL;
+	if (!data || !data->d_buf || end - section->start > data->d_size)
+		return NULL;
+	return (const uint8_t *)data->d_buf + (start - section->start);
 }

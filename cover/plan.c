@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "cover/unit.h"
+#include "cover/x86_64.h"
 #include "symbolize/problem.h"
 
 struct seen_start {
@@ -152,16 +153,21 @@ static void add_line(struct unit_planner *self, const struct line_row *row, unsi
 	ARRAY_PUSH(self->planner->plan.probes, (struct probe){ row->address, &line->hits });
 }
 
-/* gcov has no line for the closing brace of a function that returns a value, if that is all. */
-static bool is_bare_epilogue(struct unit_planner *self, struct instance *owner,
-			     const struct line_row *row, uint64_t row_end)
+/* The last row of a function that gcc did not optimise: its closing brace. */
+static void add_epilogue(struct unit_planner *self, struct instance *owner,
+			 const struct line_row *row)
 {
-	if (!self->is_plain_gcc || !owner || owner->is_inlined || row_end != owner->end ||
-	    row->address == owner->entry || !dwarf_hasattr_integrate(&owner->die, DW_AT_type))
-		return false;
+	/* gcov has no such line where a value is returned, unless more happens there. */
 	struct tally_line *known;
 	HASH_FIND_INT(tally_file_of(self, row->file)->lines, &row->line, known);
-	return !known;
+	if (!known && dwarf_hasattr_integrate(&owner->die, DW_AT_type))
+		return;
+	add_line(self, row, row->line);
+	/* The row may begin with clean-up for exceptions, which a normal return jumps over. */
+	const uint8_t *end = debug_info_code(self->unit->info, owner->end - 2, owner->end);
+	struct line_row last = { owner->end - 1, row->file, row->line, true };
+	if (end && leaves_frame_and_returns(end))
+		add_line(self, &last, last.line);
 }
 
 static void plan_row(struct unit_planner *self, const struct line_row *row, uint64_t row_end)
@@ -185,13 +191,23 @@ static void plan_row(struct unit_planner *self, const struct line_row *row, uint
 			number = function->line;
 		state->is_entered = true;
 	}
-	if (row->is_statement && !is_bare_epilogue(self, owner, row, row_end))
+	if (!row->is_statement)
+		return;
+	if (self->is_plain_gcc && owner && !owner->is_inlined && row_end == owner->end &&
+	    row->address != owner->entry)
+		add_epilogue(self, owner, row);
+	else
 		add_line(self, row, number);
 }
 
 static void plan_unit(struct planner *planner, struct unit *unit)
 {
 	unit_find_instances(unit);
+	/* LLVM marks only the first of a line's adjacent rows, though a jump may lead to a later
+	 * one. */
+	if (unit_is_llvms(unit))
+		ARRAY_FOREACH(row, unit->lines.rows)
+			row->is_statement = true;
 	AUTO_FREE struct file_state *files = xcalloc(unit->lines.paths.count + 1, sizeof *files);
 	AUTO_FREE struct instance_state *states =
 		xcalloc(unit->instances.count + 1, sizeof *states);

@@ -164,7 +164,9 @@ bool session_start(const struct choice *choice, struct session_output output,
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return error_from_errno(err, errno, "cannot create a socket");
-	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	/* Closed streams must stay closed, and the caller may replace them. */
+	AUTO_CLOSE int ours = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1), theirs = ends[1];
+	close(ends[0]);
 	pid_t pid = fork();
 	if (pid < 0)
 		return error_from_errno(err, errno, "cannot start the tracer");

@@ -96,11 +96,20 @@ static int by_start(const struct tally_function *a, const struct tally_function 
 	return (a->line > b->line) - (a->line < b->line) ?: strcmp(a->name, b->name);
 }
 
+static bool are_in_order(const struct tally_line *lines)
+{
+	TALLY_FOREACH(line, lines)
+		if (line->hh.next && by_number(line, line->hh.next) > 0)
+			return false;
+	return true;
+}
+
 void tally_sort(struct tally *tally)
 {
 	HASH_SORT(tally->files, by_path);
 	TALLY_FOREACH(file, tally->files) {
-		HASH_SORT(file->lines, by_number);
+		if (!are_in_order(file->lines))
+			HASH_SORT(file->lines, by_number);
 		HASH_SORT(file->functions, by_start);
 	}
 }

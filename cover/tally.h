@@ -40,8 +40,10 @@ struct tally {
 	const char *edited_path; /* A file in which a merge found a function to have moved. */
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator.
 #define TALLY_FOREACH(item, table) \
 	for (__typeof__(&*(table)) item = (table); item; item = item->hh.next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* These find the entry, or add one that has no hits. Strings are copied. */
 struct tally_file *tally_file(struct tally *tally, const char *path);

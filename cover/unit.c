@@ -44,6 +44,12 @@ bool unit_is_plain_gcc(struct unit *unit)
 	return text_starts_with(producer, "GNU ") && strstr(producer, " -") && *level == '0';
 }
 
+bool unit_is_llvms(struct unit *unit)
+{
+	const char *producer = die_string(&unit->top, DW_AT_producer) ?: "";
+	return strstr(producer, "clang") || strstr(producer, "LLVM");
+}
+
 static void add_instance(struct unit *unit, Dwarf_Die *die, bool is_inlined)
 {
 	struct instance instance = { .die = *die, .is_inlined = is_inlined };

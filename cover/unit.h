@@ -36,6 +36,7 @@ void unit_close(struct unit *unit);
 /* NULL if unknown. */
 const char *unit_path(const struct unit *unit, uint64_t file);
 bool unit_is_plain_gcc(struct unit *unit); /* Whether gcc compiled it, without optimising. */
+bool unit_is_llvms(struct unit *unit);
 
 void unit_find_instances(struct unit *unit);
 struct instance *unit_describe(struct unit *unit, size_t index);

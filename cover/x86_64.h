@@ -30,6 +30,12 @@ static inline bool runs_native_code(const registers *regs)
 	return regs->cs == 0x33;
 }
 
+/* `leave` or `pop %rbp`, then `ret`. */
+static inline bool leaves_frame_and_returns(const uint8_t code[2])
+{
+	return (code[0] == 0xc9 || code[0] == 0x5d) && code[1] == 0xc3;
+}
+
 /* 64 bytes of stack that hold nothing: below the red zone. */
 static inline uint64_t scratch_address(const registers *regs)
 {

@@ -9,7 +9,7 @@ from support import CoverTest, Tracefile, marked
 from harness import eventually, finish
 
 CASES = """trap_handler ill_handler ignored blocked threads children waits long_write stops traces
-    undumpable thread_execs""".split()
+    undumpable thread_execs killed_in_fork""".split()
 
 
 def tracer_of(pid):
@@ -83,6 +83,11 @@ class Guest(CoverTest):
         script = ["sh", "-c", "./app; env; ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status"]
         self.assertEqual(self.cover(*script).out, self.scratch.run(script).out)
         self.assertEqual(app.read_bytes(), before)
+
+    def test_closed_streams(self):
+        self.build("branches.c")
+        self.scratch.run(["sh", "-c", "sleepy cover -o out.info ./app <&- >&-"])
+        self.assert_marks(Tracefile(self.output), "branches.c")
 
     def test_a_set_user_id_program_has_the_identity_that_it_has_alone(self):
         self.build("branches.c")

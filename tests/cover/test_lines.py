@@ -104,7 +104,7 @@ class Choice(CoverTest):
             ("--only Shape::", 3),
             ("--only Shape:: --except area", 1),
             ("--only /twi.e/ --only main", 3),
-            ("--only file:shapes.* --except geometry::", 4),
+            ("--only file:shapes.* --except geometry::", 5),
         ):
             with self.subTest(flags=flags):
                 found = self.cover(app, flags=flags.split()).found

@@ -30,8 +30,11 @@ static int classify(int n)
 	default:
 		break;
 	}
-	while (n > 100)
+	if (n > 100) {
 		n /= 2;
+	} else if (sum) { // RAN
+		sum++;
+	}
 	return n;
 }
 

@@ -140,7 +140,8 @@ static void waits(void)
 	sigset_t none;
 	sigemptyset(&none);
 	assert(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, 100) == 0);
-	assert(sigtimedwait(&none, NULL, &(struct timespec){ 0, 100000000 }) < 0 && errno == EAGAIN);
+	assert(sigtimedwait(&none, NULL, &(struct timespec){ 0, 100000000 }) < 0 &&
+	       errno == EAGAIN);
 
 	signal(SIGUSR1, count);
 	if (!fork()) {
@@ -218,6 +219,36 @@ static void thread_execs(void)
 	pause();
 }
 
+static void *churn(void *unused)
+{
+	for (;;) {
+		pid_t pid = fork();
+		if (!pid)
+			_exit(0);
+		waitpid(pid, NULL, 0);
+	}
+	return unused;
+}
+
+// No child may be left stopped for ever, holding the pipe, because its parent died in mid-fork.
+static void killed_in_fork(void)
+{
+	int ends[2];
+	assert(!pipe(ends));
+	for (int i = 0; i < 30; i++) {
+		pid_t pid = fork();
+		if (!pid) {
+			pthread_create(&(pthread_t){ 0 }, NULL, churn, NULL);
+			churn(NULL);
+		}
+		usleep(100 * i);
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
+	close(ends[1]);
+	assert(read(ends[0], &(char){ 0 }, 1) == 0);
+}
+
 static void leaks(void)
 {
 	for (int i = 0; i < 10; i++)
@@ -241,14 +272,18 @@ static void daemonizes(void)
 
 int main(int argc, char **argv)
 {
-#define CASE(name) { #name, name }
+#define CASE(name)          \
+	{                   \
+#name, name \
+	}
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { CASE(trap_handler), CASE(ill_handler), CASE(ignored),    CASE(blocked),
-		      CASE(threads),	  CASE(children),    CASE(spawned),    CASE(waits),
-		      CASE(long_write),	  CASE(stops),	     CASE(traces),     CASE(undumpable),
-		      CASE(thread_execs), CASE(leaks),	     CASE(lingers),    CASE(daemonizes) };
+	} cases[] = { CASE(trap_handler),  CASE(ill_handler), CASE(ignored), CASE(blocked),
+		      CASE(threads),	   CASE(children),    CASE(spawned), CASE(waits),
+		      CASE(long_write),	   CASE(stops),	      CASE(traces),  CASE(undumpable),
+		      CASE(thread_execs),  CASE(leaks),	      CASE(lingers), CASE(daemonizes),
+		      CASE(killed_in_fork) };
 	size_t i = 0;
 	while (argc > 1 && strcmp(cases[i].name, argv[1]) != 0)
 		i++;

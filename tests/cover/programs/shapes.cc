@@ -2,7 +2,8 @@
 #include <stdexcept>
 #include <vector>
 
-namespace geometry {
+namespace geometry
+{
 struct Shape {
 	virtual ~Shape()
 	{
@@ -19,7 +20,17 @@ struct Shape {
 		return width * height; // NEVER
 	}
 };
-}
+} // namespace geometry
+
+struct Guard {
+	std::vector<int> held;
+	explicit Guard(int count) : held(count)
+	{
+		if (count > 5) {
+			std::puts("many"); // NEVER
+		}
+	} // RAN
+};
 
 template <typename T> static T twice(T value)
 {
@@ -32,6 +43,7 @@ int main(int argc, char **)
 {
 	std::vector<int> scales{ 1, -1 };
 	geometry::Shape shape;
+	Guard guard(argc);
 	auto unused = [&](int n) {
 		return shape.area(n, n) + twice(1.5); // NEVER
 	};
