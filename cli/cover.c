@@ -110,17 +110,18 @@ static bool parse(int argc, char **argv, struct request *request, struct error *
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	for (int option; (option = getopt_long(argc, argv, "+:o:aqh", options, NULL)) != -1;) {
+	while (optind < argc) {
+		int option = getopt_long(argc, argv, "+:o:aqh", options, NULL);
+		/* In `--merge *.info`, the further words are files too. A command needs its `--`.
+		 */
+		if (option == -1 && (!request->merged.count || !strcmp(argv[optind - 1], "--")))
+			break;
 		if (option == '?' || option == ':')
 			return error_bad_option(err, option, argv, options);
-		if (!take_option(option, optarg ? optarg : "", request, err))
+		if (option == -1)
+			ARRAY_PUSH(request->merged, argv[optind++]);
+		else if (!take_option(option, optarg ? optarg : "", request, err))
 			return false;
-	}
-	/* In `--merge *.info`, the further words are files too. A command needs its `--`. */
-	if (request->merged.count && strcmp(argv[optind - 1], "--") != 0 && optind < argc) {
-		for (; optind < argc && argv[optind][0] != '-'; optind++)
-			ARRAY_PUSH(request->merged, argv[optind]);
-		return parse(argc, argv, request, err);
 	}
 	request->command = optind < argc ? argv + optind : NULL;
 	return request->wants_help || check(request, err);

@@ -79,6 +79,7 @@ struct cover_binary *shelf_find(struct shelf *shelf, const char *source, uint64_
 	struct file_version version = { status.st_dev, inode, status.st_ctim.tv_sec,
 					status.st_ctim.tv_nsec };
 	struct cover_binary *binary;
+	// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
 	HASH_FIND(hh, shelf->binaries, &version, sizeof version, binary);
 	if (binary)
 		return binary;

@@ -75,6 +75,7 @@ static void add_instance(struct unit *unit, Dwarf_Die *die, bool is_inlined)
 }
 
 /* Entries come in file order, so a step back is damage, and would loop. */
+// NOLINTNEXTLINE(misc-no-recursion): DIE_MAX_DEPTH bounds it.
 static void walk(struct unit *unit, Dwarf_Die *scope, int depth, const void **last_seen)
 {
 	Dwarf_Die die;
@@ -155,11 +156,10 @@ static void judge_origin(struct instance *instance, struct aliases aliases)
 		declared.is_artificial && (strchr(name, '.') || strchr(symbol, '.'));
 	instance->is_generated = declared.is_artificial && !instance->is_outlined &&
 				 !text_starts_with(name, "operator()");
-	if (text_starts_with(symbol, "_GLOBAL__") || text_starts_with(name, "__cxx_global_") ||
-	    text_starts_with(name, "__static_initialization_and_destruction_")) {
-		instance->is_outlined = true; /* Their lines are the variables' definitions. */
-		instance->is_generated = false;
-	}
+	/* What constructs global variables is not always marked. */
+	instance->is_generated |=
+		text_starts_with(symbol, "_GLOBAL__") || text_starts_with(name, "__cxx_global_") ||
+		text_starts_with(name, "__static_initialization_and_destruction_");
 }
 
 /* gcc's DWARF calls a constructor C4, where its symbols say C1 and C2, and gcov C2. */

@@ -37,7 +37,7 @@ template <typename T> static T twice(T value)
 	return value + value; // RAN
 }
 
-static int early = std::puts("early"); // RAN
+static int early = std::puts("early");
 
 int main(int argc, char **)
 {
