@@ -4,6 +4,7 @@
 #include "common/hash_table.h"
 #include "common/key_set.h"
 #include "common/text.h"
+#include "service/store_names.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -24,7 +25,11 @@ char *push_series_name(const char *service, const char *host, uid_t uid)
 {
 	AUTO_FREE char *app = restrict_to(*service ? service : "unnamed", "./-", LONGEST_APP);
 	AUTO_FREE char *hostname = restrict_to(*host ? host : "unnamed", ".-", LONGEST_APP);
-	return xasprintf("%s{hostname=%s,uid=%u}", app, hostname, uid);
+	if (strcmp(app, service) == 0)
+		return xasprintf("%s{hostname=%s,uid=%u}", app, hostname, uid);
+	/* Two services may now have one name, and must still be two series. */
+	return xasprintf("%s{hostname=%s,uid=%u,service_folder=%s}", app, hostname, uid,
+			 name_service_folder(service).text);
 }
 
 static bool is_among(const char *text, const char *const *words)
@@ -36,8 +41,8 @@ static bool is_among(const char *text, const char *const *words)
 
 static char *label_name(const char *key)
 {
-	static const char *const taken[] = { "service_name", "pyroscope_spy", "hostname", "uid",
-					     NULL };
+	static const char *const taken[] = { "service_name", "pyroscope_spy", "service_folder",
+					     "hostname",     "uid",	      NULL };
 	AUTO_FREE char *name = restrict_to(key, "", LONGEST_NAME - strlen("label_"));
 	bool needs_prefix = !*name || isdigit((unsigned char)*name) ||
 			    text_starts_with(name, "__") || is_among(name, taken);

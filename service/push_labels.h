@@ -10,7 +10,7 @@ enum {
 	PUSH_MAX_VALUES = 64, /* Of one label in one window. */
 };
 
-/* `APP{hostname=HOST,uid=UID}`, for the caller to free. */
+/* Such as `APP{hostname=HOST,uid=UID}`, for the caller to free. */
 char *push_series_name(const char *service, const char *host, uid_t uid);
 
 /* The labels that are sent for a window. */

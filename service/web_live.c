@@ -50,8 +50,11 @@ static struct profile *narrow(const struct live *live, const struct profile *fro
 {
 	struct profile *profile = empty_profile(live);
 	profile->period = from->period;
+	/* pprof prints every comment, and a whole machine's commands would bury its report. */
+	bool is_one_service = request_argument(live->request, "service");
 	ARRAY_FOREACH(comment, from->comments)
-		profile_add_comment(profile, "%s", *comment);
+		if (is_one_service || !comment_value(*comment, "command"))
+			profile_add_comment(profile, "%s", *comment);
 	ARRAY_FOREACH(mapping, from->mappings)
 		profile_add_mapping(profile, mapping);
 	size_t sources[COUNT_OF(types)];

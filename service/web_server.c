@@ -4,8 +4,8 @@
 #include "common/clock.h"
 #include "common/optional_library.h"
 #include "common/text.h"
+#include "daemon/faults.h"
 #include "daemon/loop.h"
-#include "service/tally.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -274,7 +274,8 @@ static void accept_connections(void *unused)
 		int fd = accept4(server.listener.fd, (struct sockaddr *)&peer, &size,
 				 SOCK_NONBLOCK | SOCK_CLOEXEC);
 		if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-			tally_count(COUNTER_DESCRIPTOR_SHORTAGES, 1);
+			fault(FAULT_NO_DESCRIPTORS, "cannot accept an HTTP connection: %s",
+			      strerror(errno));
 			server.paused_listener = loop_take_out(&server.listener);
 			loop_set_timer(&server.end_of_pause,
 				       clock_ns(CLOCK_MONOTONIC) + ACCEPT_PAUSE_MS * MILLISECOND_NS,
@@ -282,7 +283,7 @@ static void accept_connections(void *unused)
 		}
 		if (fd < 0)
 			break;
-		if (make_room())
+		if (!descriptors_are_short(fd, SPARE_FOR_FILES) && make_room())
 			lib.MHD_add_connection(server.daemon, fd, (struct sockaddr *)&peer, size);
 		else
 			close(fd);

@@ -1,12 +1,14 @@
 """Live profiles, metrics, and who is let in."""
 import gzip
 import http.client
+import os
 import re
+import resource
 import socket
 import subprocess
 from pathlib import Path
 
-from kit import AS_ROOT, Message, WebTest, answer, basic, eventually
+from kit import AS_ROOT, PATIENCE, Message, WebTest, answer, basic, eventually
 
 CPU, WALL = "/debug/pprof/profile", "/debug/pprof/wall"
 SLEEP = ["sh", "-c", "echo; exec sleep 1000"]
@@ -40,6 +42,16 @@ class LiveProfiles(WebTest):
         self.assertEqual(top[12], 4 * 10**6)
         self.assertGreater(top[9], 0)
 
+    def test_go_tool_pprof(self):
+        collector = self.collector(token_file=self.write("token", "s3cret"))
+        self.run_in_background(collector, "app")
+        env = dict(os.environ, CGO_ENABLED="0", PPROF_TMPDIR=str(self.scratch.dir))
+        for login, expected in (("me:s3cret@", "(?s)Type: cpu.*flat%"), ("", "401.*'s token")):
+            said = subprocess.run(
+                ["go", "tool", "pprof", "-top", "-seconds", "1", "-timeout", str(PATIENCE),
+                 f"http://{login}{collector.address}"], env=env, capture_output=True, text=True)
+            self.assertRegex(said.stdout + said.stderr, expected)
+
     def test_a_profile_of_nothing_is_valid(self):
         collector = self.collector()
         for path, kind in ((CPU, "cpu"), (WALL, "wall")):
@@ -71,6 +83,17 @@ class LiveProfiles(WebTest):
             connection.close()
         eventually(lambda: collector.get(CPU, seconds=0.01).status == 200, "a free place")
         eventually(lambda: len(list(descriptors.iterdir())) <= before, "descriptors to be closed")
+
+    def test_a_request_waits_while_descriptors_are_short(self):
+        collector = self.collector()
+        usual = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        limit = ["prlimit", "--pid", collector.process.pid]
+        self.scratch.run([*limit, "--nofile=3:"])
+        waiting = collector.ask("/healthz")
+        collector.wait_for_log("cannot accept an HTTP connection")
+        self.scratch.run([*limit, f"--nofile={usual}:"])
+        self.assertEqual(answer(waiting).status, 200)
+        self.assertGreater(collector.metrics()["descriptor_shortages_total"], 0)
 
     def test_silent_connections_make_way(self):
         collector = self.collector()
@@ -168,7 +191,13 @@ class Access(WebTest):
             socket.create_server(("::1", 0), family=socket.AF_INET6).close()
         except OSError:
             self.skipTest("this machine has no ::1")
-        self.assertEqual(self.collector(listen="[::1]:0").get("/healthz").status, 200)
+        collector = self.collector(listen="[::1]:0")
+        self.assertEqual(collector.get("/healthz").status, 200)
+        # The same address in two spellings: the old socket is in the new one's way.
+        collector.reload(listen="127.0.0.1:0")
+        mapped = collector.address.replace("127.0.0.1", "[::ffff:127.0.0.1]")
+        collector.reload(listen=mapped, token_file=self.write("token", "t"))
+        self.assertEqual((collector.address, collector.get("/healthz").status), (mapped, 200))
 
     def test_reloads(self):
         collector = self.collector()

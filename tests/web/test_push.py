@@ -88,6 +88,8 @@ class Content(PushTest):
         self.spool(window, b"caf\xe9 {a=b},&c/d.e")
         self.assertEqual(self.counts(self.pusher()), (1, 0, 0))
         self.assertEqual({part.app for part in self.server.accepted}, {"caf___a_b___c/d.e"})
+        self.assertEqual(self.server.accepted[0].labels["service_folder"],
+                         "caf%E9%20%7Ba%3Db%7D%2C%26c%2Fd.e")
         [(_, labels, time_ns)] = self.server.samples("cpu")
         self.assertEqual(time_ns, 100 * PERIOD)
         expected = dict(process="app", thread="pool-N", state="running", a_b="dash", label_9th="x",
