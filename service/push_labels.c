@@ -135,15 +135,22 @@ void push_labels_free(struct push_labels *labels)
 		free(labels->items[i].name);
 }
 
+static const struct label *find_text(const struct sample *sample, const char *key)
+{
+	for (uint32_t i = 0; i < sample->label_count; i++)
+		if (sample->labels[i].key == key && sample->labels[i].text &&
+		    *sample->labels[i].text)
+			return &sample->labels[i];
+	return NULL;
+}
+
 uint32_t push_labels_of(const struct push_labels *labels, const struct sample *sample,
 			struct profile *owner, struct label out[PUSH_MAX_LABELS])
 {
 	uint32_t count = 0;
 	for (size_t i = 0; i < labels->count; i++) {
-		const struct label *label = sample->labels, *end = label + sample->label_count;
-		while (label < end && (label->key != labels->items[i].key || !label->text))
-			label++;
-		if (label == end || !*label->text)
+		const struct label *label = find_text(sample, labels->items[i].key);
+		if (!label)
 			continue;
 		char value[LONGEST_VALUE + 1];
 		label_value(label, value);

@@ -13,8 +13,8 @@
 
 static struct {
 	bool is_listening;
-	union web_address address;
-	char *token; /* NULL if none is needed. */
+	union web_address wanted, bound; /* They differ for port 0. */
+	char *token;			 /* NULL if none is needed. */
 	char *hosts;
 } web;
 
@@ -92,32 +92,32 @@ static bool listen_on(const union web_address *address, struct error *err)
 	int listener;
 	if (!web_address_listen(address, &listener, err))
 		return false;
-	AUTO_FREE char *name = web_address_of(listener);
+	web.bound = web_address_of(listener);
+	web.is_listening = true;
+	AUTO_FREE char *name = web_address_spell(&web.bound);
 	log_line("serving HTTP on http://%s/", name);
 	web_server_listen(listener);
-	web.is_listening = true;
-	web.address = *address;
 	return true;
 }
 
 static bool move_to(const union web_address *address, struct error *err)
 {
-	if (!web.is_listening)
+	if (!web.is_listening || address->v4.sin_port != web.bound.v4.sin_port)
 		return listen_on(address, err);
-	if (memcmp(&address->v6, &web.address.v6, sizeof address->v6) == 0 ||
-	    listen_on(address, err))
-		return true;
-	if (address->v4.sin_port != web.address.v4.sin_port)
-		return false;
-	/* The old socket may be what holds the port. */
+	/* The old socket may be in the way. */
 	web_server_listen(-1);
 	web.is_listening = false;
 	if (listen_on(address, err))
 		return true;
 	struct error lost;
-	if (!listen_on(&web.address, &lost))
+	if (!listen_on(&web.bound, &lost))
 		log_line("%s", lost.message);
 	return false;
+}
+
+static bool is_served(const union web_address *address)
+{
+	return web.is_listening && memcmp(&address->v6, &web.wanted.v6, sizeof address->v6) == 0;
 }
 
 /* Others on a network may be able to claim the machine's name, so it counts only with a token. */
@@ -139,8 +139,9 @@ bool web_configure(const struct config *config, struct error *err)
 	AUTO_FREE char *token = NULL;
 	if (!web_address_parse(config->listen, &address, err) ||
 	    !read_token(config, &address, &token, err) || !web_server_start(handle, err) ||
-	    !move_to(&address, err))
+	    (!is_served(&address) && !move_to(&address, err)))
 		return false;
+	web.wanted = address;
 	free(web.token);
 	free(web.hosts);
 	web.token = TAKE(token);

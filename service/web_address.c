@@ -56,7 +56,7 @@ bool web_address_is_loopback(const union web_address *address)
 	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-static char *spell(const union web_address *address)
+char *web_address_spell(const union web_address *address)
 {
 	char host[INET6_ADDRSTRLEN];
 	if (address->any.sa_family == AF_INET6)
@@ -69,7 +69,7 @@ static char *spell(const union web_address *address)
 
 bool web_address_listen(const union web_address *address, int *out, struct error *err)
 {
-	AUTO_FREE char *name = spell(address);
+	AUTO_FREE char *name = web_address_spell(address);
 	int family = address->any.sa_family;
 	AUTO_CLOSE int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
@@ -81,9 +81,9 @@ bool web_address_listen(const union web_address *address, int *out, struct error
 	return true;
 }
 
-char *web_address_of(int socket)
+union web_address web_address_of(int socket)
 {
 	union web_address address = { 0 };
 	getsockname(socket, &address.any, &(socklen_t){ sizeof address });
-	return spell(&address);
+	return address;
 }

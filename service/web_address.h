@@ -17,5 +17,6 @@ bool web_address_is_loopback(const union web_address *address);
 
 /* The socket does not block. Port 0 takes any that is free. */
 MUST_CHECK bool web_address_listen(const union web_address *address, int *out, struct error *err);
-/* ADDRESS:PORT that a socket really has, for the caller to free. */
-char *web_address_of(int socket);
+union web_address web_address_of(int socket);
+/* ADDRESS:PORT, for the caller to free. */
+char *web_address_spell(const union web_address *address);

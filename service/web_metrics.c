@@ -119,14 +119,16 @@ static void print_totals(FILE *out, const struct service_tally *services, size_t
 
 static void print_services(FILE *out, const struct service_tally *services, size_t count)
 {
-	if (count == 0)
-		return;
 	series_list list = { 0 };
-	for (const struct service_tally *service = services; service < services + count; service++)
+	for (size_t i = 0; i < count; i++) {
+		const struct service_tally *service = &services[i];
 		ARRAY_PUSH(list,
 			   (struct series){ labels_of(service),
 					    { service->processes, service->threads, service->hz,
 					      service->samples, service->lost_samples } });
+	}
+	if (!list.items)
+		return;
 	join_equals(&list);
 	qsort(list.items, list.count, sizeof *list.items, busiest_first);
 	for (int figure = 0; figure < FIGURES; figure++) {

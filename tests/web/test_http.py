@@ -196,7 +196,7 @@ class Access(WebTest):
         # The same address in two spellings: the old socket is in the new one's way.
         collector.reload(listen="127.0.0.1:0")
         mapped = collector.address.replace("127.0.0.1", "[::ffff:127.0.0.1]")
-        collector.reload(listen=mapped, token_file=self.write("token", "t"))
+        self.assertIn("reloaded", collector.reload(listen=mapped, token_file=self.write("t", "t")))
         self.assertEqual((collector.address, collector.get("/healthz").status), (mapped, 200))
 
     def test_reloads(self):
