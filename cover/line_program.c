@@ -31,7 +31,7 @@ static bool has_more(const struct cursor *in)
 static struct cursor take_part(struct cursor *in, uint64_t size)
 {
 	in->is_damaged |= size > (uint64_t)(in->end - in->at);
-	const uint8_t *start = in->at;
+	const uint8_t *start = in->is_damaged ? in->end : in->at;
 	in->at = in->is_damaged ? in->end : start + size;
 	return (struct cursor){ start, in->at, in->is_damaged };
 }
