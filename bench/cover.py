@@ -19,7 +19,7 @@ static void work(long steps)
 int main(int argc, char **argv)
 {
     run_all();
-    long children = atol(argv[1]), steps = 1000000000;
+    long children = atol(argv[1]), steps = 2500000000;
     if (!children)
         work(steps);
     for (long i = 0; i < children; i++) {

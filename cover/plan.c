@@ -166,7 +166,7 @@ static void add_epilogue(struct unit_planner *self, struct instance *owner,
 	/* The row may begin with clean-up for exceptions, which a normal return jumps over. */
 	const uint8_t *end = debug_info_code(self->unit->info, owner->end - 2, owner->end);
 	struct line_row last = { owner->end - 1, row->file, row->line, true };
-	if (end && leaves_frame_and_returns(end))
+	if (end && last.address > row->address && leaves_frame_and_returns(end))
 		add_line(self, &last, last.line);
 }
 
@@ -193,7 +193,7 @@ static void plan_row(struct unit_planner *self, const struct line_row *row, uint
 	}
 	if (!row->is_statement)
 		return;
-	if (self->is_plain_gcc && owner && !owner->is_inlined && row_end == owner->end &&
+	if (self->is_plain_gcc && owner && !owner->is_inlined && row_end >= owner->end &&
 	    row->address != owner->entry)
 		add_epilogue(self, owner, row);
 	else

@@ -69,6 +69,10 @@ class Toolchains(CoverTest):
             lines[line["line_number"]] = lines.get(line["line_number"]) or int(line["count"] > 0)
         return lines, {each["name"]: int(each["execution_count"] > 0) for each in file["functions"]}
 
+    def test_a_closing_brace_after_a_return_is_no_line(self):
+        lines, _ = self.gcov("padded.cc")
+        self.assertEqual(self.cover(self.build("padded.cc")).found.lines["padded.cc"], lines)
+
     def test_gcov_agrees(self):
         for source in ("branches.c", "shapes.cc"):
             lines, functions = self.gcov(source)

@@ -1,5 +1,7 @@
 // The first argument names something that a tracer could disturb. It prints "ok" if nothing did.
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <assert.h>
 #include <errno.h>
 #include <pthread.h>
@@ -109,6 +111,7 @@ static void children(void)
 			_exit(0); // CHILD
 		reap(pid);
 	}
+	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 	if (!(pid = vfork()))
 		_exit(0); // CHILD
 	reap(pid);
