@@ -17,7 +17,7 @@ all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
 # Each folder is a static library that links against only the folders it may use.
 
-FOLDERS := common unwind symbolize formats analysis daemon service $(wildcard attach cover) cli
+FOLDERS := common unwind symbolize formats analysis daemon service attach cover cli
 USES_common := common
 USES_unwind := unwind common
 USES_symbolize := symbolize common
@@ -27,7 +27,7 @@ USES_daemon := daemon unwind symbolize formats common
 USES_service := service $(USES_daemon)
 USES_attach := attach $(USES_daemon)
 USES_cover := cover analysis formats symbolize unwind common
-USES_cli := cli $(wildcard attach cover) analysis $(USES_daemon)
+USES_cli := cli attach cover analysis $(USES_daemon)
 LIBS_common := -ldl -lpthread -lrt
 LIBS_unwind := -lunwind-generic -lunwind
 # Asking for the table early takes that of symbolize/character_classes.c, not libiberty's.
@@ -57,7 +57,7 @@ $(BUILD)/lib/%.a: $$(call objects_of,$$*) %
 $(BUILD)/sleepyd: $(BUILD)/obj/service/main.o $(call archives_for,service)
 	$(LINK) -o $@ $^ $(call libs_for,service)
 
-$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call objects_of,cli) $(call archives_for,cli)
+$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call archives_for,cli)
 	$(LINK) -o $@ $^ $(call libs_for,cli)
 
 # Generated sources.

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak command_status
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -36,8 +34,7 @@ static void print_help(FILE *out)
 	      "Commands:\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i].run)
-			fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nExample:\n"
 	      "  sleepy record -o app.pb.gz -- ./app\n"
 	      "  sleepy report app.pb.gz\n\n"
@@ -53,7 +50,7 @@ static int run(int argc, char **argv)
 	suggestion_offer(&near, is_option ? "--help" : "help");
 	suggestion_offer(&near, "--version");
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		if (commands[i].run && strcmp(argv[0], commands[i].name) == 0)
+		if (strcmp(argv[0], commands[i].name) == 0)
 			return commands[i].run(argc, argv);
 		suggestion_offer(&near, commands[i].name);
 	}

@@ -43,7 +43,7 @@ void fuzz(struct bytes input)
 	REQUIRE(pread(table, &header, sizeof header, 0) == sizeof header);
 	shorten(&header.path_count, CALL_MAX_PATHS);
 	shorten(&header.thread_count, CALL_MAX_THREADS);
-	shorten(&header.probe_count, CALL_MAX_PROBES);
+	header.probe_count %= USEFUL_COUNT; /* Beyond its limit, it counts as that. */
 	REQUIRE(pwrite(table, &header, sizeof header, 0) == sizeof header);
 	serve_client(input, table);
 }

@@ -5,6 +5,7 @@
 #include "common/tree.h"
 #include "formats/pattern.h"
 #include "formats/window_name.h"
+#include "service/store_names.h"
 #include "symbolize/demangle.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -43,6 +44,12 @@ static void try_as_other_values(const char *text)
 	tree_parse(text, &tree);
 	window_name_start(text);
 	free(window_name_service(text));
+
+	struct file_name service;
+	REQUIRE(!read_window_name(text, &ns) || strcmp(name_window(ns).text, text) == 0);
+	REQUIRE(!read_service_folder(text, &service) ||
+		strcmp(name_service_folder(service.text).text, text) == 0);
+	REQUIRE(!strchr(name_service_folder(text).text, '/'));
 }
 
 void fuzz(struct bytes input)

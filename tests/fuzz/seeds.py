@@ -2,6 +2,7 @@
 showed a fault. Usage: seeds.py NAME FOLDER"""
 import gzip
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -193,6 +194,12 @@ def line_program():
             return subprocess.check_output(["objcopy", "--dump-section", ".debug_line=/dev/stdout",
                                             file.name])
     return [section(compiled("-O2", f"-gdwarf-{version}")) for version in (3, 5)]
+
+
+def config():
+    example = (HERE.parents[1] / "packaging/sleepyd.conf").read_bytes()
+    return [re.sub(rb"(?m)^#(?=\S)|^# .*\n", b"", example),
+            b'\xef\xbb\xbfkeep_size: 1.5 GiB ; note\r\n dir = "a # b"\n[service [ab]*]\nhz=9']
 
 
 def write(name, folder):
