@@ -30,15 +30,20 @@ struct link *link_current(void)
 	return atomic_load_explicit(&current, memory_order_acquire);
 }
 
+static bool has_lost_its_reader(const struct link *link)
+{
+	uint32_t reader = link->ring.control->reader_pid;
+	return link->broken || (reader && link->peer && kernel_call(kill, reader, 0) == -ESRCH);
+}
+
 /* A service's worker may end, or refuse us, while the same process goes on listening. */
 static bool is_abandoned(const struct link *link)
 {
 	static int64_t patience_ns = FIRST_PATIENCE_NS;
-	uint32_t reader = link->ring.control->reader_pid;
-	if (link->broken || reader || link->socket >= 0 || !connect_aims_at_service()) {
+	if (link->broken || link->ring.control->reader_pid || link->socket >= 0 ||
+	    !connect_aims_at_service()) {
 		patience_ns = FIRST_PATIENCE_NS;
-		return link->broken ||
-		       (reader && link->peer && kernel_call(kill, reader, 0) == -ESRCH);
+		return has_lost_its_reader(link);
 	}
 	if (last_attempt_ns - link->ring.control->resumed_ns < patience_ns)
 		return false;
@@ -126,7 +131,7 @@ struct link *link_maintain(struct link_watch *watch, int64_t weight_ns)
 	int64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (!watch->silent_since_ns)
 		watch->silent_since_ns = now_ns;
-	if (!link || link->broken || now_ns - watch->silent_since_ns >= RETRY_NS)
+	if (!link || now_ns - watch->silent_since_ns >= RETRY_NS || has_lost_its_reader(link))
 		reconnect(now_ns, RETRY_NS);
 	return link_current();
 }
