@@ -167,7 +167,8 @@ static void dismiss(struct roster *roster, struct enrolled *thread, int64_t now_
 	runner_close(&thread->runner);
 	struct wire_thread report = last_report(roster, thread, now_ns);
 	feed_thread(&roster->image->feed, &report);
-	HASH_DEL(roster->all, thread);
+	if (roster->all)
+		HASH_DEL(roster->all, thread);
 	free(thread);
 }
 

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -20,6 +21,7 @@
 #define WATCHING_ROUND_NS (20 * MILLISECOND_NS) /* While it only waits for a static program. */
 #define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
 #define LONGEST_PAUSE_NS (100 * MILLISECOND_NS)
+enum { CONTROL_FD = STDERR_FILENO + 1 };
 enum { ROUNDS_PER_CHECK = 32 }; /* Whether the collector lives. */
 
 static struct attach_plan *plan;
@@ -139,20 +141,21 @@ static void ask_for_short_turns(void)
 }
 
 /* It must hold none of the command's streams, and be out of the reach of the terminal's signals. */
-static void stand_apart(void)
+static void stand_apart(int control)
 {
 	setsid();
 	prctl(PR_SET_NAME,
 	      "stand-in"); /* Whoever kills every `sleepy` must leave it to clean up. */
 	prctl(PR_SET_TIMERSLACK, 1);
 	ask_for_short_turns();
-	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	for (int fd = 0; fd < FD_SETSIZE; fd++) {
-		if (fd <= STDERR_FILENO)
-			dup2(nothing, fd);
-		else if (fcntl(fd, F_GETFD) == 0)
-			close(fd);
+	dup2(control, CONTROL_FD);
+	closefrom(CONTROL_FD + 1);
+	for (int fd = 0; fd < CONTROL_FD; fd++) {
+		close(fd);
+		open("/dev/null", O_RDWR);
 	}
+	if (chdir("/") != 0) /* Its folder may be on a disk that the command wants to unmount. */
+		perror("sleepy: /");
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE };
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
 		struct rlimit limit;
@@ -172,7 +175,8 @@ static void stand_apart(void)
 
 __attribute__((noreturn)) static void stand_in(int control)
 {
-	stand_apart();
+	stand_apart(control);
+	control = CONTROL_FD;
 	struct births births;
 	births_open(&births);
 	struct error outcome = { "" };

@@ -81,7 +81,6 @@ int child_release(struct child *child, const char assignment[TREE_TEXT_SIZE])
 
 void child_abandon(struct child *child)
 {
-	shutdown(child->control, SHUT_WR); /* A stand-in may hold a copy. */
 	close_fd(&child->control);
 	waitpid(child->pid, NULL, 0);
 }

@@ -54,7 +54,13 @@ static int state_of(const struct thread *thread, const struct waiting_call *call
 {
 	if (call->number >= 0)
 		return (int)call->number;
-	return task_is_stopped(&thread->task) ? STATE_STOPPED : STATE_PAGE_FAULT;
+	struct task_status status;
+	if (!task_read_status(&thread->task, &status))
+		return STATE_BLOCKED;
+	if (status.state == 'T' || status.state == 't')
+		return STATE_STOPPED;
+	/* If it is over already, it may have been one of a stand-in's brief stops. */
+	return status.state == 'R' && thread->client->is_resumed ? STATE_BLOCKED : STATE_PAGE_FAULT;
 }
 
 static bool has_not_run(struct thread *thread, struct schedule *schedule)
