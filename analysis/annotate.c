@@ -122,7 +122,10 @@ struct annotation annotation_compute(const struct profile *profile, const struct
 			continue;
 		struct annotated_line line = { MAX(profile->locations.items[i].line, 0),
 					       line_costs[lines_seen++] };
-		if (cost_shows(line.cost))
+		/* An exact profile may not know the lines in the outer levels of a recursion. */
+		bool only_repeats = !line.line && function->cost.calls.entered && !line.cost.self &&
+				    !call_count_shown(line.cost.calls);
+		if (cost_shows(line.cost) && !only_repeats)
 			ARRAY_PUSH(function->lines, line);
 	}
 	put_in_order(&annotation);

@@ -12,6 +12,21 @@ struct tally {
 	ARRAY(const struct sample *) last_counted;
 };
 
+/* An exact profile may not know the lines in the outer levels of a recursion. Those would only
+ * repeat the rows that have its calls. */
+static void drop_outer_levels(struct ranking *ranking)
+{
+	AUTO(key_set_free) struct key_set counted = { 0 };
+	ARRAY_FOREACH(row, ranking->rows)
+		if (row->calls.entered)
+			key_set_add(&counted, &row->function, sizeof row->function);
+	uint32_t unused;
+	ARRAY_FOREACH(row, ranking->rows)
+		if (!row->line && !row->calls.entered && !row->self &&
+		    key_set_find(&counted, &row->function, sizeof row->function, &unused))
+			row->total = 0;
+}
+
 static void tally_free(struct tally *tally)
 {
 	key_set_free(&tally->keys);
@@ -80,6 +95,8 @@ struct calls calls_compute(const struct profile *profile, const struct metric *m
 					  frame_function(profile, frame[-1])->name, level == 1);
 		}
 	}
+	drop_outer_levels(&calls.callers);
+	drop_outer_levels(&calls.callees);
 	tally_free(&functions);
 	tally_free(&callers);
 	tally_free(&callees);

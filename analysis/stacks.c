@@ -67,7 +67,7 @@ struct stacks stacks_compute(const struct profile *profile, const struct metric 
 
 		struct key key = key_set_add(stacks.keys, wanted, size);
 		const struct stack_key *kept = key.bytes;
-		if (key.is_new)
+		if (key.number >= stacks.list.count)
 			ARRAY_PUSH(stacks.list, (struct whole_stack){ .thread = kept->thread,
 								      .state = kept->state,
 								      .frames = kept->frames,

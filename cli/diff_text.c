@@ -22,13 +22,13 @@ enum {
 	PARAGRAPH_WIDTH = 80,
 };
 
-/* Times are all in seconds, so that a column can be read at a glance. */
+/* Sampled times are all in seconds, so that a column can be read at a glance. */
 static struct quantity amount(const struct diff *diff, const char *sign, int64_t value)
 {
 	struct quantity quantity;
 	double unit_seconds = (double)unit_nanoseconds(diff->unit) / SECOND_NS;
 	double largest = unit_seconds * (double)MAX(diff->old_total, diff->new_total);
-	if (unit_seconds > 0)
+	if (unit_seconds > 0 && !diff->has_calls)
 		snprintf(quantity.text, sizeof quantity.text, "%s%.*f s", sign,
 			 largest < 0.01 ? 6 : 3, (double)value * unit_seconds);
 	else

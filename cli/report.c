@@ -134,10 +134,14 @@ static void print_text(const struct request *request, const struct scene *scene,
 		terminal_note(&scene->terminal, NULL,
 			      "(%s more; 'sleepy report --top 0' shows all)",
 			      quantity_of((int64_t)(ranking->rows.count - shown), "count").text);
-	if (request->by_site && request->ranking.ordering != ORDER_BY_CALLS) {
+	if (request->by_site)
 		fputc('\n', scene->terminal.out);
+	if (request->by_site && scene->metric.has_calls)
+		terminal_note(&scene->terminal, "Hint:",
+			      "a function's first line has its self time; 'sleepy report --by "
+			      "function' adds its callees, and 'sleepy tree' lists each path");
+	else if (request->by_site)
 		print_gain(scene, rows, shown);
-	}
 	if (request->ranking.grouping == GROUP_BY_LINE)
 		rows_print_source_notes(scene, rows, shown);
 }

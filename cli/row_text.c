@@ -71,9 +71,9 @@ struct cells {
 	bool is_worth_a_line; /* The source and remark, if they must go below the rest. */
 };
 
-static char *describe_chain(const struct row *row, bool has_source)
+static char *describe_chain(const struct row *row, bool names_callee)
 {
-	AUTO_FREE char *into = row->into && !has_source ? name_shortened(row->into) : NULL;
+	AUTO_FREE char *into = row->into && names_callee ? name_shortened(row->into) : NULL;
 	AUTO_FREE char *via = row->via ? name_shortened(row->via) : NULL;
 	char more[32] = "";
 	if (via && row->folded > 1)
@@ -116,7 +116,8 @@ static struct cells cells_of(const struct scene *scene, enum grouping grouping,
 	}
 	bool has_source = source && *source;
 	return (struct cells){ xstrdup(*name ? name : "(unknown)"), place ?: xstrdup(""),
-			       source ?: xstrdup(""), describe_chain(row, has_source),
+			       source ?: xstrdup(""),
+			       describe_chain(row, !has_source || scene->metric.has_calls),
 			       has_source || row->into };
 }
 

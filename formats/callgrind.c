@@ -40,6 +40,7 @@ struct writer {
 	ARRAY(struct cost) costs;
 	uint32_t *routine_of; /* For each location. */
 	uint32_t root, empty_stack;
+	bool has_calls;
 };
 
 static void writer_free(struct writer *writer)
@@ -176,6 +177,11 @@ static void write_costs(struct writer *writer)
 	ARRAY_FOREACH(cost, writer->costs) {
 		if (cost->site.routine == writer->root && !shows_root)
 			continue;
+		/* Such as the outer levels of a recursion, which would add a call that never was.
+		 */
+		if (writer->has_calls && cost->site.callee != OWN_COST && !cost->calls &&
+		    !cost->value)
+			continue;
 		const struct routine *routine = &writer->routines.items[cost->site.routine];
 		if (!previous || previous->site.routine != cost->site.routine)
 			write_routine(writer, routine);
@@ -210,9 +216,9 @@ void callgrind_write(const struct profile *profile, size_t type, FILE *out)
 	add_routines(&writer, profile);
 	int64_t total = 0;
 	size_t calls_type;
-	bool has_calls = profile_find_calls(profile, &calls_type);
+	writer.has_calls = profile_find_calls(profile, &calls_type);
 	ARRAY_FOREACH(sample, profile->samples) {
-		int64_t calls = has_calls ? sample->values[calls_type] : 0;
+		int64_t calls = writer.has_calls ? sample->values[calls_type] : 0;
 		if (sample->values[type] || calls)
 			add_sample(&writer, profile, sample, sample->values[type], calls);
 		total += sample->values[type];

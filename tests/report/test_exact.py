@@ -95,6 +95,15 @@ class Exact(SleepyTest):
                           "callees": [("walk", 11, 8), ("Log::put", 12, 20)]})
         self.assertEqual(found["functions"][0]["calls"], 10)
 
+    def test_outer_levels_of_a_recursion_without_lines_add_no_edge(self):
+        path = self.save(Counts().called("f#1", 1, 1).called("f#1 f#2", 2, 1)
+                         .called("f#1 f#2 f#0", 4, 1))
+        found = json.loads(self.sleepy("calls", "--format=json", "f", path)[0])
+        self.assertEqual([row["calls"] for row in found["callers"] + found["callees"]], [6, 6])
+        self.assertNotIn("no line information", self.sleepy("annotate", "f", path)[0])
+        text = self.sleepy("export", "--to", "callgrind", "-o", "-", path)[0]
+        self.assertEqual(re.findall(r"^calls=(\d+)", text, re.M), ["1", "6"])
+
     def test_stacks(self):
         self.assertRegex(self.sleepy("stacks", self.path)[0], r"#1 .*1,000 calls, 100 us each")
 
