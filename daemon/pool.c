@@ -101,7 +101,8 @@ static void sort_absences(struct pool *pool)
 	if (time->plain.sleeps >= ENOUGH_SLEEPS)
 		slept_ns = MIN(slept_ns, (double)time->plain.time_ns / (double)time->plain.sleeps *
 						 (double)time->mixed.sleeps);
-	int64_t preempted_ns = MAX(0, time->mixed.time_ns - (int64_t)MIN(slept_ns, INT64_MAX / 2));
+	int64_t preempted_ns =
+		MAX(0, time->mixed.time_ns - (int64_t)MIN(slept_ns, (double)(INT64_MAX / 2)));
 	time->runnable_ns = add_saturating(time->runnable_ns, preempted_ns);
 	time->blocked_ns = add_saturating(add_saturating(time->blocked_ns, time->plain.time_ns),
 					  time->mixed.time_ns - preempted_ns);
