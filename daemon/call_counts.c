@@ -62,14 +62,22 @@ static void describe(struct client *client, const struct call_header *header,
 		recording_comment(recording, "except", filter->except);
 }
 
-void call_counts_open(struct client *client, int table_fd)
+/* Another user's must be in memory, where reading cannot hang. */
+static bool is_a_table(const struct client *client, int fd)
 {
 	struct stat status;
+	return (client->uid == geteuid() || fcntl(fd, F_GET_SEALS) >= 0) &&
+	       fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
+	       status.st_size == sizeof(struct call_table);
+}
+
+void call_counts_open(struct client *client, int table_fd)
+{
 	struct call_header header;
 	AUTO_FREE struct call_filter *filter = xcalloc(1, sizeof *filter);
 	client->origin->counts_calls = true;
 	AUTO_CLOSE int fd = fcntl(table_fd, F_DUPFD_CLOEXEC, 0);
-	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !read_header(fd, &header) ||
+	if (!is_a_table(client, fd) || !read_header(fd, &header) ||
 	    !read_part(fd, filter, sizeof *filter, offsetof(struct call_table, filter))) {
 		client_warn(client, "its calls were not counted: it could make no file for the "
 				    "counters (RLIMIT_FSIZE, RLIMIT_NOFILE, or seccomp)");

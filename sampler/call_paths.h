@@ -9,13 +9,14 @@ static inline uint32_t bucket_of(uint64_t key, uint32_t bucket_count)
 	return (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % bucket_count;
 }
 
-/* 0 if there is none, or a library has been unloaded since it was last used. */
-static inline uint32_t probe_find(uintptr_t key)
+/* 0 if there is none, or a library has been unloaded since it was last used. A compiler may
+ * merge the hooks of two functions, so the key is not enough. */
+static inline uint32_t probe_find(uintptr_t key, uintptr_t function)
 {
 	const struct originals *own = counting.own;
 	uint32_t index = own->probe_buckets[bucket_of(key, PROBE_BUCKETS)];
-	while (index &&
-	       (own->probes[index].key != key || own->probes[index].unloads != modules_unloads))
+	while (index && (own->probes[index].key != key || own->probes[index].function != function ||
+			 own->probes[index].unloads != modules_unloads))
 		index = own->probes[index].next;
 	return index;
 }

@@ -7,6 +7,7 @@
 #include "sampler/call_code.h"
 #include "sampler/call_paths.h"
 #include "sampler/call_track.h"
+#include "sampler/thread.h"
 
 #define HOT static inline __attribute__((always_inline))
 
@@ -153,21 +154,33 @@ HOT struct frame *skip_earlier_entry(struct frame *caller, uintptr_t position, u
 	return caller;
 }
 
-static uint32_t add_hook_probe(uintptr_t hook_return, uintptr_t function)
+struct new_hook {
+	uintptr_t return_address, function;
+	uint32_t probe;
+};
+
+static void learn_hook(void *argument)
+{
+	struct new_hook *hook = argument;
+	hook->probe = probe_for_hook(hook->return_address, hook->function);
+}
+
+__attribute__((noinline)) static uint32_t add_hook_probe(uintptr_t hook_return, uintptr_t function)
 {
 	struct track *track = counting_track();
 	if (!track)
 		return 0;
 	track_charge(track, track->top->path, 0);
-	uint32_t probe = probe_for_hook(hook_return, function);
+	struct new_hook hook = { hook_return, function, 0 };
+	run_on_own_stack(learn_hook, &hook);
 	track_charge(track, track->root, 0);
-	return probe;
+	return hook.probe;
 }
 
 void hook_entered(uintptr_t function, uintptr_t return_address, const uintptr_t *sp,
 		  const uintptr_t *bp)
 {
-	uint32_t index = probe_find(*sp) ?: add_hook_probe(*sp, function);
+	uint32_t index = probe_find(*sp, function) ?: add_hook_probe(*sp, function);
 	struct track *track = index && !counting.table->excluded[index] ? counting_track() : NULL;
 	if (!track)
 		return;

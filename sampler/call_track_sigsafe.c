@@ -75,18 +75,21 @@ static bool equip(struct track *track)
 	return true;
 }
 
-struct track *track_begin(void)
+static void begin(void *unused)
 {
 	static atomic_bool warned;
-	signal_bits mask = kernel_block_all();
-	if (!current_track) {
-		struct track *track = take_track();
-		current_track = track && equip(track) ? track : &no_track;
-		if (!current_track->top && !atomic_exchange(&warned, true))
-			link_warn(
-				"there was no room for some threads, whose calls were not counted");
-	}
-	kernel_mask(SIG_SETMASK, mask);
+	(void)unused;
+	if (current_track) /* A handler has come first. */
+		return;
+	struct track *track = take_track();
+	current_track = track && equip(track) ? track : &no_track;
+	if (!current_track->top && !atomic_exchange(&warned, true))
+		link_warn("there was no room for some threads, whose calls were not counted");
+}
+
+struct track *track_begin(void)
+{
+	run_on_own_stack(begin, NULL);
 	return current_track;
 }
 

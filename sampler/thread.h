@@ -47,6 +47,9 @@ static inline bool stack_holds(stack_t stack, uintptr_t address)
 
 /* Safe in signal context. */
 
+/* Runs `job` with every signal blocked, on the sampler's stack if the thread has one, as the
+ * program's may have little room left. */
+void run_on_own_stack(void (*job)(void *), void *argument);
 /* Sends the calling thread's clocks and name as a record of that type. */
 void thread_report(struct link *link, enum wire_type type, unsigned flags);
 

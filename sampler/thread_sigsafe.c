@@ -7,6 +7,17 @@
 
 _Thread_local struct thread *current_thread;
 
+void run_on_own_stack(void (*job)(void *), void *argument)
+{
+	struct thread *thread = current_thread;
+	signal_bits mask = kernel_block_all();
+	if (thread && !stack_holds(own_stack(thread), (uintptr_t)__builtin_frame_address(0)))
+		call_on_stack((stack_job *)job, argument, thread);
+	else
+		job(argument);
+	kernel_mask(SIG_SETMASK, mask);
+}
+
 void thread_report(struct link *link, enum wire_type type, unsigned flags)
 {
 	if (!link)

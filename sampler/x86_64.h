@@ -27,8 +27,8 @@ void route_signal(struct delivery *delivery);
  * nothing if the caller of signal_entry was not the kernel. */
 void move_signal_frame(struct delivery *delivery, uintptr_t top);
 
-void call_on_stack(void (*function)(const struct delivery *), const struct delivery *delivery,
-		   void *top);
+typedef void stack_job(const struct delivery *argument);
+void call_on_stack(stack_job *job, const struct delivery *argument, void *top);
 
 static inline uintptr_t interrupted_sp(const ucontext_t *context)
 {

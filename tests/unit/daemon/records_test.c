@@ -132,7 +132,7 @@ START_TEST(random_records_give_a_sane_profile)
 {
 	unsigned seed = _i;
 	for (int i = 0; i < 1500; i++) {
-		int type = rand_r(&seed) % 2 ? WIRE_SAMPLE : rand_r(&seed) % 20;
+		int type = rand_r(&seed) % 2 ? WIRE_SAMPLE : rand_r(&seed) % 34;
 		struct wire_header *record = put(type == WIRE_EXIT ? WIRE_THREAD_BEGIN : type,
 						 rand_r(&seed), 16 + rand_r(&seed) % 400);
 		for (uint64_t *word = (void *)(record + 1);
@@ -148,11 +148,49 @@ START_TEST(random_records_give_a_sane_profile)
 }
 END_TEST
 
+static void put_labels(const char *text, size_t size)
+{
+	struct wire_labels *record = put(WIRE_LABELS, 0, sizeof *record + size);
+	record->tid = TID;
+	memcpy(record->text, text, size);
+}
+
+static const char *label_of(const struct sample *sample, const char *key)
+{
+	for (size_t i = 0; i < sample->label_count; i++)
+		if (strcmp(sample->labels[i].key, key) == 0)
+			return sample->labels[i].text;
+	return "";
+}
+
+START_TEST(labels_hold_until_the_next_and_never_replace_sleepys_own)
+{
+	static const char labels[] = "route\0/a\0state\0mine\0key without a value";
+	put_module("/missing");
+	put_labels(labels, sizeof labels);
+	put_sample(0x1100);
+	put_labels("", 1);
+	put_sample(0x1200);
+	struct profile *profile = finish();
+	size_t found = 0;
+	ARRAY_FOREACH(sample, profile->samples) {
+		uint64_t address = profile->locations.items[sample->stack[0]].address;
+		ck_assert_str_eq(label_of(sample, "route"), address == 0x1100 ? "/a" : "");
+		ck_assert_str_ne(label_of(sample, "state"), "mine");
+		ck_assert_uint_eq(sample->depth, 1);
+		found += address == 0x1100;
+	}
+	ck_assert_uint_gt(found, 0);
+	profile_free(profile);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, NULL);
 	tcase_add_test(tests, a_sample_belongs_to_the_module_of_its_time);
 	tcase_add_test(tests, a_writer_that_was_killed_does_not_hide_later_records);
 	tcase_add_test(tests, a_ring_that_could_shrink_or_is_short_is_refused);
+	tcase_add_test(tests, labels_hold_until_the_next_and_never_replace_sleepys_own);
 	tcase_add_loop_test(tests, random_records_give_a_sane_profile, 0, 50);
 }
