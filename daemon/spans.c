@@ -85,6 +85,7 @@ static void add_gains(const struct span *span, const struct row *all, struct row
 	for (const struct row *row = all; row; row = row->hh.next) {
 		struct row gain = gain_of(span, row), *found;
 		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
+		// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
 		HASH_FIND(hh, seen, &key, sizeof key, found);
 		bool is_marker = key.stack->places[0]->binary->kind == BINARY_MARKER;
 		if (belongs(span, &row->key) && (found || is_marker || key.origin->counts_calls))

@@ -1,6 +1,7 @@
 #include "daemon/steering.h"
 
 #include "common/cleanup.h"
+#include "daemon/dormancy.h"
 #include "daemon/observer.h"
 
 #include <stdio.h>
@@ -128,6 +129,7 @@ static void set_paused(struct client *client, bool is_paused)
 	if (steering_of(client)->is_paused == is_paused)
 		return;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
+		dormancy_wake(thread);
 		if (thread->seen.unobserved_ns && !thread->is_finished) {
 			thread->seen.patience_ns = 0;
 			observer_look(thread, 0);

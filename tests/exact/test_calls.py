@@ -3,8 +3,8 @@ import json
 import subprocess
 
 
-from counting import (CALLS, HOOKS, PROGRAMS, ExactTest, Profile, counts, eventually, finish, harness,
-                      line_of, lines, paths, printed, self_seconds)
+from counting import (CALLS, HOOKS, PROGRAMS, ExactTest, Profile, counts, eventually, finish,
+                      harness, line_of, lines, paths, printed, self_seconds)
 
 BUILDS = [("gcc", "-O2"), ("gcc", "-O0"), ("clang", "-O2"), ("clang", "-O0")]
 
@@ -223,7 +223,7 @@ class Languages(ExactTest):
 
     def test_a_program_without_hooks_is_told_the_flag(self):
         self.assertIn(HOOKS, self.scratch.profile(["true"], CALLS).err)
-        done = self.scratch.run(["sleepy", "record", "--quiet", "--calls", "--", "true"], status=None)
+        done = self.scratch.run(["sleepy", "record", "--quiet", "--calls", "--", "true"], {}, None)
         self.assertIn(HOOKS, done.err)
 
     def test_a_programs_own_hooks_are_called_as_they_are_alone(self):

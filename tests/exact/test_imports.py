@@ -87,7 +87,8 @@ class Imports(ExactTest):
         self.assertEqual(paths(profile, "many"), {"main>arguments": 3})
 
     def test_only(self):
-        env = dict(SLEEPY_IMPORTS="importer", SLEEPY_ONLY="p*", SLEEPY_EXCEPT="pthread_*,pause,puts,printf")
+        env = dict(SLEEPY_IMPORTS="importer", SLEEPY_ONLY="p*",
+                   SLEEPY_EXCEPT="pthread_*,pause,puts,printf")
         found = counts(self.count([self.importer()], env).profile)
         self.assertEqual(+found, dict(precise=3, paired=8))
 
