@@ -28,7 +28,7 @@ def main(build: Path, rounds: int) -> None:
             name: partial(seconds_and_megabytes, command) if command else None
             for name, command in commands.items()
         }
-        results = paired(min(rounds, 5 if is_summed else 3), ways)
+        results = paired(min(rounds, 3 if is_summed else 2), ways)
         ours = list(commands)[:2]
         title = f"A million samples in 100,000 stacks of 30 frames, {title}"
         show(title, "s", each(results, lambda it: it[0]), PEER, dict.fromkeys(ours, 1 / 5))

@@ -203,6 +203,31 @@ struct fingerprints fingerprints_read(const struct profile *profile)
 	return prints;
 }
 
+static bool has_news(const struct file_print *file, struct key_set *known)
+{
+	uint64_t fact[] = { key_set_add(known, file->path, strlen(file->path)).number, file->digest,
+			    file->age, 0 };
+	bool is_new = key_set_add(known, fact, sizeof fact).is_new;
+	ARRAY_FOREACH(line, file->lines) {
+		fact[COUNT_OF(fact) - 1] = line->line;
+		is_new |= line->is_sampled && key_set_add(known, fact, sizeof fact).is_new;
+	}
+	return is_new;
+}
+
+void fingerprints_drop_known(struct profile *profile, struct key_set *known)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(comment, profile->comments) {
+		const char *value = comment_value(*comment, key);
+		struct file_print file = { 0 };
+		if (!value || !parse_file(value, &file) || has_news(&file, known))
+			profile->comments.items[kept++] = *comment;
+		free(file.lines.items);
+	}
+	profile->comments.count = kept;
+}
+
 void fingerprints_free(struct fingerprints *prints)
 {
 	ARRAY_FOREACH(file, prints->files)

@@ -4,6 +4,7 @@
  * edited. Each file has one comment, which starts with `#` so that pprof does not show it.
  * docs/diff.md gives its form. */
 #pragma once
+#include "common/key_set.h"
 #include "formats/fingerprint_text.h"
 #include "formats/profile.h"
 
@@ -52,3 +53,7 @@ const struct line_print *file_print_find(const struct file_print *file, int64_t 
 /* Adds the comment for one file, given the numbers of its sampled lines. */
 void fingerprint_add(struct profile *profile, const char *path, enum source_age age,
 		     const struct source_text *text, const int64_t *sampled, size_t count);
+
+/* Takes out the comments that tell of no sampled line beyond those that `known` has been shown. A
+ * week of windows would otherwise keep the same lines ten thousand times. */
+void fingerprints_drop_known(struct profile *profile, struct key_set *known);

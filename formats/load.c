@@ -5,6 +5,7 @@
 #include "common/key_set.h"
 #include "common/text.h"
 #include "formats/decode.h"
+#include "formats/fingerprint.h"
 #include "formats/limits.h"
 #include "formats/merge.h"
 #include "formats/window_name.h"
@@ -23,6 +24,7 @@ struct loader {
 	struct provenance *provenance;
 	struct profile *merged;
 	struct profile_merger *merger;
+	struct key_set known_lines;
 	ARRAY(struct interval) intervals; /* One for each file that counts. */
 
 	/* For telling what was left out. */
@@ -38,6 +40,7 @@ static void loader_free(struct loader *loader)
 	profile_merger_free(loader->merger);
 	profile_free(loader->merged);
 	free(loader->intervals.items);
+	key_set_free(&loader->known_lines);
 	key_set_free(&loader->other_services);
 	free(loader->first_forbidden);
 }
@@ -94,6 +97,7 @@ static bool add_profile(struct loader *loader, const struct listed_file *file,
 		loader->merged = TAKE(*profile);
 		return true;
 	}
+	fingerprints_drop_known(*profile, &loader->known_lines);
 	loader->merger = loader->merger ?: profile_merger_create(loader->merged);
 	return profile_merger_add(loader->merger, *profile, err);
 }

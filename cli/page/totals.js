@@ -78,6 +78,16 @@ export function lineTotals(scene, isWanted) {
 }
 
 /**
+ * An exact profile may not know the lines in the outer levels of a recursion. Those would only
+ * repeat the rows that have its calls.
+ * @param {(Place & Sum)[]} rows
+ */
+function withoutOuterLevels(rows) {
+  const counted = new Set(rows.filter((row) => row.calls).map((row) => row.fn));
+  return rows.filter((row) => row.line || row.calls || !counted.has(row.fn));
+}
+
+/**
  * Who calls `fn` from which line, and whom it calls from which of its own. A diff leaves the
  * lines out.
  * @param {Scene} scene
@@ -93,11 +103,13 @@ export function callTotals(scene, fn) {
    * @returns {(Place & Sum)[]}
    */
   const rowsOf = (sums) =>
-    Array.from(sums, ([key, sum]) => ({
-      fn: key % count,
-      line: Math.floor(key / count),
-      ...sum,
-    })).sort(heaviestFirst);
+    withoutOuterLevels(
+      Array.from(sums, ([key, sum]) => ({
+        fn: key % count,
+        line: Math.floor(key / count),
+        ...sum,
+      })),
+    ).sort(heaviestFirst);
 
   /** @param {number} other */
   const isIt = (other) => other === fn;

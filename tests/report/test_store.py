@@ -1,4 +1,5 @@
 """Reading the folder in which sleepyd keeps its windows, and grouping by labels."""
+import gzip
 import json
 import os
 import shutil
@@ -75,6 +76,15 @@ class Store(SleepyTest):
                 second.unlink()
                 first_being_read.write(content)
             self.assertEqual(json.load(reader.stdout)["samples"], 200)
+
+    def test_fingerprints_that_add_no_line_are_not_kept(self):
+        sampled = "*" + 11 * "A"
+        for minute, (digest, lines) in enumerate([(1, [9]), (1, [1, 2]), (1, [2]), (1, [1]),
+                                                  (1, [2, 3]), (2, [2])]):
+            items = "".join(f"@{line}:{sampled}" for line in lines)
+            self.window("api", minute, Recording(comments=[f"#source.1={digest} b {items} /a.c"]))
+        self.sleepy("export", "--to", "pprof", "-o", self.folder / ".all", self.folder)
+        self.assertEqual(gzip.decompress((self.folder / ".all").read_bytes()).count(b"#source"), 4)
 
     def test_other_users_folders_are_left_out_and_named(self):
         self.window("api", 0, user="@1/")
