@@ -35,7 +35,16 @@ static void print_help(FILE *out)
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
-	fputs("\nExample:\n"
+	fputs("\nVariables that steer 'LD_PRELOAD=libsleepy.so ./app'; see libsleepy(7):\n"
+	      "  where to     SLEEPY_OUTPUT, SLEEPY_SOCKET, SLEEPY_SERVICE, SLEEPY_LABELS\n"
+	      "  what         SLEEPY_HZ, SLEEPY_WALL, SLEEPY_PROGRAMS\n"
+	      "  how          SLEEPY_ENGINE, SLEEPY_TRANSPORT, SLEEPY_FORBIDDEN_CALLS\n"
+	      "  exact counts SLEEPY_CALLS, SLEEPY_IMPORTS, SLEEPY_CALLERS_OF, SLEEPY_ONLY,\n"
+	      "               SLEEPY_EXCEPT\n"
+	      "  gperftools'  CPUPROFILE, CPUPROFILE_FREQUENCY, CPUPROFILE_REALTIME,\n"
+	      "               CPUPROFILESIGNAL\n"
+	      "SLEEPY_CACHE=0 turns the cache of symbols off.\n"
+	      "\nExample:\n"
 	      "  sleepy record -o app.pb.gz -- ./app\n"
 	      "  sleepy report app.pb.gz\n\n"
 	      "'sleepy COMMAND --help' lists a command's options; 'sleepy --version' gives the "

@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "common/suggest.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -9,13 +11,19 @@
 int option_choice(const char *flag, const char *word, const char *const *words, struct error *err)
 {
 	char all[256] = "";
+	struct suggestion near = { .typed = word };
 	for (int i = 0; words[i]; i++) {
 		if (strcmp(word, words[i]) == 0)
 			return i;
+		suggestion_offer(&near, words[i]);
 		size_t used = strlen(all);
 		snprintf(all + used, sizeof all - used, "%s%s", i ? "|" : "", words[i]);
 	}
-	error_set(err, "%s takes %s, not '%s'", flag, all, word);
+	if (near.word)
+		error_set(err, "%s takes %s, not '%s' (did you mean '%s'?)", flag, all, word,
+			  near.word);
+	else
+		error_set(err, "%s takes %s, not '%s'", flag, all, word);
 	return -1;
 }
 

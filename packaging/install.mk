@@ -2,7 +2,6 @@
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-SYSCONFDIR ?= /etc
 LDCONFIG ?= ldconfig
 VERSION = $(shell sed -n 's/.*SLEEPY_VERSION "\(.*\)"/\1/p' common/version.h)
 
@@ -10,7 +9,7 @@ VERSION = $(shell sed -n 's/.*SLEEPY_VERSION "\(.*\)"/\1/p' common/version.h)
 
 install: all
 install uninstall:
-	@PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" SYSCONFDIR="$(SYSCONFDIR)" DESTDIR="$(DESTDIR)" \
+	@PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" \
 		LDCONFIG="$(LDCONFIG)" BUILD="$(BUILD)" VERSION="$(VERSION)" packaging/install $@
 
 # With Debian's own flags, but for those that the user has given.
@@ -20,6 +19,6 @@ DEB_ROOT = $(BUILD)/deb/debian/sleepy
 
 deb:
 	$(RM) -r $(DEB_ROOT)
-	$(MAKE) $(debian_flags) BUILD=$(BUILD)/deb DESTDIR=$(DEB_ROOT) PREFIX=/usr SYSCONFDIR=/etc \
+	$(MAKE) $(debian_flags) BUILD=$(BUILD)/deb DESTDIR=$(DEB_ROOT) PREFIX=/usr \
 		LIBDIR=/usr/lib/$(shell dpkg-architecture --query DEB_HOST_MULTIARCH) install
 	packaging/deb/pack $(DEB_ROOT) $(VERSION) $(BUILD)

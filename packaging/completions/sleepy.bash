@@ -6,6 +6,8 @@ _sleepy_flags() {
 	"$@" --help 2>/dev/null | awk '/^  -/ {
 		split(substr($0, 3), columns, /  /)
 		count = split(columns[1], flags, /, /)
+		while (flags[count] !~ /^-/)
+			count--
 		split(flags[count], last, " ")
 		for (i = 1; i <= count; i++) {
 			split(flags[i], own, " ")
@@ -22,7 +24,8 @@ _sleepy_offer_value() {
 	local flag=$1 value=$2
 	case "$flag $value" in
 	"--by KIND"*) value="site|line|function|class|file|module|address|thread|process|state|label:" ;;
-	"--engine "*) value="auto|timer|itimer|perf" ;;
+	"--engine "*) value="auto|timer|itimer|perf|ptrace" ;;
+	"--format FORMAT") value="text|json" ;;
 	"--metric "*) value="wall|cpu|samples|calls" ;;
 	"--pid "*) value=$(cd /proc && echo [0-9]*) ;;
 	*" DIR") compopt -o dirnames; return ;;

@@ -24,6 +24,7 @@ descriptions[--help]="show the options, and an example"
 for line in ${(M)help:#  -*}; do
 	line=${line#  }
 	flags=(${(s:, :)${line%%  *}})
+	flags=(${(M)flags:#-*})
 	value=${${(s: :)flags[-1]}[2]}
 	for flag in ${flags%% *}; do
 		values[$flag]+=${values[$flag]:+|}$value
@@ -36,7 +37,8 @@ for flag in ${(k)descriptions}; do
 	value=$values[$flag]
 	case "$flag $value" in
 	"--by KIND"*) action="(site line function class file module address thread process state label\:)" ;;
-	"--engine "*) action="(auto timer itimer perf)" ;;
+	"--engine "*) action="(auto timer itimer perf ptrace)" ;;
+	"--format FORMAT") action="(text json)" ;;
 	"--metric "*) action="(wall cpu samples calls)" ;;
 	"--pid "*) action=_pids ;;
 	*" DIR") action="_files -/" ;;
