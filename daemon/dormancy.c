@@ -37,6 +37,7 @@ void dormancy_remove(struct thread *thread)
 {
 	struct dormancy *dormancy = &thread->client->dormancy;
 	dormancy_wake(thread);
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list by now.
 	DL_DELETE2(dormancy->awake, thread, previous_awake, next_awake);
 	dormant_clients += dormancy_is_total(dormancy);
 }
