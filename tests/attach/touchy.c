@@ -13,16 +13,17 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-enum { SIZE = 1 << 21, THIRD = SIZE / 3 };
+enum { SIZE = 1 << 21, THIRD = SIZE / 3, SIGNALS = 20 };
 
 static char sent[SIZE], received[SIZE], noise[SIZE];
 static int pipe_ends[2], socket_ends[2], file;
 static volatile sig_atomic_t handled;
+static pthread_t first;
 
 static void *receive(void *unused)
 {
 	for (;;) {
-		for (ssize_t done = 0, size; done < 2 * SIZE; done += size) {
+		for (ssize_t done = 0, size; done < 3 * SIZE; done += size) {
 			size = read(pipe_ends[0], received, SIZE - done % SIZE);
 			REQUIRE(size > 0 && memcmp(received, sent + done % SIZE, size) == 0);
 		}
@@ -62,12 +63,34 @@ static void count(int signo)
 	handled += signo != 0;
 }
 
+static void *send_signals(void *unused)
+{
+	for (int i = 0; i < SIGNALS; i++) {
+		usleep(100);
+		REQUIRE(pthread_kill(first, SIGRTMIN) == 0); /* These queue, so each must arrive. */
+	}
+	return unused;
+}
+
+/* A signal with a handler may cut this transfer short, but the count must be true. */
 KEEP static void take_signals(void)
 {
+	pthread_t sender;
 	handled = 0;
-	for (int i = 0; i < 1000; i++)
-		REQUIRE(raise(SIGUSR1) == 0);
-	REQUIRE(handled == 1000);
+	REQUIRE(pthread_create(&sender, NULL, send_signals, NULL) == 0);
+	for (ssize_t done = 0, size; done < SIZE; done += size)
+		REQUIRE((size = write(pipe_ends[1], sent + done, SIZE - done)) > 0);
+	pthread_join(sender, NULL);
+	sched_yield(); /* Any that are pending arrive on the way back. */
+	REQUIRE(handled == SIGNALS);
+}
+
+/* Only a traced thread is woken by these. */
+static void *send_ignored_signals(void *unused)
+{
+	while (pthread_kill(first, SIGURG) == 0)
+		usleep(500);
+	return unused;
 }
 
 int main(void)
@@ -75,17 +98,19 @@ int main(void)
 	pthread_t thread;
 	int epoll = epoll_create1(0);
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-	signal(SIGUSR1, count);
+	signal(SIGRTMIN, count);
+	first = pthread_self();
 	REQUIRE(getrandom(sent, SIZE, 0) == SIZE && pipe(pipe_ends) == 0 &&
 		socketpair(AF_UNIX, SOCK_STREAM, 0, socket_ends) == 0);
 	file = open(".", O_TMPFILE | O_RDWR, 0600);
 	REQUIRE(write(file, sent, SIZE) == SIZE &&
 		pthread_create(&thread, NULL, receive, NULL) == 0);
+	REQUIRE(pthread_create(&thread, NULL, send_ignored_signals, NULL) == 0);
 	meet();
 	while (poll(&(struct pollfd){ .events = POLLIN }, 1, 0) == 0) {
+		take_signals();
 		transfer();
 		wait_briefly(epoll);
-		take_signals();
 	}
 	puts("ok");
 	return 0;
