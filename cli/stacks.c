@@ -152,7 +152,7 @@ static const struct reading_command command = {
 		"\n"
 		"Shows the heaviest whole stacks, innermost frame first, with their source lines.\n"
 		"\n"
-		"  -n N                    how many; 0 shows all (default: 5)\n"
+		"  -n, --top N             how many; 0 shows all (default: 5)\n"
 		"  --random                draw them by their weight, as if the program had been\n"
 		"                          paused at random moments\n"
 		"  --seed N                the same, with a draw that can be repeated\n",
