@@ -44,8 +44,8 @@ static struct diff compare(const struct profile *old, const struct profile *new,
 	runs[1].profile = new;
 	ck_assert(metric_select(old, NULL, &runs[0].metric, &err));
 	ck_assert(metric_select(new, NULL, &runs[1].metric, &err));
-	ck_assert(diff_compute((struct diff_side){ "old", old, &runs[0], 1 },
-			       (struct diff_side){ "new", new, &runs[1], 1 },
+	ck_assert(diff_compute((struct diff_side){ "old", old, &runs[0], 1, 0 },
+			       (struct diff_side){ "new", new, &runs[1], 1, 0 },
 			       (struct diff_options){ 0 }, &diff, &err));
 	return diff;
 }
