@@ -189,6 +189,11 @@ struct place *binary_place(struct binary *binary, uint64_t address)
 	return place;
 }
 
+size_t binaries_count_unnamed(void)
+{
+	return awaiting_names.count;
+}
+
 struct binary *binaries_take_unnamed(void)
 {
 	if (awaiting_names.count == 0)

@@ -74,3 +74,4 @@ bool binary_is_intact(struct binary *binary);
 void binary_set_problem(struct binary *binary, const char *problem); /* The first one stays. */
 /* Returns the next binary that has unnamed places, and its reference; NULL if there is none. */
 struct binary *binaries_take_unnamed(void);
+size_t binaries_count_unnamed(void);

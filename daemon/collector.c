@@ -162,6 +162,8 @@ static bool has_ended(struct member *member, int64_t now_ns)
 {
 	const struct client *client = member->client;
 	return exit_watch_has_ended(&member->exit) ||
+	       (policy->max_exec_ns && client->exec.time_ns &&
+		now_ns - client->exec.time_ns > policy->max_exec_ns) ||
 	       (!client->pid && now_ns - client->heard_ns > MAX_UNWATCHED_SILENCE_NS);
 }
 

@@ -12,6 +12,8 @@ struct policy {
 	void (*on_leave)(struct recording *recording);
 	/* Comes first, and may name another process that the sender speaks for. May be NULL. */
 	void (*identify)(struct greeting *greeting);
+	/* A client is let go when its exec has brought no new hello for so long; 0 for never. */
+	int64_t max_exec_ns;
 };
 
 struct census {

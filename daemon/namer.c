@@ -12,7 +12,11 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define GATHERING_NS (25 * MILLISECOND_NS)
+/* Each request wakes two processes. A brief run needs its names soon; a long one can let more
+ * gather, for a share of its length so far. */
+enum { GATHERING_DIVISOR = 8 };
+#define SHORTEST_GATHERING_NS (25 * MILLISECOND_NS)
+#define LONGEST_GATHERING_NS (500 * MILLISECOND_NS)
 #define MAX_BATCH_NS (300 * SECOND_NS) /* A download from debuginfod may take long. */
 
 static struct watch channel = { .fd = -1 };
@@ -25,7 +29,8 @@ static ARRAY(uint64_t) forgotten;
 static struct binary *binary;
 static ARRAY(struct place *) places;
 static size_t places_done, places_asked;
-static int64_t asked_ns;
+static int64_t first_fed_ns, gathered_ns, asked_ns;
+static size_t binaries_due; /* Of those that wait, so many are dealt with before the next pause. */
 static ARRAY(char) reply;
 
 void namer_set_listener(void (*on_progress)(void))
@@ -114,6 +119,8 @@ static void take_reply(struct fields fields)
 	reply.count = 0;
 }
 
+static void go_on(void);
+
 static void read_reply(void *unused)
 {
 	(void)unused;
@@ -137,7 +144,7 @@ static void read_reply(void *unused)
 	} else {
 		return;
 	}
-	namer_feed(true);
+	go_on();
 }
 
 static bool start_worker(void)
@@ -176,22 +183,18 @@ static bool take_next_binary(void)
 {
 	binary_release(binary);
 	places.count = places_done = 0;
-	binary = binaries_take_unnamed();
+	binary = binaries_due ? binaries_take_unnamed() : NULL;
 	if (!binary)
 		return false;
+	binaries_due--;
 	ARRAY_FOREACH(place, binary->unnamed)
 		ARRAY_PUSH(places, *place);
 	binary->unnamed.count = 0;
 	return true;
 }
 
-void namer_feed(bool urgent)
+static void go_on(void)
 {
-	int64_t since_asked_ns = clock_ns(CLOCK_MONOTONIC) - asked_ns;
-	if (places_asked && since_asked_ns > MAX_BATCH_NS)
-		kill(worker, SIGKILL);
-	if (!urgent && since_asked_ns < GATHERING_NS)
-		return;
 	while (!places_asked && (places_done < places.count || take_next_binary())) {
 		if (binary->is_unreadable || !binary_is_intact(binary))
 			mark_named(places.count - places_done);
@@ -203,4 +206,19 @@ void namer_feed(bool urgent)
 	}
 	if (listener)
 		listener();
+}
+
+void namer_feed(bool urgent)
+{
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	first_fed_ns = first_fed_ns ? first_fed_ns : now_ns;
+	if (places_asked && now_ns - asked_ns > MAX_BATCH_NS)
+		kill(worker, SIGKILL);
+	int64_t gathering_ns =
+		MIN((now_ns - first_fed_ns) / GATHERING_DIVISOR, LONGEST_GATHERING_NS);
+	if (!urgent && now_ns - gathered_ns < MAX(gathering_ns, SHORTEST_GATHERING_NS))
+		return;
+	binaries_due = binaries_count_unnamed();
+	gathered_ns = binaries_due ? now_ns : gathered_ns;
+	go_on();
 }

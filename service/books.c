@@ -15,6 +15,7 @@ enum { MAX_ROWS = 100000 };
 #define GRACE_NS (500 * MILLISECOND_NS)
 #define CHECK_INTERVAL_NS SECOND_NS
 #define MAX_NAMING_NS (60 * SECOND_NS)
+#define MAX_EXEC_NS (2 * SECOND_NS) /* The new image may be static, or another user's. */
 #define EXACT_SUFFIX "+calls"
 
 struct service {
@@ -84,7 +85,9 @@ static void on_leave(struct recording *recording)
 	next_check_ns = MIN(next_check_ns, service->idle_since_ns + GRACE_NS);
 }
 
-const struct policy books_policy = { .admit = admit, .on_leave = on_leave };
+const struct policy books_policy = { .admit = admit,
+				     .on_leave = on_leave,
+				     .max_exec_ns = MAX_EXEC_NS };
 
 static void count_samples(struct service *service)
 {
