@@ -13,8 +13,7 @@ struct diff_side {
 	const struct profile *merged; /* All the runs as one. */
 	const struct diff_run *runs;
 	size_t run_count;
-	double scale; /* Multiplies its amounts, to make up for a difference in length. 0 is as 1.
-		       */
+	double scale; /* Of its amounts, to allow for a difference in length. 0 is as 1. */
 };
 
 static inline double side_scale(struct diff_side side)

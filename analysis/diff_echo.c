@@ -84,7 +84,6 @@ static void add_sample(struct finder *finder, const struct sample *sample, doubl
 	}
 }
 
-/* The ids of the threads that did not just sit idle, or none if no thread did. */
 /* An idle thread waits longer whenever the others take longer. */
 static void add_run(struct finder *finder, const struct diff_run *run, double scale,
 		    struct table_line *const *line_of)

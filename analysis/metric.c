@@ -122,9 +122,3 @@ double metric_row_margin(const struct metric *metric, int64_t value, double squa
 	double variance = squares * (1 - share) * (1 - share) + others * share * share;
 	return 100 * z * sqrt(variance + z * z * weight * weight / 4) / (total + z * z * weight);
 }
-
-double metric_margin_percent(const struct metric *metric, int64_t value)
-{
-	return metric_row_margin(metric, value,
-				 metric->squares * metric_percent(metric, value) / 100);
-}

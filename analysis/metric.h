@@ -73,5 +73,3 @@ double metric_squares(const struct metric *metric, const struct sample *sample);
 /* Half the width of the 95% interval of `value`'s percentage, where `squares` is the sum over the
  * samples that make up `value`. NAN without observations. */
 double metric_row_margin(const struct metric *metric, int64_t value, double squares);
-/* The same, taking those samples to be as heavy as the others. */
-double metric_margin_percent(const struct metric *metric, int64_t value);

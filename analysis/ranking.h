@@ -23,8 +23,8 @@ struct ranking_options {
 	bool hide_start_up;
 };
 
-/* Strings last as long as the profile and the ranking, and are empty if unknown or not the row's.
- */
+/* Strings last as long as the profile and the ranking, and are empty if unknown or not the
+ * row's. */
 struct row {
 	const char *function, *file;
 	int64_t line; /* For a function, its first. 0 if unknown. */
@@ -63,8 +63,8 @@ static inline bool grouping_has_call_sites(enum grouping grouping)
 	return grouping == GROUP_BY_LINE || grouping == GROUP_BY_ADDRESS;
 }
 
-/* Adds an empty row for each group of frames. Returns each location's row, for the caller to free.
- */
+/* Adds an empty row for each group of frames. Returns each location's row, for the caller to
+ * free. */
 uint32_t *ranking_group_frames(struct ranking *ranking, const struct profile *profile,
 			       enum grouping grouping);
 void row_add_sample(struct row *row, const struct metric *metric, const struct sample *sample,

@@ -9,7 +9,7 @@
 struct ranking sites_compute(const struct profile *profile, const struct metric *metric,
 			     enum ordering ordering);
 
-/* The amount of the samples that hold any of these sites: the most that removing them could save.
- */
+/* The amount of the samples that hold any of these sites: the most that removing them could
+ * save. */
 int64_t sites_union(const struct profile *profile, const struct metric *metric,
 		    const struct row *sites, size_t count);

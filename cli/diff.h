@@ -1,6 +1,7 @@
 /* cli/diff.h: the forms in which `sleepy diff` prints a comparison. */
 #pragma once
 #include "analysis/diff.h"
+#include "cli/quantity.h"
 #include "cli/scene.h"
 
 struct diff_view {
@@ -14,6 +15,13 @@ struct diff_view {
 void diff_print_text(const struct diff_view *view);
 void diff_print_json(const struct diff_view *view);
 void diff_print_csv(const struct diff_view *view);
+
+/* The parts of the text. */
+struct quantity diff_amount(const struct diff *diff, const char *sign, int64_t value);
+struct quantity diff_change(const struct diff *diff, int64_t delta);
+/* Such as `solver.f90:20->22`. The caller frees it. */
+NEVER_NULL char *diff_place(const struct diff_row *row);
+void diff_print_header(const struct diff_view *view);
 
 /* Why `--fail-above` failed, in one line. */
 void diff_describe_rise(const struct diff *diff, const struct diff_row *row, double percent,

@@ -1,11 +1,9 @@
+/* A diff as a table that fits the terminal. */
 #include "cli/diff.h"
-#include "cli/quantity.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
-#include "common/text.h"
 #include "formats/names.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -22,115 +20,11 @@ enum {
 	PARAGRAPH_WIDTH = 80,
 };
 
-/* Sampled times are all in seconds, so that a column can be read at a glance. */
-static struct quantity amount(const struct diff *diff, const char *sign, int64_t value)
-{
-	struct quantity quantity;
-	double unit_seconds = (double)unit_nanoseconds(diff->unit) / SECOND_NS;
-	double largest = unit_seconds * (double)MAX(diff->old_total, diff->new_total);
-	if (unit_seconds > 0 && !diff->has_calls)
-		snprintf(quantity.text, sizeof quantity.text, "%s%.*f s", sign,
-			 largest < 0.01 ? 6 : 3, (double)value * unit_seconds);
-	else
-		snprintf(quantity.text, sizeof quantity.text, "%s%.28s", sign,
-			 quantity_of(value, diff->unit).text);
-	return quantity;
-}
-
-static struct quantity change(const struct diff *diff, int64_t delta)
-{
-	return amount(diff, delta > 0 ? "+" : "", delta);
-}
-
 static struct quantity noise(const struct diff_view *view, const struct diff_row *row)
 {
 	const char *sign = terminal_glyph(&view->new->terminal, "±", "+-");
-	return row->margin < (double)INT64_MAX ? amount(view->diff, sign, (int64_t)row->margin)
+	return row->margin < (double)INT64_MAX ? diff_amount(view->diff, sign, (int64_t)row->margin)
 					       : (struct quantity){ "-" };
-}
-
-static char *place_of(const struct diff_row *row)
-{
-	const char *file = text_base_name(row->file);
-	if (!row->old_line && !row->new_line)
-		return xstrdup(file);
-	if (row->old_line && row->new_line && row->old_line != row->new_line)
-		return xasprintf("%s:%" PRId64 "->%" PRId64, file, row->old_line, row->new_line);
-	return xasprintf("%s:%" PRId64, file, row->new_line ?: row->old_line);
-}
-
-void diff_describe_rise(const struct diff *diff, const struct diff_row *row, double percent,
-			struct error *out)
-{
-	AUTO_FREE char *place = row->function ? place_of(row) : xstrdup("");
-	error_set(out, "%.300s%s%s rose by %s, more than %g%% of the old total of %s%s",
-		  row->function ?: "the total", *place ? " at " : "", place,
-		  amount(diff, "", row->delta).text, percent,
-		  amount(diff, "", diff->old_total).text,
-		  isnan(row->margin) ? "; how much of that is noise is not known" : "");
-}
-
-static void print_side(const struct diff_view *view, const char *label, struct diff_side side,
-		       int64_t total, int64_t calls)
-{
-	const struct diff *diff = view->diff;
-	double samples = 0;
-	for (size_t i = 0; i < side.run_count; i++)
-		samples += (double)MAX(side.runs[i].metric.observations, 0);
-	char runs[48] = "", basis[64] = "";
-	if (side.run_count > 1)
-		snprintf(runs, sizeof runs, ", the mean of %zu runs", side.run_count);
-	if (samples > 0 && samples < (double)INT64_MAX && strcmp(diff->metric, "samples") != 0)
-		snprintf(basis, sizeof basis, ", from %s sample%s",
-			 quantity_of((int64_t)samples, "count").text, samples == 1 ? "" : "s");
-	if (diff->has_calls && !metric_is_calls(&side.runs->metric))
-		snprintf(basis, sizeof basis, ", in %s call%s", quantity_of(calls, "count").text,
-			 calls == 1 ? "" : "s");
-	terminal_note(&view->new->terminal, label, "%s: %s %s%s%s", side.name,
-		      amount(diff, "", total).text, diff->metric, runs, basis);
-}
-
-/* That the old version's source has changed is to be expected. */
-static void warn_of_new_source(const struct diff_view *view)
-{
-	ARRAY_FOREACH(row, view->diff->rows) {
-		if (view->diff->options.by_function || !row->significant || !row->new ||
-		    row->is_echo)
-			continue;
-		const struct source_file *file = sources_find(view->new->sources, row->file);
-		if (source_state_warning(file->state)) {
-			terminal_note(&view->new->terminal, "Warning:", "%s: %s %s",
-				      view->diff->new.name, file->path,
-				      source_state_warning(file->state));
-			return;
-		}
-	}
-}
-
-static void print_header(const struct diff_view *view)
-{
-	const struct diff *diff = view->diff;
-	const struct diff_row *whole = &diff->whole;
-	print_side(view, "Old:", diff->old, diff->old_total, whole->old_calls);
-	print_side(view, "New:", diff->new, diff->new_total, whole->new_calls);
-	if (diff->old.scale > 0)
-		terminal_note(&view->new->terminal, "Scaled:",
-			      "the old amounts by %.3g, as if both sides had been recorded for "
-			      "equally long",
-			      diff->old.scale);
-	char share[32] = "";
-	if (diff->old_total > 0)
-		snprintf(share, sizeof share, " (%+.1f%%)",
-			 100 * (double)whole->delta / (double)diff->old_total);
-	bool is_filtered = whole->old != diff->old_total || whole->new != diff->new_total;
-	const char *verdict = whole->significant ? ", more than noise" : ", within noise";
-	terminal_note(&view->new->terminal, "Change:", "%s%s%s%s", change(diff, whole->delta).text,
-		      share, is_filtered ? " in what the filters leave" : "",
-		      isnan(whole->margin) ? "" : verdict);
-	for (size_t i = 0; i < diff->warnings.count; i++)
-		terminal_note(&view->new->terminal, "Warning:", "%s", diff->warnings.items[i]);
-	warn_of_new_source(view);
-	fputc('\n', view->new->terminal.out);
 }
 
 enum { CHANGE, NOISE, OLD_VALUE, NEW_VALUE, CALLS, PER_CALL, NUMBERS };
@@ -195,11 +89,12 @@ static struct cells cells_of(const struct diff_view *view, const struct diff_row
 	const struct diff *diff = view->diff;
 	return (struct cells){
 		row->significant,
-		{ xstrdup(change(diff, row->delta).text), xstrdup(noise(view, row).text),
-		  xstrdup(amount(diff, "", row->old).text),
-		  xstrdup(amount(diff, "", row->new).text), calls_of(row), per_call_of(diff, row) },
+		{ xstrdup(diff_change(diff, row->delta).text), xstrdup(noise(view, row).text),
+		  xstrdup(diff_amount(diff, "", row->old).text),
+		  xstrdup(diff_amount(diff, "", row->new).text), calls_of(row),
+		  per_call_of(diff, row) },
 		row->function,
-		place_of(row),
+		diff_place(row),
 		remark_of(view->diff, row),
 		source_of(view, row),
 	};
@@ -352,7 +247,7 @@ void diff_print_text(const struct diff_view *view)
 {
 	const struct diff *diff = view->diff;
 	const struct terminal *terminal = &view->new->terminal;
-	print_header(view);
+	diff_print_header(view);
 	if (!diff->rows.count) {
 		terminal_note(terminal, NULL, "Neither side holds stacks for this metric.");
 		return;

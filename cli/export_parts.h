@@ -8,8 +8,8 @@ struct parts {
 	ARRAY(struct sample_group) groups; /* The busiest first. */
 };
 
-/* A thread or process that changed its name goes by the one under which it has the most of `type`.
- */
+/* A thread or process that changed its name goes by the one under which it has the most of
+ * `type`. */
 struct parts parts_find(const struct profile *profile, enum split split, size_t type);
 void parts_free(struct parts *parts);
 

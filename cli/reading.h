@@ -26,8 +26,8 @@ struct reading_command {
 	bool (*apply)(void *request, int option, const char *value, struct error *err);
 	/* Finds bad usage in the command line as a whole; or NULL. */
 	bool (*check)(const struct reading *reading, struct error *err);
-	/* One of these does the work. The first gets all the files merged, the second reads them.
-	 */
+	/* One of these does the work. The first gets all the files merged, the second reads
+	 * them. */
 	bool (*show)(const struct reading *reading, const struct selection *selection,
 		     struct error *err);
 	bool (*run)(struct reading *reading, struct error *err);

@@ -1,5 +1,5 @@
-/* cli/resolve_names.h: the name that pprof shows for a function whose producer gave only a symbol.
- */
+/* cli/resolve_names.h: the name that pprof shows for a function whose producer gave only a
+ * symbol. */
 #pragma once
 #include "formats/profile.h"
 

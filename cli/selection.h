@@ -20,8 +20,8 @@ struct selection {
 	struct profile *loaded;	 /* The files, merged. */
 	struct profile *threads; /* Of that, the selected threads. May be `loaded` itself. */
 	struct profile *profile; /* Of that, what the filters leave: the one to show. Likewise. */
-	/* Of `threads`, so that its total is the base of percentages. The three have equal types.
-	 */
+	/* Of `threads`, so that its total is the base of percentages. The three have equal
+	 * types. */
 	struct metric metric;
 };
 

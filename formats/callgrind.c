@@ -177,8 +177,8 @@ static void write_costs(struct writer *writer)
 	ARRAY_FOREACH(cost, writer->costs) {
 		if (cost->site.routine == writer->root && !shows_root)
 			continue;
-		/* Such as the outer levels of a recursion, which would add a call that never was.
-		 */
+		/* Such as the outer levels of a recursion, which would add a call that never
+		 * was. */
 		if (writer->has_calls && cost->site.callee != OWN_COST && !cost->calls &&
 		    !cost->value)
 			continue;

@@ -17,8 +17,8 @@ enum {
 	LIMIT_FRAMES = 500000000, /* In all samples together. */
 };
 
-/* Adds |value| to *sum; false on overflow. While this sum fits, so does that of any of the values.
- */
+/* Adds |value| to *sum; false on overflow. While this sum fits, so does that of any of the
+ * values. */
 static inline bool add_magnitude(int64_t *sum, int64_t value)
 {
 	return value < 0 ? !__builtin_sub_overflow(*sum, value, sum)

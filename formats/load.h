@@ -15,8 +15,7 @@ struct provenance {
  * when it was recorded goes by the time when it was last changed. The duration of a store is the
  * time for which it has any window.
  * On success the caller owns *out; an error names the file at fault. Free *provenance in either
- * case.
- */
+ * case. */
 MUST_CHECK bool profile_load(const char *const *paths, size_t count,
 			     const struct file_choice *choice, struct profile **out,
 			     struct provenance *provenance, struct error *err);

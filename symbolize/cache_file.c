@@ -130,6 +130,11 @@ void cache_file_close(struct cache_file *cache)
 	free(cache);
 }
 
+bool cache_file_is_empty(const struct cache_file *cache)
+{
+	return cache->slots.count == 0;
+}
+
 bool cache_file_has(const struct cache_file *cache, uint64_t start)
 {
 	const struct slot *slot = slot_at(cache, start);

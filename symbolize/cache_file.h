@@ -11,6 +11,7 @@ struct cache_file;
 struct cache_file *cache_file_open(const struct debug_info *info);
 void cache_file_close(struct cache_file *cache); /* Accepts NULL. */
 
+bool cache_file_is_empty(const struct cache_file *cache);
 /* Without reading it, so it may yet prove damaged. */
 bool cache_file_has(const struct cache_file *cache, uint64_t start);
 /* The valid frame page that starts there, until the file is closed; or NULL. */

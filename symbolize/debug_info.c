@@ -66,12 +66,27 @@ bool debug_info_has_only_exports(const struct debug_info *info)
 	       !elf_file_section(info->program, ".gnu_debugdata");
 }
 
-static void load(struct debug_info *info)
+bool debug_info_has_changed(const struct debug_info *info)
 {
+	return elf_file_has_changed(info->program) ||
+	       (info->detached && elf_file_has_changed(info->detached)) ||
+	       (info->supplement && elf_file_has_changed(info->supplement));
+}
+
+bool debug_info_load(struct debug_info *info)
+{
+	if (info->symbols)
+		return true;
+	if (debug_info_has_changed(info)) {
+		NOTE_PROBLEM(&info->problem, "%s or its debug file changed before it was read",
+			     info->program->path);
+		return false;
+	}
 	info->symbols = symbol_table_read(info->program, file_with_symtab(info), &info->problem);
 	info->names = function_names_new(info->symbols);
 	if (info->with_dwarf)
 		open_dwarf(info, info->with_dwarf);
+	return true;
 }
 
 void debug_info_free(struct debug_info *info)
@@ -114,8 +129,9 @@ static size_t locate(struct debug_info *info, uint64_t elf_addr, struct located_
 size_t debug_info_lookup(struct debug_info *info, uint64_t elf_addr,
 			 struct source_frame frames[DWARF_INDEX_MAX_FRAMES], uint64_t *until)
 {
-	if (!info->symbols)
-		load(info);
+	*until = UINT64_MAX;
+	if (!debug_info_load(info))
+		return 0;
 	struct located_function found[DWARF_INDEX_MAX_FRAMES];
 	size_t located = locate(info, elf_addr, found, until), count = 0;
 	/* A frame without a name ends the chain: its caller still has the right line. */

@@ -16,6 +16,10 @@ struct debug_files {
 };
 
 struct debug_files debug_info_files(const struct debug_info *info);
+/* Whether any of them has been written to since it was found. */
+bool debug_info_has_changed(const struct debug_info *info);
+/* Reads them now, after which they may change. False if they have already. */
+bool debug_info_load(struct debug_info *info);
 bool debug_info_has_only_exports(const struct debug_info *info);
 
 /* Stores the real function first, then the calls inlined into it, and returns how many. The same

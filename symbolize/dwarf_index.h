@@ -18,8 +18,8 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf, const char *path, struct funct
 void dwarf_index_free(struct dwarf_index *index); /* Accepts NULL. */
 
 /* Stores the real function first, then the calls inlined into it, and returns how many.
- * `aliases` are the symbols that cover the address. Lowers *until to where the answer may change.
- */
+ * `aliases` are the symbols that cover the address. Lowers *until to where the answer may
+ * change. */
 size_t dwarf_index_find(struct dwarf_index *index, uint64_t elf_addr, struct aliases aliases,
 			struct located_function frames[DWARF_INDEX_MAX_FRAMES], uint64_t *until);
 /* Whether lookups have met a unit that is in a file of its own. */

@@ -25,6 +25,11 @@ struct module {
 	int64_t allowance_ns;
 };
 
+static void allow_for_miss(struct module *module, int64_t began_ns)
+{
+	module->allowance_ns += FILLING_PER_MISS * (clock_ns(CLOCK_MONOTONIC) - began_ns);
+}
+
 bool module_open(int fd, const char *path, struct module **out, struct error *err)
 {
 	int own_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -38,6 +43,14 @@ bool module_open(int fd, const char *path, struct module **out, struct error *er
 	module->info = debug_info_find(program);
 	if (debug_info_is_sound(module->info))
 		module->cache = cache_file_open(module->info);
+	/* A program may be rebuilt while it is profiled, so what will surely be needed is read now.
+	 */
+	if ((!module->cache || cache_file_is_empty(module->cache)) &&
+	    !module_has_only_exports(module)) {
+		int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+		debug_info_load(module->info);
+		allow_for_miss(module, began_ns);
+	}
 	*out = module;
 	return true;
 }
@@ -68,7 +81,7 @@ static size_t look_up(struct module *module, uint64_t elf_addr, struct source_fr
 		ARRAY_PUSH(module->missed, start);
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
 	size_t count = debug_info_lookup(module->info, elf_addr, frames, &until);
-	module->allowance_ns += FILLING_PER_MISS * (clock_ns(CLOCK_MONOTONIC) - began_ns);
+	allow_for_miss(module, began_ns);
 	return count;
 }
 
@@ -120,10 +133,7 @@ static bool choose_page(struct module *module, uint64_t *start)
 /* A page must be what the files held when the cache's file was named after them. */
 static bool is_fit_to_keep(const struct debug_info *info)
 {
-	struct debug_files files = debug_info_files(info);
-	return debug_info_is_sound(info) && !elf_file_has_changed(files.program) &&
-	       !elf_file_has_changed(files.dwarf) &&
-	       !(files.supplement && elf_file_has_changed(files.supplement));
+	return debug_info_is_sound(info) && !debug_info_has_changed(info);
 }
 
 static bool add_page(struct module *module)

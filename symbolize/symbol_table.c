@@ -157,8 +157,8 @@ static void index_extents(struct symbol_table *table, const struct elf_file *pro
 			room = MAX(room, aliases.symbols[i].room);
 		}
 		uint64_t end = start + size;
-		/* Without a size it is a label if inside a function, else it runs up to the next.
-		 */
+		/* Without a size it is a label if inside a function, else it runs up to the
+		 * next. */
 		if (!size && start >= covered) {
 			end = MIN(start + room, next_unwind_entry(unwind, unwind_index, start));
 			if (next < table->symbols.count)

@@ -59,13 +59,21 @@ static void assert_cpu_rows(struct ranking_options options, const char *expected
 	ck_assert_str_eq(text, expected);
 }
 
+/* Of samples that are as heavy as the others. */
+static double margin_of(const struct metric *metric, int64_t value)
+{
+	return metric_row_margin(metric, value,
+				 metric->squares * metric_percent(metric, value) / 100);
+}
+
 START_TEST(a_row_counts_a_sample_once)
 {
 	add("f:1;g:5;f:2;g:5;main:9", 1, 6, 6);
 	add("g:5;main:9", 1, 1, 1);
 	add("sleep:3;main:8", 1, 0, 50);
 	assert_cpu_rows((struct ranking_options){ 0 }, "g:5=7/1 main:9=7/0 f:1=6/6 f:2=6/0 ");
-	assert_cpu_rows((struct ranking_options){ GROUP_BY_FUNCTION, ORDER_BY_SELF, false },
+	assert_cpu_rows((struct ranking_options){ .grouping = GROUP_BY_FUNCTION,
+						  .ordering = ORDER_BY_SELF },
 			"f:0=6/6 g:0=7/1 main:0=7/0 ");
 }
 END_TEST
@@ -90,14 +98,14 @@ START_TEST(only_real_observations_of_the_metric_narrow_the_margin)
 	struct metric cpu = metric_named("cpu");
 	ck_assert_int_eq(cpu.observations, 100);
 	/* Wilson's intervals: 40.38 to 59.62% for 50 of 100, and 96.30 to 100% for all 100. */
-	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 200), 9.62, 0.01);
-	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 400), 1.85, 0.01);
+	ck_assert_double_eq_tol(margin_of(&cpu, 200), 9.62, 0.01);
+	ck_assert_double_eq_tol(margin_of(&cpu, 400), 1.85, 0.01);
 
 	/* A clock is exact, so only the other half of the time is in doubt. */
 	add(MARKER_START_UP, 0, 400, 400);
 	cpu = metric_named("cpu");
 	ck_assert_int_eq(cpu.observations, 100);
-	ck_assert_double_eq_tol(metric_margin_percent(&cpu, 400), 9.62 / 2, 0.1);
+	ck_assert_double_eq_tol(margin_of(&cpu, 400), 9.62 / 2, 0.1);
 }
 END_TEST
 
@@ -110,7 +118,7 @@ START_TEST(the_period_stands_in_for_a_count)
 	profile->period = 4;
 	ck_assert_int_eq(metric_named("cpu").observations, 100);
 	struct metric calls = metric_named("calls");
-	ck_assert(isnan(metric_margin_percent(&calls, 7)));
+	ck_assert(isnan(margin_of(&calls, 7)));
 }
 END_TEST
 
