@@ -1,5 +1,5 @@
-/* Linked into a copy of the sampler with --wrap, this times each signal and counts its system calls.
- * At exit it appends a line for each to $HANDLER_LOG: nanoseconds, then calls. */
+/* Linked into a copy of the sampler with --wrap, this times each signal and counts its system
+ * calls. At exit it appends a line for each to $HANDLER_LOG: nanoseconds, then calls. */
 #include "common/clock.h"
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/ring.h"
 #include "unwind/rule_table.h"
+#include "unwind/rulebook.h"
 
 struct channel {
 	struct ring ring; /* Its control is NULL where the socket is the transport... */
@@ -12,6 +13,7 @@ struct channel {
 	int64_t stalled_since_ns, last_notice_ns;
 	bool is_stuck; /* Nothing sound follows the stalled record. */
 	uint32_t peeked_size;
+	size_t missed_pages;	 /* Since pages were last given ahead of need. */
 	uint64_t sent_pages[64]; /* The latest on the socket, by hash, so as not to repeat them. */
 };
 
@@ -31,6 +33,7 @@ void channel_beat(struct channel *channel, int64_t now_ns);
 void channel_set_pace(struct channel *channel, uint32_t pace);
 /* When the sampler turned to this channel from an earlier one; 0 if it does not say. */
 int64_t channel_resumed_ns(const struct channel *channel);
-void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,
-			const struct rule_page *page);
+/* The sampler has needed this page of the module that has that identity and those rules. */
+void channel_send_rules(struct channel *channel, uint64_t identity, const struct rulebook *book,
+			uint64_t elf_addr, const struct rule_page *page);
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text);

@@ -138,7 +138,8 @@ static void take_report(struct client *client, const struct wire_thread *report)
 static void publish_page(void *client, const struct loaded_module *module, uint64_t elf_addr,
 			 const struct rule_page *page)
 {
-	channel_send_rules(&((struct client *)client)->channel, module->identity, elf_addr, page);
+	channel_send_rules(&((struct client *)client)->channel, module->identity,
+			   binary_rules(module->binary), elf_addr, page);
 }
 
 static void load_trace(struct trace *trace, const struct wire_sample *sample)

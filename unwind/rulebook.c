@@ -32,6 +32,7 @@ struct rulebook {
 	struct index_entry *entries;
 	size_t entry_count;
 	struct known_page *pages;
+	ARRAY(struct known_page *) in_order;
 };
 
 struct page_draft {
@@ -117,6 +118,7 @@ void rulebook_free(struct rulebook *book)
 	if (!book)
 		return;
 	HASH_FREE_ALL(book->pages, free_page);
+	free(book->in_order.items);
 	free(book->entries);
 	free(book);
 }
@@ -201,8 +203,21 @@ const struct rule_page *rulebook_page(struct rulebook *book, uint64_t elf_addr)
 		page->start = start;
 		page->rules = learn_page(book, start);
 		HASH_ADD(hh, book->pages, start, sizeof start, page);
+		ARRAY_PUSH(book->in_order, page);
 	}
 	return page->rules;
+}
+
+size_t rulebook_page_count(const struct rulebook *book)
+{
+	return book->in_order.count;
+}
+
+const struct rule_page *rulebook_page_at(const struct rulebook *book, size_t index,
+					 uint64_t *elf_addr)
+{
+	*elf_addr = book->in_order.items[index]->start;
+	return book->in_order.items[index]->rules;
 }
 
 bool rulebook_function_start(struct rulebook *book, uint64_t elf_addr, uint64_t *start)
