@@ -211,6 +211,8 @@ enum wire_notice_kind {
 	WIRE_NOTICE_WORKING, /* On the socket only: the collector is alive. */
 };
 
+enum { WIRE_NOTICE_EMPTY = 1 }; /* With WIRE_NOTICE_FAILED: there was nothing to count. */
+
 /* What the collector has to say: a record on the socket, or a field of the ring. */
 struct wire_notice {
 	struct wire_header header;

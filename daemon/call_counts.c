@@ -267,15 +267,22 @@ static bool has_mode(const struct recording *recording, const char *comment)
 	return false;
 }
 
-const char *call_counts_explain_emptiness(const struct recording *recording)
+const char *call_counts_explain_lack(const struct recording *recording)
 {
-	if (recording->rows)
-		return NULL;
-	if (has_mode(recording, "mode=calls"))
-		return "no calls were counted; build the program with -finstrument-functions, and "
-		       "without __cyg_profile_func hooks of its own";
+	bool wants_hooks = has_mode(recording, "mode=calls");
+	for (const struct row *row = recording->rows; row; row = row->hh.next)
+		if (!wants_hooks || !place_is_import(row->key.stack->places[0]))
+			return NULL;
+	if (wants_hooks)
+		return "no function of the program's was counted; build it with "
+		       "-finstrument-functions, and without __cyg_profile_func hooks of its own";
 	return has_mode(recording, "mode=imports")
 		       ? "no library calls were counted; --imports and --callers-of take the names "
 			 "of programs and libraries, such as 'libz*'"
 		       : NULL;
+}
+
+const char *call_counts_explain_emptiness(const struct recording *recording)
+{
+	return recording->rows ? NULL : call_counts_explain_lack(recording);
 }

@@ -11,5 +11,7 @@ void call_counts_attend(struct client *client); /* In every round. */
 /* Adds what is new up to `time_ns`. The last time, it releases everything. */
 void call_counts_settle(struct client *client, int64_t time_ns, bool is_last);
 
+/* Why a recording lacks what its exact mode should give; NULL if it does not. */
+const char *call_counts_explain_lack(const struct recording *recording);
 /* Why a recording of an exact mode has nothing in it; NULL if it has, or is of another kind. */
 const char *call_counts_explain_emptiness(const struct recording *recording);

@@ -344,9 +344,9 @@ struct profile *export_profile(const struct recording *recording)
 			collect_place(&export, row->key.stack->places[i]);
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		export_row(&export, row);
-	if (call_counts_explain_emptiness(recording))
+	if (call_counts_explain_lack(recording))
 		profile_add_comment(export.profile, "warning=%s",
-				    call_counts_explain_emptiness(recording));
+				    call_counts_explain_lack(recording));
 	else if (!export.has_samples && export.profile->samples.count == 0)
 		profile_add_comment(
 			export.profile,

@@ -140,15 +140,15 @@ static void leave(int saved_errno)
 	unlock(&busy);
 }
 
-static bool resolve_path(const char *name, char path[PATH_MAX])
+static bool resolve_path(const char *name, char path[PATH_MAX], bool complains)
 {
 	struct error err;
 	char pattern[PATH_MAX];
 	destination_escape(name, pattern);
-	if (output_path(pattern, "", 0, path, &err))
-		return true;
-	message_print("no profile: %s", err.message);
-	return false;
+	bool is_writable = output_path(pattern, "", 0, path, &err);
+	if (!is_writable && complains)
+		message_print("no profile: %s", err.message);
+	return is_writable;
 }
 
 EXPORT int ProfilerStartWithOptions(const char *path, const struct profiler_options *options)
@@ -157,8 +157,8 @@ EXPORT int ProfilerStartWithOptions(const char *path, const struct profiler_opti
 		return NEXT(ProfilerStartWithOptions) &&
 		       NEXT(ProfilerStartWithOptions)(path, options);
 	int saved_errno = enter();
-	bool started = !is_running() && path && *path && resolve_path(path, request.span.path) &&
-		       start_span(path, options);
+	bool started = !is_running() && path && *path &&
+		       resolve_path(path, request.span.path, true) && start_span(path, options);
 	leave(saved_errno);
 	return started;
 }
@@ -264,7 +264,8 @@ void gperftools_begin(void)
 	const char *name = settings.gperftools_path, *signo = environment_get("CPUPROFILESIGNAL");
 	if (!name)
 		return;
-	if (process.sampling && resolve_path(name, base_path)) {
+	/* A descendant may be in any folder. It needs the path only if the signal comes. */
+	if (process.sampling && (resolve_path(name, base_path, false) || *base_path == '/')) {
 		memcpy(request.span.path, base_path, strlen(base_path) + 1);
 		is_whole_run = !signo;
 		if (signo)

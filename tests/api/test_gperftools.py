@@ -61,6 +61,12 @@ class Gperftools(ProductTest):
         self.assertIn("hz=100", profile.comments)
         self.assertEqual((profile.default_type, profile.wall()), ("cpu", profile.cpu()))
 
+    def test_cpuprofile_covers_descendants_in_any_folder(self):
+        env = dict(self.scratch.preload, CPUPROFILE="c.prof")
+        done = self.scratch.run(["sh", "-c", f"cd /usr; {self.program} 1; true"], env)
+        self.assertEqual(done.err, "")
+        self.assert_holds("c.prof", "first")
+
     def test_cpuprofile_can_be_stopped(self):
         self.run_steps("1SoB2", CPUPROFILE="c.prof")
         self.assert_holds("c.prof", "first")

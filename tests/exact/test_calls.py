@@ -1,6 +1,7 @@
 """SLEEPY_CALLS: the calls of code that was built with the compiler's hooks."""
 import json
 import subprocess
+from contextlib import ExitStack
 
 
 from counting import (CALLS, HOOKS, PROGRAMS, ExactTest, Profile, counts, eventually, finish,
@@ -174,6 +175,24 @@ class Processes(Stories):
             finish(service)
         self.assertEqual([count for count in self.stored_calls() if count], [1000, 1000])
 
+    def test_a_restarted_service_gets_later_calls_with_their_whole_paths(self):
+        def is_connected(server):
+            self.ask(server, "w")
+            return any(self.stored_calls()[earlier:])
+
+        with ExitStack() as stack:
+            with self.scratch.service() as service:
+                server = stack.enter_context(self.serve({**service.env, **CALLS}))
+                self.ask(server, "x")
+                service.terminate()
+                finish(service)
+            earlier = len(self.scratch.stored())
+            self.assertEqual(sum(self.stored_calls()), 1000)
+            with self.scratch.service("--window", "1"):
+                eventually(lambda: is_connected(server), "the new service's first calls")
+        for profile in self.scratch.stored():
+            self.assertLessEqual(set(paths(profile, "leaf")), {"main>serve"})
+
     def test_no_call_is_lost_or_doubled_when_the_link_is_made_again(self):
         path = self.scratch.new_output()
         env = dict(self.scratch.preload, **CALLS, SLEEPY_OUTPUT=path, SLEEPY_TRANSPORT="socket")
@@ -225,6 +244,8 @@ class Languages(ExactTest):
         self.assertIn(HOOKS, self.scratch.profile(["true"], CALLS).err)
         done = self.scratch.run(["sleepy", "record", "--quiet", "--calls", "--", "true"], {}, None)
         self.assertIn(HOOKS, done.err)
+        both = self.count([self.build("paths.c"), "forks"], dict(CALLS, SLEEPY_IMPORTS="paths"))
+        self.assertIn(HOOKS, both.profile.warnings)
 
     def test_a_programs_own_hooks_are_called_as_they_are_alone(self):
         library = self.build("own_hooks.c", "-shared", "-fPIC", name="libhooks.so")

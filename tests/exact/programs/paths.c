@@ -261,7 +261,8 @@ APART void times(void)
 	printf("seconds all %f\n", now() - began);
 }
 
-// Calls leaf() a thousand times for each byte that it reads, and answers.
+// Calls leaf() a thousand times for each byte that it reads, and answers. After any but `x` it
+// computes for a while, and `c` also closes its descriptors.
 APART void serve(void)
 {
 	for (char byte; read(0, &byte, 1) == 1;) {
@@ -269,7 +270,7 @@ APART void serve(void)
 			close(fd);
 		for (int i = 0; i < 1000; i++)
 			leaf();
-		for (double end = now() + 0.2; byte == 'c' && now() < end;)
+		for (double end = now() + 0.2; byte != 'x' && now() < end;)
 			continue;
 		puts("done");
 		fflush(stdout);
