@@ -72,11 +72,11 @@ void page_add_fact(json_t *view, const char *label, const char *format, ...)
 
 struct page page_create(const char *title)
 {
-	json_t *data =
-		json_pack("{so sb sb s{sisi} s[] s[] s{s[]s[]} s{s[]s[]s[]si} s[]}", "title",
-			  page_text(title), "isDiff", false, "isByLine", false, "runs", "old", 1,
-			  "new", 1, "metrics", "functions", "frames", "functions", "lines",
-			  "stacks", "frames", "threads", "values", "firstOld", 0, "scopes");
+	json_t *data = json_pack("{so sb sb sb s{sisi} s[] s[] s{s[]s[]} s{s[]s[]s[]si} s[]}",
+				 "title", page_text(title), "isExact", true, "isDiff", false,
+				 "isByLine", false, "runs", "old", 1, "new", 1, "metrics",
+				 "functions", "frames", "functions", "lines", "stacks", "frames",
+				 "threads", "values", "firstOld", 0, "scopes");
 	return (struct page){ .data = data };
 }
 

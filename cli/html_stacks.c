@@ -194,6 +194,9 @@ void page_add_stacks(struct page *page, const struct profile *profile, const uin
 	for (size_t i = 0; i < page->metrics.count; i++)
 		pack_values(profile, order, &page->metrics.items[i],
 			    json_array_get(json_object_get(stacks, "values"), i));
+	size_t calls_type;
+	if (!profile_find_calls(profile, &calls_type))
+		json_object_set_new(page->data, "isExact", json_false());
 	if (side == PAGE_NEW)
 		json_object_set_new(stacks, "firstOld", json_integer(json_array_size(threads)));
 }

@@ -231,7 +231,9 @@ bool profile_find_type(const struct profile *profile, const char *name, size_t *
 
 bool profile_find_calls(const struct profile *profile, size_t *type)
 {
-	return profile_find_type(profile, "calls", type) &&
+	/* Another profiler may have sampled what it calls so. */
+	return !profile->period && !profile_find_type(profile, "samples", type) &&
+	       profile_find_type(profile, "calls", type) &&
 	       strcmp(profile->types.items[*type].unit, "count") == 0;
 }
 

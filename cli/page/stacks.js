@@ -42,10 +42,7 @@ export const hasSources = report.scopes.some(({ views }) =>
 /** In a diff, the old profile's stacks follow the new one's. */
 export const firstOldStack = report.stacks.firstOld;
 
-/** The metric that only an exact profile has, or -1. */
-const callsMetric = report.metrics.findIndex(
-  ({ name, unit }) => name === 'calls' && unit === 'count',
-);
+const callsMetric = report.isExact ? report.metrics.findIndex(({ name }) => name === 'calls') : -1;
 
 /**
  * Each stack's value, as a mean over the runs.

@@ -3,6 +3,7 @@
 /**
  * @typedef {object} ReportData
  * @property {string} title
+ * @property {boolean} isExact Whether the metric `calls` has the calls of each stack's leaf.
  * @property {boolean} isDiff
  * @property {boolean} isByLine Whether this is a diff whose rows are lines.
  * @property {{old: number, new: number}} runs What each side's values are divided by in a diff.
