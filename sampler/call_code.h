@@ -6,7 +6,7 @@
 
 enum {
 	IMPORT_COUNT = 16384, /* sampler/imports_x86_64.S has so many entries and return stubs... */
-	IMPORT_ENTRY_BYTES = 10,
+	IMPORT_ENTRY_BYTES = 13,
 	IMPORT_STUB_BYTES = 16,
 	IMPORT_STUB_RETURN = 4, /* ...where a function returns so far into its stub. */
 };

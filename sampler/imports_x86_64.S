@@ -51,9 +51,10 @@
 
 	.text
 
-/* Has the entry's number above the return address. */
+/* Has the entry's number just below the return address. */
 function import_enter
-	.cfi_def_cfa_offset 16
+	sub $8, %rsp
+	.cfi_adjust_cfa_offset 8
 	save rax, rax, rdi, rsi, rdx, rcx, r8, r9, r10, r11
 	mov 80(%rsp), %edi
 	lea 88(%rsp), %rsi
@@ -67,7 +68,7 @@ function import_enter
 	jnz 1f
 	jmp *-8(%rsp)
 1:	add $8, %rsp
-	.cfi_undefined %rip
+	.cfi_def_cfa_offset 0
 	jmp *-24(%rsp)
 end import_enter
 
@@ -82,12 +83,10 @@ function import_leave
 end import_leave
 
 function import_entries
-	.cfi_undefined %rip
 	.set number, 0
 	.rept COUNT
-	.byte 0x68			/* push, and below jmp, in their long forms */
-	.long number
-	.byte 0xe9
+	movl $number, -8(%rsp)
+	.byte 0xe9			/* jmp, always in its long form */
 	.long import_enter - . - 4
 	.set number, number + 1
 	.endr

@@ -70,6 +70,12 @@ class Imports(ExactTest):
         self.assertEqual(counts(done.profile)["std::__throw_out_of_range_fmt"], 100)
         self.assertEqual(paths(done.profile, "__cxa_end_catch"), {"catcher": 100})
 
+    def test_unwinders_get_through_at_any_instruction(self):
+        program = self.build("unwinding.cc", "-fno-builtin")
+        done = self.count([program], dict(SLEEPY_IMPORTS="*"))
+        self.assertEqual(done.out, "caught 300, lost 0\n")
+        self.assertEqual(counts(done.profile)["qsort"], 100)
+
     def test_with_calls(self):
         program = self.importer("gcc", HOOKS)
         profile = self.count([program], dict(CALLS, SLEEPY_IMPORTS="importer")).profile
