@@ -42,7 +42,7 @@ static struct member *find_member(int pid)
 	return member;
 }
 
-static bool is_client(int pid)
+bool collector_has(int pid)
 {
 	return find_member(pid);
 }
@@ -97,7 +97,7 @@ static void plan_round(int64_t now_ns)
 	next_round_ns = now_ns + round_ns / 2 + random() % round_ns;
 }
 
-static bool on_hello(const struct greeting *sent, int socket, int memfd, struct error *err)
+bool collector_take(const struct greeting *sent, int socket, int memfd, struct error *err)
 {
 	struct greeting identified = *sent;
 	const struct greeting *greeting = &identified;
@@ -134,7 +134,7 @@ static bool on_hello(const struct greeting *sent, int socket, int memfd, struct 
 
 void collector_open(int listener, const struct policy *new_policy)
 {
-	static const struct intake_handlers handlers = { on_hello, is_client };
+	static const struct intake_handlers handlers = { collector_take, collector_has };
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA,
 				      RLIMIT_CPU };
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {

@@ -29,6 +29,11 @@ struct census {
 void collector_open(int listener, const struct policy *policy);
 void collector_close(void);
 
+/* Makes a client, as a hello does; see daemon/intake.h. */
+MUST_CHECK bool collector_take(const struct greeting *greeting, int socket, int memfd,
+			       struct error *err);
+bool collector_has(int pid);
+
 /* Waits for the next event or round, though not past `deadline_ns`, and handles it. */
 void collector_turn(int64_t deadline_ns);
 struct census collector_census(void);

@@ -7,9 +7,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/syscall.h>
 
 enum {
 	/* `cp` overwrites a file in place, which an open descriptor does not survive. So small
@@ -19,6 +21,7 @@ enum {
 	MAX_COPIES = 24 << 20,
 	MAX_REBUILT_FILE = 512 << 20,
 	CHUNK = 64 * 1024,
+	FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
 };
 
 static bool is_the_loaded_file(int fd, const struct wire_module *module, struct error *err)
@@ -77,21 +80,42 @@ static int accept_file(int fd, const struct wire_module *module, struct error *e
 	return copy >= 0 ? copy : take_fd(&original);
 }
 
+/* An absolute symlink in a container means a file in that container. */
+static int open_in_its_root(int pid, const char *path)
+{
+	AUTO_FREE char *root_path = xasprintf("/proc/%d/root", pid);
+	AUTO_CLOSE int root = open(root_path, O_PATH | O_CLOEXEC);
+	if (root < 0)
+		return -1;
+	struct open_how how = { .flags = FLAGS, .resolve = RESOLVE_IN_ROOT };
+	int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+	return fd >= 0 || errno == ENOENT || errno == EACCES
+		       ? fd
+		       : openat(root, path + strspn(path, "/"), FLAGS);
+}
+
+/* False also where that is not known, as after the process's end. */
+static bool has_other_mounts(int pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/ns/mnt", pid);
+	struct stat its, ours;
+	return stat(path, &its) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
+	       its.st_ino != ours.st_ino;
+}
+
 static int open_on_disk(const struct wire_module *module, const struct file_sources *sources,
 			struct error *err)
 {
-	int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
 	int fd = sources->offered_fd < 0
 			 ? -1
 			 : accept_file(fcntl(sources->offered_fd, F_DUPFD_CLOEXEC, 0), module, err);
 	if (fd < 0 && sources->procfs_pid && module->header.flags & WIRE_MODULE_PROGRAM)
 		fd = accept_file(procfs_open(sources->procfs_pid, "exe"), module, err);
-	if (fd < 0 && sources->procfs_pid) {
-		AUTO_FREE char *in_its_root =
-			xasprintf("/proc/%d/root%s", sources->procfs_pid, module->path);
-		fd = accept_file(open(in_its_root, flags), module, err);
-	}
-	return fd >= 0 ? fd : accept_file(open(module->path, flags), module, err);
+	if (fd < 0 && sources->procfs_pid)
+		fd = accept_file(open_in_its_root(sources->procfs_pid, module->path), module, err);
+	return fd >= 0 || has_other_mounts(sources->procfs_pid)
+		       ? fd
+		       : accept_file(open(module->path, FLAGS), module, err);
 }
 
 static bool copy_memory(int memory_fd, uint64_t address, uint64_t size, int file, uint64_t offset)

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "sampler/calls.h"
+#include "sampler/card.h"
 #include "sampler/engine.h"
 #include "sampler/modules.h"
 #include "sampler/process.h"
@@ -22,9 +23,25 @@ enum { RING_CAPACITY = 1 << 20, FAST_RING_CAPACITY = 4 << 20 };
 static struct link_target target;
 static bool memfd_refused;
 
+volatile struct card card = { .magic = CARD_MAGIC };
+
+static unsigned hello_flags(void)
+{
+	return (settings.wall ? WIRE_HELLO_WALL : 0) |
+	       (settings.exact_modes ? WIRE_HELLO_EXACT : 0);
+}
+
 void link_aim(const struct link_target *new_target)
 {
 	target = *new_target;
+	card.strings = (uintptr_t)settings.strings;
+	card.strings_size = settings.strings_size;
+	card.hello_flags = hello_flags();
+	card.engine = engine.kind;
+	card.period_ns = engine.period_ns;
+	if (process.sampling && !settings.exact_modes)
+		memcpy((char *)card.socket, target.address.sun_path,
+		       sizeof target.address.sun_path);
 }
 
 bool connect_keeps_socket(void)
@@ -109,9 +126,7 @@ static bool greet(int socket, const struct link *link, int memfd, bool resumed)
 	*hello = (struct wire_hello){
 		.header = { .size = align_up(sizeof *hello + settings.strings_size, WIRE_ALIGNMENT),
 			    .type = WIRE_HELLO,
-			    .flags = (settings.wall ? WIRE_HELLO_WALL : 0) |
-				     (settings.exact_modes ? WIRE_HELLO_EXACT : 0) |
-				     (resumed ? WIRE_HELLO_RESUMED : 0) },
+			    .flags = hello_flags() | (resumed ? WIRE_HELLO_RESUMED : 0) },
 		.magic = WIRE_MAGIC,
 		.version = WIRE_VERSION,
 		.engine = engine.kind,

@@ -1,6 +1,7 @@
 #include "sampler/link.h"
 
 #include "common/clock.h"
+#include "sampler/card.h"
 #include "sampler/connect.h"
 #include "sampler/kernel.h"
 #include "sampler/socket_transport.h"
@@ -69,6 +70,7 @@ static enum link_outcome replace_link(bool resumed)
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
 	memcpy(slot, &fresh, sizeof fresh);
 	atomic_store(&current, slot);
+	card.ring = (uintptr_t)slot->ring.control;
 	if (old)
 		socket_transport_close(old);
 	return LINK_OPEN;
@@ -82,6 +84,7 @@ enum link_outcome link_open(void)
 void link_after_fork(void)
 {
 	struct link *inherited = atomic_exchange(&current, NULL);
+	card.ring = 0;
 	if (inherited)
 		socket_transport_close(inherited);
 	for (size_t i = 0; i < COUNT_OF(links); i++) {

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/tree.h"
+#include "sampler/card.h"
 #include "sampler/kernel.h"
 #include "sampler/module_record.h"
 #include "sampler/try_lock.h"
@@ -60,7 +61,7 @@ const char *modules_sampler_path(void)
 
 static void retire(size_t slot)
 {
-	ranges[slot].end = 0;
+	ranges[slot].end = records[slot].module.end = 0;
 	entries[slot].gone = true;
 	modules_unloads++;
 	informed_epoch = 0;
@@ -83,7 +84,9 @@ static void add(uint64_t fingerprint, const struct loaded_object *object)
 	ranges[slot].bias = module->bias;
 	ranges[slot].identity = module->identity;
 	ranges[slot].end = module->end;
-	slot_count = MAX(slot_count, slot + 1);
+	card.module_count = slot_count = MAX(slot_count, slot + 1);
+	card.modules = (uintptr_t)records;
+	card.module_size = sizeof *records;
 	informed_epoch = 0;
 }
 

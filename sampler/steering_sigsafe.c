@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "sampler/calls.h"
+#include "sampler/card.h"
 #include "sampler/settings.h"
 #include "sampler/thread.h"
 #include "sampler/try_lock.h"
@@ -33,6 +34,7 @@ void steering_pause(bool paused)
 	if (atomic_exchange(&is_paused, paused) == paused)
 		return;
 	was_ever_paused = true;
+	card.pause = (uintptr_t)&is_paused;
 	calls_pause(paused);
 	struct link *link = link_current();
 	if (!link)

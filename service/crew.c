@@ -6,7 +6,6 @@
 #include "daemon/log.h"
 #include "daemon/passing.h"
 #include "service/tally.h"
-#include "service/worker_launch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -122,7 +121,7 @@ static void on_closed(void *context)
 	mailbox_close(&worker->mailbox);
 	loop_cancel_timer(&worker->deadline);
 	DL_DELETE(workers, worker);
-	handlers->on_end(worker);
+	handlers->on_end(worker, worker->is_finishing);
 	int status = 0;
 	kill_worker(worker); /* One that is exiting keeps its status. */
 	waitpid(worker->pid, &status, 0);
@@ -168,15 +167,33 @@ static struct worker *start_worker(const struct rights *rights, struct error *er
 	return worker;
 }
 
+static struct worker *worker_with(const struct rights *rights, struct error *err)
+{
+	struct worker *worker = crew_next(NULL);
+	while (worker && memcmp(&worker->rights, rights, sizeof *rights) != 0)
+		worker = crew_next(worker);
+	return worker ? worker : start_worker(rights, err);
+}
+
+void crew_adopt(const struct rights *rights, int pid, uint64_t card_address)
+{
+	struct error err;
+	struct worker *worker = worker_with(rights, &err);
+	if (worker)
+		mailbox_send(&worker->mailbox,
+			     (struct message){ MESSAGE_ORPHAN, .orphan = { pid, card_address } },
+			     -1);
+	else
+		fault(FAULT_REFUSED_CLIENT, "cannot take up sleeping process %d: %s", pid,
+		      err.message);
+}
+
 static bool hand_over(int connection, struct error *err)
 {
 	struct rights rights;
-	if (!rights_for_client(connection, &rights, err))
-		return false;
-	struct worker *worker = crew_next(NULL);
-	while (worker && memcmp(&worker->rights, &rights, sizeof rights) != 0)
-		worker = crew_next(worker);
-	if (!worker && !(worker = start_worker(&rights, err)))
+	struct worker *worker =
+		rights_for_client(connection, &rights, err) ? worker_with(&rights, err) : NULL;
+	if (!worker)
 		return false;
 	if (!mailbox_try_send(&worker->mailbox, (struct message){ .type = MESSAGE_CONNECTION },
 			      connection))

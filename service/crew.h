@@ -3,7 +3,7 @@
 #pragma once
 #include "service/config.h"
 #include "service/message.h"
-#include "service/window.h"
+#include "service/worker_launch.h"
 
 struct worker;
 
@@ -11,7 +11,7 @@ struct crew_handlers {
 	void (*on_start)(struct worker *worker);
 	/* What the crew does not handle itself. All is lent. */
 	void (*on_message)(struct worker *worker, const struct message *message, int fd);
-	void (*on_end)(struct worker *worker);
+	void (*on_end)(struct worker *worker, bool was_expected);
 };
 
 void crew_open(const struct crew_handlers *handlers);
@@ -20,6 +20,8 @@ void crew_configure(const struct config *config);
 
 /* Hands a client to the worker for its user, or refuses it. `connection` stays the caller's. */
 void crew_take(int connection);
+void crew_adopt(const struct rights *rights, int pid,
+		uint64_t card_address); /* See service/orphans.h. */
 
 /* Those that still take clients, in turn; NULL starts and ends the round. */
 struct worker *crew_next(const struct worker *worker);

@@ -6,7 +6,8 @@
 enum message_type {
 	/* To a worker. */
 	MESSAGE_CONNECTION, /* A client's is attached. */
-	MESSAGE_RULE,	    /* Rules come ahead of the settings that they belong to. */
+	MESSAGE_ORPHAN,
+	MESSAGE_RULE, /* Rules come ahead of the settings that they belong to. */
 	MESSAGE_SETTINGS,
 	MESSAGE_BEGIN_CAPTURE,
 	MESSAGE_END_CAPTURE,
@@ -45,6 +46,10 @@ struct message {
 		struct {
 			int64_t processes, threads, hz, samples, lost_samples;
 		} service;
+		struct {
+			int pid;
+			uint64_t card_address;
+		} orphan;
 		bool is_for_one_service;
 		uint64_t connections; /* That an idle worker has been given. */
 	};

@@ -9,6 +9,7 @@
 #include "service/config_file.h"
 #include "service/door.h"
 #include "service/listener.h"
+#include "service/orphans.h"
 #include "service/push.h"
 #include "service/retention.h"
 #include "service/status.h"
@@ -115,8 +116,10 @@ static void on_message(struct worker *worker, const struct message *message, int
 		survey_take(worker, message);
 }
 
-static void on_worker_end(struct worker *worker)
+static void on_worker_end(struct worker *worker, bool was_expected)
 {
+	if (!was_expected)
+		orphans_search(config.socket);
 	capture_forget(worker);
 	survey_forget(worker);
 }
@@ -157,6 +160,7 @@ static bool start(struct error *err)
 	crew_open(&handlers);
 	configure_the_rest();
 	door_open(listener);
+	orphans_search(config.socket);
 	log_line("listening on %s, and writing to %s", config.socket, config.folder);
 	systemd_say_ready();
 	return true;
@@ -169,6 +173,7 @@ static bool stop(struct error *err)
 	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
 	listener_remove(config.socket);
 	door_close();
+	orphans_stop();
 	web_close();
 	crew_finish();
 	archive_finish();

@@ -5,6 +5,7 @@
 #include "daemon/intake.h"
 #include "daemon/log.h"
 #include "daemon/writer.h"
+#include "service/adoption.h"
 #include "service/books.h"
 #include "service/worker_launch.h"
 
@@ -38,6 +39,8 @@ static void on_message(void *unused, const struct message *message, int fd)
 		is_stopping = true;
 	else if (message->type == MESSAGE_CONNECTION)
 		take_connection(fd);
+	else if (message->type == MESSAGE_ORPHAN)
+		adopt(message->orphan.pid, message->orphan.card_address);
 	else
 		books_take(message);
 }

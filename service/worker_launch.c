@@ -22,19 +22,23 @@ struct commission {
 	int64_t max_memory;
 };
 
+bool rights_for_user(struct user user, struct rights *out, struct error *err)
+{
+	memset(out, 0, sizeof *out);
+	out->user = user.uid == geteuid() ? user_self() : user;
+	return user.uid == geteuid() || (geteuid() == 0 && user.uid != (uid_t)-1) ||
+	       error_set(err, "it belongs to user %u, and this collector serves user %u", user.uid,
+			 geteuid());
+}
+
 bool rights_for_client(int connection, struct rights *out, struct error *err)
 {
 	struct ucred peer = socket_peer(connection);
-	memset(out, 0, sizeof *out);
-	out->user = user_self();
-	if (peer.uid == geteuid())
-		return true;
-	if (geteuid() != 0 || peer.uid == (uid_t)-1)
-		return error_set(err, "it belongs to user %u, and this collector serves user %u",
-				 peer.uid, geteuid());
-	out->user = (struct user){ peer.uid, peer.gid };
+	if (!rights_for_user((struct user){ peer.uid, peer.gid }, out, err))
+		return false;
 	socklen_t size = sizeof out->groups;
-	if (getsockopt(connection, SOL_SOCKET, SO_PEERGROUPS, out->groups, &size) == 0)
+	if (peer.uid != geteuid() &&
+	    getsockopt(connection, SOL_SOCKET, SO_PEERGROUPS, out->groups, &size) == 0)
 		out->group_count = size / sizeof *out->groups;
 	return true;
 }

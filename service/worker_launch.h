@@ -18,6 +18,8 @@ struct rights {
 
 /* From the kernel. Fails for a user whom this collector does not serve. */
 MUST_CHECK bool rights_for_client(int connection, struct rights *out, struct error *err);
+MUST_CHECK bool rights_for_user(struct user user, struct rights *out,
+				struct error *err); /* No other groups. */
 
 /* The caller owns `*socket`. `max_memory` binds other users than the collector's own. */
 MUST_CHECK bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid,

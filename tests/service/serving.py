@@ -17,6 +17,12 @@ HERE = Path(__file__).resolve().parent
 needs_root = unittest.skipUnless(os.geteuid() == 0, "it takes root to be several users")
 
 
+def require_no_yama():
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()):
+        raise unittest.SkipTest("Yama hides processes that have not named their collector")
+
+
 def children_of(pid):
     found = []
     for entry in Path("/proc").glob("[0-9]*/stat"):

@@ -3,7 +3,7 @@ import os
 import signal
 from pathlib import Path
 
-from serving import HERE, ServiceTest, eventually, finish, needs_root
+from serving import HERE, ServiceTest, eventually, finish, needs_root, require_no_yama
 
 SILENT = """
 import socket, sys
@@ -90,6 +90,33 @@ class Faults(ServiceTest):
                 self.assertIn("open windows are lost", self.log())
                 eventually(lambda: len(self.services()) == 2, "both programs again")
                 self.await_more_samples("ring")
+
+    def test_a_sleeping_program_is_found_after_each_kind_of_restart(self):
+        def await_sleep():
+            def slept():
+                return sum(one.wall("meet", "main", zone="eu") for one in self.stored("sleeper"))
+
+            before = slept()
+            eventually(lambda: slept() > before + 0.5, "its blocked time")
+
+        require_no_yama()
+        self.scratch.build("steps.c")
+        env = dict(self.env, SLEEPY_SERVICE="sleeper", SLEEPY_LABELS="zone=eu")
+        elsewhere = dict(self.env, SLEEPY_SOCKET=self.dir / "other.sock")
+        with self.scratch.start(["./steps", "meet", "work"], env, stdin=-1) as sleeper:
+            with self.scratch.start(["./steps", "meet"], elsewhere, stdin=-1) as stranger:
+                sleeper.stdout.readline()
+                stranger.stdout.readline()
+                with self.service("--window", "0.2"):
+                    await_sleep()
+                with self.service("--window", "0.2") as service:
+                    await_sleep()
+                    os.kill(self.workers(service)[0], signal.SIGKILL)
+                    await_sleep()
+                    self.assertEqual(list(self.services()), ["sleeper"])
+                    finish(sleeper)
+                    self.stop(service)
+        self.assertAlmostEqual(self.stored_cpu("work"), 0.37, delta=0.05)
 
     def test_a_corrupted_ring(self):
         self.scratch.build(HERE / "scribbler.c")

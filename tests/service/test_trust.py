@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from serving import Profile, ServiceTest, eventually, needs_root
+from serving import Profile, ServiceTest, eventually, needs_root, require_no_yama
 
 ROOT = dict(user=0, group=0)
 ALICE = dict(user=60001, group=60001, extra_groups=[60003])
@@ -125,6 +125,19 @@ class Trust(ServiceTest):
             self.scratch.run(["unshare", "-m", "sh", "-c", script], **ROOT)
             self.stop(service)
         self.assertGreater(self.stored("@60002/boxed")[0].wall("rest", "main"), 0.2)
+
+    def test_a_sleeper_is_taken_up_by_the_worker_that_it_would_reach(self):
+        require_no_yama()
+        self.scratch.build("steps.c")
+        with self.scratch.start(["./steps", "meet"], self.env, stdin=-1, **ALICE) as sleeper:
+            sleeper.stdout.readline()
+            with self.service(**ROOT) as service:
+                eventually(lambda: self.services(**ALICE).get("steps", {}).get("samples"), "it")
+                self.brief("other", **ALICE)
+                eventually(lambda: self.windows("@60001/other"), "her other program")
+                self.assertEqual(len(self.workers(service)), 1)
+                self.stop(service)
+        self.assertTrue(self.stored("@60001/steps")[0].select("meet", "main"))
 
     def test_links_in_a_users_folder_lead_root_nowhere(self):
         private = self.dir / "private"

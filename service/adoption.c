@@ -1,0 +1,97 @@
+#include "service/adoption.h"
+
+#include "common/cleanup.h"
+#include "common/ring.h"
+#include "daemon/collector.h"
+#include "daemon/faults.h"
+#include "daemon/memory_file.h"
+#include "daemon/procfs.h"
+#include "service/card_reader.h"
+#include "unwind/rule_table.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+enum {
+	RING_CAPACITY = 1 << 20,
+	MAX_STRINGS = 16 * 1024,
+	MAX_MODULE_SIZE = 4096,
+	MAX_MODULES = 2048
+};
+
+static void put(struct ring *ring, enum wire_type type, const struct wire_header *record,
+		size_t size)
+{
+	struct wire_header *copy = ring_reserve(ring, type, size);
+	if (!copy)
+		return;
+	copy->flags = record->flags;
+	memcpy(copy + 1, record + 1, size - sizeof *record);
+	ring_commit(ring, copy);
+}
+
+static void put_modules(struct ring *ring, int memory, const struct card *card)
+{
+	AUTO_FREE struct wire_module *module = xcalloc(1, MAX_MODULE_SIZE);
+	size_t size = MIN(card->module_size, MAX_MODULE_SIZE);
+	for (size_t i = 0; i < MIN(card->module_count, MAX_MODULES); i++) {
+		if (size < sizeof *module ||
+		    pread(memory, module, size, (off_t)(card->modules + i * card->module_size)) !=
+			    (ssize_t)size)
+			return;
+		module->header.flags &= ~WIRE_MODULE_FILE_SENT;
+		if (module->end)
+			put(ring, WIRE_MODULE, &module->header, size);
+	}
+}
+
+/* Returns its memfd, or -1. */
+static int make_ring(int memory, const struct card *card)
+{
+	AUTO_CLOSE int file = memory_file_create();
+	size_t size = ring_mapping_size(RING_CAPACITY);
+	if (file < 0 || ftruncate(file, (off_t)size + RULE_TABLE_SIZE) != 0 ||
+	    fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+		return -1;
+	struct ring ring = { .control =
+				     mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0),
+			     .capacity = RING_CAPACITY };
+	if (ring.control == MAP_FAILED)
+		return -1;
+	put_modules(&ring, memory, card);
+	struct wire_pause pause = { .address = card->pause };
+	if (card->pause &&
+	    pread(memory, &pause.is_paused, sizeof pause.is_paused, (off_t)card->pause) > 0)
+		put(&ring, WIRE_PAUSE, &pause.header, sizeof pause);
+	munmap(ring.control, size);
+	return take_fd(&file);
+}
+
+void adopt(int pid, uint64_t card_address)
+{
+	AUTO_CLOSE int memory = procfs_open(pid, "mem");
+	struct card card;
+	if (collector_has(pid) || !card_read_unserved(memory, card_address, &card) ||
+	    descriptors_are_short(memory, SPARE_FOR_FILES))
+		return;
+	size_t strings_size = MIN(card.strings_size, MAX_STRINGS);
+	AUTO_FREE struct wire_hello *hello = xcalloc(1, sizeof *hello + strings_size);
+	*hello = (struct wire_hello){
+		.header = { .type = WIRE_HELLO,
+			    .flags = (card.hello_flags & WIRE_HELLO_WALL) | WIRE_HELLO_RESUMED },
+		.magic = WIRE_MAGIC,
+		.version = WIRE_VERSION,
+		.engine = card.engine,
+		.pid = procfs_own_tid(pid, pid),
+		.period_ns = card.period_ns,
+		.ring_capacity = RING_CAPACITY,
+		.rule_table_size = RULE_TABLE_SIZE,
+	};
+	AUTO_CLOSE int ring = make_ring(memory, &card);
+	struct greeting greeting = { .pid = pid, .uid = geteuid(), .call_table_fd = -1 };
+	struct error err;
+	if (ring >= 0 && pread(memory, hello->strings, strings_size, (off_t)card.strings) > 0 &&
+	    !(greeting_parse(hello, sizeof *hello + strings_size, &greeting, &err) &&
+	      collector_take(&greeting, -1, ring, &err)))
+		fault(FAULT_REFUSED_CLIENT, "refused sleeping process %d: %s", pid, err.message);
+}

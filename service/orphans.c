@@ -1,0 +1,125 @@
+#include "service/orphans.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "daemon/procfs.h"
+#include "service/card_reader.h"
+#include "service/crew.h"
+#include "service/errand.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_STATUS = 1 << 20 };
+#define PAUSE_NS (2 * SECOND_NS) /* Between searches, should a worker die again and again. */
+
+struct orphan {
+	int pid;
+	uint64_t card_address;
+	struct rights rights;
+};
+
+static char *socket_path;
+static struct timer timer;
+static struct errand *errand;
+static int64_t started_ns;
+
+static bool wants_our_socket(int pid, const struct card *card, const struct stat *ours)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/root%s", pid, card->socket);
+	struct stat wanted;
+	return stat(path, &wanted) == 0 && wanted.st_dev == ours->st_dev &&
+	       wanted.st_ino == ours->st_ino;
+}
+
+static unsigned effective_id(const char *status, const char *key)
+{
+	char *end;
+	strtoul(procfs_field(status, key), &end, 10);
+	return strtoul(end, NULL, 10);
+}
+
+/* They are what a connection of the process would show. */
+static bool read_rights(int pid, struct rights *rights)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+	struct bytes content;
+	struct error err;
+	if (!file_read(path, MAX_STATUS, &content, &err))
+		return false;
+	AUTO_FREE uint8_t *bytes = content.data;
+	AUTO_FREE char *status = xstrndup((char *)bytes, content.size);
+	struct user user = { effective_id(status, "\nUid:"), effective_id(status, "\nGid:") };
+	if (!*procfs_field(status, "\nUid:") || !rights_for_user(user, rights, &err))
+		return false;
+	char *at = (char *)procfs_field(status, "\nGroups:");
+	while (user.uid != geteuid() && rights->group_count < MAX_GROUPS &&
+	       *(at += strspn(at, " \t")) >= '0' && *at <= '9')
+		rights->groups[rights->group_count++] = strtoul(at, &at, 10);
+	return true;
+}
+
+static bool is_orphan(struct orphan *orphan, const struct stat *ours)
+{
+	orphan->card_address = card_find(orphan->pid);
+	AUTO_CLOSE int memory = orphan->card_address ? procfs_open(orphan->pid, "mem") : -1;
+	struct card card;
+	return card_read_unserved(memory, orphan->card_address, &card) &&
+	       wants_our_socket(orphan->pid, &card, ours) &&
+	       read_rights(orphan->pid, &orphan->rights);
+}
+
+static bool search(void *unused, int output, struct error *err)
+{
+	(void)unused;
+	struct stat ours;
+	/* Another namespace's /proc has other ids. */
+	DIR *processes = stat(socket_path, &ours) == 0 && procfs_find_process(getpid(), -1)
+				 ? opendir("/proc")
+				 : NULL;
+	bool is_written = true;
+	for (const struct dirent *entry; is_written && processes && (entry = readdir(processes));) {
+		struct orphan orphan = { .pid = atoi(entry->d_name) };
+		if (orphan.pid && is_orphan(&orphan, &ours))
+			is_written = write(output, &orphan, sizeof orphan) == sizeof orphan;
+	}
+	if (processes)
+		closedir(processes);
+	return is_written || error_from_errno(err, errno, "cannot report");
+}
+
+/* After a failure, the others still connect when they next compute. */
+static void hand_over(void *unused, int output, const char *failure)
+{
+	(void)unused, (void)failure;
+	errand = NULL;
+	for (struct orphan orphan; read(output, &orphan, sizeof orphan) == sizeof orphan;)
+		crew_adopt(&orphan.rights, orphan.pid, orphan.card_address);
+}
+
+static void start(void *unused)
+{
+	(void)unused;
+	orphans_stop();
+	started_ns = clock_ns(CLOCK_MONOTONIC);
+	errand = errand_start(&(struct errand_order){
+		.user = user_self(), .work = search, .on_done = hand_over });
+}
+
+void orphans_search(const char *socket)
+{
+	free(socket_path);
+	socket_path = xstrdup(socket);
+	loop_set_timer(&timer, started_ns ? started_ns + PAUSE_NS : 0, start, NULL);
+}
+
+void orphans_stop(void)
+{
+	loop_cancel_timer(&timer);
+	if (errand)
+		errand_cancel(TAKE(errand));
+}
