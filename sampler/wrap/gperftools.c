@@ -280,6 +280,6 @@ void gperftools_begin(void)
 
 void gperftools_reveal_variables(void)
 {
-	if (has_hidden_variables)
+	if (settings.gperftools_path && has_hidden_variables)
 		respell_variables(HIDDEN_PREFIX, VARIABLE_PREFIX);
 }
