@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,6 +45,15 @@ class Collector:
     def status(self) -> dict[str, Any]:
         command = [self.build / "sleepy", "status", "--socket", "s.sock", "--format", "json"]
         return json.loads(output(command))
+
+    def windows(self) -> int:
+        return int(self.status()["figures"]["windows_written"])
+
+    def await_window(self, windows_before: int) -> None:
+        """Until the services that have just ended are written."""
+        time.sleep(0.7)
+        while self.windows() == windows_before:
+            time.sleep(0.2)
 
 
 @contextmanager

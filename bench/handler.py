@@ -24,7 +24,9 @@ def build_timed_sampler(build: Path) -> Path:
     wraps = "-Wl,--wrap=route_signal,--wrap=raw_system_call,-Bsymbolic-functions,-z,now"
     objects = [path for path in (build / "preload").rglob("*.o") if is_current(build, path)]
     clock = ROOT / "bench/handler_clock.c"
-    output(["cc", "-O2", "-shared", "-fPIC", f"-I{ROOT}", wraps, clock, *objects, "-o", "libsleepy.so"])
+    output(
+        ["cc", "-O2", "-shared", "-fPIC", f"-I{ROOT}", wraps, clock, *objects, "-o", "libsleepy.so"]
+    )
     shutil.copy(build / "sleepyd", ".")
     return Path("libsleepy.so").resolve()
 
@@ -51,7 +53,9 @@ def main(build: Path, rounds: int) -> None:
     Path("unit.cc").write_text(SOURCE)
     preload = dict(LD_PRELOAD=str(build_timed_sampler(build)))
     rounds = min(rounds, 5)
-    results = {"first run": [compile_once(dict(preload, SLEEPY_OUTPUT="p.pb.gz")) for _ in range(rounds)]}
+    results = {
+        "first run": [compile_once(dict(preload, SLEEPY_OUTPUT="p.pb.gz")) for _ in range(rounds)]
+    }
     with collector(build) as service:
         runs = [compile_once({**service.env, **preload}) for _ in range(WARMING_RUNS + rounds)]
         results[f"after {WARMING_RUNS} runs, with a service"] = runs[WARMING_RUNS:]

@@ -1,10 +1,10 @@
 """What Sleepy costs a program, beside gperftools and perf."""
-import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Optional
 
+from collector import collector
 from compare import ROOT, Figures, added, cost, installed, output, paired, show
 
 GPERFTOOLS = "/usr/lib/x86_64-linux-gnu/libprofiler.so.0"
@@ -52,18 +52,11 @@ def main(build: Path, rounds: int) -> None:
         title = f"Time taken from the thread for each sample, {depth} frames deep, {HZ} Hz"
         show(title, "us", figures, peer="gperftools", at_most=target)
 
-    with subprocess.Popen(
-        [build / "sleepyd", "--socket", "s.sock", "--dir", "store"], stderr=subprocess.PIPE
-    ) as service:
-        try:
-            assert service.stderr
-            service.stderr.readline()
-            starters: dict[str, Optional[Profiler]] = {
-                "sleepy, running collector": ([], dict(preload, SLEEPY_SOCKET="s.sock")),
-                "sleepy, private collector and file": ([], private),
-                "gperftools": gperftools,
-            }
-            figures = added_by(starters, 5 * rounds, milliseconds_to_run_true)
-            show("Added to a run of /bin/true", "ms", figures, peer="gperftools", at_most=0.2)
-        finally:
-            service.terminate()
+    with collector(build) as service:
+        starters: dict[str, Optional[Profiler]] = {
+            "sleepy, running collector": ([], service.env),
+            "sleepy, private collector and file": ([], private),
+            "gperftools": gperftools,
+        }
+        figures = added_by(starters, 5 * rounds, milliseconds_to_run_true)
+        show("Added to a run of /bin/true", "ms", figures, peer="gperftools", at_most=0.2)

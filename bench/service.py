@@ -33,7 +33,7 @@ def under_load(build: Path, processes: int, threads: int, busy: int) -> tuple[fl
 
 
 def churn(build: Path) -> None:
-    print("\nThe collector over a churn of short processes, with windows of a second")
+    print("\nThe collector over a churn of short processes: memory, descriptors and CPU")
     script = f"i=0; while [ $((i += 1)) -le {PROCESSES_PER_STEP} ]; do /bin/true; done"
     with collector(build, "--window", "1") as service:
         for step in range(1, CHURN_STEPS + 1):
@@ -43,7 +43,7 @@ def churn(build: Path) -> None:
             print(
                 f"  after {step * PROCESSES_PER_STEP:6,}: {service.megabytes():5.1f} MB,"
                 f" {service.descriptors():3} descriptors,"
-                f" {(service.cpu_seconds() - before) / PROCESSES_PER_STEP * 1e6:4.0f} us of CPU each,"
+                f" {(service.cpu_seconds() - before) / PROCESSES_PER_STEP * 1e6:4.0f} us each,"
                 f" {service.status()['figures']['connections']:,} connections",
                 flush=True,
             )

@@ -1,25 +1,40 @@
 """What profiling adds to a build of many short processes, the collector's CPU included."""
 import os
+import resource
+import subprocess
+from contextlib import suppress
+from ctypes import CDLL
 from pathlib import Path
 
 from collector import Collector, collector
-from compare import ROOT, cost, output, paired, show
+from compare import ROOT, cost, paired, show
 
+MAKE = ["make", "-s", "-B", f"-j{os.cpu_count()}"]
 FOLDERS = ("common", "unwind", "analysis")
-
-
-def compile_all(env: dict[str, str]) -> float:
-    """A compiler, its driver and an assembler for each file, as many at a time as there are cores."""
-    return cost(["make", "-s", "-B", f"-j{os.cpu_count()}"], env).cpu_seconds
+SET_CHILD_SUBREAPER = 36
 
 
 def with_service(service: Collector) -> float:
-    before = service.cpu_seconds()
-    written = service.status()["figures"]["windows_written"]
-    used = compile_all(service.env)
-    while service.status()["figures"]["windows_written"] == written:
-        output(["sleep", "0.7"])
+    windows, before = service.windows(), service.cpu_seconds()
+    used = cost(MAKE, service.env).cpu_seconds
+    service.await_window(windows)
     return used + service.cpu_seconds() - before
+
+
+def childrens_cpu_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def with_record(build: Path) -> float:
+    """Its collector outlives it, and so becomes ours to wait for."""
+    before = childrens_cpu_seconds()
+    command = [build / "sleepy", "record", "--quiet", "-o", "build.pb.gz", "--", *MAKE]
+    subprocess.run(command, check=True)
+    for child in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
+        with suppress(OSError):
+            if b"--socket" not in Path(f"/proc/{child}/cmdline").read_bytes():
+                os.waitpid(int(child), 0)
+    return childrens_cpu_seconds() - before
 
 
 def main(build: Path, rounds: int) -> None:
@@ -29,14 +44,14 @@ def main(build: Path, rounds: int) -> None:
         for number, source in enumerate(sources)
     ]
     Path("Makefile").write_text("".join(rules))
-    record = [build / "sleepy", "record", "--quiet", "-o", "build.pb.gz", "--"]
-    make = ["make", "-s", "-B", f"-j{os.cpu_count()}"]
+    CDLL(None).prctl(SET_CHILD_SUBREAPER, 1)
     with collector(build) as service:
         ways = {
-            "plain": lambda: compile_all({}),
+            "plain": lambda: cost(MAKE).cpu_seconds,
             "with a running collector": lambda: with_service(service),
-            "sleepy record": lambda: cost([*record, *make]).cpu_seconds,
+            "sleepy record": lambda: with_record(build),
         }
         figures = paired(min(rounds, 9), ways)
+    CDLL(None).prctl(SET_CHILD_SUBREAPER, 0)
     title = f"CPU time of a build of {len(sources)} files, {3 * len(sources)} processes"
     show(title, "s", figures, peer="plain", at_most=dict.fromkeys(list(ways)[1:], 1.05))
