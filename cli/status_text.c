@@ -47,9 +47,10 @@ static void print_settings(const struct terminal *terminal, const json_t *status
 		      uptime_of(number_of(status, "uptime_seconds")).text,
 		      text_of(status, "socket"));
 	const json_t *figures = json_object_get(status, "figures");
-	terminal_note(terminal, "store", "%s: %s in %s windows of %g s", text_of(status, "dir"),
+	terminal_note(terminal, "store", "%s: %s in %s window%s of %g s", text_of(status, "dir"),
 		      amount_of(figures, "stored_bytes", "bytes").text,
 		      amount_of(figures, "stored_windows", "count").text,
+		      number_of(figures, "stored_windows") == 1 ? "" : "s",
 		      number_of(status, "window_seconds"));
 	AUTO_FREE char *age = xasprintf("%g days", number_of(status, "keep_days"));
 	terminal_note(

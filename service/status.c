@@ -10,6 +10,7 @@
 #include "service/store_names.h"
 #include "service/survey.h"
 #include "service/tally.h"
+#include "service/web.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -56,15 +57,15 @@ static json_t *describe(uid_t asker)
 	AUTO_FREE char *folder =
 		xasprintf("%s%s%s", top ? top : config->folder, is_guest ? "/" : "",
 			  is_guest ? name_user_folder(asker).text : "");
+	AUTO_FREE char *place = web_place();
 	json_t *status = json_pack(
 		"{ss sI sI sf so sf sf sI so sb s[] s{} s{}}", "version", SLEEPY_VERSION, "pid",
 		(json_int_t)getpid(), "uid", (json_int_t)geteuid(), "uptime_seconds",
 		(double)((clock_ns(CLOCK_MONOTONIC) - started_ns) / MILLISECOND_NS) / 1e3, "dir",
 		json_text(folder), "window_seconds", (double)config->window_ns / SECOND_NS,
 		"keep_days", (double)config->keep_ns / DAY_NS, "keep_bytes",
-		(json_int_t)config->keep_bytes, "listen",
-		config->listen ? json_text(config->listen) : json_null(), "pushes",
-		config->push_url != NULL, "services", "figures", "meanings");
+		(json_int_t)config->keep_bytes, "listen", place ? json_text(place) : json_null(),
+		"pushes", config->push_url != NULL, "services", "figures", "meanings");
 	for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
 		add_figure(status, &gauge_names[gauge], tally_gauge(gauge));
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)

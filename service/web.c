@@ -158,3 +158,8 @@ void web_close(void)
 	free(TAKE(web.token));
 	free(TAKE(web.hosts));
 }
+
+char *web_place(void)
+{
+	return web.is_listening ? web_address_spell(&web.bound) : NULL;
+}

@@ -35,7 +35,9 @@ class Faults(ServiceTest):
             self.assertRegex(self.log(), "Permission denied; the window of early waits")
             self.store.chmod(0o755)
             self.await_figure("windows_written")
-            self.assertEqual((self.figure("unwritten_windows"), self.figure("windows_lost")), (0, 0))
+            self.assertEqual(
+                (self.figure("unwritten_windows"), self.figure("windows_lost")), (0, 0)
+            )
             self.stop(service)
         self.assertEqual(len(self.stored("early")), 1)
 

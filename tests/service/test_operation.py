@@ -114,7 +114,13 @@ class Config(ServiceTest):
 
 class Systemd(ServiceTest):
     def activator(self, *flags):
-        command = ["systemd-socket-activate", *flags, "-l", self.socket, self.scratch.bin / "sleepyd"]
+        command = [
+            "systemd-socket-activate",
+            *flags,
+            "-l",
+            self.socket,
+            self.scratch.bin / "sleepyd",
+        ]
         return self.scratch.start([*command, "--dir", self.store])
 
     def test_the_first_client_starts_it_and_the_socket_outlives_it(self):
@@ -156,7 +162,9 @@ class Systemd(ServiceTest):
             folder = self.dir / kind
             folder.mkdir()
             for unit in (ROOT / "packaging/systemd" / kind).iterdir():
-                text = unit.read_text().replace("/usr/bin/sleepyd", str(self.scratch.bin / "sleepyd"))
+                text = unit.read_text().replace(
+                    "/usr/bin/sleepyd", str(self.scratch.bin / "sleepyd")
+                )
                 (folder / unit.name).write_text(text.replace("/bin/kill", "/bin/true"))
             command = ["systemd-analyze", f"--{kind}", "verify", "--man=no", *folder.iterdir()]
             self.assertNotIn("sleepyd", self.scratch.run(command).err)

@@ -21,9 +21,18 @@ class Storage(ServiceTest):
         name = "20200101T000000Z-000000001.pb.gz"
         old = [self.plant(f"shop/{name}", 4), self.plant(f"gone/{name}", 4)]
         old.append(self.plant("shop/.sleepy-1-abc.tmp", 1))
-        others = (name, "shop/saved.pb.gz", f"shop/{name}.bak", f"shop/deep/{name}", f"my dir/{name}")
+        others = (
+            name,
+            "shop/saved.pb.gz",
+            f"shop/{name}.bak",
+            f"shop/deep/{name}",
+            f"my dir/{name}",
+        )
         kept = [self.plant(path, 400) for path in others]
-        kept += [self.plant("shop/20200102T000000Z-000000001.pb.gz", 2), self.plant(f"../x/{name}", 9)]
+        kept += [
+            self.plant("shop/20200102T000000Z-000000001.pb.gz", 2),
+            self.plant(f"../x/{name}", 9),
+        ]
         (self.store / "link").symlink_to(self.dir / "x")
         kept.append(self.store / "shop/20200103T000000Z-000000001.pb.gz")
         kept[-1].symlink_to(kept[-2])

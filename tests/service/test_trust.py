@@ -169,7 +169,9 @@ class Trust(ServiceTest):
         config = self.write("config", "max-processes = 1\nkeep-size = 100K")
         with self.service("--config", config, **ROOT) as service, self.spinner("a", **ALICE):
             self.await_figure("windows_deleted")
-            self.assertEqual([path.exists() for path in (modest, *greedy)], [True, False, True, True])
+            self.assertEqual(
+                [path.exists() for path in (modest, *greedy)], [True, False, True, True]
+            )
             eventually(lambda: self.services(**ROOT), "her first program")
             self.brief("second", **ALICE)
             self.await_log("user 60001: refused")

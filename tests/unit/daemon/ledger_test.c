@@ -10,6 +10,7 @@ enum { PERIOD = 4 };
 
 static struct recording *recording;
 static struct ledger ledger;
+static int64_t preemptions = -1;
 
 static void begin_thread(uint32_t tid)
 {
@@ -38,7 +39,7 @@ static void settle(int64_t life, int64_t cpu, int64_t sleeps, enum settlement se
 {
 	ledger_settle(&ledger,
 		      &(struct totals){ life * MILLISECOND_NS, cpu * MILLISECOND_NS, sleeps,
-					20 * MICROSECOND_NS, false },
+					preemptions, 20 * MICROSECOND_NS, false },
 		      settlement);
 }
 
@@ -137,6 +138,21 @@ START_TEST(brief_threads_add_up_together)
 }
 END_TEST
 
+START_TEST(a_brief_threads_preemption_is_not_taken_for_sleep)
+{
+	for (uint32_t tid = 2; tid < 402; tid++) {
+		begin_thread(tid);
+		observe("a", STATE_COMPUTING, tid % 4 == 0);
+		observe("c", SYS_read, tid % 3 == 0);
+		preemptions = tid % 10 == 0;
+		settle(3 + 5 * preemptions, 1, 1, SETTLE_FINAL);
+	}
+	preemptions = -1;
+	ck_assert_int_eq(recorded("c", SYS_read), 800);
+	ck_assert_int_eq(recorded("a", STATE_RUNNABLE), 200);
+}
+END_TEST
+
 START_TEST(memory_follows_stacks_not_samples)
 {
 	for (int life = 400; life <= 400000; life += 400) {
@@ -160,5 +176,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, sleeps_take_the_cpu_time_that_ticks_missed_up_to_their_cost, 0,
 			    2);
 	tcase_add_test(tests, brief_threads_add_up_together);
+	tcase_add_test(tests, a_brief_threads_preemption_is_not_taken_for_sleep);
 	tcase_add_test(tests, memory_follows_stacks_not_samples);
 }
