@@ -73,6 +73,7 @@ static void wait_until(int64_t deadline_ns, int control)
 {
 	struct pollfd watched[] = { { .fd = signals, .events = POLLIN },
 				    { .fd = control, .events = POLLIN } };
+	serve_stops();
 	do {
 		struct timespec rest =
 			timespec_from_ns(MAX(0, deadline_ns - clock_ns(CLOCK_MONOTONIC)));

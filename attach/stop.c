@@ -12,13 +12,14 @@
 /* Results that only a tracer sees. After the last, the kernel makes the call again, unless it runs
  * a signal's handler first: then the result is EINTR. */
 enum { RESTART_IF_ASKED = -512, RESTART_ALWAYS = -513, RESTART_UNLESS_HANDLED = -514 };
-enum { SYSTEM_CALL_TRAP = SIGTRAP | 0x80 };
+enum { SYSTEM_CALL_TRAP = SIGTRAP | 0x80, EXEC_TRAP = SIGTRAP | PTRACE_EVENT_EXEC << 8 };
 
 enum phase { REQUESTED, BEFORE_REST, IN_REST };
 
 struct stop {
 	int pid, tid, trap_count;
 	enum phase phase;
+	bool is_reaped;
 	/* What the thread is to go on with. The result grows as the rest of a transfer is made. */
 	struct user_regs_struct registers;
 };
@@ -45,13 +46,53 @@ static void forget(int tid)
 		*stop = stops.items[--stops.count];
 }
 
+static bool is_stop(const siginfo_t *event)
+{
+	return event->si_code == CLD_TRAPPED || event->si_code == CLD_STOPPED;
+}
+
+/* Signal context, within seize() alone. */
+static void reap_ended(int signo)
+{
+	(void)signo;
+	int saved_errno = errno;
+	ARRAY_FOREACH(stop, stops) {
+		siginfo_t event = { 0 };
+		waitid(P_PID, stop->tid, &event, WEXITED | WNOHANG | WNOWAIT | __WALL);
+		if (event.si_pid && !is_stop(&event))
+			stop->is_reaped = waitpid(stop->tid, NULL, WNOHANG | __WALL) > 0;
+	}
+	errno = saved_errno;
+}
+
+/* It waits for an exec that is under way, and that waits until we have reaped the other threads. */
+static bool seize(int tid)
+{
+	sigset_t child;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	if (stops.count) {
+		sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap_ended }, NULL);
+		sigprocmask(SIG_UNBLOCK, &child, NULL);
+	}
+	bool is_seized =
+		ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) == 0;
+	if (is_seized)
+		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	if (stops.count)
+		sigprocmask(SIG_BLOCK, &child, NULL);
+	return is_seized;
+}
+
 bool stop_request(int pid, int tid)
 {
-	if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0)
-		return false;
-	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	ARRAY_PUSH(stops, (struct stop){ .pid = pid, .tid = tid });
-	return true;
+	bool is_seized = seize(tid);
+	for (size_t i = stops.count; i-- > 0;)
+		if (stops.items[i].is_reaped)
+			forget(stops.items[i].tid);
+	if (is_seized)
+		ARRAY_PUSH(stops, (struct stop){ .pid = pid, .tid = tid });
+	return is_seized;
 }
 
 bool stop_is_pending(int tid)
@@ -149,14 +190,17 @@ bool stops_next(struct stopped_thread *out)
 		int tid = event.si_pid, status = event.si_status;
 		if (!tid)
 			return false;
-		if (event.si_code != CLD_TRAPPED && event.si_code != CLD_STOPPED) {
+		if (!is_stop(&event)) {
 			waitpid(tid, NULL, WNOHANG | __WALL); /* Only now is its parent told. */
 			forget(tid);
 			continue;
 		}
+		if (status ==
+		    EXEC_TRAP) /* The kernel refuses all requests until it is collected. */
+			waitpid(tid, NULL, WNOHANG | __WALL);
 		struct stop *stop = find(tid);
 		*out = (struct stopped_thread){ .tid = tid, .signal = status < NSIG ? status : 0 };
-		if (!stop) { /* An exec has given it the first thread's id. */
+		if (!stop || status == EXEC_TRAP) { /* It may have had another thread's id. */
 			stop_release(out);
 		} else if (advance(stop, status, out->signal)) {
 			struct system_call call;

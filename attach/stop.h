@@ -3,7 +3,8 @@
  * A thread is traced only from the request to the release. A signal that comes meanwhile is passed
  * on. A system call that the stop has cut short is made to go on: one that would fail with EINTR is
  * restarted, and a transfer is followed to its end before the thread counts as stopped. The caller
- * must have no children, and gets SIGCHLD when stops_next() has work. */
+ * must have no children, and keep SIGCHLD blocked. stops_next() may have work when that comes, and
+ * after a request. */
 #pragma once
 #include "attach/snapshot.h"
 

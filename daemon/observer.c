@@ -156,8 +156,9 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 {
 	const struct observation *seen = &thread->seen;
 	int64_t period_ns = thread->client->period_ns;
-	int64_t active_ns =
-		now->cpu_ns - seen->schedule.cpu_ns + now->waited_ns - seen->schedule.waited_ns;
+	/* An exec by another thread gives this id to that one, and its clocks may be behind. */
+	int64_t active_ns = MAX(0, now->cpu_ns - seen->schedule.cpu_ns + now->waited_ns -
+					   seen->schedule.waited_ns);
 	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
 		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
 		if (gap_ns - period_ns > active_ns && seen->schedule.arrivals)

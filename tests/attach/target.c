@@ -124,6 +124,33 @@ static void wake_one_of_many(void)
 	pthread_join(thread, NULL);
 }
 
+static void *busy_thread(void *unused)
+{
+	for (;;)
+		brief_thread(unused);
+	return unused;
+}
+
+static void *exec_thread(void *count)
+{
+	char fewer[16];
+	brief_thread(NULL);
+	snprintf(fewer, sizeof fewer, "%d", atoi(count) - 1);
+	if (atoi(count) > 0)
+		REQUIRE(execl("./target", "./target", "relay", fewer, NULL) == 0);
+	exit(0);
+}
+
+/* One of four running threads calls exec, so many times over. */
+static void relay(char *count)
+{
+	pthread_t thread;
+	for (int i = 0; i < 3; i++)
+		REQUIRE(pthread_create(&thread, NULL, i < 2 ? busy_thread : exec_thread, count) ==
+			0);
+	busy_thread(NULL);
+}
+
 static void (*load(const char *path))(void)
 {
 #ifdef STATIC
@@ -161,6 +188,7 @@ static void *take_steps(void *unused)
 		STEP("many") wake_one_of_many();
 		STEP("load") plugin_work = load(*rest++);
 		STEP("plugin") plugin_work();
+		STEP("relay") relay(*rest);
 		STEP("exec") execv(*rest, rest);
 		STEP("spawn") return spawn(rest), unused;
 		STEP("hide") prctl(PR_SET_DUMPABLE, 0);

@@ -45,6 +45,10 @@ class Safety(AttachTest):
             self.let_run(program, 0.05)
             self.assertEqual(finish(program).out, "ok\n")
 
+    def test_an_exec_while_other_threads_are_being_stopped(self):
+        argv = ["sleepy", "record", "-q", "-o", "out.pb.gz", *FAST_STOPS, "--"]
+        self.scratch.run([*argv, "./target", "relay", 200])
+
     def test_the_parent_sees_job_control_and_nothing_else(self):
         with self.waiting(["./target", "meet", *["work"] * 500]) as program:
             with self.attached(program.pid, *FAST_STOPS):
