@@ -59,9 +59,12 @@ static enum reading read_schedule(struct thread *thread, struct schedule *schedu
 		thread->task.tid = is_in_inner_namespace(client)
 					   ? procfs_find_thread(client->procfs_pid, thread->tid)
 					   : (int)thread->tid;
-	if (task_read_schedule(&thread->task, schedule))
-		return READ;
-	return errno == ESRCH || errno == ENOENT ? GONE : UNREADABLE;
+	if (!task_read_schedule(&thread->task, schedule))
+		return errno == ESRCH || errno == ENOENT ? GONE : UNREADABLE;
+	/* An exec by another thread gives that one the first thread's id. */
+	const struct schedule *last = &thread->seen.schedule;
+	return schedule->cpu_ns < last->cpu_ns || schedule->waited_ns < last->waited_ns ? GONE
+											: READ;
 }
 
 /* The scheduler gives one sum for the waits after wake-ups and after preemptions, so it is split
@@ -88,7 +91,7 @@ static void sort_waits(struct thread *thread)
 	seen->open_sleeps = !is_sleeping ? 0 : status.state == 'R' ? WEIGHT_OF_SEEN_WAIT : 1;
 	seen->open_preemptions = is_preempted ? WEIGHT_OF_SEEN_WAIT : 0;
 
-	int64_t waited_ns = seen->schedule.waited_ns - seen->sorted_wait_ns;
+	int64_t waited_ns = MAX(0, seen->schedule.waited_ns - seen->sorted_wait_ns);
 	int64_t after_waking_ns = sleeps > 0 ? (int64_t)((double)waited_ns * (double)sleeps /
 							 (double)(sleeps + preemptions))
 					     : 0;
@@ -156,7 +159,6 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 {
 	const struct observation *seen = &thread->seen;
 	int64_t period_ns = thread->client->period_ns;
-	/* An exec by another thread gives this id to that one, and its clocks may be behind. */
 	int64_t active_ns = MAX(0, now->cpu_ns - seen->schedule.cpu_ns + now->waited_ns -
 					   seen->schedule.waited_ns);
 	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
