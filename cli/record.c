@@ -47,7 +47,7 @@ static int follow(const struct record_request *request, const struct program_tra
 {
 	struct error err;
 	child_wait(child, outcome_fd);
-	bool has_file = collector_await_file(outcome_fd, &err);
+	bool is_empty = false, has_file = collector_await_file(outcome_fd, &is_empty, &err);
 	if (!has_file && traits->ignores_preload)
 		error_set(&err, "%s ignores LD_PRELOAD, since %s", request->command[0],
 			  traits->ignores_preload);
@@ -61,7 +61,7 @@ static int follow(const struct record_request *request, const struct program_tra
 				 : end_with_error(&err);
 	child_wait(child, -1);
 	int status = child_pass_on_status(child);
-	return status ? status : own_status;
+	return status || is_empty ? status : own_status;
 }
 
 /* The child has not called exec yet. Even one that takes the preload may start static programs. */

@@ -87,11 +87,13 @@ bool collector_start(const char *output, pid_t root, const char *duration, struc
 	return true;
 }
 
-bool collector_await_file(int outcome_fd, struct error *err)
+bool collector_await_file(int outcome_fd, bool *is_empty, struct error *err)
 {
 	struct wire_notice notice;
 	if (recv(outcome_fd, &notice, sizeof notice, 0) != sizeof notice)
 		return error_set(err, "the collector died; see whether `sleepyd --version` runs");
+	if (is_empty)
+		*is_empty = notice.header.flags & WIRE_NOTICE_EMPTY;
 	return notice.kind == WIRE_NOTICE_WRITTEN || error_set(err, "%s", notice.text);
 }
 

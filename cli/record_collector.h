@@ -15,6 +15,7 @@ MUST_CHECK bool collector_start(const char *output, pid_t root, const char *dura
 				struct tree *tree, int *outcome_fd, struct error *err);
 
 /* Waits for that. */
-MUST_CHECK bool collector_await_file(int outcome_fd, struct error *err);
+/* `is_empty` may be NULL. It tells of a failure that is only an exact mode's lack of calls. */
+MUST_CHECK bool collector_await_file(int outcome_fd, bool *is_empty, struct error *err);
 /* Prints the top of its report, and where it is, on stderr. */
 MUST_CHECK bool collector_show_file(const char *path, struct error *err);

@@ -114,7 +114,7 @@ static bool record_to_file(struct record_request *request, char path[PATH_MAX], 
 	shutdown(control, SHUT_WR);
 	recv(control, &(char){ 0 }, 1, 0);
 	kill((pid_t)tree.collector, SIGTERM);
-	bool has_file = collector_await_file(outcome_fd, err);
+	bool has_file = collector_await_file(outcome_fd, NULL, err);
 	/* Only a further Ctrl-C is to cut the report short. */
 	while (sigtimedwait(&endings, NULL, &(struct timespec){ 0, 0 }) > 0)
 		continue;

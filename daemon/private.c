@@ -60,8 +60,10 @@ static void on_leave(struct recording *unused)
 
 static void announce(const char *path, const char *failure)
 {
-	failure = failure ?: call_counts_explain_emptiness(recording);
-	struct wire_notice notice = { .kind = failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN };
+	const char *emptiness = failure ? NULL : call_counts_explain_emptiness(recording);
+	failure = failure ?: emptiness;
+	struct wire_notice notice = { .header.flags = emptiness ? WIRE_NOTICE_EMPTY : 0,
+				      .kind = failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN };
 	snprintf(notice.text, sizeof notice.text, "%s", failure ? failure : path);
 	collector_notify(notice.kind, notice.text);
 	if (outcome_fd >= 0)

@@ -242,7 +242,7 @@ class Languages(ExactTest):
 
     def test_a_program_without_hooks_is_told_the_flag(self):
         self.assertIn(HOOKS, self.scratch.profile(["true"], CALLS).err)
-        done = self.scratch.run(["sleepy", "record", "--quiet", "--calls", "--", "true"], {}, None)
+        done = self.scratch.run(["sleepy", "record", "--quiet", "--calls", "--", "true"])
         self.assertIn(HOOKS, done.err)
         both = self.count([self.build("paths.c"), "forks"], dict(CALLS, SLEEPY_IMPORTS="paths"))
         self.assertIn(HOOKS, both.profile.warnings)
