@@ -5,6 +5,7 @@
 #include "daemon/call_chain.h"
 #include "daemon/call_counts.h"
 #include "daemon/call_filter.h"
+#include "daemon/row_labels.h"
 #include "daemon/state.h"
 #include "daemon/steering.h"
 #include "symbolize/jit_map.h"
@@ -173,6 +174,7 @@ static void append_edge(struct export *export, location_list *stack, const struc
 			     .is_inlined = call && call->is_inlined,
 			     .is_import = call && place_is_import(call->function) };
 	struct exported_edge *exported;
+	// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
 	HASH_FIND(hh, export->edges, &edge, sizeof edge, exported);
 	if (!exported) {
 		call_frames frames = { 0 };
@@ -225,52 +227,6 @@ static bool append_calls(struct export *export, location_list *stack, const stru
 	return has_leaf;
 }
 
-typedef ARRAY(struct label) labels;
-
-static void add_label(labels *list, struct label label)
-{
-	ARRAY_FOREACH(earlier, *list)
-		if (strcmp(earlier->key, label.key) == 0)
-			return;
-	ARRAY_PUSH(*list, label);
-}
-
-static void add_users_label(labels *list, const char *key, const char *value)
-{
-	if (*key && value && *value && !text_starts_with(key, "pprof::"))
-		add_label(list, (struct label){ .key = key, .text = value });
-}
-
-/* Cuts up `text`, which the labels then point into. */
-static void add_users_labels(labels *list, char *text)
-{
-	for (char *value; (value = strsep(&text, ","));) {
-		const char *key = strsep(&value, "=");
-		add_users_label(list, key, value);
-	}
-}
-
-static labels labels_of(const struct row_key *key, char *users_labels)
-{
-	labels list = { 0 };
-	add_label(&list, (struct label){ .key = "pid", .number = key->origin->pid });
-	add_label(&list, (struct label){ .key = "tid", .number = key->tid });
-	add_label(&list, (struct label){ .key = "process", .text = key->origin->program });
-	add_label(&list,
-		  (struct label){ .key = "thread",
-				  .text = key->thread[0] ? key->thread : key->origin->program });
-	if (!key->origin->counts_calls)
-		add_label(&list, (struct label){ .key = "state", .text = state_name(key->state) });
-	if (state_kernel_work(key->state))
-		add_label(&list,
-			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
-	const struct place *own = stack_labels(key->stack);
-	for (size_t i = 0; own && i < own->names.count; i++)
-		add_users_label(&list, own->names.items[i].function, own->names.items[i].file);
-	add_users_labels(&list, users_labels);
-	return list;
-}
-
 static void export_row(struct export *export, const struct row *row)
 {
 	const struct row_key *key = &row->key;
@@ -287,7 +243,7 @@ static void export_row(struct export *export, const struct row *row)
 			      calls },
 		counted[] = { calls, row->time_ns };
 	AUTO_FREE char *users_labels = xstrdup(key->origin->labels);
-	labels list = labels_of(key, users_labels);
+	labels list = row_labels(key, users_labels);
 	if (stack.count)
 		profile_add_sample(export->profile,
 				   &(struct sample){ stack.items, list.items,

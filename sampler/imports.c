@@ -173,7 +173,7 @@ static uint32_t probe_for_slot(const struct object *caller, const uintptr_t *slo
 			       : IS_AMONG(name, jumps) || IS_AMONG(name, untimed) ? PROBE_UNTIMED
 										  : PROBE_TIMED;
 	return probe_for_import(slot, name, kind, caller->code->start,
-				callee.object
+				callee.symbol
 					? callee.object->dynamic.bias + callee.symbol->st_value
 					: (uintptr_t)slot);
 }
@@ -229,8 +229,9 @@ static void redirect_calls_of(struct object *object)
 			continue;
 		counting.own->probes[probe].only_from = slots.is_everyones ? object->code : NULL;
 		const void *entry = import_entry_for(probe);
-		if (entry && (redirection->targets ||
-			      redirection_open(redirection, &object->info, first, last)))
+		if (entry && !redirection->targets)
+			redirection_open(redirection, &object->info, first, last);
+		if (entry && redirection->targets)
 			redirection->targets[slots.slot - (const uintptr_t *)first] = entry;
 		else
 			warn_once(&warned_of_room, "there was no room to count all of its imports");

@@ -30,7 +30,7 @@ static void *map_near(uintptr_t address, size_t size)
 	return NULL;
 }
 
-bool redirection_open(struct redirection *redirection, const struct dl_phdr_info *object,
+void redirection_open(struct redirection *redirection, const struct dl_phdr_info *object,
 		      uintptr_t first_slot, uintptr_t last_slot)
 {
 	uintptr_t start = first_slot;
@@ -41,7 +41,6 @@ bool redirection_open(struct redirection *redirection, const struct dl_phdr_info
 		(struct redirection){ .first_slot = first_slot,
 				      .count = (last_slot - first_slot) / sizeof(void *) + 1 };
 	redirection->targets = map_near(start, mapping_size(redirection));
-	return redirection->targets;
 }
 
 void redirection_close(struct redirection *redirection)

@@ -12,8 +12,9 @@ struct redirection {
 	const uint8_t *witness; /* One changed operand, or NULL. */
 };
 
-/* Makes room for the slots from `first_slot` to `last_slot`. */
-bool redirection_open(struct redirection *redirection, const struct dl_phdr_info *object,
+/* Makes room for the slots from `first_slot` to `last_slot`. `targets` stays NULL if there is none.
+ */
+void redirection_open(struct redirection *redirection, const struct dl_phdr_info *object,
 		      uintptr_t first_slot, uintptr_t last_slot);
 void redirection_close(struct redirection *redirection); /* Accepts all zeros. */
 

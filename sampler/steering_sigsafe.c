@@ -97,7 +97,7 @@ bool steering_set_label(const char *key, const char *value)
 	size_t used = copy_other_labels(text, store->texts[store->current], key);
 	size_t key_size = key ? strlen(key) + 1 : 0, value_size = value ? strlen(value) + 1 : 0;
 	bool fits = value_size <= 1 || used + key_size + value_size <= WIRE_LABEL_BYTES;
-	if (fits && value_size > 1) {
+	if (fits && key && value_size > 1) {
 		memcpy(text + used, key, key_size);
 		memcpy(text + used + key_size, value, value_size);
 		used += key_size + value_size;

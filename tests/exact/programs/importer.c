@@ -53,7 +53,7 @@ APART void returns(void)
 	for (volatile int i = 0; i < 5; i++)
 		if (!setjmp(escape))
 			qsort(numbers, 2, sizeof *numbers, compare);
-	pid_t child = vfork();
+	pid_t child = vfork(); // NOLINT(clang-analyzer-security.*): it returns twice.
 	if (!child)
 		_exit(3);
 	waitpid(child, &status, 0);
