@@ -119,14 +119,13 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 # The same under the sanitizers, in builds of their own. shared_*_test.c are those with threads.
 
 THREADED_TESTS := $(basename $(wildcard tests/unit/*/shared_*_test.c))
+WITH_CLANG = BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -gline-tables-only' LDFLAGS=-fuse-ld=lld
 
 sanitized:
-	$(MAKE) BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -g' SANITIZE=address,undefined,fuzzer-no-link \
-		unit-tests fuzzers
+	$(MAKE) $(WITH_CLANG) SANITIZE=address,undefined,fuzzer-no-link unit-tests fuzzers
 
 threads:
-	$(MAKE) BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -g' SANITIZE=thread \
-		$(THREADED_TESTS:%=$(BUILD)/$@/%)
+	$(MAKE) $(WITH_CLANG) SANITIZE=thread $(THREADED_TESTS:%=$(BUILD)/$@/%)
 
 -include $(FOLDERS:=/*.mk) packaging/*.mk sampler/*.mk tests/*/rules.mk
 

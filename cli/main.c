@@ -5,7 +5,7 @@
 #include "common/version.h"
 
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 static const struct command {
 	const char *name;
@@ -63,8 +63,13 @@ static int run(int argc, char **argv)
 			return commands[i].run(argc, argv);
 		suggestion_offer(&near, commands[i].name);
 	}
-	if (!near.word && strchr(argv[0], '/') && access(argv[0], X_OK) == 0)
-		return end_with_bad_usage(NULL, "to profile a program, run 'sleepy record -- %s'",
+	struct stat file;
+	bool is_file = !near.word && stat(argv[0], &file) == 0;
+	if (is_file && S_ISREG(file.st_mode) && file.st_mode & S_IXUSR)
+		return end_with_bad_usage(NULL, "to profile a program, run 'sleepy record -- %s%s'",
+					  strchr(argv[0], '/') ? "" : "./", argv[0]);
+	if (is_file)
+		return end_with_bad_usage(NULL, "to read a profile, run 'sleepy report %s'",
 					  argv[0]);
 	struct error err;
 	error_unknown(&err, is_option ? "option" : "command", &near);

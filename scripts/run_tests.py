@@ -10,12 +10,12 @@ from test_jobs import Job, Lane, run
 
 BUILD = os.environ.get("BUILD", "build")
 CPUS = len(os.sched_getaffinity(0))
-# It builds everything twice more, from a clone.
-ONLY_WITH_ALL = {"install"}
+# The first builds everything twice more, and the second repeats e2e/test_hosts.
+ONLY_WITH_ALL = ["install", "e2e/test_hosts_otherwise"]
 ALONE = {"e2e/test_accuracy"}
 ONLY_COMPUTING = {"fuzz", "install"}
 # Started first, so that they do not end last.
-LONGEST = ["e2e/test_hosts"]
+LONGEST = ["e2e/test_hosts", "e2e/test_hosts_otherwise"]
 
 
 def make(name: str, lane: Lane, needs: list[Job], *targets: str) -> Job:
@@ -74,14 +74,17 @@ def choose_jobs() -> tuple[list[Job], bool]:
     parser.add_argument("parts", nargs="*", metavar="PART",
                         help="a part, or one file of it, such as e2e/test_record")
     parser.add_argument("--all", action="store_true",
-                        help=f"as CI does, also run: {' '.join(ONLY_WITH_ALL)}")
+                        help=f"as CI does, also run {', '.join(ONLY_WITH_ALL)} and all of lint")
     parser.add_argument("--times", action="store_true", help="list each part's CPU time")
     options = parser.parse_args()
     for name in options.parts:
         if not any(is_within(job, name) for job in jobs):
             parser.error(f"there is no part '{name}'. {parser.epilog}")
     named = [job for job in jobs if any(is_within(job, name) for name in options.parts)]
-    usual = [job for job in jobs if options.all or part_of(job) not in ONLY_WITH_ALL]
+    usual = [job for job in jobs
+             if options.all or not any(is_within(job, name) for name in ONLY_WITH_ALL)]
+    if not options.all:
+        next(job for job in jobs if job.name == "lint").command.append("--quick")
     wanted = set[Job]().union(*map(with_needs, named or usual))
     return [job for job in jobs if job in wanted], options.times
 

@@ -52,19 +52,26 @@ def try_host(source, setting):
         scratch.remove()
 
 
-def cases():
+def cases(settings):
     for source in sorted((HERE / "hosts").glob(os.environ.get("ONLY", "*") + ".c*")):
-        for setting in SETTINGS:
+        for setting in settings:
             if any(fnmatch(source.stem, glob) for glob in SOME_HOSTS.get(setting, ["*"])):
                 yield source, setting
 
 
-class Hosts(unittest.TestCase):
+class HostTests:
+    """A subclass gets a test for each host in each of its `settings`."""
+
+    def __init_subclass__(cls):
+        super().__init_subclass__()
+        for each in cases(cls.settings):
+            setattr(cls, f"test_{each[0].stem}_{each[1]}", lambda self, case=each: self.check(case))
+
     @classmethod
     def setUpClass(cls):
         cls.pool = ThreadPoolExecutor(2)
         cls.addClassCleanup(cls.pool.shutdown)
-        cls.outcomes = {case: cls.pool.submit(try_host, *case) for case in cases()}
+        cls.outcomes = {case: cls.pool.submit(try_host, *case) for case in cases(cls.settings)}
 
     def check(self, case):
         done = self.outcomes[case].result()
@@ -74,5 +81,5 @@ class Hosts(unittest.TestCase):
         self.assertNotIn("libsleepy.so", modules)
 
 
-for each in cases():
-    setattr(Hosts, f"test_{each[0].stem}_{each[1]}", lambda self, case=each: self.check(case))
+class Hosts(HostTests, unittest.TestCase):
+    settings = ["default"]

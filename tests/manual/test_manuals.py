@@ -102,5 +102,6 @@ class Mistakes(unittest.TestCase):
         self.assertEqual(run("sleepy banana").stderr,
                          "sleepy: unknown command 'banana'; see 'sleepy --help'\n")
 
-    def test_a_program_in_place_of_a_command(self):
+    def test_a_file_in_place_of_a_command(self):
         self.assertIn("'sleepy record -- /bin/true'", run("sleepy /bin/true").stderr)
+        self.assertIn(f"'sleepy report {__file__}'", run("sleepy", __file__).stderr)
