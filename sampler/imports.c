@@ -173,7 +173,7 @@ static uint32_t probe_for_slot(const struct object *caller, const uintptr_t *slo
 			       : IS_AMONG(name, jumps) || IS_AMONG(name, untimed) ? PROBE_UNTIMED
 										  : PROBE_TIMED;
 	return probe_for_import(slot, name, kind, caller->code->start,
-				callee.symbol
+				callee.object && callee.symbol
 					? callee.object->dynamic.bias + callee.symbol->st_value
 					: (uintptr_t)slot);
 }
