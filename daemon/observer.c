@@ -14,12 +14,15 @@ enum {
 	 * wait that is caught is likely to be far longer than the others. */
 	CLOSE_LOOKS = 32,
 	WEIGHT_OF_SEEN_WAIT = 50,
+	/* After so many sortings in a row without a sleep, there is probably nothing to sort. */
+	SLEEPLESS_SORTINGS = 2,
 };
 /* The most between two looks: the larger of the first, and of the second for each thread. */
 #define MAX_PATIENCE_NS (250 * MILLISECOND_NS)
 #define PATIENCE_PER_THREAD_NS (500 * MICROSECOND_NS)
 #define SHORTEST_STALL_NS (50 * MILLISECOND_NS)
 #define WAIT_WORTH_SORTING_NS (300 * MICROSECOND_NS) /* Sorting costs a read of `status`. */
+#define WAIT_WORTH_SORTING_WITHOUT_SLEEPS_NS (3 * MILLISECOND_NS)
 
 void observer_give_up(struct client *client, const char *reason)
 {
@@ -79,6 +82,8 @@ static void sort_waits(struct thread *thread)
 	int64_t sleeps = status.sleeps - seen->status.sleeps,
 		preemptions = status.preemptions - seen->status.preemptions;
 	seen->status = status;
+	seen->sleepless_sortings =
+		sleeps ? 0 : MIN(seen->sleepless_sortings + 1, SLEEPLESS_SORTINGS);
 	if (seen->schedule.arrivals == seen->sorted_arrivals &&
 	    (seen->open_sleeps || seen->open_preemptions) && sleeps + preemptions == 0)
 		return;
@@ -111,8 +116,11 @@ static void take_schedule(struct thread *thread, const struct schedule *schedule
 		seen->sorted_wait_ns = schedule->waited_ns;
 	bool is_close_look = seen->close_looks > 0 && !seen->is_asleep;
 	seen->close_looks -= is_close_look;
+	int64_t worth_ns = seen->sleepless_sortings == SLEEPLESS_SORTINGS && !seen->is_asleep
+				   ? WAIT_WORTH_SORTING_WITHOUT_SLEEPS_NS
+				   : WAIT_WORTH_SORTING_NS;
 	if (thread->client->has_wall &&
-	    (is_close_look || schedule->waited_ns - seen->sorted_wait_ns >= WAIT_WORTH_SORTING_NS))
+	    (is_close_look || schedule->waited_ns - seen->sorted_wait_ns >= worth_ns))
 		sort_waits(thread);
 }
 

@@ -28,7 +28,7 @@ struct observation {
 	struct task_status status;
 	int64_t sorted_wait_ns, sorted_arrivals;
 	int open_sleeps, open_preemptions; /* The weight of the wait that is under way. */
-	int close_looks;
+	int close_looks, sleepless_sortings;
 };
 
 struct thread {
