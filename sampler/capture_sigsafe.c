@@ -139,7 +139,7 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 			int64_t weight_ns, unsigned flags)
 {
 	struct registers registers;
-	registers_from_signal(&registers, context->uc_mcontext.gregs);
+	registers_from_signal(&registers, &context->uc_mcontext);
 	enum walk_end end = walk(thread, link, &registers);
 	const struct trace *trace = &thread->trace;
 	thread->least_weight_ns =

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/memory.h"
 #include "common/module_identity.h"
+#include "unwind/registers.h"
 
 #include <string.h>
 
@@ -27,8 +28,8 @@ bool elf_image_open(int fd, struct elf_image **out, struct error *err)
 	if (pread(fd, &header, sizeof header, 0) != sizeof header ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return error_set(err, "it is not an ELF file");
-	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
-		return error_set(err, "it is not built for x86-64");
+	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != ELF_MACHINE)
+		return error_set(err, "it is not built for " MACHINE_NAME);
 	size_t size = header.e_phnum * sizeof(Elf64_Phdr);
 	AUTO_FREE Elf64_Phdr *segments = xcalloc(1, size);
 	if (header.e_phentsize != sizeof *segments || header.e_phnum > MAX_SEGMENTS ||

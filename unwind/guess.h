@@ -1,5 +1,5 @@
 /* unwind/guess.h: finding a caller without unwind tables, from the frame pointer and from the
- * x86-64 call instructions that a return address must follow. Safe in signal context. */
+ * call instructions that a return address must follow. Safe in signal context. */
 #pragma once
 #include "unwind/walk.h"
 

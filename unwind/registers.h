@@ -1,30 +1,14 @@
-/* unwind/registers.h: the x86-64 registers that a walk carries from frame to frame. */
+/* unwind/registers.h: the registers that a walk carries from frame to frame. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
-#ifndef __x86_64__
+#ifdef __x86_64__
+#include "unwind/x86_64.h"
+#else
 #error "Sleepy runs on x86-64 only"
 #endif
-
-/* DWARF's numbering. */
-enum {
-	DW_AX,
-	DW_DX,
-	DW_CX,
-	DW_BX,
-	DW_SI,
-	DW_DI,
-	DW_BP,
-	DW_SP,
-	DW_R8,
-	DW_R9,
-	DW_R10,
-	REGISTER_COUNT = 16
-};
-
-enum { RED_ZONE = 128 }; /* Bytes below SP that still belong to the function. */
 
 /* Part of the wire protocol. */
 struct registers {
@@ -51,7 +35,7 @@ static inline uint64_t frame_address(const struct registers *registers)
 	return registers->interrupted ? registers->pc : registers->pc - 1;
 }
 
-void registers_from_signal(struct registers *registers, const gregset_t saved);
+void registers_from_signal(struct registers *registers, const mcontext_t *saved);
 /* `arguments` is NULL for a thread that is not in a system call. */
 void registers_from_blocked(struct registers *registers, uint64_t sp, uint64_t pc,
 			    const uint64_t arguments[6]);

@@ -48,10 +48,10 @@ static inline bool walk_read(struct walk_source *source, uint64_t address, uint6
 	return source->read_word(source, address, out);
 }
 
-/* Makes the registers those of the caller. Only BP and BX stay known, if they were. */
+/* Makes the registers those of the caller. Only those that a call keeps stay known. */
 static inline void return_to(struct registers *registers, uint64_t pc, uint64_t sp)
 {
-	registers->known &= 1u << DW_BP | 1u << DW_BX;
+	registers->known &= KEPT_ACROSS_CALLS;
 	register_set(registers, DW_SP, sp);
 	registers->pc = pc;
 	registers->interrupted = false;

@@ -2,16 +2,16 @@
 
 #include <stddef.h>
 
-void registers_from_signal(struct registers *registers, const gregset_t saved)
+void registers_from_signal(struct registers *registers, const mcontext_t *saved)
 {
 	static const uint8_t slots[REGISTER_COUNT] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX,
 						       REG_RSI, REG_RDI, REG_RBP, REG_RSP,
 						       REG_R8,	REG_R9,	 REG_R10, REG_R11,
 						       REG_R12, REG_R13, REG_R14, REG_R15 };
 	for (unsigned i = 0; i < REGISTER_COUNT; i++)
-		registers->value[i] = saved[slots[i]];
+		registers->value[i] = saved->gregs[slots[i]];
 	registers->known = (1u << REGISTER_COUNT) - 1;
-	registers->pc = saved[REG_RIP];
+	registers->pc = saved->gregs[REG_RIP];
 	registers->interrupted = true;
 }
 
