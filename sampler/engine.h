@@ -3,8 +3,6 @@
 #pragma once
 #include "sampler/thread.h"
 
-#include <sys/time.h>
-
 struct engine {
 	enum wire_engine kind; /* WIRE_ENGINE_NONE until one is chosen. */
 	int64_t period_ns;     /* What it really delivers. */
@@ -32,8 +30,3 @@ void engine_after_failed_exec(struct thread *thread);
 bool engine_sent(const siginfo_t *info);
 /* The CPU time that a tick stands for; 0 if another tick already stands for it. */
 int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kernel);
-
-/* The itimer engine occupies ITIMER_PROF, so it counts the program's down itself. */
-bool engine_occupies_itimer(void);
-void engine_swap_program_itimer(const struct itimerval *value, struct itimerval *before);
-bool engine_program_itimer_expires(void); /* Call it once for each tick. */

@@ -1,6 +1,7 @@
 #include "sampler/engine.h"
 
 #include "common/clock.h"
+#include "sampler/itimer.h"
 #include "sampler/kernel.h"
 #include "sampler/perf_event.h"
 #include "sampler/sandbox.h"
@@ -18,12 +19,11 @@ struct engine engine;
 /* A program that is switched off keeps a slow tick, by which it learns that it is on again. */
 #define OFF_PERIOD_NS (100 * MILLISECOND_NS)
 
-static atomic_bool retired, itimer_running, itimer_has_run, perf_has_run;
+static atomic_bool retired, perf_has_run;
 static enum wire_engine chosen_kind;
 static _Atomic uint32_t followed_pace = PACE_OWN;
 static _Thread_local int64_t started_period_ns; /* The engine's, when this thread's ticks began. */
 static const char *unreported_warning;
-static _Atomic int64_t program_itimer_left_ns, program_itimer_interval_ns;
 
 static uint64_t random_below(uint64_t limit, const struct thread *thread)
 {
@@ -68,69 +68,13 @@ static bool start_timer(struct thread *thread)
 	return kernel_call(timer_settime, timer, 0, &times, NULL) == 0;
 }
 
-static struct timeval timeval_from_ns(int64_t ns)
-{
-	return (struct timeval){ ns / SECOND_NS, ns % SECOND_NS / MICROSECOND_NS };
-}
-
-static int64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * SECOND_NS + time.tv_usec * MICROSECOND_NS;
-}
-
-bool engine_occupies_itimer(void)
-{
-	return itimer_running;
-}
-
-void engine_swap_program_itimer(const struct itimerval *value, struct itimerval *before)
-{
-	struct itimerval was = { timeval_from_ns(program_itimer_interval_ns),
-				 timeval_from_ns(MAX(program_itimer_left_ns, 0)) };
-	if (value) {
-		program_itimer_interval_ns = timeval_ns(value->it_interval);
-		program_itimer_left_ns = timeval_ns(value->it_value);
-	}
-	if (before)
-		*before = was;
-}
-
-bool engine_program_itimer_expires(void)
-{
-	if (!itimer_running || program_itimer_left_ns <= 0)
-		return false;
-	int64_t left =
-		atomic_fetch_sub(&program_itimer_left_ns, engine.period_ns) - engine.period_ns;
-	int64_t interval = program_itimer_interval_ns;
-	if (left <= 0)
-		program_itimer_left_ns = interval ? MAX(left + interval, 1) : 0;
-	return left <= 0;
-}
-
-static bool occupy_itimer(void)
-{
-	struct itimerval ours = { timeval_from_ns(engine.period_ns), { 0, 1 } }, before = { 0 };
-	if (kernel_call(setitimer, ITIMER_PROF, &ours, &before) != 0)
-		return false;
-	engine_swap_program_itimer(&before, NULL);
-	return true;
-}
-
-static void vacate_itimer(void)
-{
-	struct itimerval programs;
-	engine_swap_program_itimer(NULL, &programs);
-	kernel_call(setitimer, ITIMER_PROF, &programs, NULL);
-}
-
 static bool works(enum wire_engine kind)
 {
-	struct itimerval unchanged = { 0 };
+
 	if (kind == WIRE_ENGINE_PERF)
 		return perf_event_works();
 	if (kind == WIRE_ENGINE_ITIMER)
-		return kernel_call(getitimer, ITIMER_PROF, &unchanged) == 0 &&
-		       kernel_call(setitimer, ITIMER_PROF, &unchanged, NULL) == 0;
+		return itimer_works();
 	long timer = create_timer(kernel_tid());
 	return timer >= 0 && kernel_call(timer_delete, timer) == 0;
 }
@@ -203,9 +147,7 @@ void engine_start(struct thread *thread)
 		warn_once(&warned_of_choice, unreported_warning);
 	started_period_ns = engine.period_ns;
 	if (engine.kind == WIRE_ENGINE_ITIMER) {
-		itimer_has_run = true;
-		if (!atomic_exchange(&itimer_running, true))
-			occupy_itimer();
+		itimer_occupy(engine.period_ns);
 		return;
 	}
 	if (engine.kind == WIRE_ENGINE_PERF && !start_perf(thread))
@@ -232,22 +174,19 @@ void engine_after_fork(struct thread *thread)
 	thread->timer = -1; /* A child inherits none of the three. */
 	thread->perf_page = NULL;
 	thread->perf_has_ticked = false;
-	itimer_running = false;
+	itimer_after_fork();
 }
 
 static void take_pace(uint32_t pace)
 {
+	if (chosen_kind == WIRE_ENGINE_ITIMER) /* The program's own timer depends on its rate. */
+		return;
 	int64_t period_ns = pace == PACE_OWN   ? settings.period_ns
 			    : pace == PACE_OFF ? OFF_PERIOD_NS
 					       : MAX(pace, SECOND_NS / WIRE_MAX_HZ);
 	bool needs_perf = period_ns < MIN(engine.kernel_tick_ns, settings.period_ns) &&
 			  chosen_kind == WIRE_ENGINE_TIMER && settings.engine == WIRE_ENGINE_NONE;
 	set_rate(needs_perf ? WIRE_ENGINE_PERF : chosen_kind, MIN(period_ns, SECOND_NS));
-	if (itimer_running) {
-		struct timeval period = timeval_from_ns(engine.period_ns);
-		struct itimerval times = { period, period };
-		kernel_call(setitimer, ITIMER_PROF, &times, NULL);
-	}
 }
 
 bool engine_follow(struct thread *thread, struct link *link)
@@ -289,8 +228,7 @@ void engine_before_exec(struct thread *thread)
 {
 	if (thread)
 		engine_stop(thread);
-	if (atomic_exchange(&itimer_running, false))
-		vacate_itimer();
+	itimer_vacate();
 }
 
 void engine_after_failed_exec(struct thread *thread)
@@ -304,7 +242,7 @@ bool engine_sent(const siginfo_t *info)
 	if (info->si_code == SI_TIMER)
 		return info->si_value.sival_ptr == &engine;
 	return (perf_has_run && info->si_code == POLL_IN) ||
-	       (itimer_has_run && info->si_code == SI_KERNEL);
+	       (itimer_was_ever_occupied() && info->si_code == SI_KERNEL);
 }
 
 /* Without privileges a perf event sees user mode only, and nothing of a thread that ends before

@@ -2,6 +2,7 @@
 
 #include "sampler/capture.h"
 #include "sampler/engine.h"
+#include "sampler/itimer.h"
 
 #include "unwind/registers.h"
 
@@ -199,7 +200,7 @@ void route_signal(struct delivery *delivery)
 	bool blocked = believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]);
 	if (engine_sent(delivery->info)) {
 		capture_on_own_stack(delivery);
-		bool is_due = engine_program_itimer_expires();
+		bool is_due = itimer_of_program_expires();
 		if (is_due && blocked)
 			kernel_call(kill, kernel_pid(), SIGPROF);
 		else if (is_due)

@@ -1,12 +1,12 @@
 /* The program's own profiling: ITIMER_PROF, and gprof's, which libc sets up without sigaction(). */
-#include "sampler/engine.h"
+#include "sampler/itimer.h"
 #include "sampler/process.h"
 #include "sampler/signal_action.h"
 #include "sampler/wrap/wrap.h"
 
 static bool is_occupied(int which)
 {
-	return which == ITIMER_PROF && engine_occupies_itimer() && in_own_process();
+	return which == ITIMER_PROF && itimer_is_occupied() && in_own_process();
 }
 
 static bool is_valid(struct timeval time)
@@ -21,7 +21,7 @@ EXPORT int setitimer(__itimer_which_t which, const struct itimerval *value,
 		return REAL(setitimer)(which, value, before);
 	if (value && !(is_valid(value->it_value) && is_valid(value->it_interval)))
 		return (int)with_errno(-EINVAL);
-	engine_swap_program_itimer(value ? value : &(struct itimerval){ 0 }, before);
+	itimer_swap_programs(value ? value : &(struct itimerval){ 0 }, before);
 	return 0;
 }
 
@@ -29,7 +29,7 @@ EXPORT int getitimer(__itimer_which_t which, struct itimerval *value)
 {
 	if (!is_occupied(which))
 		return REAL(getitimer)(which, value);
-	engine_swap_program_itimer(NULL, value);
+	itimer_swap_programs(NULL, value);
 	return 0;
 }
 
