@@ -7,8 +7,6 @@
 /* One of these, or a period in nanoseconds. */
 enum { PACE_UNSAID, PACE_OWN, PACE_OFF };
 
-enum { WIRE_PACE = 65 };
-
 struct wire_pace {
 	struct wire_header header;
 	uint32_t pace;	 /* From the sampler, always a period. */

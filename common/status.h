@@ -3,8 +3,6 @@
 #pragma once
 #include "common/wire.h"
 
-enum { WIRE_STATUS = 64 };
-
 struct wire_status {
 	struct wire_header header;
 	uint64_t magic;

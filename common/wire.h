@@ -42,6 +42,9 @@ enum wire_type {
 	WIRE_SPAN = 27,
 	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
+	/* Of a service. */
+	WIRE_STATUS = 64, /* See common/status.h. */
+	WIRE_PACE = 65,	  /* See common/pace.h. */
 };
 
 struct wire_header {
