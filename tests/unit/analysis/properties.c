@@ -31,8 +31,8 @@ static void describe_frame(const struct profile *profile, uint32_t index, FILE *
 	fputc('\n', out);
 }
 
-/* All that the profile says, without its indexes. As in pprof, a label's unit defaults to its key,
- * and a period without a type has no unit. The caller frees the text. */
+/* All that the profile says, without its indexes. As in pprof, only a number has a unit, which
+ * defaults to its key, and a period without a type has no unit. The caller frees the text. */
 static char *describe(const struct profile *profile)
 {
 	char *text;
@@ -53,7 +53,8 @@ static char *describe(const struct profile *profile)
 		     label && label < sample->labels + sample->label_count; label++)
 			fprintf(out, "%s:%s:%" PRId64 "%s ", label->key, label->text ?: "",
 				label->number,
-				label->unit && *label->unit ? label->unit : label->key);
+				!label->text && label->unit && *label->unit ? label->unit
+									    : label->key);
 		fputc('\n', out);
 		for (uint32_t i = 0; i < sample->depth; i++)
 			describe_frame(profile, sample->stack[i], out);
