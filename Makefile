@@ -26,8 +26,8 @@ USES_analysis := analysis formats common
 USES_daemon := daemon unwind symbolize formats common
 USES_service := service $(USES_daemon)
 USES_attach := attach $(USES_daemon)
-USES_cover := cover analysis formats symbolize unwind common
-USES_cli := cli attach cover analysis $(USES_daemon)
+USES_cover := cover analysis $(USES_attach)
+USES_cli := cli $(USES_cover)
 LIBS_common := -ldl -lpthread -lrt
 LIBS_unwind := -lunwind-generic -lunwind
 # Asking for the table early takes that of symbolize/character_classes.c, not libiberty's.
