@@ -3,8 +3,10 @@
 #include "common/clock.h"
 
 #include <ctype.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LINES_PER_SPELL = 10, MAX_FORMATS = 64 };
 #define SPELL_NS (60 * SECOND_NS)
@@ -15,6 +17,20 @@ struct spell {
 };
 
 static void (*redirection)(const char *line);
+
+/* A pipe that has any room takes a line of this size whole. */
+static void print_or_count(const char *line)
+{
+	static long long left_out;
+	if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 0) == 0)
+		left_out++;
+	else if (!left_out)
+		fprintf(stderr, "sleepyd: %s\n", line);
+	else if (fprintf(stderr,
+			 "sleepyd: left out %lld lines while nobody read this log\nsleepyd: %s\n",
+			 left_out, line) > 0)
+		left_out = 0;
+}
 
 static void write_line(const char *format, va_list arguments, const char *ending)
 {
@@ -27,7 +43,7 @@ static void write_line(const char *format, va_list arguments, const char *ending
 	if (redirection)
 		redirection(line);
 	else
-		fprintf(stderr, "sleepyd: %s\n", line);
+		print_or_count(line);
 }
 
 void log_line(const char *format, ...)

@@ -1,5 +1,6 @@
 /* daemon/log.h: the collector's log, a line at a time on stderr. Control characters, which clients
- * could put in names, are replaced. */
+ * could put in names, are replaced. It never waits for a reader: lines that find no room are
+ * counted. */
 #pragma once
 #include "common/error.h"
 

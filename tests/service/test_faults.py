@@ -1,4 +1,5 @@
 """What goes wrong is logged and counted, and other clients go on."""
+import fcntl
 import os
 import signal
 from pathlib import Path
@@ -190,6 +191,19 @@ class Faults(ServiceTest):
                 self.assertNotIn("memfd:sleepy", Path(f"/proc/{worker}/maps").read_text())
             # A few belong to a file that is being written.
             self.assertLessEqual(held[1], held[0] + 10)
+
+    def test_a_log_that_nobody_reads_holds_up_nothing(self):
+        with self.scratch.start(["sleepyd", "--socket", self.socket, "--dir", "store"]) as service:
+            self.assertIn("listening", service.stderr.readline())
+            room = fcntl.fcntl(service.stderr, fcntl.F_GETPIPE_SZ)
+            Path(f"/proc/{service.pid}/fd/2").write_bytes(bytes(room))
+            service.send_signal(signal.SIGHUP)
+            self.brief("shop")
+            self.await_figure("windows_written")
+            service.stderr.read(room)
+            service.send_signal(signal.SIGHUP)
+            self.assertIn("left out 1 lines", service.stderr.readline())
+            self.stop(service)
 
     def test_a_preloaded_service_leaves_itself_out(self):
         with self.service(env=self.env) as service:
