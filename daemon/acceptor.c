@@ -1,64 +1,62 @@
 #include "daemon/acceptor.h"
 
-#include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/tree.h"
 #include "daemon/faults.h"
-#include "daemon/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REST_NS (250 * MILLISECOND_NS)
 
-static struct watch listener = { .fd = -1 };
-static int resting_listener = -1;
-static struct timer rest;
-static void (*take_connection)(int fd);
+static void watch_socket(void *context);
 
-static void resume(void *unused);
-
-static void accept_all(void *unused)
+static void accept_all(void *context)
 {
-	(void)unused;
+	struct acceptor *acceptor = context;
 	for (int i = 0; i <= LISTEN_BACKLOG; i++) {
-		int fd = accept4(listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+		int fd = accept4(acceptor->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 		if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-			fault(FAULT_NO_DESCRIPTORS, "cannot accept clients for now: %s",
+			fault(FAULT_NO_DESCRIPTORS, "cannot accept connections for now: %s",
 			      strerror(errno));
-			resting_listener = loop_take_out(&listener);
-			loop_set_timer(&rest, clock_ns(CLOCK_MONOTONIC) + REST_NS, resume, NULL);
+			loop_take_out(&acceptor->watch);
+			loop_set_timer(&acceptor->rest, clock_ns(CLOCK_MONOTONIC) + REST_NS,
+				       watch_socket, acceptor);
 		}
 		if (fd < 0)
 			return;
-		take_connection(fd);
+		acceptor->on_connection(fd);
 	}
 }
 
-static void resume(void *unused)
+static void watch_socket(void *context)
 {
-	(void)unused;
-	loop_add(&listener, take_fd(&resting_listener), accept_all, NULL);
+	struct acceptor *acceptor = context;
+	loop_add(&acceptor->watch, acceptor->socket, accept_all, acceptor);
 }
 
-void acceptor_open(int fd, void (*on_connection)(int fd))
+void acceptor_open(struct acceptor *acceptor, int listener, void (*on_connection)(int fd))
 {
-	take_connection = on_connection;
-	fcntl(fd, F_SETFL, O_NONBLOCK);
-	fcntl(fd, F_SETFD, FD_CLOEXEC);
-	loop_add(&listener, fd, accept_all, NULL);
+	*acceptor = (struct acceptor){ .on_connection = on_connection, .socket = listener };
+	fcntl(listener, F_SETFL, O_NONBLOCK);
+	fcntl(listener, F_SETFD, FD_CLOEXEC);
+	watch_socket(acceptor);
 }
 
-void acceptor_catch_up(void)
+void acceptor_catch_up(struct acceptor *acceptor)
 {
-	if (listener.fd >= 0)
-		accept_all(NULL);
+	if (acceptor->on_connection && acceptor->watch.fd >= 0)
+		accept_all(acceptor);
 }
 
-void acceptor_close(void)
+void acceptor_close(struct acceptor *acceptor)
 {
-	loop_cancel_timer(&rest);
-	loop_remove(&listener);
-	close_fd(&resting_listener);
+	if (!acceptor->on_connection)
+		return;
+	acceptor->on_connection = NULL;
+	loop_cancel_timer(&acceptor->rest);
+	loop_take_out(&acceptor->watch);
+	close(acceptor->socket);
 }

@@ -1,9 +1,18 @@
-/* daemon/acceptor.h: the process's one listening socket. It rests while descriptors have run out.
+/* daemon/acceptor.h: a listening socket in the event loop. It rests while descriptors have run out.
  */
 #pragma once
+#include "daemon/loop.h"
+
+/* It starts zeroed. Its owner keeps it in place while it is open. */
+struct acceptor {
+	void (*on_connection)(int fd); /* NULL unless it is open. */
+	struct watch watch;
+	int socket;
+	struct timer rest;
+};
 
 /* Takes over `listener`; `on_connection` takes over each connection, which never blocks. */
-void acceptor_open(int listener, void (*on_connection)(int fd));
-/* These two accept that none is open. */
-void acceptor_catch_up(void);
-void acceptor_close(void);
+void acceptor_open(struct acceptor *acceptor, int listener, void (*on_connection)(int fd));
+/* These two accept one that is not open. */
+void acceptor_catch_up(struct acceptor *acceptor);
+void acceptor_close(struct acceptor *acceptor);

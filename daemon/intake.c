@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-
 #include <utlist.h>
 
 enum { MAX_MESSAGE = 16 * 1024, MAX_MESSAGES = 2 * MAX_FILES_PER_CONNECTION + 2 };
@@ -27,6 +26,7 @@ struct connection {
 };
 
 static const struct intake_handlers *handlers;
+static struct acceptor acceptor;
 static struct connection *connections;
 
 static void drop(struct connection *connection)
@@ -123,12 +123,12 @@ void intake_open(int listener, const struct intake_handlers *new_handlers)
 {
 	handlers = new_handlers;
 	if (listener >= 0)
-		acceptor_open(listener, intake_adopt);
+		acceptor_open(&acceptor, listener, intake_adopt);
 }
 
 void intake_close(void)
 {
-	acceptor_close();
+	acceptor_close(&acceptor);
 	while (connections)
 		drop(connections);
 }
@@ -138,7 +138,7 @@ void intake_catch_up(void)
 	struct connection *connection, *next;
 	DL_FOREACH_SAFE(connections, connection, next)
 		read_messages(connection);
-	acceptor_catch_up();
+	acceptor_catch_up(&acceptor);
 }
 
 void intake_tidy(int64_t now_ns)

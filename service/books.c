@@ -5,7 +5,7 @@
 #include "daemon/client.h"
 #include "daemon/log.h"
 #include "daemon/writer.h"
-#include "service/pace.h"
+#include "service/rules.h"
 #include "service/tally.h"
 #include "service/worker_capture.h"
 
@@ -55,7 +55,7 @@ static struct service *service_for(const struct greeting *greeting)
 	service->is_exact = is_exact;
 	service->live = recording_create();
 	service->live->owner = service;
-	service->live->pace = pace_of(service->name);
+	service->live->pace = rules_pace_of(service->name);
 	recording_comment(service->live, "service", service->name);
 	HASH_ADD_KEYPTR(hh, services, service->name, strlen(service->name), service);
 	return service;
@@ -71,7 +71,7 @@ static struct recording *admit(const struct greeting *greeting, struct error *er
 	struct service *service = service_for(greeting);
 	service->clients++;
 	clients++;
-	tally_count(COUNTER_PROCESSES, 1);
+	tally_count(COUNTER_CONNECTIONS, 1);
 	return service->live;
 }
 
@@ -222,10 +222,10 @@ static void take_settings(const struct message *message)
 	window_ns = message->settings.window_ns;
 	window_end_ns = MIN(window_end_ns, clock_ns(CLOCK_MONOTONIC) + window_ns);
 	max_clients = message->settings.max_processes;
-	pace_use_new_rules();
+	rules_take_effect();
 	cut_all();
 	for (struct service *service = services; service; service = service->hh.next) {
-		uint32_t pace = pace_of(service->name);
+		uint32_t pace = rules_pace_of(service->name);
 		if (pace == service->live->pace)
 			continue;
 		close_window(service);
@@ -262,7 +262,7 @@ void books_take(const struct message *message)
 {
 	switch (message->type) {
 	case MESSAGE_RULE:
-		pace_add_rule(message->text, message->rule.hz, message->rule.enabled);
+		rules_add(message->text, message->rule.hz, message->rule.enabled);
 		break;
 	case MESSAGE_SETTINGS:
 		take_settings(message);

@@ -22,6 +22,7 @@ struct caller {
 	struct caller *prev, *next;
 };
 
+static struct acceptor acceptor;
 static struct caller *callers; /* The oldest first. */
 static struct timer timer;
 
@@ -106,13 +107,13 @@ static void on_connection(int fd)
 
 void door_open(int listener)
 {
-	acceptor_open(listener, on_connection);
+	acceptor_open(&acceptor, listener, on_connection);
 }
 
 void door_close(void)
 {
-	acceptor_catch_up();
-	acceptor_close();
+	acceptor_catch_up(&acceptor);
+	acceptor_close(&acceptor);
 	loop_cancel_timer(&timer);
 	while (callers) {
 		pass_on(callers->watch.fd);

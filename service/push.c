@@ -234,12 +234,6 @@ static void enter_next_phase(void *unused)
 		set_timer(&push.next_phase, GRACE_NS, enter_next_phase);
 }
 
-static void make_last_call(void)
-{
-	push.phase = CLOSING;
-	set_timer(&push.next_phase, LAST_CALL_NS, enter_next_phase);
-}
-
 bool push_configure(const struct config *config, struct error *err)
 {
 	if (!config->push_url) {
@@ -281,15 +275,15 @@ void push_window(const struct window *window)
 	copy.service = xstrdup(window->service);
 	ARRAY_PUSH(push.queue, copy);
 	push.queue_bytes += size_of(copy.file);
-	if (push.phase != RUNNING)
-		make_last_call();
 	advance();
 }
 
 bool push_is_spooling(void)
 {
-	if (push.store && push.phase == RUNNING)
-		make_last_call();
+	if (push.store && push.phase == RUNNING) {
+		push.phase = CLOSING;
+		set_timer(&push.next_phase, LAST_CALL_NS, enter_next_phase);
+	}
 	return push.keeper || (push.sender && push.phase != CLOSED);
 }
 

@@ -51,7 +51,7 @@ static void on_swept(void *unused, int output, const char *failure)
 		if (result.undeletable)
 			log_trouble("cannot delete %lld old windows in %s",
 				    (long long)result.undeletable, store);
-		tally_count(COUNTER_WINDOWS_EXPIRED, result.deleted);
+		tally_count(COUNTER_WINDOWS_DELETED, result.deleted);
 		/* The sweep may have seen what was added meanwhile; the next one puts that right.
 		 */
 		tally_set(GAUGE_STORED_FILES, result.files + added.files);

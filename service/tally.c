@@ -3,7 +3,7 @@
 #include "daemon/faults.h"
 
 const struct figure_name counter_names[COUNTER_COUNT] = {
-	[COUNTER_PROCESSES] = { "connections", "program starts and reconnections" },
+	[COUNTER_CONNECTIONS] = { "connections", "program starts and reconnections" },
 	[COUNTER_SAMPLES] = { "samples", "samples taken" },
 	[COUNTER_LOST_SAMPLES] = { "lost_samples", "samples lost to a full ring" },
 	[COUNTER_REFUSED_CLIENTS] = { "refused_clients", "connections refused" },
@@ -15,7 +15,7 @@ const struct figure_name counter_names[COUNTER_COUNT] = {
 	[COUNTER_WINDOWS_WRITTEN] = { "windows_written", "windows written" },
 	[COUNTER_WRITE_FAILURES] = { "write_failures", "writes that failed" },
 	[COUNTER_WINDOWS_LOST] = { "windows_lost", "windows lost" },
-	[COUNTER_WINDOWS_EXPIRED] = { "windows_deleted", "windows deleted for age or size" },
+	[COUNTER_WINDOWS_DELETED] = { "windows_deleted", "windows deleted for age or size" },
 	[COUNTER_WINDOWS_PUSHED] = { "windows_pushed", "windows pushed" },
 	[COUNTER_PUSH_FAILURES] = { "push_failures", "pushes that failed" },
 	[COUNTER_PUSHES_ABANDONED] = { "pushes_abandoned", "pushes given up" },

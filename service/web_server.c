@@ -4,8 +4,8 @@
 #include "common/clock.h"
 #include "common/optional_library.h"
 #include "common/text.h"
+#include "daemon/acceptor.h"
 #include "daemon/faults.h"
-#include "daemon/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,7 +38,7 @@ static struct {
 	FUNCTIONS(LIBRARY_POINTER)
 } lib;
 
-enum { MAX_CONNECTIONS = 128, IDLE_SECONDS = 30, ACCEPTS_PER_TURN = 16, ACCEPT_PAUSE_MS = 200 };
+enum { MAX_CONNECTIONS = 128, IDLE_SECONDS = 30 };
 
 struct request {
 	struct MHD_Connection *connection;
@@ -55,11 +55,11 @@ struct request {
 static struct {
 	struct MHD_Daemon *daemon;
 	request_handler *handler;
-	struct watch events, listener;
-	int paused_listener;
-	struct timer next_run, end_of_pause;
+	struct watch events;
+	struct acceptor acceptor;
+	struct timer next_run;
 	struct request *requests; /* The oldest first. */
-} server = { .events.fd = -1, .listener.fd = -1, .paused_listener = -1 };
+} server;
 
 static void run(void *unused);
 
@@ -259,48 +259,26 @@ static bool make_room(void)
 	return count < MAX_CONNECTIONS || oldest_silent;
 }
 
-static void end_pause(void *unused)
+static void take_connection(int fd)
 {
-	(void)unused;
-	web_server_listen(take_fd(&server.paused_listener));
-}
-
-static void accept_connections(void *unused)
-{
-	(void)unused;
-	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-		struct sockaddr_storage peer;
-		socklen_t size = sizeof peer;
-		int fd = accept4(server.listener.fd, (struct sockaddr *)&peer, &size,
-				 SOCK_NONBLOCK | SOCK_CLOEXEC);
-		if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-			fault(FAULT_NO_DESCRIPTORS, "cannot accept an HTTP connection: %s",
-			      strerror(errno));
-			server.paused_listener = loop_take_out(&server.listener);
-			loop_set_timer(&server.end_of_pause,
-				       clock_ns(CLOCK_MONOTONIC) + ACCEPT_PAUSE_MS * MILLISECOND_NS,
-				       end_pause, NULL);
-		}
-		if (fd < 0)
-			break;
-		if (!descriptors_are_short(fd, SPARE_FOR_FILES) && make_room())
-			lib.MHD_add_connection(server.daemon, fd, (struct sockaddr *)&peer, size);
-		else
-			close(fd);
-	}
+	struct sockaddr_storage peer;
+	socklen_t size = sizeof peer;
+	if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
+	    !descriptors_are_short(fd, SPARE_FOR_FILES) && make_room())
+		lib.MHD_add_connection(server.daemon, fd, (struct sockaddr *)&peer, size);
+	else
+		close(fd);
 	run(NULL);
 }
 
 void web_server_listen(int listener)
 {
 	/* This frees the port even while a child that was just forked still has the socket. */
-	if (server.listener.fd >= 0)
-		shutdown(server.listener.fd, SHUT_RDWR);
-	loop_remove(&server.listener);
-	close_fd(&server.paused_listener);
-	loop_cancel_timer(&server.end_of_pause);
+	if (server.acceptor.on_connection)
+		shutdown(server.acceptor.socket, SHUT_RDWR);
+	acceptor_close(&server.acceptor);
 	if (listener >= 0)
-		loop_add(&server.listener, listener, accept_connections, NULL);
+		acceptor_open(&server.acceptor, listener, take_connection);
 }
 
 bool web_server_start(request_handler *handler, struct error *err)

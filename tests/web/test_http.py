@@ -90,7 +90,7 @@ class LiveProfiles(WebTest):
         limit = ["prlimit", "--pid", collector.process.pid]
         self.scratch.run([*limit, "--nofile=3:"])
         waiting = collector.ask("/healthz")
-        collector.wait_for_log("cannot accept an HTTP connection")
+        collector.wait_for_log("cannot accept connections")
         self.scratch.run([*limit, f"--nofile={usual}:"])
         self.assertEqual(answer(waiting).status, 200)
         self.assertGreater(collector.metrics()["descriptor_shortages_total"], 0)

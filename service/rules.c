@@ -1,4 +1,4 @@
-#include "service/pace.h"
+#include "service/rules.h"
 
 #include "common/pace.h"
 #include "service/config.h"
@@ -8,12 +8,12 @@
 
 static ARRAY(struct service_rule) in_use, added;
 
-void pace_add_rule(const char *pattern, int hz, int enabled)
+void rules_add(const char *pattern, int hz, int enabled)
 {
 	ARRAY_PUSH(added, (struct service_rule){ xstrdup(pattern), hz, enabled });
 }
 
-void pace_use_new_rules(void)
+void rules_take_effect(void)
 {
 	ARRAY_FOREACH(rule, in_use)
 		free(rule->pattern);
@@ -22,7 +22,7 @@ void pace_use_new_rules(void)
 	added = (__typeof__(added)){ 0 };
 }
 
-uint32_t pace_of(const char *service)
+uint32_t rules_pace_of(const char *service)
 {
 	int hz = 0, enabled = true;
 	ARRAY_FOREACH(rule, in_use) {
