@@ -19,7 +19,7 @@ enum { MAX_ROWS = 100000 };
 #define EXACT_SUFFIX "+calls"
 
 struct service {
-	char *name;
+	char *name; /* With its suffix, if it is exact. */
 	bool is_exact;
 	struct recording *live;	  /* What its clients add to. */
 	struct recording *window; /* What has been cut from that; may be NULL. */
@@ -39,6 +39,16 @@ void books_open(struct mailbox *new_front)
 	front = new_front;
 }
 
+/* The rules know a service by its own name, and calls are counted at no rate. */
+static uint32_t pace_for(const struct service *service)
+{
+	if (!service->is_exact)
+		return rules_pace_of(service->name);
+	AUTO_FREE char *name =
+		xstrndup(service->name, strlen(service->name) - strlen(EXACT_SUFFIX));
+	return rules_pace_of(name) == PACE_OFF ? PACE_OFF : PACE_OWN;
+}
+
 static struct service *service_for(const struct greeting *greeting)
 {
 	/* Counts and samples cannot be added up, so they are kept apart. */
@@ -55,7 +65,7 @@ static struct service *service_for(const struct greeting *greeting)
 	service->is_exact = is_exact;
 	service->live = recording_create();
 	service->live->owner = service;
-	service->live->pace = rules_pace_of(service->name);
+	service->live->pace = pace_for(service);
 	recording_comment(service->live, "service", service->name);
 	HASH_ADD_KEYPTR(hh, services, service->name, strlen(service->name), service);
 	return service;
@@ -63,7 +73,8 @@ static struct service *service_for(const struct greeting *greeting)
 
 static struct recording *admit(const struct greeting *greeting, struct error *err)
 {
-	if (max_clients && clients >= max_clients) {
+	/* After an exec, or when a sleeper wakes, a process takes its own place. */
+	if (max_clients && clients >= max_clients && !collector_has(greeting->pid)) {
 		error_set(err, "its user has %lld processes here already (max-processes)",
 			  (long long)clients);
 		return NULL;
@@ -124,6 +135,8 @@ static void cut(struct service *service)
 	static const char *const passing[] = { "command", "engine", "hz", "warning" };
 	for (size_t i = 0; i < COUNT_OF(passing); i++)
 		recording_forget_comments(live, passing[i]);
+	live->period_ns = 0;
+	live->has_wall = false;
 
 	if (snapshot->rows && live->pace != PACE_OFF) {
 		if (!service->is_exact)
@@ -225,12 +238,11 @@ static void take_settings(const struct message *message)
 	rules_take_effect();
 	cut_all();
 	for (struct service *service = services; service; service = service->hh.next) {
-		uint32_t pace = rules_pace_of(service->name);
+		uint32_t pace = pace_for(service);
 		if (pace == service->live->pace)
 			continue;
 		close_window(service);
 		service->live->pace = pace;
-		service->live->period_ns = 0;
 	}
 }
 

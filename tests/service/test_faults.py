@@ -179,6 +179,14 @@ class Faults(ServiceTest):
                 finish(first)
                 self.await_more_samples("second")
 
+    def test_a_process_at_the_limit_may_exec(self):
+        self.scratch.build("steps.c")
+        with self.service("--config", self.write("config", "max-processes = 1")) as service:
+            self.scratch.run(["./steps", "exec", "work"], self.env)
+            self.stop(service)
+        self.assertNotIn("max-processes", self.log())
+        self.assertGreater(self.stored_cpu("work"), 0.3)
+
     def test_churn_leaves_no_descriptors_or_mappings(self):
         churn = ["sh", "-c", "for i in $(seq 300); do /bin/true; done"]
         with self.service() as service:

@@ -102,6 +102,15 @@ class Config(ServiceTest):
                 self.stop(service)
             shutil.rmtree(self.store)
 
+    def test_rules_cover_a_services_counted_calls(self):
+        config = self.write("config", "[service *]\nenabled = no\n[service shop]\nenabled = yes")
+        with self.service("--config", config) as service:
+            for name in ("shop", "other"):
+                env = dict(self.env, SLEEPY_SERVICE=name, SLEEPY_MODE="calls")
+                self.scratch.run(["sleep", "0.02"], env)
+            self.stop(service)
+        self.assertEqual([path.parent.name for path in self.windows()], ["shop+calls"])
+
     def test_a_rate_above_the_kernels_tick_and_back(self):
         require_perf()
         config = self.write("config", "window = 0.3\n[service shop]\nhz = 2000")

@@ -100,6 +100,14 @@ class Storage(ServiceTest):
         done = self.scratch.run(["sleepy", "status", "--socket", self.socket], status=1)
         self.assertRegex(done.err, r"no collector is listening on .*s\.sock; start sleepyd\n\Z")
 
+    def test_a_window_has_the_rate_and_kind_of_its_own_processes(self):
+        with self.service("--window", "0.1"), self.spinner("shop", dict(SLEEPY_WALL=0)):
+            eventually(self.services, "the program")
+            self.scratch.run(["sleep", "0.02"], dict(self.env, SLEEPY_SERVICE="shop", SLEEPY_HZ=9))
+            eventually(lambda: any("hz=9" in one.comments for one in self.stored()), "the other")
+            eventually(lambda: "hz=9" not in self.stored()[-1].comments, "a window without it")
+            self.assertEqual(self.stored()[-1].default_type, "cpu")
+
     def test_a_warning_stays_in_the_windows_that_it_concerns(self):
         self.scratch.build("steps.c")
         env = dict(self.env, SLEEPY_SERVICE="shop")
