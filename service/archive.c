@@ -17,11 +17,13 @@
 enum { MAX_WAITING = 4096, MAX_WAITING_BYTES = 64 << 20 };
 #define FIRST_PAUSE_NS SECOND_NS
 #define LONGEST_PAUSE_NS (30 * SECOND_NS)
+/* Each try is a process, and thousands of windows may wait for a full disk. */
+#define REST_AFTER_FAILURE_NS (250 * MILLISECOND_NS)
 
 struct unwritten {
 	struct window window; /* Without its file. */
 	struct bytes content;
-	int64_t due_ns, pause_ns;
+	int64_t due_ns, pause_ns; /* The first is 0 until it has been tried. */
 	struct unwritten *prev, *next;
 };
 
@@ -29,7 +31,9 @@ struct unwritten {
 struct queue {
 	uid_t uid;
 	struct unwritten *waiting, *writing; /* The oldest first. */
+	struct errand *writer;
 	size_t count, bytes;
+	int64_t rest_end_ns; /* Until then, only new windows are tried. */
 	struct timer timer;
 	UT_hash_handle hh;
 };
@@ -75,6 +79,7 @@ static void on_written(void *context, int output, const char *failure)
 	(void)output;
 	struct queue *queue = context;
 	struct unwritten *unwritten = TAKE(queue->writing);
+	queue->rest_end_ns = failure ? clock_ns(CLOCK_MONOTONIC) + REST_AFTER_FAILURE_NS : 0;
 	tally_count(failure ? COUNTER_WRITE_FAILURES : COUNTER_WINDOWS_WRITTEN, 1);
 	if (failure && !is_finishing) {
 		log_trouble("%s; the window of %s waits in memory", failure,
@@ -105,14 +110,17 @@ static void go_on(void *context)
 	if (!first) {
 		HASH_DEL(queues, queue);
 		free(queue);
-	} else if (!is_finishing && first->due_ns > clock_ns(CLOCK_MONOTONIC)) {
-		loop_set_timer(&queue->timer, first->due_ns, go_on, queue);
+		return;
+	}
+	int64_t due_ns = first->due_ns ? MAX(first->due_ns, queue->rest_end_ns) : 0;
+	if (!is_finishing && due_ns > clock_ns(CLOCK_MONOTONIC)) {
+		loop_set_timer(&queue->timer, due_ns, go_on, queue);
 	} else {
 		queue->writing = first;
-		errand_start(&(struct errand_order){ .user = user_self(),
-						     .work = write_window,
-						     .on_done = on_written,
-						     .context = queue });
+		queue->writer = errand_start(&(struct errand_order){ .user = user_self(),
+								     .work = write_window,
+								     .on_done = on_written,
+								     .context = queue });
 	}
 }
 
@@ -165,8 +173,11 @@ void archive_finish(void)
 {
 	is_finishing = true;
 	struct queue *queue, *next;
-	HASH_ITER(hh, queues, queue, next)
+	HASH_ITER(hh, queues, queue, next) {
+		if (queue->writing)
+			errand_resume(queue->writer);
 		go_on(queue);
+	}
 }
 
 bool archive_is_idle(void)

@@ -109,7 +109,7 @@ static void count_samples(struct service *service)
 	service->counted_losses = live->lost_samples;
 }
 
-static void send_counts(void)
+void books_send_counts(void)
 {
 	static int64_t sent[COUNTER_COUNT];
 	for (struct service *service = services; service; service = service->hh.next)
@@ -214,7 +214,7 @@ static void check_services(int64_t now_ns)
 			close_window(service);
 		}
 	}
-	send_counts();
+	books_send_counts();
 }
 
 int64_t books_attend(int64_t now_ns)
@@ -266,7 +266,7 @@ static void answer_survey(uint64_t id)
 	for (struct service *service = services; service; service = service->hh.next)
 		if (service->clients)
 			mailbox_send(front, service->survey, -1);
-	send_counts();
+	books_send_counts();
 	mailbox_send(front, (struct message){ MESSAGE_SURVEYED, .id = id }, -1);
 }
 
@@ -298,5 +298,4 @@ void books_close(void)
 	while (services)
 		retire(services);
 	worker_captures_end_all(front);
-	send_counts();
 }

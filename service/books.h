@@ -13,4 +13,5 @@ void books_take(const struct message *message);
 /* Hands in what is due, and returns when more will be. */
 int64_t books_attend(int64_t now_ns);
 bool books_are_empty(void);
-void books_close(void); /* After collector_finish(). */
+void books_send_counts(void); /* What has been counted since they were last sent. */
+void books_close(void);	      /* After collector_finish(). */

@@ -104,6 +104,12 @@ struct errand *errand_start(const struct errand_order *order)
 	return errand;
 }
 
+void errand_resume(const struct errand *errand)
+{
+	if (errand->child > 0)
+		kill(errand->child, SIGCONT);
+}
+
 void errand_cancel(struct errand *errand)
 {
 	errand->on_done = NULL;

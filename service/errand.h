@@ -21,5 +21,7 @@ struct errand_order {
 
 /* Calls on_done once, from the event loop and never from within this call. */
 struct errand *errand_start(const struct errand_order *order);
+/* A child that has become another user may have been stopped by them. */
+void errand_resume(const struct errand *errand);
 /* Kills the child. on_done is not called. */
 void errand_cancel(struct errand *errand);

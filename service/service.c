@@ -23,6 +23,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
+/* A disk may hang for good. systemd would kill the service ten seconds later, without a word. */
+#define MAX_STOP_NS (80 * SECOND_NS)
+
 static const struct service_options *options;
 static struct config config;
 static bool is_activated, is_stopping;
@@ -166,23 +169,36 @@ static bool start(struct error *err)
 	return true;
 }
 
+static bool turn_before(int64_t deadline_ns)
+{
+	loop_turn(deadline_ns);
+	return clock_ns(CLOCK_MONOTONIC) < deadline_ns;
+}
+
 static bool stop(struct error *err)
 {
 	is_stopping = true;
 	systemd_say_stopping();
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + MAX_STOP_NS;
 	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
+	int64_t failures_before = tally_counter(COUNTER_WORKER_FAILURES);
 	listener_remove(config.socket);
 	door_close();
 	orphans_stop();
 	web_close();
 	crew_finish();
 	archive_finish();
-	while (!crew_is_gone() || !archive_is_idle())
-		loop_turn(INT64_MAX);
+	while ((!crew_is_gone() || !archive_is_idle()) && turn_before(deadline_ns))
+		continue;
 	retention_finish();
-	while (!retention_is_idle() || push_is_spooling())
-		loop_turn(clock_ns(CLOCK_MONOTONIC) + 50 * MILLISECOND_NS);
+	while ((!retention_is_idle() || push_is_spooling()) && turn_before(deadline_ns))
+		continue;
 	push_close();
+	if (!archive_is_idle())
+		return error_set(err, "gave up waiting for %s, so %lld windows are lost",
+				 config.folder, (long long)tally_gauge(GAUGE_UNWRITTEN));
+	if (!crew_is_gone() || tally_counter(COUNTER_WORKER_FAILURES) > failures_before)
+		return error_set(err, "a worker did not hand in its last windows");
 	int64_t lost = tally_counter(COUNTER_WINDOWS_LOST) - lost_before;
 	return !lost ||
 	       error_set(err, "%lld of the last windows could not be written", (long long)lost);

@@ -91,7 +91,10 @@ bool worker_run(struct error *err)
 	collector_finish(false);
 	books_close();
 	writer_hurry(clock_ns(CLOCK_MONOTONIC) + MAX_NAMING_AT_END_NS);
-	while (!writer_is_idle() || mailbox_is_backed_up(&front))
+	while (!writer_is_idle())
+		collector_turn(INT64_MAX);
+	books_send_counts();
+	while (mailbox_is_backed_up(&front))
 		collector_turn(INT64_MAX);
 	collector_close();
 	return true;

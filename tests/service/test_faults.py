@@ -2,9 +2,10 @@
 import fcntl
 import os
 import signal
+import time
 from pathlib import Path
 
-from serving import HERE, ServiceTest, eventually, finish, needs_root, require_no_yama
+from serving import HERE, ServiceTest, children_of, eventually, finish, needs_root, require_no_yama
 
 SILENT = """
 import socket, sys
@@ -52,6 +53,41 @@ class Faults(ServiceTest):
             self.stop(service, status=1)
         self.assertIn("lost a window of blocked", self.log())
         self.assertEqual((self.store / "blocked").read_text(), "mine")
+
+    def test_many_waiting_windows_are_not_all_tried_again_and_again(self):
+        with self.service():
+            self.store.chmod(0o555)
+            began = time.monotonic()
+            self.scratch.run(["sh", "-c", "for i in $(seq 30); do SLEEPY_SERVICE=$i env; done"],
+                             self.env)
+            self.await_figure("write_failures", 33)
+            failures = self.figure("write_failures")
+            self.assertLessEqual(failures, 32 + 4 * (time.monotonic() - began))
+            self.store.chmod(0o755)
+
+    def test_a_stopped_writer_does_not_hold_up_the_end(self):
+        stopper = ["strace", "-f", "-qq", "-e", "fdatasync", "-e", "inject=fdatasync:signal=STOP"]
+        with self.service(launcher=stopper) as tracer:
+            self.brief("shop")
+            self.await_log("stopped by SIGSTOP")
+            os.kill(*children_of(tracer.pid), signal.SIGTERM)
+            finish(tracer)
+        self.assertEqual(len(self.stored("shop")), 1)
+
+    def test_a_worker_that_dies_at_the_end_fails_the_service(self):
+        with self.service() as service, self.spinner("shop"):
+            eventually(self.services, "the program")
+            (worker,) = self.workers(service)
+            # The symboliser keeps the worker waiting for the names of the new program.
+            (symboliser,) = eventually(lambda: children_of(worker), "the symboliser")
+            os.kill(symboliser, signal.SIGSTOP)
+            self.scratch.run(["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"],
+                             self.env)
+            service.terminate()
+            eventually(lambda: not self.socket.exists(), "it to begin stopping")
+            os.kill(worker, signal.SIGKILL)
+            finish(service, 1)
+        self.assertIn("did not hand in its last windows", self.log())
 
     @needs_root
     def test_a_full_disk_and_a_read_only_one(self):
