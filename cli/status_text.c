@@ -52,7 +52,8 @@ static void print_settings(const struct terminal *terminal, const json_t *status
 		      amount_of(figures, "stored_windows", "count").text,
 		      number_of(figures, "stored_windows") == 1 ? "" : "s",
 		      number_of(status, "window_seconds"));
-	AUTO_FREE char *age = xasprintf("%g days", number_of(status, "keep_days"));
+	AUTO_FREE char *age = xasprintf("%g day%s", number_of(status, "keep_days"),
+					number_of(status, "keep_days") == 1 ? "" : "s");
 	terminal_note(
 		terminal, "keeps", "%s, and %s", number_of(status, "keep_days") ? age : "any age",
 		number_of(status, "keep_bytes") ? amount_of(status, "keep_bytes", "bytes").text
@@ -81,12 +82,15 @@ static void print_service(const struct terminal *terminal, const json_t *service
 	       amount_of(service, "lost_samples", "count").text);
 }
 
-static void print_services(const struct terminal *terminal, const json_t *services)
+static void print_services(const struct terminal *terminal, const json_t *status)
 {
-	if (json_array_size(services) == 0) {
+	const json_t *services = json_object_get(status, "services");
+	if (number_of(json_object_get(status, "figures"), "silent_workers"))
+		puts("A worker is stopped or busy, so its programs are not listed.");
+	else if (json_array_size(services) == 0)
 		puts("No program is connected.");
+	if (json_array_size(services) == 0)
 		return;
-	}
 	int columns = (int)strlen("SERVICE");
 	for (size_t i = 0; i < json_array_size(services); i++)
 		columns = MAX(columns, text_columns(text_of(json_array_get(services, i), "name")));
@@ -106,7 +110,8 @@ static void print_figures(const struct terminal *terminal, const json_t *status)
 	puts("Since it started:");
 	json_object_foreach(figures, key, value)
 	{
-		if (strstr(key, "stored") || (!json_integer_value(value) && !strstr(key, "lost")))
+		bool is_shown_above = strstr(key, "stored") || strstr(key, "silent");
+		if (is_shown_above || (!json_integer_value(value) && !strstr(key, "lost")))
 			continue;
 		printf("%15s  ", amount_of(figures, key, "count").text);
 		terminal_print(terminal, text_of(json_object_get(status, "meanings"), key),
@@ -120,7 +125,7 @@ void status_print(json_t *status)
 	struct terminal terminal = terminal_of(stdout);
 	print_settings(&terminal, status);
 	putchar('\n');
-	print_services(&terminal, json_object_get(status, "services"));
+	print_services(&terminal, status);
 	putchar('\n');
 	print_figures(&terminal, status);
 }

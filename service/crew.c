@@ -21,7 +21,7 @@ struct worker {
 	pid_t pid;
 	struct mailbox mailbox;
 	uint64_t connections;
-	bool is_finishing;
+	bool is_finishing, has_missed_clients;
 	struct timer deadline;
 	struct worker *prev, *next;
 };
@@ -95,6 +95,11 @@ static void on_message(void *context, const struct message *message, int fd)
 {
 	struct worker *worker = context;
 	uid_t uid = worker->rights.user.uid;
+	if (worker->has_missed_clients && !worker->is_finishing &&
+	    !mailbox_is_backed_up(&worker->mailbox)) {
+		worker->has_missed_clients = false;
+		handlers->on_clients_missed();
+	}
 	switch (message->type) {
 	case MESSAGE_LOG: /* A worker thins out its own lines, unless it has been taken over. */
 		if (uid == geteuid())
@@ -121,7 +126,9 @@ static void on_closed(void *context)
 	mailbox_close(&worker->mailbox);
 	loop_cancel_timer(&worker->deadline);
 	DL_DELETE(workers, worker);
-	handlers->on_end(worker, worker->is_finishing);
+	handlers->on_end(worker);
+	if (!worker->is_finishing)
+		handlers->on_clients_missed();
 	int status = 0;
 	kill_worker(worker); /* One that is exiting keeps its status. */
 	waitpid(worker->pid, &status, 0);
@@ -196,8 +203,10 @@ static bool hand_over(int connection, struct error *err)
 	if (!worker)
 		return false;
 	if (!mailbox_try_send(&worker->mailbox, (struct message){ .type = MESSAGE_CONNECTION },
-			      connection))
+			      connection)) {
+		worker->has_missed_clients = true;
 		return error_set(err, "too many connections wait for its user's worker");
+	}
 	worker->connections++;
 	return true;
 }

@@ -11,7 +11,9 @@ struct crew_handlers {
 	void (*on_start)(struct worker *worker);
 	/* What the crew does not handle itself. All is lent. */
 	void (*on_message)(struct worker *worker, const struct message *message, int fd);
-	void (*on_end)(struct worker *worker, bool was_expected);
+	void (*on_end)(struct worker *worker);
+	/* Clients were left without a worker, and could have one now. */
+	void (*on_clients_missed)(void);
 };
 
 void crew_open(const struct crew_handlers *handlers);

@@ -22,19 +22,23 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* A disk may hang for good. systemd would kill the service ten seconds later, without a word. */
 #define MAX_STOP_NS (80 * SECOND_NS)
 
 static const struct service_options *options;
 static struct config config;
-static bool is_activated, is_stopping;
+static bool is_activated, is_running, is_stopping;
 
 static bool load(struct config *loaded, struct error *err)
 {
 	*loaded = config_with_defaults();
 	AUTO_FREE char *file =
 		options->config_file ? xstrdup(options->config_file) : config_find_usual_file();
+	struct stat status;
+	if (is_running && file && stat(file, &status) == 0 && S_ISFIFO(status.st_mode))
+		return error_set(err, "%s is a pipe, which cannot be read twice", file);
 	if (file && !config_read_file(loaded, file, err))
 		return false;
 	ARRAY_FOREACH(flag, options->flags)
@@ -45,7 +49,9 @@ static bool load(struct config *loaded, struct error *err)
 				 "XDG_RUNTIME_DIR is not set; say where to listen with --socket");
 	if (!loaded->folder)
 		return error_set(err, "HOME is not set; say where to write with --dir");
-	return store_open(loaded->folder, err);
+	/* A disk that fails or hangs now must not stand in the way of other changes. */
+	return (is_running && strcmp(loaded->folder, config.folder) == 0) ||
+	       store_open(loaded->folder, err);
 }
 
 static bool configure_network(const struct config *wanted, struct error *err)
@@ -119,12 +125,15 @@ static void on_message(struct worker *worker, const struct message *message, int
 		survey_take(worker, message);
 }
 
-static void on_worker_end(struct worker *worker, bool was_expected)
+static void on_worker_end(struct worker *worker)
 {
-	if (!was_expected)
-		orphans_search(config.socket);
 	capture_forget(worker);
 	survey_forget(worker);
+}
+
+static void look_for_sleepers(void)
+{
+	orphans_search(config.socket);
 }
 
 static void prepare_descriptors(void)
@@ -143,7 +152,8 @@ static void prepare_descriptors(void)
 
 static bool start(struct error *err)
 {
-	static const struct crew_handlers handlers = { capture_greet, on_message, on_worker_end };
+	static const struct crew_handlers handlers = { capture_greet, on_message, on_worker_end,
+						       look_for_sleepers };
 	prepare_descriptors();
 	int listener;
 	if (!systemd_open(&listener, err) || !loop_open(err))
@@ -163,9 +173,10 @@ static bool start(struct error *err)
 	crew_open(&handlers);
 	configure_the_rest();
 	door_open(listener);
-	orphans_search(config.socket);
+	look_for_sleepers();
 	log_line("listening on %s, and writing to %s", config.socket, config.folder);
 	systemd_say_ready();
+	is_running = true;
 	return true;
 }
 

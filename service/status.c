@@ -5,6 +5,7 @@
 #include "common/status.h"
 #include "common/text.h"
 #include "common/version.h"
+#include "daemon/faults.h"
 #include "daemon/memory_file.h"
 #include "daemon/passing.h"
 #include "service/store_names.h"
@@ -16,15 +17,22 @@
 #include <jansson.h>
 #include <string.h>
 
-enum { MAX_ASKERS = 64 };
+enum { MAX_ASKERS_PER_USER = 32 };
 
 static const struct config *config;
+static char *folder_as_given, *real_folder;
 static int64_t started_ns;
 static ARRAY(int) askers; /* One survey serves all who ask while it runs. */
 
 void status_configure(const struct config *new_config)
 {
 	config = new_config;
+	if (!folder_as_given || strcmp(folder_as_given, config->folder) != 0) {
+		free(folder_as_given);
+		free(real_folder);
+		folder_as_given = xstrdup(config->folder);
+		real_folder = realpath(config->folder, NULL) ?: xstrdup(config->folder);
+	}
 	started_ns = started_ns ? started_ns : clock_ns(CLOCK_MONOTONIC);
 }
 
@@ -52,11 +60,9 @@ static void add_figure(json_t *status, const struct figure_name *name, int64_t v
 
 static json_t *describe(uid_t asker)
 {
-	AUTO_FREE char *top = realpath(config->folder, NULL);
 	bool is_guest = asker != geteuid() && asker != 0;
-	AUTO_FREE char *folder =
-		xasprintf("%s%s%s", top ? top : config->folder, is_guest ? "/" : "",
-			  is_guest ? name_user_folder(asker).text : "");
+	AUTO_FREE char *folder = xasprintf("%s%s%s", real_folder, is_guest ? "/" : "",
+					   is_guest ? name_user_folder(asker).text : "");
 	AUTO_FREE char *place = web_place();
 	json_t *status = json_pack(
 		"{ss sI sI sf so sf sf sI so sb s[] s{} s{}}", "version", SLEEPY_VERSION, "pid",
@@ -99,17 +105,26 @@ static void answer_all(void *unused, const struct service_tally *services, size_
 	askers.count = 0;
 }
 
+static size_t count_askers(uid_t uid)
+{
+	size_t count = 0;
+	ARRAY_FOREACH(asker, askers)
+		count += socket_peer(*asker).uid == uid;
+	return count;
+}
+
 void status_answer(int connection)
 {
 	uid_t asker = socket_peer(connection).uid;
 	struct wire_status question; /* Left unread, it would make the closing look like a reset. */
 	if (recv(connection, &question, sizeof question, MSG_DONTWAIT) <= 0 ||
-	    askers.count >= MAX_ASKERS || (geteuid() != 0 && asker != 0 && asker != geteuid()))
+	    count_askers(asker) >= MAX_ASKERS_PER_USER ||
+	    (geteuid() != 0 && asker != 0 && asker != geteuid()))
 		return;
-	int kept = fcntl(connection, F_DUPFD_CLOEXEC, 0);
-	if (kept < 0)
+	AUTO_CLOSE int kept = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+	if (kept < 0 || (askers.count && descriptors_are_short(kept, SPARE_FOR_FILES)))
 		return;
-	ARRAY_PUSH(askers, kept);
+	ARRAY_PUSH(askers, take_fd(&kept));
 	if (askers.count == 1)
 		survey_start(answer_all, NULL);
 }

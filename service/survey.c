@@ -1,6 +1,7 @@
 #include "service/survey.h"
 
 #include "common/clock.h"
+#include "service/tally.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ struct survey {
 	survey_done *on_done;
 	void *context;
 	worker_set awaited;
+	size_t unasked; /* Workers that have stopped reading. */
 	ARRAY(struct service_tally) services;
 	struct timer timer;
 	struct survey *prev, *next;
@@ -66,6 +68,7 @@ static void finish(void *context)
 {
 	struct survey *survey = context;
 	merge_services(survey);
+	tally_set(GAUGE_SILENT_WORKERS, (int64_t)(survey->unasked + survey->awaited.count));
 	survey->on_done(survey->context, survey->services.items, survey->services.count);
 	survey_cancel(survey);
 }
@@ -87,6 +90,8 @@ struct survey *survey_start(survey_done *on_done, void *context)
 	for (struct worker *worker = NULL; (worker = crew_next(worker));)
 		if (worker_tell(worker, (struct message){ MESSAGE_SURVEY, .id = survey->id }))
 			ARRAY_PUSH(survey->awaited, worker);
+		else
+			survey->unasked++;
 	loop_set_timer(&survey->timer,
 		       survey->awaited.count ? clock_ns(CLOCK_MONOTONIC) + MAX_DELAY_NS : 0, finish,
 		       survey);

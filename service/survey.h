@@ -12,7 +12,8 @@ struct service_tally {
 
 struct survey;
 
-/* `services` is lent. Counters are up to date during the call. */
+/* `services` is lent. During the call counters are up to date, and GAUGE_SILENT_WORKERS says how
+ * many answers are missing. */
 typedef void survey_done(void *context, const struct service_tally *services, size_t count);
 
 /* Asks the workers. on_done comes from the event loop, within a second. */

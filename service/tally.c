@@ -26,6 +26,8 @@ const struct figure_name gauge_names[GAUGE_COUNT] = {
 	[GAUGE_STORED_BYTES] = { "stored_bytes", "bytes in the store" },
 	[GAUGE_UNWRITTEN] = { "unwritten_windows", "windows waiting to be written" },
 	[GAUGE_UNSENT] = { "unsent_windows", "windows waiting to be pushed" },
+	[GAUGE_SILENT_WORKERS] = { "silent_workers",
+				   "workers that did not say which programs they have" },
 };
 
 static int64_t counters[COUNTER_COUNT], gauges[GAUGE_COUNT];

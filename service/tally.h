@@ -21,7 +21,14 @@ enum counter {
 	COUNTER_COUNT
 };
 
-enum gauge { GAUGE_STORED_FILES, GAUGE_STORED_BYTES, GAUGE_UNWRITTEN, GAUGE_UNSENT, GAUGE_COUNT };
+enum gauge {
+	GAUGE_STORED_FILES,
+	GAUGE_STORED_BYTES,
+	GAUGE_UNWRITTEN,
+	GAUGE_UNSENT,
+	GAUGE_SILENT_WORKERS,
+	GAUGE_COUNT
+};
 
 struct figure_name {
 	const char *key;     /* In snake case, fit for JSON and Prometheus. */

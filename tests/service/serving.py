@@ -71,7 +71,14 @@ class ServiceTest(ProductTest):
         eventually(lambda: self.figure(name) >= least, f"{name} to reach {least}")
 
     def services(self, **options):
-        return {service["name"]: service for service in self.status(**options)["services"]}
+        """Asks until every worker has answered in time."""
+
+        def whole_status():
+            status = self.status(**options)
+            return not status["figures"]["silent_workers"] and status
+
+        status = eventually(whole_status, "the workers to answer")
+        return {service["name"]: service for service in status["services"]}
 
     def workers(self, service):
         found = []
@@ -80,9 +87,6 @@ class ServiceTest(ProductTest):
                 if b"--worker" in Path(f"/proc/{pid}/cmdline").read_bytes():
                     found.append(pid)
         return found
-
-    def helpers(self, worker):
-        return children_of(worker)
 
     def windows(self, service="*"):
         return sorted(self.store.glob(f"{service}/*.pb.gz"))

@@ -5,7 +5,9 @@ import signal
 import time
 from pathlib import Path
 
-from serving import HERE, ServiceTest, children_of, eventually, finish, needs_root, require_no_yama
+from serving import (
+    HERE, ROOT, ServiceTest, children_of, eventually, finish, needs_root, require_no_yama
+)
 
 SILENT = """
 import socket, sys
@@ -156,6 +158,37 @@ class Faults(ServiceTest):
                     finish(sleeper)
                     self.stop(service)
         self.assertAlmostEqual(self.stored_cpu("work"), 0.37, delta=0.05)
+
+    def test_a_stopped_worker_is_reported_and_then_takes_up_those_it_missed(self):
+        require_no_yama()
+        self.scratch.build(ROOT / "bench/idlers.c")
+        with self.service() as service:
+            self.brief("first")
+            self.await_figure("windows_written")
+            (worker,) = self.workers(service)
+            os.kill(worker, signal.SIGSTOP)
+            with self.scratch.start(["./idlers", 400, 1, 0], self.env, stdin=-1) as crowd:
+                crowd.stdout.readline()
+                self.await_log("too many connections wait")
+                text = self.scratch.run(["sleepy", "status", "--socket", self.socket]).out
+                self.assertIn("A worker is stopped or busy", text)
+                os.kill(worker, signal.SIGCONT)
+                eventually(lambda: self.services().get("idlers", {}).get("processes") == 401, "all")
+                finish(crowd)
+
+    def test_a_stopped_service_loses_nothing(self):
+        self.scratch.build("steps.c")
+        with self.service("--window", "0.05") as service:
+            with self.scratch.start(["./steps", "meet", "work"], self.env, stdin=-1) as program:
+                eventually(self.services, "the program")
+                service.send_signal(signal.SIGSTOP)
+                finish(program)
+                self.scratch.run(["./steps", "later"], self.env)
+            service.terminate()
+            service.send_signal(signal.SIGCONT)
+            finish(service)
+        for function in ("work", "later_work"):
+            self.assertAlmostEqual(self.stored_cpu(function), 0.4, delta=0.06)
 
     def test_a_corrupted_ring(self):
         self.scratch.build(HERE / "scribbler.c")

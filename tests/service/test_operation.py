@@ -82,6 +82,19 @@ class Config(ServiceTest):
             self.reload(service, "window = 5\nnonsense", "config:2")
             self.assertEqual(self.status()["window_seconds"], 0.2)
 
+    def test_a_folder_that_cannot_be_written_does_not_stop_a_reload(self):
+        with self.service("--config", self.write("config", "")) as service:
+            self.store.chmod(0o555)
+            self.reload(service, "keep-days = 3", "reload")
+            self.assertEqual(self.status()["keep_days"], 3)
+
+    def test_settings_from_a_pipe_are_not_forgotten_at_a_reload(self):
+        shell = ["bash", "-c", 'exec "$@" --config <(echo keep-days = 0)', "bash"]
+        with self.service(launcher=shell) as service:
+            service.send_signal(signal.SIGHUP)
+            self.await_log("cannot be read twice")
+            self.assertEqual(self.status()["keep_days"], 0)
+
     def test_running_programs_follow_the_rules(self):
         aim = "window = 0.5\n[service *]\nenabled = no\n[service sh[o]p*]\nenabled = yes\nhz = 50\n"
         for transport in ("ring", "socket"):

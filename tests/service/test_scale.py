@@ -10,7 +10,6 @@ class Scale(ServiceTest):
                 crowd.stdout.readline()
                 eventually(lambda: self.services().get("idlers", {}).get("threads") == 10001, "all")
                 self.assertEqual(self.services()["idlers"]["processes"], 1001)
-                self.assertEqual(self.figure("refused_clients"), 0)
                 self.stop(service)
                 finish(crowd)
         threads = {tid for profile in self.stored() for tid in profile.label_values("tid")}

@@ -4,9 +4,10 @@ import re
 import shutil
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from serving import Profile, ServiceTest, eventually, needs_root, require_no_yama
+from serving import Profile, ServiceTest, children_of, eventually, needs_root, require_no_yama
 
 ROOT = dict(user=0, group=0)
 ALICE = dict(user=60001, group=60001, extra_groups=[60003])
@@ -26,6 +27,18 @@ client.send(record(3, struct.pack("<6QI32s", 0, 1 << 20, 0, 0, 0, identity, len(
 client.send(record(7, struct.pack("<IIQqQ", 1, 1, 0, 4000000, address)))
 """
 
+# Asks for the status again and again, without waiting for an answer.
+PESTER = """
+import socket, struct, time
+for count in range(10**9):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as client:
+        client.connect("s.sock")
+        client.send(struct.pack("<QIHHQ", 0, 24, 64, 0, 0x7970656C73))
+    if count == 100:
+        print(flush=True)
+    time.sleep(0.001)
+"""
+
 
 def scramble(value):
     for _ in range(2):
@@ -36,6 +49,12 @@ def scramble(value):
 def credentials(pid):
     fields = dict(re.findall(r"(\w+):\t(.*)", Path(f"/proc/{pid}/status").read_text()))
     return set(fields["Uid"].split()), fields["Groups"].split(), int(fields["CapPrm"], 16)
+
+
+def rights_below(pid):
+    with suppress(OSError):
+        return [credentials(child) for child in children_of(pid)]
+    return []
 
 
 @needs_root
@@ -86,8 +105,8 @@ class Trust(ServiceTest):
                 self.assertEqual(Path(f"/proc/{workers['60001']}/environ").read_bytes(), b"")
                 sys_admin, dac_override = 1 << 21, 1 << 1
                 self.assertFalse(credentials(workers["0"])[2] & (sys_admin | dac_override))
-                eventually(lambda: len(self.helpers(workers["0"])) == 1, "only the symboliser")
-                self.assertEqual(credentials(min(self.helpers(workers["0"]))), ({"65534"}, [], 0))
+                # Its other children, which write a window, come and go.
+                eventually(lambda: ({"65534"}, [], 0) in rights_below(workers["0"]), "a symboliser")
                 self.assertEqual(list(self.services(**ALICE)), ["a"])
                 self.assertEqual(list(self.services(**BOB)), [])
                 self.assertEqual(list(self.services(**ROOT)), ["r", "a"])
@@ -177,6 +196,9 @@ class Trust(ServiceTest):
             self.await_log("user 60001: refused")
             (worker,) = self.workers(service)
             self.scratch.run(["sh", "-c", f"kill -STOP {worker}"], **ALICE)
+            with self.scratch.start(["python3", "-c", PESTER], **ALICE) as pest:
+                pest.stdout.readline()
+                self.assertEqual(self.status(**BOB)["figures"]["silent_workers"], 1)
             self.brief("shop", **BOB)
             eventually(lambda: self.windows("@60002/shop"), "his window")
             self.stop(service)
