@@ -4,11 +4,13 @@
 #include "common/paths.h"
 #include "common/seconds.h"
 #include "common/suggest.h"
+#include "common/text.h"
+#include "service/web_address.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum kind { TEXT, PATH, SECONDS, DAYS, SIZE, NUMBER };
+enum kind { TEXT, PATH, ADDRESS, URL, SECONDS, DAYS, SIZE, NUMBER };
 
 static const struct setting {
 	const char *key;
@@ -20,10 +22,10 @@ static const struct setting {
 	{ "window", SECONDS, offsetof(struct config, window_ns) },
 	{ "keep-days", DAYS, offsetof(struct config, keep_ns) },
 	{ "keep-size", SIZE, offsetof(struct config, keep_bytes) },
-	{ "listen", TEXT, offsetof(struct config, listen) },
+	{ "listen", ADDRESS, offsetof(struct config, listen) },
 	{ "token-file", PATH, offsetof(struct config, token_file) },
 	{ "hosts", TEXT, offsetof(struct config, hosts) },
-	{ "push", TEXT, offsetof(struct config, push_url) },
+	{ "push", URL, offsetof(struct config, push_url) },
 	{ "push-user", TEXT, offsetof(struct config, push_user) },
 	{ "push-password", TEXT, offsetof(struct config, push_password) },
 	{ "push-password-file", PATH, offsetof(struct config, push_password_file) },
@@ -32,6 +34,11 @@ static const struct setting {
 	{ "max-processes", NUMBER, offsetof(struct config, max_processes) },
 	{ "max-memory", SIZE, offsetof(struct config, max_memory) },
 };
+
+static bool is_text(enum kind kind)
+{
+	return kind <= URL;
+}
 
 const char *absolute_variable(const char *name)
 {
@@ -75,7 +82,7 @@ void config_free(struct config *config)
 {
 	for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings);
 	     setting++)
-		if (setting->kind == TEXT || setting->kind == PATH)
+		if (is_text(setting->kind))
 			free(*(char **)((char *)config + setting->offset));
 	ARRAY_FOREACH(rule, config->rules)
 		free(rule->pattern);
@@ -117,6 +124,24 @@ static bool parse_amount(enum kind kind, const char *name, const char *text, int
 	return true;
 }
 
+/* While the line is still known. A URL may hold a password, so it is not quoted. */
+static bool check_text(enum kind kind, const char *name, const char *text, struct error *err)
+{
+	union web_address address;
+	if (kind == URL && strncasecmp(text, "http://", strlen("http://")) != 0 &&
+	    strncasecmp(text, "https://", strlen("https://")) != 0)
+		return error_set(err, "%s takes a URL such as http://pyroscope:4040", name);
+	return kind != ADDRESS || web_address_parse(text, &address, err);
+}
+
+static char *whole_path(const char *path, const char *base)
+{
+	const char *home = absolute_variable("HOME");
+	if (home && text_starts_with(path, "~/"))
+		return xasprintf("%s%s", home, path + 1);
+	return xasprintf("%s%s", base && *path != '/' ? base : "", path);
+}
+
 bool config_set(struct config *config, const char *name, const char *value, const char *base,
 		struct error *err)
 {
@@ -132,11 +157,12 @@ bool config_set(struct config *config, const char *name, const char *value, cons
 	void *field = (char *)config + setting->offset;
 	if (setting->kind == SECONDS)
 		return parse_seconds(name, value, field, err);
-	if (setting->kind != TEXT && setting->kind != PATH)
+	if (!is_text(setting->kind))
 		return parse_amount(setting->kind, name, value, field, err);
+	if (!check_text(setting->kind, name, value, err))
+		return false;
 	char **text = field;
 	free(*text);
-	*text = setting->kind == PATH && base && *value != '/' ? xasprintf("%s%s", base, value)
-							       : xstrdup(value);
+	*text = setting->kind == PATH ? whole_path(value, base) : xstrdup(value);
 	return true;
 }

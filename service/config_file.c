@@ -39,13 +39,33 @@ static char *trimmed(const char *start, const char *end)
 	return xstrndup(start, end - start);
 }
 
+/* A comment starts at a `;` or `#` that follows a space. `text` does not start its line. */
+static const char *comment_in(const char *text)
+{
+	while (*text && !(strchr(";#", *text) && strchr(" \t", text[-1])))
+		text++;
+	return text;
+}
+
+/* What stands between quotes, if nothing but a comment follows them; otherwise NULL. */
+static char *unquoted(const char *text)
+{
+	const char *end = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+	if (!end || !strchr(";#", end[1 + strspn(end + 1, " \t")]))
+		return NULL;
+	return xstrndup(text + 1, end - text - 1);
+}
+
 static bool enter_section(struct reading *reading, const char *line)
 {
-	const char *end = strrchr(line, ']'); /* A glob may hold brackets. */
+	AUTO_FREE char *heading = trimmed(line + 1, comment_in(line + 1));
+	const char *end = strrchr(heading, ']'); /* A glob may hold brackets. */
 	if (!end)
 		return error_set(reading->err, "the section's name has no closing ]");
+	if (!strchr(";#", end[1]))
+		return error_set(reading->err, "a section's name needs a line of its own");
 	free(reading->section);
-	reading->section = trimmed(line + 1, end);
+	reading->section = trimmed(heading, end);
 	if (strcmp(reading->section, "sleepyd") == 0)
 		return true;
 	if (!text_starts_with(reading->section, SERVICE_SECTION))
@@ -55,11 +75,21 @@ static bool enter_section(struct reading *reading, const char *line)
 	if (reading->config->rules.count >= MAX_RULES)
 		return error_set(reading->err, "there are more than %d [service] sections",
 				 MAX_RULES);
-	char *pattern =
+	AUTO_FREE char *pattern =
 		trimmed(reading->section + strlen(SERVICE_SECTION), strchr(reading->section, '\0'));
 	ARRAY_PUSH(reading->config->rules,
-		   (struct service_rule){ pattern, RULE_IS_SILENT, RULE_IS_SILENT });
+		   (struct service_rule){ unquoted(pattern) ?: TAKE(pattern), RULE_IS_SILENT,
+					  RULE_IS_SILENT });
 	return true;
+}
+
+static bool take_line(struct reading *reading, const char *line, bool has_nul)
+{
+	if (has_nul)
+		return error_set(reading->err, "this is not UTF-8 text");
+	if (strchr(line, '\r'))
+		return error_set(reading->err, "lines must end in LF or CRLF, not in CR alone");
+	return *line != '[' || enter_section(reading, line);
 }
 
 /* Without its indent, which inih would take for the continuation of a value. */
@@ -75,8 +105,7 @@ static char *next_line(char *buffer, int size, void *context)
 	char *line = reading->whole_line = trimmed(reading->at, end);
 	reading->at = end;
 	reading->line++;
-	if (has_nul ? !error_set(reading->err, "this is not UTF-8 text")
-		    : *line == '[' && !enter_section(reading, line))
+	if (!take_line(reading, line, has_nul))
 		fail_here(reading);
 	snprintf(buffer, size, "%.*s\n", size - 3, *line == '[' || has_nul ? "" : line);
 	return buffer;
@@ -114,17 +143,11 @@ static bool set_rule(struct service_rule *rule, const char *key, const char *val
 	return true;
 }
 
-/* A comment after a value starts at a `;` or `#` that follows a space. Quotes keep both. */
 static char *value_of(const char *line)
 {
 	const char *start = line + strcspn(line, "=:") + 1;
 	start += strspn(start, " \t");
-	const char *end = *start == '"' ? strchr(start + 1, '"') : NULL;
-	if (end)
-		return xstrndup(start + 1, end - start - 1);
-	for (end = start; *end && !(strchr(";#", *end) && strchr(" \t", end[-1]));)
-		end++;
-	return trimmed(start, end);
+	return unquoted(start) ?: trimmed(start, comment_in(start));
 }
 
 static int take_pair(void *context, const char *unused_section, const char *name,

@@ -38,6 +38,15 @@ class Config(ServiceTest):
             [f"{self.dir}/{'long' * 60} ;x", 9, 0.5, 3 << 29],
         )
 
+    def test_quotes_a_home_and_a_comment_after_a_section(self):
+        text = "dir = '~/store'\n[service \"a\"]\nenabled = no\n[service b] ; see [1]\nenabled = no"
+        config = self.write("config", text)
+        with self.service("--config", config, "--socket", self.socket, usual=False) as service:
+            for name in "abc":
+                self.brief(name)
+            self.stop(service)
+        self.assertEqual([path.parent.name for path in self.windows()], ["c"])
+
     def test_the_usual_file_is_found(self):
         (self.dir / ".config/sleepy").mkdir(parents=True)
         self.write(".config/sleepy/sleepyd.conf", "window = 5\n")
@@ -55,6 +64,10 @@ class Config(ServiceTest):
             ("# fine\njust words\nwindow = x", "2: this is neither"),
             ("[servcie x]", "1: unknown section"),
             ("[service x", "1: the section's name has no closing"),
+            ("[service x] hz = 5", "1: a section's name needs a line of its own"),
+            ("# old\rkeep-days = 0\r", "1: lines must end in LF or CRLF"),
+            ("\nlisten = 6060", "2: --listen takes an IP address and a port"),
+            ("\npush = pyroscope:4040", "2: push takes a URL"),
             ("[service x]\nhz = 0", "2: hz takes a whole number from 1 to 10000"),
             ("[service x]\nenabled = maybe", "2: enabled takes yes or no"),
             ("[service x]\nwindow = 1", "2: unknown key of a .service. section 'window'"),
