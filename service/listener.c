@@ -27,8 +27,11 @@ static bool clear_the_way(const struct sockaddr_un *address, struct error *err)
 	if (!S_ISSOCK(status.st_mode))
 		return error_set(err, "%s exists and is not a socket", path);
 	AUTO_CLOSE int probe = create_socket();
-	if (connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 ||
-	    errno != ECONNREFUSED)
+	int refusal = connect(probe, (const struct sockaddr *)address, sizeof *address) ? errno : 0;
+	if (refusal == EACCES)
+		return error_set(err, "%s belongs to user %u; choose another --socket", path,
+				 status.st_uid);
+	if (refusal != ECONNREFUSED)
 		return error_set(err,
 				 "%s is in use; stop the collector that listens there, or choose "
 				 "another --socket",
@@ -59,7 +62,6 @@ bool listener_open(const char *path, int *out, struct error *err)
 	if (!clear_the_way(&address, err))
 		return false;
 	AUTO_CLOSE int fd = create_socket();
-
 	if (fd < 0 || !bind_for_clients(fd, &address) || listen(fd, LISTEN_BACKLOG) != 0)
 		return error_from_errno(err, errno, "cannot listen on %s", path);
 	lstat(path, &bound);

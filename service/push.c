@@ -4,6 +4,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "daemon/faults.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "service/errand.h"
@@ -265,13 +266,15 @@ void push_window(const struct window *window)
 {
 	if (!push.store)
 		return;
-	struct window copy = *window;
+	AUTO_CLOSE int file = fcntl(window->file, F_DUPFD_CLOEXEC, 0);
 	size_t room = push.has_disk_trouble ? QUEUE_WINDOWS_WITHOUT_DISK : QUEUE_WINDOWS;
-	if (push.queue.count >= room || push.queue_bytes > QUEUE_BYTES ||
-	    (copy.file = fcntl(window->file, F_DUPFD_CLOEXEC, 0)) < 0) {
+	if (push.queue.count >= room || push.queue_bytes > QUEUE_BYTES || file < 0 ||
+	    descriptors_are_short(file, SPARE_FOR_FILES)) {
 		abandon(1, "there is no room for it to wait");
 		return;
 	}
+	struct window copy = *window;
+	copy.file = take_fd(&file);
 	copy.service = xstrdup(window->service);
 	ARRAY_PUSH(push.queue, copy);
 	push.queue_bytes += size_of(copy.file);

@@ -85,7 +85,11 @@ static bool add_file(const struct live *live, int file, struct profile *whole, s
 	if (!profile_file_read(file, 0, &read, err))
 		return false;
 	AUTO(profile_release) struct profile *part = narrow(live, read);
-	return profile_merge(whole, part, err);
+	/* A collector that was held up has sampled for longer than was asked. */
+	int64_t duration_ns = MAX(whole->duration_ns, read->duration_ns);
+	bool is_merged = profile_merge(whole, part, err);
+	whole->duration_ns = duration_ns;
+	return is_merged;
 }
 
 static bool write_reply(void *context, int output, struct error *err)
@@ -103,7 +107,7 @@ static bool write_reply(void *context, int output, struct error *err)
 		profile_add_comment(whole, "warning=%s%s was sampled in this time",
 				    service ? "nothing of the service " : "nothing", service ?: "");
 	whole->start_unix_ns = live->start_unix_ns;
-	whole->duration_ns = live->duration_ns;
+	whole->duration_ns = MAX(whole->duration_ns, live->duration_ns);
 	return profile_file_write(output, whole, err);
 }
 

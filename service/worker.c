@@ -76,13 +76,16 @@ static void serve(bool ends_when_idle)
 
 bool worker_run(struct error *err)
 {
-	bool is_guest;
-	if (!worker_take_up_rights(&is_guest, err) || !loop_open(err))
+	struct commission commission;
+	if (!worker_read_commission(&commission, err) || !loop_open(err))
 		return false;
 	signal(SIGHUP, SIG_IGN); /* Whoever sends it to every sleepyd means the front. */
 	front = (struct mailbox){ .on_message = on_message, .on_closed = on_closed };
 	mailbox_open(&front, WORKER_SOCKET_FD);
 	log_redirect(send_log_line);
+	bool is_guest = commission.rights.user.uid != geteuid();
+	if (!worker_take_up_rights(&commission, err))
+		return false;
 	books_open(&front);
 	collector_open(-1, &books_policy);
 	serve(is_guest);

@@ -17,11 +17,6 @@
  * LISTEN_BACKLOG. The kernel doubles this, and charges most of a kilobyte for each. */
 enum { QUEUE_BYTES = 96 * 1024 };
 
-struct commission {
-	struct rights rights;
-	int64_t max_memory;
-};
-
 bool rights_for_user(struct user user, struct rights *out, struct error *err)
 {
 	memset(out, 0, sizeof *out);
@@ -89,24 +84,25 @@ static bool confine_symboliser(void)
 	       (geteuid() == 0 && (errno == EINVAL || errno == EPERM));
 }
 
-bool worker_take_up_rights(bool *is_guest, struct error *err)
+bool worker_read_commission(struct commission *out, struct error *err)
 {
-	struct commission commission;
-	if (recv(WORKER_SOCKET_FD, &commission, sizeof commission, MSG_DONTWAIT) !=
-	    sizeof commission)
-		return error_set(err, WORKER_FLAG " is for sleepyd alone");
+	return recv(WORKER_SOCKET_FD, out, sizeof *out, MSG_DONTWAIT) == sizeof *out ||
+	       error_set(err, WORKER_FLAG " is for sleepyd alone");
+}
+
+bool worker_take_up_rights(const struct commission *commission, struct error *err)
+{
 	prctl(PR_SET_NAME, "sleepyd");
 	if (chdir("/") != 0)
 		return error_from_errno(err, errno, "cannot enter /");
-	const struct rights *rights = &commission.rights;
-	*is_guest = rights->user.uid != geteuid();
+	const struct rights *rights = &commission->rights;
 	if (rights->user.uid == 0) {
 		namer_set_confinement(confine_symboliser);
 		return user_keep_only_reading(err);
 	}
-	if (*is_guest && commission.max_memory)
+	if (rights->user.uid != geteuid() && commission->max_memory)
 		setrlimit(RLIMIT_DATA,
-			  &(struct rlimit){ commission.max_memory, commission.max_memory });
+			  &(struct rlimit){ commission->max_memory, commission->max_memory });
 	return user_become_with_groups(rights->user, rights->groups,
 				       MIN(rights->group_count, MAX_GROUPS), err);
 }

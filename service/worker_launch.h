@@ -25,5 +25,11 @@ MUST_CHECK bool rights_for_user(struct user user, struct rights *out,
 MUST_CHECK bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid,
 			      int *socket, struct error *err);
 
-/* The new worker's first step. `is_guest` says whether it serves another user than the front's. */
-MUST_CHECK bool worker_take_up_rights(bool *is_guest, struct error *err);
+struct commission {
+	struct rights rights;
+	int64_t max_memory;
+};
+
+/* The new worker's first steps. */
+MUST_CHECK bool worker_read_commission(struct commission *out, struct error *err);
+MUST_CHECK bool worker_take_up_rights(const struct commission *commission, struct error *err);

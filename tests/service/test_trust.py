@@ -73,6 +73,15 @@ class Trust(ServiceTest):
             self.stop(service)
         self.assertFalse(self.windows())
 
+    def test_errors_about_other_users_name_the_cause(self):
+        with self.service(**ALICE):
+            done = self.scratch.run(["sleepyd", "--socket", self.socket], status=1, **BOB)
+            self.assertIn("s.sock belongs to user 60001", done.err)
+        self.socket.unlink()
+        with self.service(launcher=["setpriv", "--bounding-set=-setuid"], **ROOT):
+            self.brief("shop", **BOB)
+            self.await_log("cannot become user 60002: Operation not permitted")
+
     def test_the_sampler_talks_to_no_other_users_collector(self):
         with self.service(**ALICE):
             self.socket.chmod(0o666)

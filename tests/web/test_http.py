@@ -4,8 +4,10 @@ import http.client
 import os
 import re
 import resource
+import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 from kit import AS_ROOT, PATIENCE, Message, WebTest, answer, basic, eventually
@@ -28,9 +30,10 @@ class LiveProfiles(WebTest):
         self.assertEqual((cpu.types, cpu.default_type), (["samples", "cpu"], "cpu"))
         self.assertEqual(cpu.label_values("state"), {"running"})
         self.assertEqual(busy.label_values("pid"), {spinner.pid})
-        self.assertEqual((wall.default_type, wall.duration), ("wall", 1))
+        self.assertEqual(wall.default_type, "wall")
+        self.assertGreaterEqual(wall.duration, 1)
         self.assertEqual(wall.label_values("pid"), {spinner.pid, sleeper.pid})
-        self.assertEqual((idle.label_values("pid"), idle.duration), ({sleeper.pid}, 0.5))
+        self.assertEqual(idle.label_values("pid"), {sleeper.pid})
         self.assertIn("clock_nanosleep", idle.label_values("state"))
 
         # What Parca and pprof need.
@@ -41,6 +44,18 @@ class LiveProfiles(WebTest):
         self.assertTrue(all(mapping[7] for mapping in top.children(3)))
         self.assertEqual(top[12], 4 * 10**6)
         self.assertGreater(top[9], 0)
+
+    def test_a_collector_that_was_held_up_says_how_long_it_sampled(self):
+        collector = self.collector()
+        self.run_in_background(collector, "idle", SLEEP)
+        eventually(lambda: collector.metrics()["live_services"], "the program")
+        asked = collector.ask(WALL, seconds=0.3)
+        collector.metrics()
+        collector.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.7)
+        collector.process.send_signal(signal.SIGCONT)
+        profile = self.profile_of(answer(asked))
+        self.assertLess(profile.wall(), profile.duration + 0.1)
 
     def test_go_tool_pprof(self):
         collector = self.collector(token_file=self.write("token", "s3cret"))
@@ -184,7 +199,7 @@ class Access(WebTest):
         pids = {self.run_in_background(collector, "app", SLEEP, user).pid for user in ({}, AS_ROOT)}
         eventually(lambda: collector.metrics()["live_services"] == 2, "both users")
         profile = self.profile_of(collector.get(WALL, seconds=0.3))
-        self.assertEqual((profile.label_values("pid"), profile.duration), (pids, 0.3))
+        self.assertEqual(profile.label_values("pid"), pids)
 
     def test_ipv6(self):
         try:

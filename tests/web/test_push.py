@@ -208,6 +208,16 @@ class Faults(PushTest):
         self.assertEqual(self.server.by_leaf("wall", "app"), dict(work=3 * PERIOD, read=5 * PERIOD))
         self.assertEqual({part.app for part in self.server.accepted}, {"app", "open", "ended"})
 
+    def test_windows_that_wait_in_memory_leave_descriptors_for_the_store(self):
+        self.write("store/.push", "")
+        collector = self.pusher(window=0.02)
+        self.scratch.run(["prlimit", "--pid", collector.process.pid, "--nofile=48:"])
+        self.run_in_background(collector, "app")
+        collector.wait_for_log("no room for it to wait")
+        stored = len(list(self.store.glob("app/*.pb.gz")))
+        eventually(lambda: len(list(self.store.glob("app/*.pb.gz"))) > stored + 3, "more windows")
+        self.assertNotIn("lost a window", collector.log)
+
     def test_a_spool_that_cannot_be_written_is_logged_and_tried_again(self):
         self.server.open()
         obstacle = self.write("store/.push", "")
