@@ -26,8 +26,7 @@ static void print_or_count(const char *line)
 		left_out++;
 	else if (!left_out)
 		fprintf(stderr, "sleepyd: %s\n", line);
-	else if (fprintf(stderr,
-			 "sleepyd: left out %lld lines while nobody read this log\nsleepyd: %s\n",
+	else if (fprintf(stderr, "sleepyd: lines lost while nobody read them: %lld\nsleepyd: %s\n",
 			 left_out, line) > 0)
 		left_out = 0;
 }

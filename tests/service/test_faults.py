@@ -279,7 +279,7 @@ class Faults(ServiceTest):
             self.await_figure("windows_written")
             service.stderr.read(room)
             service.send_signal(signal.SIGHUP)
-            self.assertIn("left out 1 lines", service.stderr.readline())
+            self.assertIn("lines lost while nobody read them: 1", service.stderr.readline())
             self.stop(service)
 
     def test_a_preloaded_service_leaves_itself_out(self):

@@ -132,7 +132,7 @@ class Config(ServiceTest):
         config = self.write("config", "[service *]\nenabled = no\n[service shop]\nenabled = yes")
         with self.service("--config", config) as service:
             for name in ("shop", "other"):
-                env = dict(self.env, SLEEPY_SERVICE=name, SLEEPY_MODE="calls")
+                env = dict(self.env, SLEEPY_SERVICE=name, SLEEPY_IMPORTS="sleep")
                 self.scratch.run(["sleep", "0.02"], env)
             self.stop(service)
         self.assertEqual([path.parent.name for path in self.windows()], ["shop+calls"])

@@ -94,7 +94,7 @@ class Storage(ServiceTest):
             self.assertRegex(text, r" 0  samples lost")
             command = ["sleepy", "report", "--since", "2h", "--format", "json", self.store]
             rows = json.loads(self.scratch.run(command).out)["rows"]
-            self.assertIn("spin_until_input", [row["function"] for row in rows])
+            self.assertIn("burn", [row["function"] for row in rows])
 
     def test_status_without_a_collector(self):
         done = self.scratch.run(["sleepy", "status", "--socket", self.socket], status=1)

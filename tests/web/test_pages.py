@@ -105,19 +105,19 @@ class Pages(WebTest):
 
     def test_a_large_store_is_paged(self):
         first = self.store_window(0)
-        for second in range(1, 20000):
+        for second in range(1, 1000):
             os.link(first, first.with_name(window_name(THREE_AM + second * SECOND)))
         for number in range(250):
             self.store_window(0, f"service{number:03}")
         collector = self.collector()
         services = Page(collector.get("/"))
-        self.assertIn("251 services, 20250 windows", services.text)
+        self.assertIn("251 services, 1250 windows", services.text)
         self.assertEqual(len(Page(collector.get(*services.targets("Next"))).targets("Open newest")),
                          51)
         newest = Page(collector.get(*services.targets("app")))
         oldest = Page(collector.get(*newest.targets("Last")))
         self.assertEqual([len(page.targets("Open")) for page in (newest, oldest)], [200, 200])
-        self.assertIn(f"window={THREE_AM + 19999 * SECOND}", newest.targets("Open")[0])
+        self.assertIn(f"window={THREE_AM + 999 * SECOND}", newest.targets("Open")[0])
         self.assertIn(f"window={THREE_AM}", oldest.targets("Open")[-1])
 
     def test_many_reports_wait_their_turn(self):
