@@ -3,13 +3,13 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "daemon/open_file.h"
 #include "daemon/procfs.h"
 #include "service/card_reader.h"
 #include "service/crew.h"
 #include "service/errand.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -85,11 +85,11 @@ static bool search(void *unused, int output, struct error *err)
 	for (const struct dirent *entry; is_written && processes && (entry = readdir(processes));) {
 		struct orphan orphan = { .pid = atoi(entry->d_name) };
 		if (orphan.pid && is_orphan(&orphan, &ours))
-			is_written = write(output, &orphan, sizeof orphan) == sizeof orphan;
+			is_written = open_file_write(output, &orphan, sizeof orphan, err);
 	}
 	if (processes)
 		closedir(processes);
-	return is_written || error_from_errno(err, errno, "cannot report");
+	return is_written;
 }
 
 /* After a failure, the others still connect when they next compute. */

@@ -1,13 +1,9 @@
 /* service/profile_file.h: profiles in open files. Users made them, so only errands read them. */
 #pragma once
-#include "common/file.h"
+#include "common/error.h"
 #include "formats/profile.h"
 
 #include <sys/types.h>
-
-/* All from `offset` on, whatever the file's position. The caller frees out->data. */
-MUST_CHECK bool open_file_read(int file, off_t offset, struct bytes *out, struct error *err);
-MUST_CHECK bool open_file_write(int file, const void *bytes, size_t size, struct error *err);
 
 /* On success the caller owns *out. */
 MUST_CHECK bool profile_file_read(int file, off_t offset, struct profile **out, struct error *err);

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "common/version.h"
 #include "daemon/log.h"
-#include "service/profile_file.h"
+#include "daemon/open_file.h"
 #include "service/secret.h"
 
 #include <arpa/inet.h>

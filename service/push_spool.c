@@ -3,7 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
-#include "service/profile_file.h"
+#include "daemon/memory_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -53,7 +53,7 @@ bool spool_enter(const char *store, struct error *err)
 bool spool_add(const struct window *window, struct error *err)
 {
 	struct bytes profile;
-	if (!open_file_read(window->file, 0, &profile, err))
+	if (!memory_file_read(window->file, &profile, err))
 		return false;
 	struct header header = { .service_size = strnlen(window->service, LONGEST_SERVICE) };
 	memcpy(header.magic, magic, sizeof magic);

@@ -4,11 +4,10 @@
 #include "common/clock.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/open_file.h"
 #include "service/errand.h"
 #include "service/sweep.h"
 #include "service/tally.h"
-
-#include <errno.h>
 
 /* A sweep reads every name in the store, so a large store is swept more rarely. */
 enum { REST_PER_SWEEP = 200, REST_PER_URGENT_SWEEP = 10 };
@@ -32,8 +31,7 @@ static bool sweep(void *unused, int output, struct error *err)
 {
 	(void)unused;
 	struct sweep_result result = sweep_store(store, limits, clock_ns(CLOCK_REALTIME));
-	return write(output, &result, sizeof result) == sizeof result ||
-	       error_from_errno(err, errno, "cannot report");
+	return open_file_write(output, &result, sizeof result, err);
 }
 
 static void plan(void);
