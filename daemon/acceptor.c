@@ -29,6 +29,8 @@ static void accept_all(void *context)
 			return;
 		acceptor->on_connection(fd);
 	}
+	if (acceptor->on_overflow)
+		acceptor->on_overflow();
 }
 
 static void watch_socket(void *context)

@@ -6,6 +6,7 @@
 /* It starts zeroed. Its owner keeps it in place while it is open. */
 struct acceptor {
 	void (*on_connection)(int fd); /* NULL unless it is open. */
+	void (*on_overflow)(void); /* May be set once it is open: the queue may have been full. */
 	struct watch watch;
 	int socket;
 	struct timer rest;

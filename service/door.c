@@ -105,9 +105,10 @@ static void on_connection(int fd)
 	drop_silent(NULL);
 }
 
-void door_open(int listener)
+void door_open(int listener, void (*on_clients_missed)(void))
 {
 	acceptor_open(&acceptor, listener, on_connection);
+	acceptor.on_overflow = on_clients_missed;
 }
 
 void door_close(void)

@@ -2,5 +2,6 @@
  * ask for the status. The front reads no more of a client than that. */
 #pragma once
 
-void door_open(int listener); /* Takes it over. */
-void door_close(void);	      /* After passing on all that has arrived. */
+/* Takes over `listener`. The callback says that its queue has been full. */
+void door_open(int listener, void (*on_clients_missed)(void));
+void door_close(void); /* After passing on all that has arrived. */

@@ -172,7 +172,7 @@ static bool start(struct error *err)
 	}
 	crew_open(&handlers);
 	configure_the_rest();
-	door_open(listener);
+	door_open(listener, look_for_sleepers);
 	look_for_sleepers();
 	log_line("listening on %s, and writing to %s", config.socket, config.folder);
 	systemd_say_ready();

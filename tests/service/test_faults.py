@@ -176,6 +176,19 @@ class Faults(ServiceTest):
                 eventually(lambda: self.services().get("idlers", {}).get("processes") == 401, "all")
                 finish(crowd)
 
+    def test_a_stopped_service_takes_up_those_that_found_its_queue_full(self):
+        require_no_yama()
+        self.scratch.build(ROOT / "bench/idlers.c")
+        with self.service() as service:
+            self.brief("first")
+            self.await_figure("windows_written")
+            service.send_signal(signal.SIGSTOP)
+            with self.scratch.start(["./idlers", 220, 1, 0], self.env, stdin=-1) as crowd:
+                crowd.stdout.readline()
+                service.send_signal(signal.SIGCONT)
+                eventually(lambda: self.services().get("idlers", {}).get("processes") == 221, "all")
+                finish(crowd)
+
     def test_a_stopped_service_loses_nothing(self):
         self.scratch.build("steps.c")
         with self.service("--window", "0.05") as service:
