@@ -97,6 +97,12 @@ class ServiceTest(ProductTest):
     def stored_cpu(self, *functions, service="*"):
         return sum(profile.cpu(*functions) for profile in self.stored(service))
 
+    def await_more_samples(self, service):
+        before = self.stored_cpu("spin_until_input", service=service)
+        eventually(
+            lambda: self.stored_cpu("spin_until_input", service=service) > before + 0.1, "samples"
+        )
+
     def brief(self, name, **options):
         """Runs a short program as that service."""
         return self.scratch.run(["sleep", "0.02"], dict(self.env, SLEEPY_SERVICE=name), **options)
