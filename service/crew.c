@@ -14,6 +14,7 @@
 #include <utlist.h>
 
 enum { MAX_WORKERS = 256, MAX_WORKERS_PER_USER = 4 };
+enum { MAX_BACKLOG = 4096 }; /* Each search finds a stopped worker's sleepers anew. */
 #define MAX_FINISH_NS (45 * SECOND_NS)
 
 struct worker {
@@ -50,7 +51,7 @@ struct user worker_user(const struct worker *worker)
 
 bool worker_tell(struct worker *worker, struct message message)
 {
-	if (mailbox_is_backed_up(&worker->mailbox) && message.type != MESSAGE_END_CAPTURE &&
+	if (mailbox_backlog(&worker->mailbox) && message.type != MESSAGE_END_CAPTURE &&
 	    message.type != MESSAGE_CANCEL_CAPTURE)
 		return false;
 	mailbox_send(&worker->mailbox, message, -1);
@@ -96,7 +97,7 @@ static void on_message(void *context, const struct message *message, int fd)
 	struct worker *worker = context;
 	uid_t uid = worker->rights.user.uid;
 	if (worker->has_missed_clients && !worker->is_finishing &&
-	    !mailbox_is_backed_up(&worker->mailbox)) {
+	    !mailbox_backlog(&worker->mailbox)) {
 		worker->has_missed_clients = false;
 		handlers->on_clients_missed();
 	}
@@ -186,7 +187,9 @@ void crew_adopt(const struct rights *rights, int pid, uint64_t card_address)
 {
 	struct error err;
 	struct worker *worker = worker_with(rights, &err);
-	if (worker)
+	if (worker && mailbox_backlog(&worker->mailbox) >= MAX_BACKLOG)
+		worker->has_missed_clients = true;
+	else if (worker)
 		mailbox_send(&worker->mailbox,
 			     (struct message){ MESSAGE_ORPHAN, .orphan = { pid, card_address } },
 			     -1);

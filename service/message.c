@@ -40,6 +40,7 @@ static void drop_first(struct mailbox *mailbox)
 {
 	struct letter *letter = mailbox->unsent;
 	DL_DELETE(mailbox->unsent, letter);
+	mailbox->unsent_count--;
 	close_fd(&letter->fd);
 	free(letter);
 }
@@ -111,10 +112,11 @@ void mailbox_send(struct mailbox *mailbox, struct message message, int fd)
 	seal(&letter->envelope, message);
 	letter->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	DL_APPEND(mailbox->unsent, letter);
+	mailbox->unsent_count++;
 	loop_want_writable(&mailbox->watch, true);
 }
 
-bool mailbox_is_backed_up(const struct mailbox *mailbox)
+size_t mailbox_backlog(const struct mailbox *mailbox)
 {
-	return mailbox->unsent;
+	return mailbox->unsent_count;
 }

@@ -66,6 +66,7 @@ struct mailbox {
 	/* Private. */
 	struct watch watch;
 	struct letter *unsent;
+	size_t unsent_count;
 };
 
 void mailbox_open(struct mailbox *mailbox, int socket); /* Takes it over. */
@@ -74,4 +75,4 @@ void mailbox_close(struct mailbox *mailbox);
 /* Neither waits, and `fd` stays the caller's. The first keeps what cannot go yet. */
 void mailbox_send(struct mailbox *mailbox, struct message message, int fd);
 bool mailbox_try_send(struct mailbox *mailbox, struct message message, int fd);
-bool mailbox_is_backed_up(const struct mailbox *mailbox);
+size_t mailbox_backlog(const struct mailbox *mailbox); /* How many it keeps. */

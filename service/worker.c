@@ -97,7 +97,7 @@ bool worker_run(struct error *err)
 	while (!writer_is_idle())
 		collector_turn(INT64_MAX);
 	books_send_counts();
-	while (mailbox_is_backed_up(&front))
+	while (mailbox_backlog(&front))
 		collector_turn(INT64_MAX);
 	collector_close();
 	return true;
