@@ -1,6 +1,7 @@
 #include "common/ring.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 
 _Static_assert(sizeof(struct ring_control) <= RING_CONTROL_SIZE, "the control page overflows");
 
@@ -55,7 +56,7 @@ static struct wire_header *start_record(const struct ring *ring, uint32_t positi
 	return record;
 }
 
-void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size)
+ON_TICK_PATH void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size)
 {
 	if (size > WIRE_MAX_RECORD)
 		return NULL;
@@ -77,7 +78,7 @@ void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size)
 	}
 }
 
-void ring_commit(const struct ring *ring, struct wire_header *record)
+ON_TICK_PATH void ring_commit(const struct ring *ring, struct wire_header *record)
 {
 	__atomic_store_n(&record->seal, seal_for(ring, record), __ATOMIC_RELEASE);
 }

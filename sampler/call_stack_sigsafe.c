@@ -4,6 +4,7 @@
 #include "sampler/call_stack.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 #include "sampler/call_code.h"
 #include "sampler/call_paths.h"
 #include "sampler/call_track.h"
@@ -134,8 +135,9 @@ static const uintptr_t *search_for_slot(const struct track *track, const uintptr
 
 /* The compiler tells the return address, but not where it is. Without an unwind table, a stale copy
  * may be taken for it. */
-HOT const uintptr_t *find_slot(const struct track *track, const struct probe *probe,
-			       const uintptr_t *sp, const uintptr_t *bp, uintptr_t return_address)
+ON_TICK_PATH HOT const uintptr_t *find_slot(const struct track *track, const struct probe *probe,
+					    const uintptr_t *sp, const uintptr_t *bp,
+					    uintptr_t return_address)
 {
 	if (probe->slot_base != SLOT_UNKNOWN)
 		return (probe->slot_base == SLOT_FROM_BP ? bp : sp) + probe->slot_word;

@@ -1,6 +1,7 @@
 #include "sampler/capture.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 #include "sampler/engine.h"
 #include "sampler/kernel.h"
 #include "sampler/modules.h"
@@ -16,6 +17,8 @@ enum {
 	 * keeps the handler near 2% of the thread's time at any depth and rate. */
 	DEEP_STACK = 2 * TRACE_CAPACITY,
 	CPU_NS_PER_DEEP_FRAME = 250,
+	CACHE_LINE = 64,
+	MAX_PREFETCHED_STACK = 8 * 1024,
 };
 _Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct registers) +
 			       2 * sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
@@ -25,6 +28,7 @@ _Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct
 struct own_source {
 	struct walk_source source;
 	const struct rule_table *rules;
+	struct thread *thread;
 	const struct code_range *module; /* The last one found. */
 	uintptr_t readable_page;
 	bool guessing; /* From here on, an address may be none that the thread returns to. */
@@ -37,15 +41,29 @@ static const struct code_range *find_module(struct own_source *own, uint64_t add
 	return own->module;
 }
 
-static const struct rule *find_rule(struct walk_source *source, uint64_t address)
+ON_TICK_PATH static const struct rule *look_up_rule(struct own_source *own, uint64_t address,
+						    struct cached_rule *cached)
 {
-	struct own_source *own = (struct own_source *)source;
 	const struct code_range *module = find_module(own, address);
 	if (!module && !own->guessing)
 		module = modules_discover(address);
+	if (!module)
+		return &rule_no_table;
 	const struct rule *rule =
-		module ? rule_table_find(own->rules, module->identity, address - module->bias)
-		       : &rule_no_table;
+		rule_table_find(own->rules, module->identity, address - module->bias);
+	/* A leaf seldom comes again. A guess looks up other rules while its own is still in use. */
+	if (rule && rule->kind != RULE_NO_TABLE && own->thread->trace.depth > 0)
+		*cached = (struct cached_rule){ address, *rule };
+	return rule;
+}
+
+ON_TICK_PATH static const struct rule *find_rule(struct walk_source *source, uint64_t address)
+{
+	struct own_source *own = (struct own_source *)source;
+	struct cached_rule *cached = rule_cache_entry(&own->thread->rules, address);
+	const struct rule *rule = address && cached->address == address
+					  ? &cached->rule
+					  : look_up_rule(own, address, cached);
 	own->guessing |= rule && rule->kind == RULE_NO_TABLE;
 	return rule;
 }
@@ -78,19 +96,30 @@ static bool on_thread_stack(const struct thread *thread, uintptr_t sp)
 	return sp >= thread->stack_low && sp < thread->stack_top;
 }
 
-static enum walk_end walk(struct thread *thread, const struct link *link,
-			  struct registers *registers)
+/* Each step of a walk waits for the one before it, whereas these fetches overlap. */
+static void prefetch(uintptr_t start, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+		__builtin_prefetch((const void *)(start + offset));
+}
+
+ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct link *link,
+				       struct registers *registers)
 {
 	struct own_source own = { .source = { .find_rule = find_rule,
 					      .read_code = read_code,
 					      .read_word = read_word,
 					      .root_sp = thread->root_sp },
-				  .rules = &link->rules };
+				  .rules = &link->rules,
+				  .thread = thread };
+	rule_cache_prepare(&thread->rules, modules_unloads);
+	prefetch((uintptr_t)&thread->rules, sizeof thread->rules);
 	uintptr_t sp = registers->value[DW_SP];
 	if (on_thread_stack(thread, sp)) {
 		own.source.low = sp - RED_ZONE;
 		own.source.high = thread->stack_top;
 		own.source.window = (const uint8_t *)own.source.low;
+		prefetch(sp, MIN(thread->stack_top - sp, MAX_PREFETCHED_STACK));
 	}
 	thread->trace.depth = 0;
 	return walk_stack(&own.source, registers, &thread->trace);
@@ -118,25 +147,28 @@ static struct copy_plan plan_copies(const struct thread *thread, const struct li
 	return plan;
 }
 
-static void append_stacks(void *place, const struct registers *registers,
-			  const struct copy_plan *plan)
+static void append_stacks(const struct thread *thread, void *place,
+			  const struct registers *registers, const struct copy_plan *plan)
 {
 	memcpy(place, registers, sizeof *registers);
 	struct wire_stack_copy *copy = (void *)((char *)place + sizeof *registers);
 	for (size_t i = 0; i < plan->count; i++) {
 		uintptr_t address = plan->sps[i] - RED_ZONE;
-		size_t size = read_own_memory(copy->bytes, address, plan->sizes[i]);
+		size_t (*read)(void *, uintptr_t, size_t) = on_thread_stack(thread, plan->sps[i])
+								    ? read_lasting_memory
+								    : read_own_memory;
+		size_t size = read(copy->bytes, address, plan->sizes[i]);
 		if (size == 0) { /* The red zone may reach into a guard page. */
 			address += RED_ZONE;
-			size = read_own_memory(copy->bytes, address, plan->sizes[i] - RED_ZONE);
+			size = read(copy->bytes, address, plan->sizes[i] - RED_ZONE);
 		}
 		*copy = (struct wire_stack_copy){ address, align_down(size, sizeof(uint64_t)) };
 		copy = (void *)(copy->bytes + copy->size);
 	}
 }
 
-static void take_sample(struct thread *thread, struct link *link, const ucontext_t *context,
-			int64_t weight_ns, unsigned flags)
+ON_TICK_PATH static void take_sample(struct thread *thread, struct link *link,
+				     const ucontext_t *context, int64_t weight_ns, unsigned flags)
 {
 	struct registers registers;
 	registers_from_signal(&registers, &context->uc_mcontext);
@@ -170,11 +202,11 @@ static void take_sample(struct thread *thread, struct link *link, const ucontext
 	for (size_t i = 0; i < count; i++)
 		sample->frames[i] = trace_frame(trace, i);
 	if (unfinished)
-		append_stacks(sample->frames + count, &registers, &plan);
+		append_stacks(thread, sample->frames + count, &registers, &plan);
 	link_commit(link, &sample->header);
 }
 
-void capture_tick(const struct delivery *tick)
+ON_TICK_PATH void capture_tick(const struct delivery *tick)
 {
 	struct thread *thread = current_thread;
 	const siginfo_t *info = tick->info;

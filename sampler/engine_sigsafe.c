@@ -1,6 +1,7 @@
 #include "sampler/engine.h"
 
 #include "common/clock.h"
+#include "common/tick_path.h"
 #include "sampler/itimer.h"
 #include "sampler/kernel.h"
 #include "sampler/perf_event.h"
@@ -189,7 +190,7 @@ static void take_pace(uint32_t pace)
 	set_rate(needs_perf ? WIRE_ENGINE_PERF : chosen_kind, MIN(period_ns, SECOND_NS));
 }
 
-bool engine_follow(struct thread *thread, struct link *link)
+ON_TICK_PATH bool engine_follow(struct thread *thread, struct link *link)
 {
 	uint32_t pace = atomic_load_explicit(&link->ring.control->pace, memory_order_relaxed),
 		 before = followed_pace;
@@ -219,7 +220,7 @@ void engine_retire(void)
 	retired = true;
 }
 
-bool engine_is_retired(void)
+ON_TICK_PATH bool engine_is_retired(void)
 {
 	return retired;
 }
@@ -237,7 +238,7 @@ void engine_after_failed_exec(struct thread *thread)
 		engine_start(thread);
 }
 
-bool engine_sent(const siginfo_t *info)
+ON_TICK_PATH bool engine_sent(const siginfo_t *info)
 {
 	if (info->si_code == SI_TIMER)
 		return info->si_value.sival_ptr == &engine;
@@ -247,7 +248,7 @@ bool engine_sent(const siginfo_t *info)
 
 /* Without privileges a perf event sees user mode only, and nothing of a thread that ends before
  * its first period. The timer beside it stands for those two. */
-int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kernel)
+ON_TICK_PATH int64_t engine_weigh(struct thread *thread, const siginfo_t *info, bool in_kernel)
 {
 	if (info->si_code == SI_TIMER)
 		return thread->perf_has_ticked && !in_kernel

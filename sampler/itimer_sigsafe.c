@@ -1,6 +1,7 @@
 #include "sampler/itimer.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 #include "sampler/kernel.h"
 
 #include <stdatomic.h>
@@ -36,7 +37,7 @@ void itimer_swap_programs(const struct itimerval *value, struct itimerval *befor
 		*before = was;
 }
 
-bool itimer_of_program_expires(void)
+ON_TICK_PATH bool itimer_of_program_expires(void)
 {
 	if (!itimer_running || program_itimer_left_ns <= 0)
 		return false;

@@ -48,6 +48,8 @@ static inline signal_bits kernel_block_all(void)
 
 /* Copies memory that may not be mapped. Returns how many bytes could be read. */
 size_t read_own_memory(void *out, uintptr_t address, size_t size);
+/* The same, and quicker, for memory that no other thread can unmap: the caller's own stack. */
+size_t read_lasting_memory(void *out, uintptr_t address, size_t size);
 bool page_is_readable(uintptr_t address);
 
 /* Runs `job` in a brief thread that has a descriptor table of its own, so that whatever it opens

@@ -49,6 +49,16 @@ bool page_is_readable(uintptr_t address)
 	return page && kernel_call(rt_sigprocmask, -1, page, NULL, sizeof(signal_bits)) == -EINVAL;
 }
 
+size_t read_lasting_memory(void *out, uintptr_t address, size_t size)
+{
+	size_t readable = 0;
+	while (readable < size && page_is_readable(address + readable))
+		readable = MIN(size,
+			       align_down(address + readable, PAGE_BYTES) + PAGE_BYTES - address);
+	memcpy(out, (const void *)address, readable);
+	return readable;
+}
+
 size_t read_own_memory(void *out, uintptr_t address, size_t size)
 {
 	/* Only the kernel's copy is safe from another thread's munmap. But a filter that we have
@@ -59,12 +69,7 @@ size_t read_own_memory(void *out, uintptr_t address, size_t size)
 		if (copied >= 0 || copied == -EFAULT)
 			return MAX(copied, 0);
 	}
-	size_t readable = 0;
-	while (readable < size && page_is_readable(address + readable))
-		readable = MIN(size,
-			       align_down(address + readable, PAGE_BYTES) + PAGE_BYTES - address);
-	memcpy(out, (const void *)address, readable);
-	return readable;
+	return read_lasting_memory(out, address, size);
 }
 
 struct aside {

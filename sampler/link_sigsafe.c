@@ -1,6 +1,7 @@
 #include "sampler/link.h"
 
 #include "common/clock.h"
+#include "common/tick_path.h"
 #include "sampler/card.h"
 #include "sampler/connect.h"
 #include "sampler/kernel.h"
@@ -26,7 +27,7 @@ static uint32_t epoch;
 static atomic_bool connecting;
 static int64_t last_attempt_ns;
 
-struct link *link_current(void)
+ON_TICK_PATH struct link *link_current(void)
 {
 	return atomic_load_explicit(&current, memory_order_acquire);
 }
@@ -117,7 +118,7 @@ static void reconnect(int64_t now_ns, int64_t pause_ns)
 	unlock(&connecting);
 }
 
-struct link *link_maintain(struct link_watch *watch, int64_t weight_ns)
+ON_TICK_PATH struct link *link_maintain(struct link_watch *watch, int64_t weight_ns)
 {
 	struct link *link = link_current();
 	if (link && !link->broken) {
@@ -149,7 +150,7 @@ struct link *link_for_last_words(bool insist)
 	return link_current();
 }
 
-void link_commit(struct link *link, struct wire_header *record)
+ON_TICK_PATH void link_commit(struct link *link, struct wire_header *record)
 {
 	ring_commit(&link->ring, record);
 	if (link->socket >= 0)

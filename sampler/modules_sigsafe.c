@@ -1,6 +1,7 @@
 #include "sampler/modules.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 #include "common/tree.h"
 #include "sampler/card.h"
 #include "sampler/kernel.h"
@@ -30,7 +31,7 @@ static _Atomic uint32_t informed_epoch; /* Of a link that knows the whole table,
 static atomic_bool table_lock;
 uint32_t modules_unloads;
 
-const struct code_range *modules_find(uintptr_t address)
+ON_TICK_PATH const struct code_range *modules_find(uintptr_t address)
 {
 	for (size_t i = 0, count = slot_count; i < count; i++)
 		if (address < ranges[i].end && address >= ranges[i].start)
@@ -206,7 +207,7 @@ static bool announce_arrivals(struct link *link, int socket)
 	return true;
 }
 
-void modules_announce(struct link *link, int socket)
+ON_TICK_PATH void modules_announce(struct link *link, int socket)
 {
 	if (informed_epoch == link->epoch || !try_lock(&table_lock))
 		return;

@@ -1,5 +1,6 @@
 #include "sampler/signal_action.h"
 
+#include "common/tick_path.h"
 #include "sampler/capture.h"
 #include "sampler/engine.h"
 #include "sampler/itimer.h"
@@ -173,7 +174,7 @@ static void deliver_programs_sigprof(struct delivery *delivery)
 }
 
 /* The kernel's frame is elsewhere only if the program has gone around libc to change stacks. */
-static void capture_on_own_stack(const struct delivery *delivery)
+ON_TICK_PATH static void capture_on_own_stack(const struct delivery *delivery)
 {
 	struct thread *thread = current_thread;
 	if (thread && stack_holds(own_stack(thread), (uintptr_t)delivery->sp))
@@ -182,7 +183,7 @@ static void capture_on_own_stack(const struct delivery *delivery)
 		call_on_stack(capture_tick, delivery, thread);
 }
 
-void route_signal(struct delivery *delivery)
+ON_TICK_PATH void route_signal(struct delivery *delivery)
 {
 	int signo = (int)delivery->signo;
 	if (signo != SIGPROF) {

@@ -1,6 +1,7 @@
 #include "sampler/steering.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 #include "sampler/calls.h"
 #include "sampler/card.h"
 #include "sampler/settings.h"
@@ -135,7 +136,8 @@ uint32_t steering_kept_ticks(void)
 	return kept_ticks;
 }
 
-bool steering_admits_sample(struct thread *thread, struct link *link, int64_t weight_ns)
+ON_TICK_PATH bool steering_admits_sample(struct thread *thread, struct link *link,
+					 int64_t weight_ns)
 {
 	if (was_ever_paused && pause_epoch != link->epoch)
 		report_pause(link);

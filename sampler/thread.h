@@ -2,6 +2,7 @@
 #pragma once
 #include "common/wire.h"
 #include "sampler/link.h"
+#include "sampler/rule_cache.h"
 #include "sampler/signal_mask.h"
 #include "sampler/steering.h"
 #include "unwind/trace.h"
@@ -29,6 +30,7 @@ struct thread {
 	int64_t owed_ns, least_weight_ns;
 	struct link_watch watch;
 	struct trace trace;
+	struct rule_cache rules; /* It stays valid for the next thread that gets this memory. */
 };
 
 extern _Thread_local struct thread *current_thread; /* NULL in a thread that is not sampled. */

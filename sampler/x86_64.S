@@ -15,7 +15,7 @@
 	.size \name, . - \name
 .endm
 
-	.text
+	.section .text.hot, "ax", @progbits /* See common/tick_path.h. */
 
 function signal_entry
 	endbr64

@@ -1,5 +1,6 @@
 #include "sampler/x86_64.h"
 
+#include "common/tick_path.h"
 #include "common/wire.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ void move_signal_frame(struct delivery *delivery, uintptr_t top)
 	*vectors = (void *)((char *)*vectors + shift);
 }
 
-unsigned kernel_work_before(const ucontext_t *context)
+ON_TICK_PATH unsigned kernel_work_before(const ucontext_t *context)
 {
 	const greg_t *saved = context->uc_mcontext.gregs;
 	/* `syscall` leaves its return address in CX. A call to be restarted is two bytes back. */

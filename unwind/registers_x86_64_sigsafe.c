@@ -1,8 +1,10 @@
 #include "unwind/registers.h"
 
+#include "common/tick_path.h"
+
 #include <stddef.h>
 
-void registers_from_signal(struct registers *registers, const mcontext_t *saved)
+ON_TICK_PATH void registers_from_signal(struct registers *registers, const mcontext_t *saved)
 {
 	static const uint8_t slots[REGISTER_COUNT] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX,
 						       REG_RSI, REG_RDI, REG_RBP, REG_RSP,

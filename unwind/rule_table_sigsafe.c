@@ -1,6 +1,7 @@
 #include "unwind/rule_table.h"
 
 #include "common/numbers.h"
+#include "common/tick_path.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -15,7 +16,8 @@ static uint64_t key_of(uint64_t identity, uint64_t elf_addr)
 }
 
 /* The page's slot, or the empty one where it belongs, or NULL. *value is what the slot held. */
-static _Atomic uint64_t *find_slot(const struct rule_table *table, uint64_t key, uint64_t *value)
+ON_TICK_PATH static _Atomic uint64_t *find_slot(const struct rule_table *table, uint64_t key,
+						uint64_t *value)
 {
 	_Atomic uint64_t *slots = table->memory;
 	for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
@@ -27,8 +29,8 @@ static _Atomic uint64_t *find_slot(const struct rule_table *table, uint64_t key,
 	return NULL;
 }
 
-const struct rule *rule_table_find(const struct rule_table *table, uint64_t identity,
-				   uint64_t elf_addr)
+ON_TICK_PATH const struct rule *rule_table_find(const struct rule_table *table, uint64_t identity,
+						uint64_t elf_addr)
 {
 	uint64_t value;
 	if (!find_slot(table, key_of(identity, elf_addr), &value) || value == 0)

@@ -1,5 +1,7 @@
 #include "unwind/step.h"
 
+#include "common/tick_path.h"
+
 #include <stddef.h>
 
 bool leave_signal_frame(struct walk_source *source, struct registers *registers)
@@ -13,8 +15,8 @@ bool leave_signal_frame(struct walk_source *source, struct registers *registers)
 	return true;
 }
 
-static void restore(struct walk_source *source, struct registers *registers, unsigned number,
-		    int slot, uint64_t origin)
+ON_TICK_PATH static void restore(struct walk_source *source, struct registers *registers,
+				 unsigned number, int slot, uint64_t origin)
 {
 	uint64_t value;
 	if (slot == SLOT_UNCHANGED)
@@ -25,7 +27,8 @@ static void restore(struct walk_source *source, struct registers *registers, uns
 		registers->known &= ~(1u << number);
 }
 
-bool follow_rule(struct walk_source *source, struct registers *registers, const struct rule *rule)
+ON_TICK_PATH bool follow_rule(struct walk_source *source, struct registers *registers,
+			      const struct rule *rule)
 {
 	uint64_t base = registers->value[rule->base] + rule->offset, pc;
 	if (rule->kind == RULE_LOAD) {

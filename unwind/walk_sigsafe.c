@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "common/tick_path.h"
 #include "unwind/guess.h"
 #include "unwind/step.h"
 
@@ -18,8 +19,8 @@ static bool is_loader_root(const struct walk_source *source, const struct regist
 	return source->root_sp && source->root_sp - registers->value[DW_SP] <= ROOT_SLACK;
 }
 
-enum walk_end walk_stack(struct walk_source *source, struct registers *registers,
-			 struct trace *trace)
+ON_TICK_PATH enum walk_end walk_stack(struct walk_source *source, struct registers *registers,
+				      struct trace *trace)
 {
 	const struct rule *rule = NULL;
 	uint64_t ruled_address = 0;
