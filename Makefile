@@ -110,6 +110,10 @@ $(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*_test.c))
 unit-tests: $(UNIT_TESTS)
 
+# Those of the sampler include the file that they test, and do without the parts that they never call.
+$(BUILD)/obj/tests/unit/sampler/%.o: LANGUAGE += -ffunction-sections
+LIBS_test_sampler := -Wl,--gc-sections
+
 test_helpers = $(filter-out %_test.o,$(call objects_of,tests/unit/$1))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o \
 		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
@@ -124,8 +128,9 @@ WITH_CLANG = BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -gline-tables-only' LDFLAGS=
 sanitized:
 	$(MAKE) $(WITH_CLANG) SANITIZE=address,undefined,fuzzer-no-link unit-tests fuzzers
 
+# This one also shows that clang can build the sampler.
 threads:
-	$(MAKE) $(WITH_CLANG) SANITIZE=thread $(THREADED_TESTS:%=$(BUILD)/$@/%)
+	$(MAKE) $(WITH_CLANG) SANITIZE=thread $(BUILD)/$@/libsleepy.so $(THREADED_TESTS:%=$(BUILD)/$@/%)
 
 -include $(FOLDERS:=/*.mk) packaging/*.mk sampler/*.mk tests/*/rules.mk
 
