@@ -1,12 +1,14 @@
 #include "cover/restart.h"
 
+#include "attach/transfer.h"
 #include "common/clock.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
 
-/* With this result the kernel makes the call again, unless a handler runs: then it is EINTR. */
-enum { ERESTARTNOHAND = 514 };
+/* Results that only a tracer sees. With the last, the kernel makes the call again, unless a handler
+ * runs: then it is EINTR. */
+enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514 };
 
 enum timeout { NO_TIMEOUT, MILLISECONDS, TIMESPEC };
 
@@ -15,7 +17,9 @@ static const struct call {
 	enum timeout timeout;
 	int timeout_argument;
 } calls[] = {
+#ifdef SYS_epoll_wait
 	{ SYS_epoll_wait, MILLISECONDS, 3 },
+#endif
 	{ SYS_epoll_pwait, MILLISECONDS, 3 },
 	{ SYS_epoll_pwait2, TIMESPEC, 3 },
 	{ SYS_rt_sigtimedwait, TIMESPEC, 2 },
@@ -43,19 +47,6 @@ static const struct call *call_of(registers regs)
 		if (call->number == (long)CALL_MADE(regs) && runs_native_code(&regs))
 			return call;
 	return NULL;
-}
-
-/* How much a call that should move a whole buffer has moved, if that is only a part. */
-static uint64_t part_moved(registers regs)
-{
-	long number = (long)CALL_MADE(regs), result = (long)CALL_RESULT(regs);
-	bool moves_all = number == SYS_write || number == SYS_sendto;
-	return moves_all && result > 0 && (uint64_t)result < CALL_ARGUMENT(regs, 2) ? result : 0;
-}
-
-static bool was_cut_short(registers regs)
-{
-	return call_of(regs) && ((long)CALL_RESULT(regs) == -EINTR || part_moved(regs));
 }
 
 static bool is_ignored(const struct task *task, int signo)
@@ -87,6 +78,34 @@ static void cancel(struct task *task)
 	task->errand = ERRAND_NONE;
 }
 
+/* Only a transfer has a positive result while it is unfinished. */
+static long moved_so_far(const struct task *task)
+{
+	return MAX((long)CALL_RESULT(task->saved_registers), 0);
+}
+
+/* Sends the thread back to move what its saved call has left. False if that is nothing. */
+static bool begin_rest(struct task *task)
+{
+	registers regs = task->saved_registers;
+	struct system_call call, rest;
+	if (!runs_native_code(&regs) || !machine_read_call(&regs, &call) ||
+	    !transfer_find_rest(task->tid, &call, &rest))
+		return false;
+	machine_call_again(&regs, &rest);
+	task_set_registers(task, &regs);
+	task->errand = ERRAND_RESTART_ENTRY;
+	return true;
+}
+
+static void begin_again(struct task *task)
+{
+	registers regs = task->saved_registers;
+	CALL_RESULT(regs) = -ERESTARTNOHAND;
+	task_set_registers(task, &regs);
+	task->errand = ERRAND_RESTART_ENTRY;
+}
+
 void restart_at_stop(struct task *task, int signo)
 {
 	if (task->errand == ERRAND_RESTART_ENTRY) {
@@ -99,69 +118,74 @@ void restart_at_stop(struct task *task, int signo)
 		return;
 	task->errand = ERRAND_NONE;
 	registers regs;
-	if (!task_get_registers(task, &regs) || !was_cut_short(regs) ||
-	    (signo && !is_ignored(task, signo)))
+	if (!task_get_registers(task, &regs) || (long)CALL_MADE(regs) < 0)
 		return;
-	if (!is_again)
-		task->deadline_ns = deadline_of(task, regs);
+	bool has_failed = call_of(regs) && (long)CALL_RESULT(regs) == -EINTR;
+	if ((!has_failed && (long)CALL_RESULT(regs) <= 0) || (signo && !is_ignored(task, signo)))
+		return;
 	task->saved_registers = regs;
-	CALL_RESULT(regs) = -ERESTARTNOHAND;
-	task_set_registers(task, &regs);
-	task->errand = ERRAND_RESTART_ENTRY;
+	if (!is_again)
+		task->deadline_ns = has_failed ? deadline_of(task, regs) : 0;
+	if (has_failed)
+		begin_again(task);
+	else
+		begin_rest(task);
 }
 
-static void ask_for_the_rest(const struct task *task, registers *regs)
+static void shorten_timeout(const struct task *task, registers regs)
 {
 	const struct call *call = call_of(task->saved_registers);
-	uint64_t moved = part_moved(task->saved_registers);
-	CALL_ARGUMENT(*regs, 1) += moved;
-	CALL_ARGUMENT(*regs, 2) -= moved;
-	if (!task->deadline_ns)
-		return;
 	int64_t left_ns = MAX(task->deadline_ns - clock_ns(CLOCK_MONOTONIC), 0);
 	struct timespec span = timespec_from_ns(left_ns);
 	if (call->timeout == MILLISECONDS)
-		CALL_ARGUMENT(*regs, call->timeout_argument) =
+		CALL_ARGUMENT(regs, call->timeout_argument) =
 			(left_ns + MILLISECOND_NS - 1) / MILLISECOND_NS;
-	else if (space_write(task->process->space, scratch_address(regs), &span, sizeof span))
-		CALL_ARGUMENT(*regs, call->timeout_argument) = scratch_address(regs);
+	else if (space_write(task->process->space, scratch_address(&regs), &span, sizeof span))
+		CALL_ARGUMENT(regs, call->timeout_argument) = scratch_address(&regs);
+	task_set_registers(task, &regs);
 }
 
-/* The program gets its own arguments back, and the result of both parts. */
-static registers as_one_call(const struct task *task, long result)
+/* The program gets its own arguments back, and the result of all the parts. */
+static void end_part(struct task *task, long result)
 {
-	registers regs = task->saved_registers;
-	uint64_t moved = part_moved(regs);
-	CALL_RESULT(regs) = moved ? moved + MAX(result, 0) : (uint64_t)result;
-	return regs;
+	long moved = moved_so_far(task);
+	bool was_interrupted =
+		result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTARTNOHAND);
+	CALL_RESULT(task->saved_registers) = moved ? moved + MAX(result, 0) : result;
+	if (moved && (result > 0 || was_interrupted) && begin_rest(task))
+		return;
+	task_set_registers(task, &task->saved_registers);
+	if (moved)
+		task->errand = ERRAND_RESTART_OVER;
+	else
+		task->errand = result == -EINTR ? ERRAND_RESTART_INTERRUPTED : ERRAND_NONE;
+}
+
+static bool has_returned(const struct task *task)
+{
+	return task->errand == ERRAND_RESTART_INTERRUPTED || task->errand == ERRAND_RESTART_OVER;
 }
 
 void restart_continue_errand(struct task *task)
 {
 	registers regs;
-	if (task->errand == ERRAND_RESTART_INTERRUPTED || !task_get_registers(task, &regs)) {
+	if (has_returned(task) || !task_get_registers(task, &regs)) {
 		task->errand = ERRAND_NONE;
-		return;
-	}
-	if (task->errand == ERRAND_RESTART_ENTRY) {
-		ask_for_the_rest(task, &regs);
+	} else if (task->errand == ERRAND_RESTART_ENTRY) {
+		if (task->deadline_ns)
+			shorten_timeout(task, regs);
 		task->errand = ERRAND_RESTART_EXIT;
 	} else {
-		regs = as_one_call(task, (long)CALL_RESULT(regs));
-		task->errand = (long)CALL_RESULT(regs) == -EINTR ? ERRAND_RESTART_INTERRUPTED
-								 : ERRAND_NONE;
+		end_part(task, (long)CALL_RESULT(regs));
 	}
-	task_set_registers(task, &regs);
 }
 
 bool restart_end_errand(struct task *task)
 {
 	/* The kernel can make a call again by itself, but not go on with half of one. */
-	if (task->errand == ERRAND_RESTART_ENTRY && !part_moved(task->saved_registers))
-		task->errand = ERRAND_NONE;
-	if (task->errand == ERRAND_RESTART_INTERRUPTED)
-		task->errand = ERRAND_NONE;
-	if (task->errand == ERRAND_RESTART_ENTRY)
+	if (task->errand == ERRAND_RESTART_ENTRY && moved_so_far(task))
 		cancel(task);
+	if (task->errand == ERRAND_RESTART_ENTRY || has_returned(task))
+		task->errand = ERRAND_NONE;
 	return task->errand == ERRAND_NONE;
 }

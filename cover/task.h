@@ -17,7 +17,9 @@ enum errand {
 	ERRAND_ACTION_EXIT,
 	ERRAND_RESTART_ENTRY, /* See restart.h. */
 	ERRAND_RESTART_EXIT,
+	/* These two last until the thread's next call. */
 	ERRAND_RESTART_INTERRUPTED,
+	ERRAND_RESTART_OVER, /* A signal that the transfer raised, such as SIGPIPE, must not renew it. */
 };
 
 struct task {

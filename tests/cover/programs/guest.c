@@ -13,6 +13,8 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -156,20 +158,74 @@ static void waits(void)
 	assert(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, -1) < 0 && handled);
 }
 
-static void long_write(void)
+static unsigned char sent[1 << 21], got[sizeof sent];
+
+static void fill_sent(void)
 {
-	static unsigned char sent[1 << 21], got[sizeof sent];
-	int ends[2];
 	for (size_t i = 0; i < sizeof sent; i++)
 		sent[i] = i % 251;
-	assert(!pipe(ends));
+}
+
+static pid_t start_slow_reader(int fd)
+{
+	fill_sent();
 	pid_t reader = fork();
 	for (size_t done = 0; !reader; usleep(3000))
-		if ((done += read(ends[0], got + done, sizeof got - done)) == sizeof got)
+		if ((done += read(fd, got + done, sizeof got - done)) == sizeof got)
 			_exit(memcmp(sent, got, sizeof got) != 0);
+	return reader;
+}
+
+static void long_write(void)
+{
+	int ends[2];
+	assert(!pipe(ends));
+	pid_t reader = start_slow_reader(ends[0]);
 	start_ignored_signals();
 	assert(write(ends[1], sent, sizeof sent) == sizeof sent);
 	reap(reader);
+}
+
+static void long_writev(void)
+{
+	enum { CUT = sizeof sent / 2 + 1 };
+	struct iovec parts[] = { { sent, CUT }, { NULL, 0 }, { sent + CUT, sizeof sent - CUT } };
+	int ends[2];
+	assert(!pipe(ends));
+	pid_t reader = start_slow_reader(ends[0]);
+	start_ignored_signals();
+	assert(writev(ends[1], parts, 3) == sizeof sent);
+	reap(reader);
+}
+
+static void broken_pipe(void)
+{
+	int ends[2];
+	assert(!pipe(ends));
+	signal(SIGPIPE, SIG_IGN);
+	pid_t reader = fork();
+	if (!reader)
+		_exit(read(ends[0], got, 1) != 1);
+	close(ends[0]);
+	ssize_t count = write(ends[1], sent, sizeof sent);
+	assert(count > 0 && count < (ssize_t)sizeof sent);
+	reap(reader);
+}
+
+static void long_receive(void)
+{
+	enum { PIECE = sizeof sent / 32 };
+	int ends[2];
+	assert(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	fill_sent();
+	pid_t writer = fork();
+	for (size_t done = 0; !writer; usleep(3000))
+		if ((done += write(ends[1], sent + done, PIECE)) == sizeof sent)
+			_exit(0);
+	start_ignored_signals();
+	assert(recv(ends[0], got, sizeof got, MSG_WAITALL) == sizeof got);
+	assert(!memcmp(sent, got, sizeof got));
+	reap(writer);
 }
 
 static void stops(void)
@@ -286,7 +342,7 @@ int main(int argc, char **argv)
 		      CASE(threads),	   CASE(children),    CASE(spawned), CASE(waits),
 		      CASE(long_write),	   CASE(stops),	      CASE(traces),  CASE(undumpable),
 		      CASE(thread_execs),  CASE(leaks),	      CASE(lingers), CASE(daemonizes),
-		      CASE(killed_in_fork) };
+		      CASE(killed_in_fork), CASE(long_writev), CASE(long_receive), CASE(broken_pipe) };
 	size_t i = 0;
 	while (argc > 1 && strcmp(cases[i].name, argv[1]) != 0)
 		i++;
