@@ -8,6 +8,7 @@ import subprocess
 
 from versions import ROOT, DiffTest, line_items
 
+TICK_CLOCK = ROOT / "tests/diff/tick_clock.c"
 PROGRAM = """\
 #include <time.h>
 
@@ -38,8 +39,8 @@ class RecordedTest(DiffTest):
     def build(self, text=PROGRAM, *flags):
         self.source, self.program = self.folder / "app.c", self.folder / "app"
         self.source.write_text(text)
-        subprocess.run(["gcc", "-O1", "-g", *flags, "-o", "app", "app.c"], cwd=self.folder,
-                       check=True)
+        subprocess.run(["gcc", "-O1", "-g", *flags, "-o", "app", "app.c", TICK_CLOCK],
+                       cwd=self.folder, check=True)
 
     def record(self, name="profile.pb.gz"):
         self.sleepy("record", "--quiet", "-o", self.folder / name, "--", self.program)
@@ -114,7 +115,7 @@ class RecordedTest(DiffTest):
         self.program = self.folder / "solver"
         for version in ("old", "new"):
             subprocess.run(["gfortran", "-O2", "-g", "-o", self.program,
-                            ROOT / f"examples/solver_{version}.f90"], check=True)
+                            ROOT / f"examples/solver_{version}.f90", TICK_CLOCK], check=True)
             profiles.append(self.record(f"{version}.pb.gz"))
         self.assertRegex(self.sleepy("diff", "--metric", "cpu", *profiles)[0],
                          r"\n\* \+.*solver_new.f90:\d+->\d+ +\(edited\) work = .*2\.01")

@@ -60,8 +60,9 @@ class Cache(FixtureCase):
 
     def test_addresses_of_libc_that_were_never_asked_for(self):
         text = sections(LIBC)[".text"]
-        self.fill(LIBC, range(text.address, text.address + text.size, 4096))
-        others = range(text.address + 1, text.address + text.size, 47)
+        end = text.address + text.size
+        self.fill(LIBC, [*range(text.address, end, 4096), end - 1])
+        others = range(text.address + 1, end, 47)
         self.assertTrue(self.is_answered_from_cache(LIBC, others))
         self.assertEqual(lookup(LIBC, others, env=self.env), lookup(LIBC, others))
 
