@@ -9,6 +9,7 @@
 enum {
 	MOST_LINES = 4000, /* Each adds at most 30 bytes to the file. */
 	MOST_MILLISECONDS = 100,
+	FILES_AT_ANY_SPEED = 16, /* A busy machine must not cost a profile all its fingerprints. */
 	FOLDERS_TO_TRY = 3,
 };
 
@@ -120,7 +121,9 @@ void fingerprints_record(struct profile *profile)
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + MOST_MILLISECONDS * MILLISECOND_NS;
 	ARRAY_FOREACH(file, files) {
 		AUTO(source_text_free) struct source_text text = { 0 };
-		if (clock_ns(CLOCK_MONOTONIC) < deadline && read_source(profile, file, &text))
+		bool has_time = file - files.items < FILES_AT_ANY_SPEED ||
+				clock_ns(CLOCK_MONOTONIC) < deadline;
+		if (has_time && read_source(profile, file, &text))
 			fingerprint_add(profile, file->path, age_of(profile, file, &text), &text,
 					file->lines.items, file->lines.count);
 		free(file->lines.items);

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 
 static struct profile *profile;
 static struct fingerprints prints;
@@ -60,6 +62,29 @@ START_TEST(sampled_lines_keep_three_neighbours_that_are_not_blank)
 	ck_assert_uint_eq(file_print_find(file, 7)->hash, line_hash("hot();"));
 	ck_assert_uint_eq(file_print_find(file, 7)->sketch, line_sketch("hot"));
 	ck_assert_ptr_null(file_print_find(file, 1));
+}
+END_TEST
+
+static time_t stall_seconds;
+
+/* Stands in for the C library's, so that time can leap between any two readings. */
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	static time_t lost;
+	int result = (int)syscall(SYS_clock_gettime, clock, now);
+	now->tv_sec += stall_seconds ? lost += stall_seconds : 0;
+	return result;
+}
+
+START_TEST(a_stalled_machine_still_reads_the_busiest_sources)
+{
+	dprintf(fd, "hot();\n");
+	add_sample("/absent/start.c", 1, 2);
+	add_sample(path, 1, 1);
+	stall_seconds = 1;
+	const struct file_print *file = record();
+	stall_seconds = 0;
+	ck_assert_ptr_nonnull(file_print_find(file, 1));
 }
 END_TEST
 
