@@ -31,21 +31,25 @@ static void examine_preloading(const char *path, const struct load_order *order)
 	const struct dynamic_info *info = &order->files.items[0].info;
 	struct program_traits traits = program_inspect(path);
 	struct stat file;
-	if (info->is_static)
+	if (traits.ignores_preload)
 		print_finding(VERDICT_PROBLEM, "LD_PRELOAD",
-			      "is ignored, since it is statically linked; link it without -static");
-	else if (traits.ignores_preload)
+			      "is ignored, since %s (setuid, setgid, setcap); record a plain copy "
+			      "of it, or record as its "
+			      "owner",
+			      traits.ignores_preload);
+	else if (info->is_static)
 		print_finding(
-			VERDICT_PROBLEM, "LD_PRELOAD",
-			"is ignored, since %s (setuid, setgid, setcap); record a plain copy of it, "
-			"or record as its owner",
-			traits.ignores_preload);
+			VERDICT_NOTE, "LD_PRELOAD",
+			"is ignored, since it is statically linked; 'sleepy record' samples it "
+			"from outside, but cannot count its calls");
 	else if (!info->interpreter)
 		print_finding(VERDICT_NOTE, "LD_PRELOAD",
 			      "this is a library; record a program that loads it");
 	else if (strstr(info->interpreter, "ld-musl"))
 		print_finding(VERDICT_PROBLEM, "LD_PRELOAD",
-			      "it uses musl, and libsleepy.so needs glibc");
+			      "it uses musl, and libsleepy.so needs glibc; 'sleepy record --engine "
+			      "ptrace' "
+			      "samples it from outside");
 	else if (stat(path, &file) == 0 && file.st_mode & (S_ISUID | S_ISGID))
 		print_finding(
 			VERDICT_NOTE, "LD_PRELOAD",

@@ -94,7 +94,7 @@ class Doctor(FormatTest):
     def test_programs_that_ignore_the_preload(self):
         for option in ("-static", "-static-pie"):
             self.assertRegex(self.doctor(self.compile("app", option, SOURCE)),
-                             "PROBLEM LD_PRELOAD .*statically linked")
+                             "note +LD_PRELOAD .*statically linked; 'sleepy record' samples it")
         app = self.compile("app", SOURCE)
         if os.getuid() == 0:
             os.chown(app, 1, 1)
