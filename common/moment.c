@@ -25,6 +25,17 @@ static double age_in_seconds(const char *text)
 	return age;
 }
 
+/* strptime() takes 31 February, which would count as a day in March. */
+static bool is_in_calendar(struct tm date)
+{
+	struct tm noon = { .tm_year = date.tm_year,
+			   .tm_mon = date.tm_mon,
+			   .tm_mday = date.tm_mday,
+			   .tm_hour = 12 };
+	timegm(&noon);
+	return noon.tm_mday == date.tm_mday;
+}
+
 /* NAN if it is not a date or a time of day. */
 static double date_in_seconds(const char *text, time_t now)
 {
@@ -38,9 +49,11 @@ static double date_in_seconds(const char *text, time_t now)
 		date.tm_hour = date.tm_min = date.tm_sec = 0;
 		date.tm_isdst = -1;
 		const char *rest = strptime(text, layouts[i], &date);
-		if (rest && !*rest)
+		if (!rest || !is_in_calendar(date))
+			continue;
+		if (!*rest)
 			return (double)mktime(&date);
-		rest = rest ? strptime(rest, "%z", memset(&zone, 0, sizeof zone)) : NULL;
+		rest = strptime(rest, "%z", memset(&zone, 0, sizeof zone));
 		if (rest && !*rest)
 			return (double)(timegm(&date) - zone.tm_gmtoff);
 	}

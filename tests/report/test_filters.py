@@ -74,7 +74,8 @@ class Filters(SleepyTest):
 
     def test_bad_values(self):
         for option, value in (("--only", "/(/"), ("--focus", ""), ("--only", "file:"),
-                              ("--since", "soon"), ("--source-map", "old")):
+                              ("--since", "soon"), ("--until", "2025-02-29"),
+                              ("--since", "2025-04-31T10:00Z"), ("--source-map", "old")):
             self.assert_fails(["report", option, value, self.path], f"'{value}'", status=2)
 
 
