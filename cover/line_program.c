@@ -63,7 +63,7 @@ static const char *take_string(struct cursor *in)
 	return take_part(in, strnlen(text, in->end - in->at) + 1).is_damaged ? "" : text;
 }
 
-static const char *string_at(struct bytes table, uint64_t offset)
+static const char *string_at(struct elf_bytes table, uint64_t offset)
 {
 	if (offset >= table.size)
 		return "";

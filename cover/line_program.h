@@ -5,7 +5,7 @@
 #include "symbolize/elf_file.h"
 
 struct line_sections {
-	struct bytes line, line_str, str;
+	struct elf_bytes line, line_str, str;
 };
 
 struct line_row {

@@ -57,7 +57,7 @@ static bool claim_sequence(struct planner *planner, struct unit *unit,
 	uint64_t start = unit->lines.rows.items[sequence.first_row].address;
 	struct seen_start *seen;
 	HASH_FIND(hh, planner->starts, &start, sizeof start, seen);
-	if (seen || !debug_info_is_code(unit->info, start, sequence.end))
+	if (seen || !module_dwarf_is_code(unit->info, start, sequence.end))
 		return false;
 	seen = xcalloc(1, sizeof *seen);
 	seen->elf_addr = start;
@@ -164,7 +164,7 @@ static void add_epilogue(struct unit_planner *self, struct instance *owner,
 		return;
 	add_line(self, row, row->line);
 	/* The row may begin with clean-up for exceptions, which a normal return jumps over. */
-	const uint8_t *end = debug_info_code(self->unit->info, owner->end - 2, owner->end);
+	const uint8_t *end = module_dwarf_code(self->unit->info, owner->end - 2, owner->end);
 	struct line_row last = { owner->end - 1, row->file, row->line, true };
 	if (end && last.address > row->address && leaves_frame_and_returns(end))
 		add_line(self, &last, last.line);
@@ -223,7 +223,7 @@ static void plan_unit(struct planner *planner, struct unit *unit)
 	}
 }
 
-static void plan_units(struct planner *planner, struct debug_info *info)
+static void plan_units(struct planner *planner, struct module_dwarf *info)
 {
 	Dwarf_CU *header = NULL;
 	Dwarf_Die die;
@@ -269,8 +269,8 @@ struct plan plan_module(struct elf_file *module, const struct choice *choice, st
 			struct error *problem)
 {
 	struct planner planner = { .choice = choice, .tally = tally };
-	AUTO(debug_info_close) struct debug_info info;
-	if (debug_info_open(&info, module))
+	AUTO(module_dwarf_close) struct module_dwarf info;
+	if (module_dwarf_open(&info, module))
 		plan_units(&planner, &info);
 	TALLY_FOREACH(function, planner.functions)
 		plan_function(&planner, function);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-bool unit_open(struct unit *unit, struct debug_info *info, Dwarf_Die die)
+bool unit_open(struct unit *unit, struct module_dwarf *info, Dwarf_Die die)
 {
 	*unit = (struct unit){ .info = info, .die = die, .top = die };
 	if (!dwarf_hasattr(&die, DW_AT_stmt_list))
@@ -56,7 +56,7 @@ static void add_instance(struct unit *unit, Dwarf_Die *die, bool is_inlined)
 	size_t index = unit->instances.count;
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-		if (!debug_info_is_code(unit->info, start, end))
+		if (!module_dwarf_is_code(unit->info, start, end))
 			continue;
 		range_table_add(&unit->ranges, start, end, index);
 		if (!instance.entry) {
@@ -183,7 +183,7 @@ struct instance *unit_describe(struct unit *unit, size_t index)
 	if (instance->is_described)
 		return instance;
 	instance->is_described = true;
-	struct debug_info *info = unit->info;
+	struct module_dwarf *info = unit->info;
 	struct aliases aliases = { 0 };
 	if (instance->is_inlined) {
 		instance->function = function_of_inlined(info->names, &instance->die);

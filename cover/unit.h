@@ -1,7 +1,7 @@
 /* cover/unit.h: one compilation unit: its rows, and the functions that they belong to. */
 #pragma once
 #include "cover/choice.h"
-#include "cover/debug_info.h"
+#include "cover/module_dwarf.h"
 
 /* A function's own code, or a copy that was inlined. */
 struct instance {
@@ -11,7 +11,7 @@ struct instance {
 
 	/* The rest is filled in by unit_describe(). */
 	bool is_described;
-	const struct function *function;
+	const struct elf_function *function;
 	const char *symbol; /* Mangled; NULL if it has no such name. */
 	const char *path;   /* Where it is declared; NULL if unknown. */
 	unsigned line;
@@ -20,7 +20,7 @@ struct instance {
 };
 
 struct unit {
-	struct debug_info *info;
+	struct module_dwarf *info;
 	Dwarf_Die die; /* With split DWARF this is the skeleton, which has the lines. */
 	Dwarf_Die top; /* What holds the functions. */
 	struct line_program lines;
@@ -30,7 +30,7 @@ struct unit {
 };
 
 /* Reads the rows; false if it has none. Either way the caller closes *unit. */
-bool unit_open(struct unit *unit, struct debug_info *info, Dwarf_Die die);
+bool unit_open(struct unit *unit, struct module_dwarf *info, Dwarf_Die die);
 void unit_close(struct unit *unit);
 
 /* NULL if unknown. */

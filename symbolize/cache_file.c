@@ -98,7 +98,7 @@ static void read_records(struct cache_file *cache)
 struct cache_file *cache_file_open(const struct debug_info *info)
 {
 	struct debug_files files = debug_info_files(info);
-	struct bytes id = files.program->build_id;
+	struct elf_bytes id = files.program->build_id;
 	if (!files.dwarf || files.dwarf->size < LEAST_DEBUG_SIZE || !id.size ||
 	    id.size > LONGEST_BUILD_ID || !cache_is_wanted())
 		return NULL;

@@ -136,7 +136,7 @@ size_t debug_info_lookup(struct debug_info *info, uint64_t elf_addr,
 	size_t located = locate(info, elf_addr, found, until), count = 0;
 	/* A frame without a name ends the chain: its caller still has the right line. */
 	for (; count < located && found[count].function->name.function; count++) {
-		const struct function *function = found[count].function;
+		const struct elf_function *function = found[count].function;
 		frames[count] = (struct source_frame){
 			.function = function->name.function,
 			.signature = function->name.signature,

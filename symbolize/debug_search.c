@@ -11,7 +11,7 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 
 struct search {
-	struct bytes id; /* What the file must carry. Without one, `crc` decides. */
+	struct elf_bytes id; /* What the file must carry. Without one, `crc` decides. */
 	uint32_t crc;
 	const struct elf_file *owner;
 	struct elf_file *found;
@@ -21,13 +21,13 @@ struct search {
 /* A link to a supplement, or in a DWARF 5 supplement its own identity. */
 struct supplement_link {
 	const char *name;
-	struct bytes id;
+	struct elf_bytes id;
 };
 
 static struct supplement_link read_supplement_link(const struct elf_file *file)
 {
 	enum { STANDARD_HEADER = 3 }; /* The version, and which side of the link this is. */
-	struct bytes link = elf_file_section_bytes(file, ".gnu_debugaltlink");
+	struct elf_bytes link = elf_file_section_bytes(file, ".gnu_debugaltlink");
 	bool is_standard = !link.size;
 	if (is_standard)
 		link = elf_file_section_bytes(file, ".debug_sup");
@@ -46,7 +46,7 @@ static bool matches(const struct search *search, const struct elf_file *file)
 {
 	if (!search->id.size)
 		return elf_file_crc(file) == search->crc;
-	struct bytes id = file->build_id.size ? file->build_id : read_supplement_link(file).id;
+	struct elf_bytes id = file->build_id.size ? file->build_id : read_supplement_link(file).id;
 	return id.size == search->id.size && !memcmp(id.data, search->id.data, id.size);
 }
 

@@ -8,7 +8,7 @@
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
 
-int debuginfod_fetch(struct bytes build_id, char **path, struct error *problem)
+int debuginfod_fetch(struct elf_bytes build_id, char **path, struct error *problem)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	if (!urls || !urls[strspn(urls, " ")])

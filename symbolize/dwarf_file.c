@@ -64,7 +64,7 @@ static struct buffer read_section(const struct elf_file *file, const GElf_Shdr *
 	return buffer;
 }
 
-static bool inflate_into(struct buffer out, struct bytes in)
+static bool inflate_into(struct buffer out, struct elf_bytes in)
 {
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
 	bool done =
@@ -74,7 +74,7 @@ static bool inflate_into(struct buffer out, struct bytes in)
 	return done;
 }
 
-static struct buffer unpack(uint32_t method, struct bytes in, uint64_t size)
+static struct buffer unpack(uint32_t method, struct elf_bytes in, uint64_t size)
 {
 	if (size / MAX_RATIO > in.size)
 		return (struct buffer){ 0 };
@@ -95,7 +95,7 @@ static struct buffer load_compressed(const struct elf_file *file, const GElf_Shd
 		const Elf64_Chdr *wide = (void *)packed.data;
 		const Elf32_Chdr *narrow = (void *)packed.data;
 		out = unpack(narrow->ch_type,
-			     (struct bytes){ packed.data + skipped, packed.size - skipped },
+			     (struct elf_bytes){ packed.data + skipped, packed.size - skipped },
 			     skipped == sizeof *wide ? wide->ch_size : narrow->ch_size);
 	}
 	free(packed.data);
@@ -111,9 +111,10 @@ static struct buffer load_gnu_compressed(const struct elf_file *file, const GElf
 		return packed;
 	uint64_t size;
 	memcpy(&size, packed.data + SIZE_AT, sizeof size);
-	struct buffer out = unpack(
-		ELFCOMPRESS_ZLIB,
-		(struct bytes){ packed.data + STREAM_AT, packed.size - STREAM_AT }, be64toh(size));
+	struct buffer out =
+		unpack(ELFCOMPRESS_ZLIB,
+		       (struct elf_bytes){ packed.data + STREAM_AT, packed.size - STREAM_AT },
+		       be64toh(size));
 	free(packed.data);
 	return out;
 }

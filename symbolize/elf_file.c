@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-char *build_id_as_hex(struct bytes id)
+char *build_id_as_hex(struct elf_bytes id)
 {
 	char *hex = xcalloc(id.size + 1, 2);
 	for (size_t i = 0; i < id.size; i++)
@@ -19,7 +19,7 @@ bool elf_file_holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 	return offset <= file->size && size <= file->size - offset;
 }
 
-static struct bytes build_id_in(Elf_Data *notes)
+static struct elf_bytes build_id_in(Elf_Data *notes)
 {
 	GElf_Nhdr note;
 	size_t next = 0, name_at, id_at;
@@ -27,15 +27,15 @@ static struct bytes build_id_in(Elf_Data *notes)
 		const uint8_t *base = notes->d_buf;
 		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
 		    !memcmp(base + name_at, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU))
-			return (struct bytes){ base + id_at, note.n_descsz };
+			return (struct elf_bytes){ base + id_at, note.n_descsz };
 	}
-	return (struct bytes){ 0 };
+	return (struct elf_bytes){ 0 };
 }
 
 /* The section comes first: a detached debug file may keep the segments' old offsets. */
-static struct bytes find_build_id(const struct elf_file *file)
+static struct elf_bytes find_build_id(const struct elf_file *file)
 {
-	struct bytes id =
+	struct elf_bytes id =
 		build_id_in(elf_getdata(elf_file_section(file, ".note.gnu.build-id"), NULL));
 	for (const GElf_Phdr *segment = file->segments; segment->p_type != PT_NULL; segment++) {
 		if (id.size || segment->p_type != PT_NOTE ||
@@ -167,11 +167,11 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 	return NULL;
 }
 
-struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
+struct elf_bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
 {
 	Elf_Data *data = elf_getdata(elf_file_section(file, name), NULL);
-	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
-				   : (struct bytes){ 0 };
+	return data && data->d_buf ? (struct elf_bytes){ data->d_buf, data->d_size }
+				   : (struct elf_bytes){ 0 };
 }
 
 const GElf_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type)

@@ -7,7 +7,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-struct bytes {
+struct elf_bytes {
 	const uint8_t *data;
 	size_t size; /* 0 if there are none. */
 };
@@ -20,7 +20,7 @@ struct elf_file {
 	struct stat status; /* When it was opened. */
 	GElf_Ehdr header;
 	GElf_Phdr *segments; /* Ends with a PT_NULL. */
-	struct bytes build_id;
+	struct elf_bytes build_id;
 };
 
 /* Takes over `fd`, also on failure, which gives NULL. `path` is copied. */
@@ -42,7 +42,7 @@ bool elf_file_has_changed(const struct elf_file *file);
 const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
 /* These give NULL, or no bytes, for a section that is missing or has no contents. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
-struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+struct elf_bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
 
 const GElf_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
 /* How many bytes of the file are loaded from `elf_addr` to the end of its segment. */
@@ -51,7 +51,7 @@ uint64_t elf_file_loaded_size(const struct elf_file *file, uint64_t elf_addr);
 Elf_Data *elf_file_loaded(const struct elf_file *file, uint64_t elf_addr, uint64_t count,
 			  Elf_Type type);
 
-NEVER_NULL char *build_id_as_hex(struct bytes id); /* The caller frees it. */
+NEVER_NULL char *build_id_as_hex(struct elf_bytes id); /* The caller frees it. */
 
 /* The string at `offset`; NULL unless it ends within the table. */
 const char *string_in_table(const Elf_Data *strings, uint64_t offset);

@@ -7,7 +7,7 @@
 
 struct entry {
 	const void *key; /* A DIE's address, a symbol, or a stub's target. */
-	struct function function;
+	struct elf_function function;
 	struct declaration declaration;
 	const struct symbol *confirmed_by;
 	UT_hash_handle hh;
@@ -55,7 +55,8 @@ static bool claim_entry(struct function_names *names, const void *key, struct en
 	return true;
 }
 
-const struct function *function_of_symbol(struct function_names *names, const struct symbol *symbol)
+const struct elf_function *function_of_symbol(struct function_names *names,
+					      const struct symbol *symbol)
 {
 	struct entry *entry;
 	if (claim_entry(names, symbol, &entry)) {
@@ -68,7 +69,8 @@ const struct function *function_of_symbol(struct function_names *names, const st
 	return &entry->function;
 }
 
-const struct function *function_of_stub(struct function_names *names, const struct plt_stub *stub)
+const struct elf_function *function_of_stub(struct function_names *names,
+					    const struct plt_stub *stub)
 {
 	struct entry *entry;
 	if (claim_entry(names, stub->target, &entry)) {
@@ -170,7 +172,7 @@ static struct entry *entry_of_die(struct function_names *names, Dwarf_Die *die, 
 	return entry;
 }
 
-const struct function *function_of_inlined(struct function_names *names, Dwarf_Die *call)
+const struct elf_function *function_of_inlined(struct function_names *names, Dwarf_Die *call)
 {
 	Dwarf_Die origin;
 	bool has_origin = die_follow(call, DW_AT_abstract_origin, &origin);
@@ -231,8 +233,8 @@ static bool symbol_confirms(const struct symbol *symbol, const struct entry *ent
 	       (plain[length] == '.' || !strcmp(plain + length, "_"));
 }
 
-const struct function *function_of_subprogram(struct function_names *names, Dwarf_Die *subprogram,
-					      struct aliases aliases)
+const struct elf_function *function_of_subprogram(struct function_names *names,
+						  Dwarf_Die *subprogram, struct aliases aliases)
 {
 	struct entry *entry = entry_of_die(names, subprogram, subprogram);
 	if (!aliases.count || entry->confirmed_by == aliases.symbols)

@@ -7,7 +7,7 @@
 
 struct function_names;
 
-struct function {
+struct elf_function {
 	struct function_name name;
 	unsigned start_line;
 };
@@ -16,12 +16,13 @@ struct function {
 struct function_names *function_names_new(struct symbol_table *symbols);
 void function_names_free(struct function_names *names);
 
-const struct function *function_of_symbol(struct function_names *names,
-					  const struct symbol *symbol);
-const struct function *function_of_stub(struct function_names *names, const struct plt_stub *stub);
+const struct elf_function *function_of_symbol(struct function_names *names,
+					      const struct symbol *symbol);
+const struct elf_function *function_of_stub(struct function_names *names,
+					    const struct plt_stub *stub);
 
 /* `call` is an inlined subroutine. The name is unknown if its origin is missing. */
-const struct function *function_of_inlined(struct function_names *names, Dwarf_Die *call);
+const struct elf_function *function_of_inlined(struct function_names *names, Dwarf_Die *call);
 /* `aliases` are the symbols that cover the same code. They win where DWARF contradicts them. */
-const struct function *function_of_subprogram(struct function_names *names, Dwarf_Die *subprogram,
-					      struct aliases aliases);
+const struct elf_function *function_of_subprogram(struct function_names *names,
+						  Dwarf_Die *subprogram, struct aliases aliases);

@@ -8,7 +8,7 @@
 /* Bounds the output, and the decoder's memory. Real tables take a few megabytes. */
 enum { MAX_UNPACKED_SIZE = 512 << 20 };
 
-static bool unpack_to(int fd, struct bytes packed)
+static bool unpack_to(int fd, struct elf_bytes packed)
 {
 	AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret state = lzma_stream_decoder(&stream, MAX_UNPACKED_SIZE, 0);
@@ -28,7 +28,7 @@ static bool unpack_to(int fd, struct bytes packed)
 
 struct elf_file *mini_debug_open(const struct elf_file *program, struct error *problem)
 {
-	struct bytes packed = elf_file_section_bytes(program, ".gnu_debugdata");
+	struct elf_bytes packed = elf_file_section_bytes(program, ".gnu_debugdata");
 	if (!packed.size)
 		return NULL;
 	AUTO_CLOSE int fd = memfd_create("mini-debug-info", MFD_CLOEXEC);

@@ -7,7 +7,7 @@ enum { SHORT_STUB = 8, LONG_STUB = 16, BND_PREFIX = 0xf2, PUSH = 0x68 };
 static const uint8_t ENDBR64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
 static const uint8_t JUMP_THROUGH_SLOT[] = { 0xff, 0x25 };
 
-static bool skip(struct bytes *code, const uint8_t *expected, size_t size)
+static bool skip(struct elf_bytes *code, const uint8_t *expected, size_t size)
 {
 	if (code->size < size || memcmp(code->data, expected, size) != 0)
 		return false;
@@ -16,7 +16,7 @@ static bool skip(struct bytes *code, const uint8_t *expected, size_t size)
 	return true;
 }
 
-static bool read_operand(struct bytes code, int32_t *operand)
+static bool read_operand(struct elf_bytes code, int32_t *operand)
 {
 	if (code.size < sizeof *operand)
 		return false;
@@ -111,7 +111,7 @@ bool plt_find_stub(const struct elf_file *file, const struct symbol_table *symbo
 		return false;
 
 	*stub = (struct plt_stub){ .start = header.sh_addr + offset };
-	struct bytes code = { (const uint8_t *)section->d_buf + offset, size };
+	struct elf_bytes code = { (const uint8_t *)section->d_buf + offset, size };
 	skip(&code, ENDBR64, sizeof ENDBR64);
 	skip(&code, &(uint8_t){ BND_PREFIX }, 1);
 	int32_t operand;

@@ -1,4 +1,4 @@
-#include "cover/debug_info.h"
+#include "cover/module_dwarf.h"
 
 #include "common/cleanup.h"
 #include "common/memory.h"
@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static struct bytes section_of(const struct elf_file *file, const char *kind)
+static struct elf_bytes section_of(const struct elf_file *file, const char *kind)
 {
 	AUTO_FREE char *name = xasprintf(".debug_%s", kind);
 	AUTO_FREE char *older_name = xasprintf(".zdebug_%s", kind);
@@ -17,12 +17,12 @@ static struct bytes section_of(const struct elf_file *file, const char *kind)
 			continue;
 		const Elf_Data *data = elf_getdata(section, NULL);
 		if (data && data->d_buf)
-			return (struct bytes){ data->d_buf, data->d_size };
+			return (struct elf_bytes){ data->d_buf, data->d_size };
 	}
-	return (struct bytes){ 0 };
+	return (struct elf_bytes){ 0 };
 }
 
-static void list_code(struct debug_info *info)
+static void list_code(struct module_dwarf *info)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(info->program->elf, section));) {
 		GElf_Shdr header;
@@ -33,9 +33,9 @@ static void list_code(struct debug_info *info)
 	range_table_sort(&info->code);
 }
 
-bool debug_info_open(struct debug_info *info, struct elf_file *program)
+bool module_dwarf_open(struct module_dwarf *info, struct elf_file *program)
 {
-	*info = (struct debug_info){ .program = program };
+	*info = (struct module_dwarf){ .program = program };
 	if (!dwarf_file_is_in(program))
 		info->detached = debug_search_detached(program, &info->problem);
 	struct elf_file *file = info->detached ?: program;
@@ -59,7 +59,7 @@ bool debug_info_open(struct debug_info *info, struct elf_file *program)
 	return true;
 }
 
-void debug_info_close(struct debug_info *info)
+void module_dwarf_close(struct module_dwarf *info)
 {
 	if (info->names) {
 		function_names_free(info->names);
@@ -72,13 +72,13 @@ void debug_info_close(struct debug_info *info)
 	elf_file_close(info->detached);
 }
 
-bool debug_info_is_code(const struct debug_info *info, uint64_t start, uint64_t end)
+bool module_dwarf_is_code(const struct module_dwarf *info, uint64_t start, uint64_t end)
 {
 	const struct range *section = range_table_find(&info->code, start);
 	return section && end <= section->end;
 }
 
-const uint8_t *debug_info_code(const struct debug_info *info, uint64_t start, uint64_t end)
+const uint8_t *module_dwarf_code(const struct module_dwarf *info, uint64_t start, uint64_t end)
 {
 	const struct range *section = range_table_find(&info->code, start);
 	const Elf_Data *data =
