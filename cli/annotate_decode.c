@@ -1,14 +1,14 @@
 #include "cli/annotate_decode.h"
 
+#include "cli/instruction_set.h"
 #include "common/cleanup.h"
 #include "common/optional_library.h"
 #include "formats/names.h"
 
-#include <capstone/capstone.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_INSTRUCTION = 15, LONGEST_FUNCTION = 4 * 1024 * 1024 };
+enum { LONGEST_FUNCTION = 4 * 1024 * 1024 };
 
 #define CAPSTONE_FUNCTIONS(EACH) \
 	EACH(cs_open) EACH(cs_option) EACH(cs_disasm) EACH(cs_free) EACH(cs_strerror) EACH(cs_close)
@@ -68,34 +68,6 @@ static bool find_extent(struct program_file *file, uint64_t elf_addr, struct ext
 	return extent->name != NULL;
 }
 
-static size_t operand_size(const uint8_t *mod_rm)
-{
-	unsigned mode = mod_rm[0] >> 6, base = mod_rm[0] & 7;
-	if (mode == 3)
-		return 1;
-	size_t size = base == 4 ? 2 : 1;
-	if (mode == 0)
-		return size + ((mod_rm[size - 1] & 7) == 5 ? 4 : 0);
-	return size + (mode == 1 ? 1 : 4);
-}
-
-/* Capstone 4 lacks much of AVX-512, which libc's string functions use. Knowing the size of a
- * vector instruction keeps the ones after it in step. 0 for any other kind. */
-static size_t vector_instruction_size(const uint8_t *code)
-{
-	enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62, VZEROUPPER = 0x77 };
-	static const uint8_t with_immediate[] = { 0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6 };
-	if (code[0] != VEX_SHORT && code[0] != VEX_LONG && code[0] != EVEX)
-		return 0;
-	size_t prefix = code[0] == VEX_SHORT ? 2 : code[0] == VEX_LONG ? 3 : 4;
-	unsigned map = code[0] == VEX_SHORT ? 1 : code[1] & 7, opcode = code[prefix];
-	if (map == 1 && opcode == VZEROUPPER)
-		return prefix + 1;
-	bool has_immediate =
-		map == 3 || (map == 1 && memchr(with_immediate, opcode, sizeof with_immediate));
-	return prefix + 1 + operand_size(code + prefix + 1) + has_immediate;
-}
-
 static char *as_bytes(const uint8_t *code, size_t size)
 {
 	char text[LONGEST_INSTRUCTION * 3 + 1] = "";
@@ -109,10 +81,9 @@ static char *as_text(struct program_file *file, const struct extent *extent, con
 	const char *mnemonic = decoded->mnemonic, *target_name = NULL;
 	if (!*decoded->op_str)
 		return xstrdup(mnemonic);
-	char *end;
-	uint64_t target = strtoull(decoded->op_str, &end, 16);
-	bool is_call = strstr(mnemonic, "call");
-	if (!*end && (is_call || (strchr(mnemonic, 'j') && !is_within(file, extent, target))))
+	uint64_t target;
+	enum branch_kind branch = instruction_branch(decoded, &target);
+	if (branch == BRANCH_CALL || (branch == BRANCH_JUMP && !is_within(file, extent, target)))
 		target_name = name_at(file, target);
 	if (!target_name)
 		return xasprintf("%-7s %s", mnemonic, decoded->op_str);
@@ -131,12 +102,12 @@ static bool decode_one(struct program_file *file, const struct extent *extent, c
 		return false;
 	cs_insn *decoded = NULL;
 	size_t count = capstone.cs_disasm(decoder, code, size, instruction->elf_addr, 1, &decoded);
-	size_t vector_size = vector_instruction_size(code);
-	if (count && (!vector_size || vector_size == decoded->size)) {
+	size_t known_size = instruction_known_size(code);
+	if (count && (!known_size || known_size == decoded->size)) {
 		instruction->size = decoded->size;
 		instruction->text = as_text(file, extent, decoded);
 	} else {
-		instruction->size = MAX(vector_size, 1);
+		instruction->size = MAX(known_size, 1);
 		instruction->text = as_bytes(code, instruction->size);
 	}
 	if (count)
@@ -154,10 +125,11 @@ bool decode_function(struct program_file *file, uint64_t elf_addr, instructions 
 	if (!load_capstone(err))
 		return false;
 	csh decoder;
-	cs_err problem = capstone.cs_open(CS_ARCH_X86, CS_MODE_64, &decoder);
+	cs_err problem =
+		capstone.cs_open(instruction_set.architecture, instruction_set.mode, &decoder);
 	if (problem != CS_ERR_OK)
 		return error_set(err, "cannot disassemble: %s", capstone.cs_strerror(problem));
-	capstone.cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	capstone.cs_option(decoder, CS_OPT_SYNTAX, instruction_set.syntax);
 
 	struct instruction next = { .elf_addr = extent.start };
 	while (next.elf_addr - extent.start < LONGEST_FUNCTION &&

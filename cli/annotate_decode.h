@@ -1,11 +1,11 @@
-/* cli/annotate_decode.h: a function's x86-64 instructions, from capstone. */
+/* cli/annotate_decode.h: a function's instructions, from capstone. */
 #pragma once
 #include "cli/resolve_binary.h"
 
 struct instruction {
 	uint64_t elf_addr;
 	size_t size;
-	char *text; /* In AT&T's syntax, with the name of what a call or a far jump goes to. */
+	char *text; /* With the name of what a call or a far jump goes to. */
 };
 
 typedef ARRAY(struct instruction) instructions;

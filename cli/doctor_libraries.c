@@ -4,6 +4,7 @@
 #include "cli/resolve_binary.h"
 #include "common/cleanup.h"
 #include "common/file.h"
+#include "common/platform_x86_64.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@
 #define CACHE_PATH "/etc/ld.so.cache"
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define DEFAULT_FOLDERS \
-	"/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"
+	"/" PLATFORM_LIBRARIES ":/usr/" PLATFORM_LIBRARIES ":/lib64:/usr/lib64:/lib:/usr/lib"
 
 enum { MAX_FILES = 4096, MAX_CACHE_SIZE = 64 << 20 };
 
@@ -68,11 +69,10 @@ static char *expand_tokens(const struct search *search, const char *text, size_t
 	path = real ?: path;
 	AUTO_FREE char *origin =
 		strchr(path, '/') ? xstrndup(path, text_base_name(path) - path - 1) : xstrdup(".");
-	bool is_multiarch = access("/usr/lib/x86_64-linux-gnu", F_OK) == 0;
+	bool is_multiarch = access("/usr/" PLATFORM_LIBRARIES, F_OK) == 0;
 	const char *const tokens[][2] = { { "ORIGIN", origin },
-					  { "LIB",
-					    is_multiarch ? "lib/x86_64-linux-gnu" : "lib64" },
-					  { "PLATFORM", "x86_64" } };
+					  { "LIB", is_multiarch ? PLATFORM_LIBRARIES : "lib64" },
+					  { "PLATFORM", PLATFORM_NAME } };
 	ARRAY(char) expanded = { 0 };
 	while (*text) {
 		const char *value = (char[]){ *text, '\0' };

@@ -1,6 +1,7 @@
 #include "common/paths.h"
 
 #include "common/clock.h"
+#include "common/platform_x86_64.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -100,7 +101,7 @@ static bool find_near(const char *known, const char *name, char path[PATH_MAX])
 					      "../sbin/",
 					      "../lib/",
 					      "../lib64/",
-					      "../lib/x86_64-linux-gnu/" };
+					      ("../" PLATFORM_LIBRARIES "/") };
 	const char *slash = strrchr(known, '/');
 	int folder = slash ? (int)(slash + 1 - known) : 0;
 	for (size_t i = 0; i < COUNT_OF(places); i++)

@@ -52,7 +52,8 @@ static void read_binary(struct shelf *shelf, struct cover_binary *binary, struct
 {
 	if (file->header.e_machine != MACHINE || file->header.e_ident[EI_CLASS] != ELFCLASS64) {
 		if (choice_has_module(shelf->choice, file->path, role))
-			findings_note(shelf->findings, "%s is not x86-64 code", file->path);
+			findings_note(shelf->findings, "%s is not " MACHINE_NAME " code",
+				      file->path);
 		return;
 	}
 	for (const GElf_Phdr *segment = file->segments; segment->p_type != PT_NULL; segment++)

@@ -1,8 +1,7 @@
-#include "common/text.h"
 #include "cover/hooks.h"
+#include "cover/landmarks.h"
 #include "cover/privilege.h"
 #include "cover/x86_64.h"
-#include "symbolize/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,46 +103,9 @@ static void watch_system_calls(struct hooks *hooks, struct code *code)
 	}
 }
 
-struct landmarks {
-	uint64_t debug_state, stop_the_world;
-	bool has_libc_start;
-};
-
-static void note_landmarks(const struct elf_file *module, const char *table,
-			   struct landmarks *found)
+static void hook_segment(struct hooks *hooks, struct code code, struct landmarks found)
 {
-	Elf_Scn *section = elf_file_section(module, table);
-	GElf_Shdr header;
-	if (!section || !gelf_getshdr(section, &header))
-		return;
-	Elf_Data *symbols = elf_getdata(section, NULL);
-	const Elf_Data *names = elf_getdata(elf_getscn(module->elf, header.sh_link), NULL);
-	GElf_Sym symbol;
-	for (int i = 0; names && gelf_getsym(symbols, i, &symbol); i++) {
-		const char *name = string_in_table(names, symbol.st_name);
-		if (!name || symbol.st_shndx == SHN_UNDEF ||
-		    GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
-			continue;
-		if (!strcmp(name, "_dl_debug_state"))
-			found->debug_state = symbol.st_value;
-		else if (!strcmp(name, "__libc_start_main"))
-			found->has_libc_start = true;
-		else if (text_starts_with(name, "_ZN11__sanitizer12StopTheWorldE") &&
-			 !strchr(name, '.'))
-			found->stop_the_world = symbol.st_value;
-	}
-}
-
-/* A program that needs no loader brings its own C library, or runtime. */
-static bool is_static_program(const struct elf_file *module)
-{
-	return !elf_file_segment(module, PT_INTERP) && module->header.e_type == ET_EXEC;
-}
-
-static void hook_segment(struct hooks *hooks, struct code code, struct landmarks found,
-			 bool makes_system_calls)
-{
-	if (makes_system_calls)
+	if (found.makes_system_calls)
 		watch_system_calls(hooks, &code);
 	hooks->system_call_addr =
 		hooks->system_call_addr ?: find_bytes(&code, code.start, "\x0f\x05", 2);
@@ -163,13 +125,9 @@ static void hook_segment(struct hooks *hooks, struct code code, struct landmarks
 struct hooks hooks_find(const struct elf_file *module)
 {
 	struct hooks hooks = { 0 };
-	struct landmarks found = { .debug_state = UINT64_MAX, .stop_the_world = UINT64_MAX };
-	note_landmarks(module, ".dynsym", &found);
-	note_landmarks(module, ".symtab", &found);
-	bool makes_system_calls = found.has_libc_start || is_static_program(module) ||
-				  text_starts_with(text_base_name(module->path), "libpthread");
-	if (!makes_system_calls && found.debug_state == UINT64_MAX &&
-	    found.stop_the_world == UINT64_MAX)
+	struct landmarks found = landmarks_find(module);
+	if (!found.makes_system_calls && found.debug_state == NO_LANDMARK &&
+	    found.stop_the_world == NO_LANDMARK)
 		return hooks;
 	for (const GElf_Phdr *segment = module->segments; segment->p_type != PT_NULL; segment++) {
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
@@ -179,7 +137,7 @@ struct hooks hooks_find(const struct elf_file *module)
 		uint64_t spare = segment->p_memsz == size ? start + size : INT64_MAX;
 		if (data)
 			hook_segment(&hooks, (struct code){ data->d_buf, start, size, spare },
-				     found, makes_system_calls);
+				     found);
 	}
 	return hooks;
 }

@@ -105,9 +105,11 @@ static uint64_t clone_flags(const struct task *parent)
 	uint64_t flags = 0;
 	if (!task_get_registers(parent, &regs) || !runs_native_code(&regs))
 		return 0;
+#ifdef SYS_vfork
 	if (CALL_MADE(regs) == SYS_vfork)
-		flags = CLONE_VM;
-	else if (CALL_MADE(regs) == SYS_clone)
+		return CLONE_VM;
+#endif
+	if (CALL_MADE(regs) == SYS_clone)
 		flags = CALL_ARGUMENT(regs, 0);
 	else if (CALL_MADE(regs) == SYS_clone3)
 		space_read(parent->process->space, CALL_ARGUMENT(regs, 0), &flags, sizeof flags);
