@@ -27,18 +27,15 @@ const char *diff_noise_note(const struct diff *diff)
 			       : "The numbers of calls are exact, so every change counts.";
 	if (isnan(diff->whole.margin))
 		return "These profiles do not say how many samples they took, so noise cannot be "
-		       "told "
-		       "from change. A folder of runs on either side would show it.";
+		       "told from change. A folder of runs on either side would show it.";
 	if (has_runs)
 		return "A significant change exceeds both sampling noise and the variation between "
 		       "runs (95%, allowing for the number of rows). That does not cover a "
-		       "machine's "
-		       "drift from one side to the other, unless old and new runs took turns.";
+		       "machine's drift from one side to the other, unless old and new runs took "
+		       "turns.";
 	return "A significant change exceeds sampling noise (95%, allowing for the number of "
-	       "rows). "
-	       "That does not cover a machine's own drift, which can be larger; a folder of runs "
-	       "on "
-	       "either side shows the variation between runs.";
+	       "rows). That does not cover a machine's own drift, which can be larger; a folder "
+	       "of runs on either side shows the variation between runs.";
 }
 
 static void warn_of_side(struct diff *diff, const struct table *table)

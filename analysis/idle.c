@@ -52,8 +52,8 @@ static enum wait wait_of(const struct profile *profile, const struct sample *sam
 	static const char for_event[] =
 		" nanosleep clock_nanosleep restart_syscall poll ppoll select pselect6 epoll_wait "
 		"epoll_pwait epoll_pwait2 accept accept4 read readv recvfrom recvmsg recvmmsg "
-		"msgrcv "
-		"mq_timedreceive semop semtimedop io_uring_enter io_getevents blocked stopped ";
+		"msgrcv mq_timedreceive semop semtimedop io_uring_enter io_getevents blocked "
+		"stopped ";
 	const char *state = sample_label(sample, "state");
 	if (is_word_of(state, for_others))
 		return waits_for_lock(profile, sample) ? WAIT_NONE : WAIT_FOR_OTHERS;

@@ -28,9 +28,9 @@ struct ranking_options {
 struct row {
 	const char *function, *file;
 	int64_t line; /* For a function, its first. 0 if unknown. */
-	const char *
-		name; /* Of the class, module, thread, process, state or label. Else, the module. */
-	int64_t id;   /* Of the thread or process. */
+	/* Of the class, module, thread, process, state or label. Else, the module. */
+	const char *name;
+	int64_t id;	   /* Of the thread or process. */
 	uint64_t offset;   /* In the module's file, for an address or an unknown line; else 0. */
 	uint32_t location; /* One of the row's frames, if it is of frames. */
 

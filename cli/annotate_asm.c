@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_INLINED = 64 };
-
 /* The function's code in one binary. Where it was inlined, that is its callers' code. */
 struct listing {
 	uint32_t mapping;

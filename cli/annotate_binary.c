@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_INLINED = 64 };
-
 static bool has_line(struct program_file *file, uint64_t elf_addr, int64_t line)
 {
 	struct source_frame frames[MOST_INLINED];

@@ -1,12 +1,13 @@
 /* The columns that source and instructions share. */
 #include "cli/annotate.h"
 #include "cli/quantity.h"
-#include "cli/row_text.h"
+#include "cli/row_numbers.h"
 #include "common/cleanup.h"
+#include "common/text.h"
 
 #include <string.h>
 
-enum { VALUE_COLUMN = 9, TAB_STOP = 4, SHORT_FUNCTION = 80, HOT_PERCENT = 5 };
+enum { VALUE_COLUMN = 9, SHORT_FUNCTION = 80, HOT_PERCENT = 5 };
 
 static void print_state(const struct scene *scene, const char *recorded)
 {
@@ -78,17 +79,6 @@ void annotate_column_titles(const struct annotate_view *view, const char *rest)
 	print_columns(&view->scene->terminal, titles, STYLE_DIM, "", rest, STYLE_DIM);
 }
 
-static char *without_tabs(const char *text)
-{
-	char *copy = xcalloc(strlen(text) + 1, TAB_STOP), *end = copy;
-	for (; *text; text++) {
-		size_t count = *text == '\t' ? TAB_STOP - (end - copy) % TAB_STOP : 1;
-		memset(end, *text == '\t' ? ' ' : *text, count);
-		end += count;
-	}
-	return copy;
-}
-
 void annotate_row(const struct annotate_view *view, struct cost cost, const char *margin,
 		  const char *text, enum style style)
 {
@@ -104,7 +94,7 @@ void annotate_row(const struct annotate_view *view, struct cost cost, const char
 			calls ? quantity_of(calls, "count").text : "",
 			calls ? quantity_per_call(metric, cost.total, calls).text : "",
 		});
-	AUTO_FREE char *shown = without_tabs(text);
+	AUTO_FREE char *shown = text_without_tabs(text);
 	bool is_hot = percent >= HOT_PERCENT;
 	print_columns(&view->scene->terminal, numbers, is_hot ? STYLE_BAR : STYLE_PLAIN, margin,
 		      shown, is_hot ? STYLE_BOLD : style);

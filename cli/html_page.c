@@ -26,12 +26,8 @@ json_t *page_text(const char *text)
 __attribute__((format(printf, 1, 0))) static json_t *format_text(const char *format,
 								 va_list arguments)
 {
-	char *text;
-	if (vasprintf(&text, format, arguments) < 0)
-		text = xstrdup("");
-	json_t *string = page_text(text);
-	free(text);
-	return string;
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	return page_text(text);
 }
 
 json_t *page_format(const char *format, ...)

@@ -11,7 +11,6 @@ enum {
 	LINES_AROUND = 12,
 	LINES_TO_START = 200, /* A function that starts further up is not shown from its start. */
 	LINE_BYTES = 400,
-	TAB_WIDTH = 4,
 };
 
 void html_source_want(struct page_file *file, int64_t line, int64_t start_line)
@@ -32,15 +31,8 @@ static int compare_ranges(const void *left, const void *right)
 
 static json_t *line_text(const char *text)
 {
-	char line[LINE_BYTES + TAB_WIDTH + sizeof "..."], *end = line;
-	for (; *text && end < line + LINE_BYTES; text++) {
-		if (*text != '\t')
-			*end++ = *text;
-		else
-			end = mempcpy(end, "        ", TAB_WIDTH - (end - line) % TAB_WIDTH);
-	}
-	stpcpy(end, *text ? "..." : "");
-	return page_text(line);
+	AUTO_FREE char *line = text_without_tabs(text);
+	return page_format("%.*s%s", LINE_BYTES, line, strlen(line) > LINE_BYTES ? "..." : "");
 }
 
 /* With nothing left in it that has a meaning in a URL. */

@@ -14,8 +14,6 @@
 
 #define ADVICE "warning=to name the bare addresses, add --binary FILE"
 
-enum { MAX_INLINED_FRAMES = 64 };
-
 struct resolver {
 	const struct profile *from;
 	struct profile *into;
@@ -143,7 +141,7 @@ static bool symbolise(struct resolver *resolver, uint32_t index)
 	    module_has_only_exports(file->module))
 		return false;
 
-	struct source_frame frames[MAX_INLINED_FRAMES];
+	struct source_frame frames[MOST_INLINED];
 	size_t count = module_lookup(file->module, elf_addr, frames, COUNT_OF(frames));
 	if (!is_bare(from, &location) && !adds_source(resolver, index, frames, count))
 		return false;

@@ -4,6 +4,8 @@
 #include "symbolize/module.h"
 #include "unwind/elf_image.h"
 
+enum { MOST_INLINED = 64 }; /* Room for the frames at one address. */
+
 /* Read the first four fields freely. */
 struct program_file {
 	char *path;

@@ -1,6 +1,6 @@
-/* The numbers at the start of a row: share, margin, bar, amounts, self time and calls. */
+#include "cli/row_numbers.h"
+
 #include "cli/quantity.h"
-#include "cli/row_text.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "cli/row_text.h"
 
 #include "analysis/ownership.h"
+#include "cli/row_numbers.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/text.h"

@@ -1,6 +1,7 @@
 #include "analysis/call_tree.h"
 #include "cli/quantity.h"
 #include "cli/reading.h"
+#include "cli/row_numbers.h"
 #include "cli/row_text.h"
 #include "common/cleanup.h"
 

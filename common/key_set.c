@@ -1,5 +1,5 @@
-/* Open addressing, with the keys packed into blocks. Reading a profile is mostly this, and with
- * uthash's chains and its allocation for each entry it took twice as long. */
+/* Open addressing, with the keys packed into blocks. Reading a profile is mostly this, so it
+ * does without uthash's chains and its allocation for each entry. */
 #include "common/key_set.h"
 
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/numbers.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define NEVER_NULL __attribute__((returns_nonnull))
@@ -14,6 +15,8 @@ NEVER_NULL void *xmemdup(const void *bytes, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
+NEVER_NULL __attribute__((format(printf, 1, 0))) char *xvasprintf(const char *format,
+								  va_list arguments);
 
 /* An array that starts zeroed and whose owner frees `items`. Growing moves the items. */
 #define ARRAY(type)                     \

@@ -74,6 +74,18 @@ char *text_for_terminal(const char *text)
 	return copy;
 }
 
+char *text_without_tabs(const char *text)
+{
+	enum { TAB_STOP = 4 };
+	char *copy = xcalloc(strlen(text) + 1, TAB_STOP), *end = copy;
+	for (; *text; text++) {
+		size_t count = *text == '\t' ? TAB_STOP - (end - copy) % TAB_STOP : 1;
+		memset(end, *text == '\t' ? ' ' : *text, count);
+		end += count;
+	}
+	return copy;
+}
+
 const char *text_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -10,6 +10,8 @@ bool text_is_utf8(const char *text);
 NEVER_NULL char *text_as_utf8(const char *text);
 /* Whatever a terminal would obey rather than show is spelled out, such as \x1b or \u202e. */
 NEVER_NULL char *text_for_terminal(const char *text);
+/* Spaces fill up to every fourth column. */
+NEVER_NULL char *text_without_tabs(const char *text);
 
 /* What follows the last slash, within `path`. */
 const char *text_base_name(const char *path);

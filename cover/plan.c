@@ -1,14 +1,10 @@
 #include "cover/plan.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "cover/unit.h"
 #include "cover/x86_64.h"
 #include "symbolize/problem.h"
-
-struct seen_start {
-	uint64_t elf_addr;
-	UT_hash_handle hh;
-};
 
 /* One function of the source, for all its clones, inlined copies and variants of a constructor. */
 struct source_function {
@@ -25,7 +21,7 @@ struct planner {
 	const struct choice *choice;
 	struct tally *tally;
 	struct plan plan;
-	struct seen_start *starts;
+	struct key_set starts; /* Of the sequences so far. */
 	struct source_function *functions;
 };
 
@@ -55,14 +51,8 @@ static bool claim_sequence(struct planner *planner, struct unit *unit,
 			   struct line_sequence sequence)
 {
 	uint64_t start = unit->lines.rows.items[sequence.first_row].address;
-	struct seen_start *seen;
-	HASH_FIND(hh, planner->starts, &start, sizeof start, seen);
-	if (seen || !module_dwarf_is_code(unit->info, start, sequence.end))
-		return false;
-	seen = xcalloc(1, sizeof *seen);
-	seen->elf_addr = start;
-	HASH_ADD(hh, planner->starts, elf_addr, sizeof start, seen);
-	return true;
+	return module_dwarf_is_code(unit->info, start, sequence.end) &&
+	       key_set_add(&planner->starts, &start, sizeof start).is_new;
 }
 
 static bool is_file_chosen(struct unit_planner *self, uint32_t file)
@@ -275,7 +265,7 @@ struct plan plan_module(struct elf_file *module, const struct choice *choice, st
 	TALLY_FOREACH(function, planner.functions)
 		plan_function(&planner, function);
 	HASH_FREE_ALL(planner.functions, free_function);
-	HASH_FREE_ALL(planner.starts, free);
+	key_set_free(&planner.starts);
 	if (planner.plan.probes.count)
 		qsort(planner.plan.probes.items, planner.plan.probes.count, sizeof(struct probe),
 		      by_address);

@@ -1,35 +1,24 @@
 #include "cover/scan.h"
 
 #include "common/cleanup.h"
+#include "common/maps_line.h"
 #include "common/text.h"
 #include "cover/x86_64.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdio.h>
 
-struct mapped_file {
-	uint64_t start, file_offset, inode;
-	char *path;
-};
-
 /* Only private mappings of code: a trap in a shared one would reach the file. */
-static bool parse_mapping(char *line, struct mapped_file *out)
+static bool parse_mapping(char *line, struct maps_line *out)
 {
-	char *at = strchr(line, ' ');
-	if (!at || strlen(at) < sizeof " rwxp" || at[3] != 'x' || at[4] != 'p')
+	if (!maps_line_parse(line, out) || strcmp(out->rights + 2, "xp") != 0)
 		return false;
-	out->start = strtoull(line, NULL, 16);
-	out->file_offset = strtoull(at + strlen(" rwxp"), &at, 16);
-	out->inode = strtoull(at + 1 + strcspn(at + 1, " "), &at, 10);
-	out->path = at + strspn(at, " ");
-	out->path[strcspn(out->path, "\n")] = '\0';
 	if (text_ends_with(out->path, " (deleted)"))
 		*strrchr(out->path, ' ') = '\0';
 	return out->inode;
 }
 
-static bool find_bias(const struct cover_binary *binary, const struct mapped_file *mapped,
+static bool find_bias(const struct cover_binary *binary, const struct maps_line *mapped,
 		      uint64_t *bias)
 {
 	ARRAY_FOREACH(segment, binary->segments) {
@@ -43,7 +32,7 @@ static bool find_bias(const struct cover_binary *binary, const struct mapped_fil
 	return false;
 }
 
-static bool keep_known_image(struct space *space, const struct mapped_file *mapped)
+static bool keep_known_image(struct space *space, const struct maps_line *mapped)
 {
 	uint64_t bias;
 	ARRAY_FOREACH(image, space->images)
@@ -55,7 +44,7 @@ static bool keep_known_image(struct space *space, const struct mapped_file *mapp
 
 /* A library that has no name any more, or never had one, may still be open. */
 static struct cover_binary *find_open_library(struct shelf *shelf, pid_t tid,
-					      const struct mapped_file *mapped)
+					      const struct maps_line *mapped)
 {
 	AUTO_FREE char *folder = xasprintf("/proc/%d/fd", tid);
 	DIR *entries = opendir(folder);
@@ -70,7 +59,7 @@ static struct cover_binary *find_open_library(struct shelf *shelf, pid_t tid,
 }
 
 static struct cover_binary *find_binary(struct shelf *shelf, pid_t tid,
-					const struct mapped_file *mapped, bool is_command)
+					const struct maps_line *mapped, bool is_command)
 {
 	AUTO_FREE char *program = xasprintf("/proc/%d/exe", tid);
 	AUTO_FREE char *in_its_root = xasprintf("/proc/%d/root%s", tid, mapped->path);
@@ -92,7 +81,7 @@ void scan_space(struct space *space, struct shelf *shelf, pid_t tid, bool is_com
 		image->is_mapped = false;
 	AUTO_FREE char *line = NULL;
 	for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
-		struct mapped_file mapped;
+		struct maps_line mapped;
 		if (!parse_mapping(line, &mapped) || keep_known_image(space, &mapped))
 			continue;
 		struct cover_binary *binary = find_binary(shelf, tid, &mapped, is_command);

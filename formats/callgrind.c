@@ -34,8 +34,8 @@ struct cost {
 struct writer {
 	FILE *out;
 	struct key_set routine_numbers, cost_numbers;
-	struct key_set objects, files,
-		names; /* Each is spelled out once, and a number after that. */
+	/* Each is spelled out once, and a number after that. */
+	struct key_set objects, files, names;
 	ARRAY(struct routine) routines;
 	ARRAY(struct cost) costs;
 	uint32_t *routine_of; /* For each location. */

@@ -1,28 +1,24 @@
 #include "formats/memory_map.h"
 
+#include "common/maps_line.h"
 #include "common/text.h"
 #include "formats/address.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Four times as many as Linux allows a process by default. */
 enum { MAX_RANGES = 262144 };
 
-bool memory_map_add_line(struct memory_map *map, const char *text)
+void memory_map_add_line(struct memory_map *map, char *text)
 {
-	struct mapping mapping = { 0 };
-	char permissions[5] = "";
-	int path_at = 0;
-	sscanf(text, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*u %n", &mapping.start,
-	       &mapping.limit, permissions, &mapping.file_offset, &path_at);
-	if (path_at && permissions[2] == 'x' && map->ranges.count < MAX_RANGES) {
-		mapping.path = profile_string(map->profile, text + path_at);
-		ARRAY_PUSH(map->ranges, (struct code_range){ .mapping = mapping });
-	}
-	return path_at;
+	struct maps_line line;
+	if (!maps_line_parse(text, &line) || line.rights[2] != 'x' ||
+	    map->ranges.count == MAX_RANGES)
+		return;
+	struct mapping mapping = { line.start, line.end, line.file_offset,
+				   profile_string(map->profile, line.path), NULL };
+	ARRAY_PUSH(map->ranges, (struct code_range){ .mapping = mapping });
 }
 
 static int compare_starts(const void *left, const void *right)

@@ -11,8 +11,8 @@ struct memory_map {
 	ranges;
 };
 
-/* Keeps the line if it maps code. Returns false if it is no such line at all. */
-bool memory_map_add_line(struct memory_map *map, const char *text);
+/* Keeps the line if it maps code. */
+void memory_map_add_line(struct memory_map *map, char *text);
 /* After the last line: adds the mappings to the profile, the main program's first. */
 void memory_map_finish(struct memory_map *map);
 void memory_map_free(struct memory_map *map);

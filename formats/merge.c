@@ -19,8 +19,8 @@ struct shared_type {
 
 struct profile_merger {
 	struct profile *into;
-	int64_t *
-		magnitudes; /* For each type, the sum of those of the values; or -1 if too large. */
+	/* For each type, the sum of those of the values; or -1 if too large. */
+	int64_t *magnitudes;
 	struct key_set modules;		   /* The mappings, wherever they were loaded... */
 	ARRAY(uint32_t) mapping_of_module; /* ...and the first of each. */
 };

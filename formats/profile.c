@@ -91,15 +91,11 @@ void profile_add_type(struct profile *profile, const char *name, const char *uni
 
 void profile_add_comment(struct profile *profile, const char *format, ...)
 {
-	char *text;
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return;
 	const char *comment = profile_string(profile, text);
-	free(text);
 	if (key_set_add(&profile->index->comments, &comment, sizeof comment).is_new)
 		ARRAY_PUSH(profile->comments, comment);
 }

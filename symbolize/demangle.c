@@ -1,6 +1,7 @@
 #include "symbolize/demangle.h"
 #include "common/cleanup.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -10,15 +11,10 @@
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 bool is_mangled(const char *symbol)
 {
-	return starts_with(symbol, "_Z") ||
-	       (starts_with(symbol, "_R") && isupper((unsigned char)symbol[2]));
+	return text_starts_with(symbol, "_Z") ||
+	       (text_starts_with(symbol, "_R") && isupper((unsigned char)symbol[2]));
 }
 
 static const char *skip_numbers(const char *suffix)
@@ -36,7 +32,7 @@ static const char *skip_clone_suffix(const char *dot)
 					     ".lto_priv",   ".llvm",	    ".clone",	  ".__uniq",
 					     ".localalias", ".specialized", ".__part" };
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		if (!starts_with(dot, kinds[i]))
+		if (!text_starts_with(dot, kinds[i]))
 			continue;
 		const char *end = skip_numbers(dot + strlen(kinds[i]));
 		if (!*end || *end == '.')
@@ -74,12 +70,12 @@ static const char *skip_inner_parameters(const char *open)
 {
 	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
 	const char *end = skip_parentheses(open);
-	if (!end || starts_with(open, "(anonymous namespace)"))
+	if (!end || text_starts_with(open, "(anonymous namespace)"))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-		if (starts_with(end, qualifiers[i]))
+		if (text_starts_with(end, qualifiers[i]))
 			end += strlen(qualifiers[i]);
-	return *end == '#' || starts_with(end, "::") ? end : NULL;
+	return *end == '#' || text_starts_with(end, "::") ? end : NULL;
 }
 
 /* `f[abi:cxx11](int)::{lambda(char)#1}::operator()` becomes `f::{lambda#1}::operator()`. */
@@ -90,7 +86,7 @@ static void drop_inner_parameters_and_tags(char *name)
 		const char *end = NULL;
 		if (*in == '(' && out > name && out[-1] != ' ')
 			end = skip_inner_parameters(in);
-		else if (starts_with(in, "[abi:") && (end = strchr(in, ']')))
+		else if (text_starts_with(in, "[abi:") && (end = strchr(in, ']')))
 			end++;
 		if (end)
 			in = end;
@@ -112,7 +108,7 @@ static void demangle_cxx(const char *symbol, struct function_name *name)
 	drop_inner_parameters_and_tags(function);
 	/* A thunk's target is printed in full whatever the options. */
 	size_t length = strlen(function);
-	for (char *open = function; starts_with(base, "_ZT") && (open = strchr(open, '('));
+	for (char *open = function; text_starts_with(base, "_ZT") && (open = strchr(open, '('));
 	     open++) {
 		const char *end = skip_parentheses(open);
 		if (end && (!*end || !strcmp(end, " const")))
@@ -125,7 +121,7 @@ static void demangle_cxx(const char *symbol, struct function_name *name)
 /* gfortran writes `__module_MOD_procedure`, with both names in lower case. */
 static char *demangle_fortran(const char *symbol)
 {
-	const char *mark = starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
+	const char *mark = text_starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
 	if (!mark || !islower((unsigned char)symbol[2]) || !mark[5])
 		return NULL;
 	return xasprintf("%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + 5);
@@ -135,7 +131,8 @@ static char *demangle_fortran(const char *symbol)
 static const char *without_internal_prefix(const char *name)
 {
 	static const char prefix[] = "__GI_";
-	return starts_with(name, prefix) && name[strlen(prefix)] ? name + strlen(prefix) : name;
+	return text_starts_with(name, prefix) && name[strlen(prefix)] ? name + strlen(prefix)
+								      : name;
 }
 
 struct function_name demangle(const char *symbol)

@@ -1,8 +1,7 @@
 #include "symbolize/die.h"
+#include "common/hash_table.h"
 #include "common/memory.h"
 #include "symbolize/printable.h"
-
-#include <uthash.h>
 
 struct die_parents {
 	void *key;		   /* The scope's Dwarf_Die.addr. */
@@ -93,14 +92,13 @@ bool die_parent(struct die_parents **cache, Dwarf_Die *die, Dwarf_Die *parent)
 	return false;
 }
 
+static void free_entry(struct die_parents *entry)
+{
+	free(entry->children.items);
+	free(entry);
+}
+
 void die_parents_free(struct die_parents *cache)
 {
-	struct die_parents *entry = cache;
-	HASH_CLEAR(hh, cache);
-	while (entry) {
-		struct die_parents *next = entry->hh.next;
-		free(entry->children.items);
-		free(entry);
-		entry = next;
-	}
+	HASH_FREE_ALL(cache, free_entry);
 }

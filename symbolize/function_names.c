@@ -1,9 +1,9 @@
 #include "symbolize/function_names.h"
 #include "common/cleanup.h"
+#include "common/hash_table.h"
 #include "symbolize/declaration.h"
 
 #include <string.h>
-#include <uthash.h>
 
 struct entry {
 	const void *key; /* A DIE's address, a symbol, or a stub's target. */
@@ -28,16 +28,15 @@ struct function_names *function_names_new(struct symbol_table *symbols)
 	return names;
 }
 
+static void free_entry(struct entry *entry)
+{
+	function_name_free(&entry->function.name);
+	free(entry);
+}
+
 void function_names_free(struct function_names *names)
 {
-	struct entry *entry = names->entries;
-	HASH_CLEAR(hh, names->entries);
-	while (entry) {
-		struct entry *next = entry->hh.next;
-		function_name_free(&entry->function.name);
-		free(entry);
-		entry = next;
-	}
+	HASH_FREE_ALL(names->entries, free_entry);
 	die_parents_free(names->parents);
 	free(names);
 }
