@@ -41,7 +41,7 @@ static const struct call {
 	{ .number = SYS_sendmsg },
 };
 
-static const struct call *call_of(registers regs)
+static const struct call *call_of(thread_registers regs)
 {
 	for (const struct call *call = calls; call < calls + COUNT_OF(calls); call++)
 		if (call->number == (long)CALL_MADE(regs) && runs_native_code(&regs))
@@ -58,7 +58,7 @@ static bool is_ignored(const struct task *task, int signo)
 }
 
 /* When the call began is not known, so the time counts from its first interruption. */
-static int64_t deadline_of(const struct task *task, registers regs)
+static int64_t deadline_of(const struct task *task, thread_registers regs)
 {
 	const struct call *call = call_of(regs);
 	uint64_t argument = CALL_ARGUMENT(regs, call->timeout_argument);
@@ -87,7 +87,7 @@ static long moved_so_far(const struct task *task)
 /* Sends the thread back to move what its saved call has left. False if that is nothing. */
 static bool begin_rest(struct task *task)
 {
-	registers regs = task->saved_registers;
+	thread_registers regs = task->saved_registers;
 	struct system_call call, rest;
 	if (!runs_native_code(&regs) || !machine_read_call(&regs, &call) ||
 	    !transfer_find_rest(task->tid, &call, &rest))
@@ -100,7 +100,7 @@ static bool begin_rest(struct task *task)
 
 static void begin_again(struct task *task)
 {
-	registers regs = task->saved_registers;
+	thread_registers regs = task->saved_registers;
 	CALL_RESULT(regs) = -ERESTARTNOHAND;
 	task_set_registers(task, &regs);
 	task->errand = ERRAND_RESTART_ENTRY;
@@ -117,7 +117,7 @@ void restart_at_stop(struct task *task, int signo)
 	if (task->errand != ERRAND_NONE && !is_again)
 		return;
 	task->errand = ERRAND_NONE;
-	registers regs;
+	thread_registers regs;
 	if (!task_get_registers(task, &regs) || (long)CALL_MADE(regs) < 0)
 		return;
 	bool has_failed = call_of(regs) && (long)CALL_RESULT(regs) == -EINTR;
@@ -132,7 +132,7 @@ void restart_at_stop(struct task *task, int signo)
 		begin_rest(task);
 }
 
-static void shorten_timeout(const struct task *task, registers regs)
+static void shorten_timeout(const struct task *task, thread_registers regs)
 {
 	const struct call *call = call_of(task->saved_registers);
 	int64_t left_ns = MAX(task->deadline_ns - clock_ns(CLOCK_MONOTONIC), 0);
@@ -168,7 +168,7 @@ static bool has_returned(const struct task *task)
 
 void restart_continue_errand(struct task *task)
 {
-	registers regs;
+	thread_registers regs;
 	if (has_returned(task) || !task_get_registers(task, &regs)) {
 		task->errand = ERRAND_NONE;
 	} else if (task->errand == ERRAND_RESTART_ENTRY) {

@@ -29,12 +29,12 @@ void task_leave_process(struct task *task)
 	}
 }
 
-bool task_get_registers(const struct task *task, registers *regs)
+bool task_get_registers(const struct task *task, thread_registers *regs)
 {
 	return ptrace(PTRACE_GETREGS, task->tid, 0, regs) == 0;
 }
 
-void task_set_registers(const struct task *task, const registers *regs)
+void task_set_registers(const struct task *task, const thread_registers *regs)
 {
 	ptrace(PTRACE_SETREGS, task->tid, 0, regs);
 }

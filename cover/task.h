@@ -19,7 +19,8 @@ enum errand {
 	ERRAND_RESTART_EXIT,
 	/* These two last until the thread's next call. */
 	ERRAND_RESTART_INTERRUPTED,
-	ERRAND_RESTART_OVER, /* A signal that the transfer raised, such as SIGPIPE, must not renew it. */
+	ERRAND_RESTART_OVER, /* A signal that the transfer raised, such as SIGPIPE, must not renew
+				it. */
 };
 
 struct task {
@@ -33,7 +34,7 @@ struct task {
 	bool has_had_trap_signal; /* One that was not ours. */
 
 	enum errand errand;
-	registers saved_registers;
+	thread_registers saved_registers;
 	uint64_t saved_mask;
 	int64_t deadline_ns; /* Of a restarted call; 0 for none. */
 	UT_hash_handle hh;
@@ -45,8 +46,8 @@ void task_join(struct task *task, struct traced_process *process);
 void task_leave_process(struct task *task);
 
 /* These take a stopped task, and fail if it has been killed. */
-bool task_get_registers(const struct task *task, registers *regs);
-void task_set_registers(const struct task *task, const registers *regs);
+bool task_get_registers(const struct task *task, thread_registers *regs);
+void task_set_registers(const struct task *task, const thread_registers *regs);
 
 /* Signal masks have bit `signo - 1` for each signal. */
 #define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 /* A thread has one tracer at most. */
-static void make_way_for_tracer(struct tracer *tracer, struct task *task, registers regs)
+static void make_way_for_tracer(struct tracer *tracer, struct task *task, thread_registers regs)
 {
 	uint32_t request = CALL_ARGUMENT(regs, 0);
 	const struct task *target = NULL;
@@ -24,7 +24,7 @@ static void make_way_for_tracer(struct tracer *tracer, struct task *task, regist
 		task->awaited = target->tid;
 }
 
-static bool leaves_root(registers regs, long call)
+static bool leaves_root(thread_registers regs, long call)
 {
 	int count = call == SYS_setuid || call == SYS_setgid	   ? 1
 		    : call == SYS_setreuid || call == SYS_setregid ? 2
@@ -39,7 +39,7 @@ static bool leaves_root(registers regs, long call)
 
 static void take_hook(struct tracer *tracer, struct task *task, struct hook hook, uint64_t bias)
 {
-	registers regs;
+	thread_registers regs;
 	if (!task_get_registers(task, &regs))
 		return;
 	PROGRAM_COUNTER(regs) = bias + hook.resume_addr;
@@ -101,7 +101,7 @@ bool tracer_take_trap(struct tracer *tracer, struct task *task)
 
 static uint64_t clone_flags(const struct task *parent)
 {
-	registers regs;
+	thread_registers regs;
 	uint64_t flags = 0;
 	if (!task_get_registers(parent, &regs) || !runs_native_code(&regs))
 		return 0;

@@ -25,7 +25,7 @@ static void set_mask(const struct task *task, uint64_t mask)
 static bool start_errand(struct task *task, uint64_t mask)
 {
 	const struct traced_process *process = task->process;
-	registers regs;
+	thread_registers regs;
 	if (!task_get_registers(task, &regs))
 		return false;
 	task->saved_registers = regs;
@@ -75,7 +75,7 @@ void trap_signal_continue_errand(struct task *task)
 	task->errand = ERRAND_NONE;
 }
 
-void trap_signal_note_action(struct task *task, registers regs)
+void trap_signal_note_action(struct task *task, thread_registers regs)
 {
 	struct kernel_action action;
 	if ((int)CALL_ARGUMENT(regs, 0) == TRAP_SIGNAL && CALL_ARGUMENT(regs, 1) &&

@@ -11,7 +11,7 @@ void trap_signal_repair(struct task *task);
 void trap_signal_continue_errand(struct task *task);
 
 /* `regs` are those of a call of rt_sigaction that is about to be made. */
-void trap_signal_note_action(struct task *task, registers regs);
+void trap_signal_note_action(struct task *task, thread_registers regs);
 /* For a signal of the program's own. */
 void trap_signal_note_delivery(struct task *task);
 

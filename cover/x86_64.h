@@ -13,7 +13,7 @@ enum { TRAP_BYTE = 0x06, TRAP_SIGNAL = SIGILL, TRAP_CODE = ILL_ILLOPN, MACHINE =
 
 #define MACHINE_NAME "x86-64"
 
-typedef struct user_regs_struct registers;
+typedef struct user_regs_struct thread_registers;
 
 #define PROGRAM_COUNTER(regs) ((regs).rip)
 #define STACK_POINTER(regs) ((regs).rsp)
@@ -27,7 +27,7 @@ typedef struct user_regs_struct registers;
 /* Makes the system call execve, and ends the process with status 127 if that fails. */
 #define EXECVE_CODE "\xb8\x3b\0\0\0\x0f\x05\xbf\x7f\0\0\0\xb8\xe7\0\0\0\x0f\x05"
 
-static inline bool runs_native_code(const registers *regs)
+static inline bool runs_native_code(const thread_registers *regs)
 {
 	return regs->cs == 0x33;
 }
@@ -39,7 +39,7 @@ static inline bool leaves_frame_and_returns(const uint8_t code[2])
 }
 
 /* 64 bytes of stack that hold nothing: below the red zone. */
-static inline uint64_t scratch_address(const registers *regs)
+static inline uint64_t scratch_address(const thread_registers *regs)
 {
 	return (regs->rsp - 128 - 64) & ~UINT64_C(15);
 }
