@@ -6,9 +6,8 @@ import re
 import shutil
 import subprocess
 
-from versions import ROOT, DiffTest, line_items
+from versions import ROOT, TICK_CLOCK, DiffTest, line_items
 
-TICK_CLOCK = ROOT / "tests/diff/tick_clock.c"
 PROGRAM = """\
 #include <time.h>
 

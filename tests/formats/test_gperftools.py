@@ -3,6 +3,7 @@ import gzip
 import struct
 
 from kit import HERE, FormatTest, run
+from support import TICK_CLOCK
 
 MAPS = b"""\
 00010000-00020000 r-xp 00002000 08:01 12    /lib/libc.so.6
@@ -65,7 +66,7 @@ class Heap(FormatTest):
 class RealLibrary(FormatTest):
     def setUp(self):
         super().setUp()
-        self.app = self.compile("spin", "-O1", "-g", HERE / "programs/spin.c")
+        self.app = self.compile("spin", "-O1", "-g", HERE / "programs/spin.c", TICK_CLOCK)
 
     def test_a_cpu_profile(self):
         run(self.app, LD_PRELOAD="libprofiler.so.0", CPUPROFILE=str(self.folder / "cpu"))

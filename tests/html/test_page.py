@@ -3,6 +3,7 @@ import json
 import subprocess
 
 from page import PageTest, Profile, counted
+from support import TICK_CLOCK
 
 SOURCE = "".join(f"\tstatement_{line}();\n" for line in range(1, 201))
 
@@ -180,10 +181,10 @@ class Page(PageTest):
         self.assertEqual(self.each("#source a", "it.href")[0], f"mine://open?at=1&in={path}")
 
     def test_a_recorded_program_whose_source_was_edited_since(self):
-        loop = "  while (clock() < CLOCKS_PER_SEC / 5) {}"
+        loop = "  while (clock() < CLOCKS_PER_SEC / 5) for (volatile int i = 0; i < 1000000; i++) {}"
         text = f"#include <time.h>\nint main(void)\n{{\n{loop}\n  return 0;\n}}\n"
         source, program = self.save(text.encode(), "spin.c"), self.folder / "spin"
-        subprocess.run(["gcc", "-g", "-o", program, source], check=True)
+        subprocess.run(["gcc", "-g", "-o", program, source, TICK_CLOCK], check=True)
         self.sleepy("record", "--quiet", "-o", self.folder / "spin.pb.gz", "--", program)
         source.write_text("/* Two */\n/* more. */\n" + text)
         self.open((self.folder / "spin.pb.gz").read_bytes(), "--focus", "main")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SLEEPY = Path(os.environ.get("BUILD", ROOT / "build")) / "sleepy"
+TICK_CLOCK = ROOT / "tests/report/tick_clock.c"  # For programs that spin to be sampled.
 os.environ["SLEEPY_CACHE"] = "0"  # Nothing is written to the user's home.
 MS = 10**6
 START = ["__libc_start_call_main", "__libc_start_main", "_start"]

@@ -155,6 +155,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, sampled_lines_keep_three_neighbours_that_are_not_blank);
+	tcase_add_test(tests, a_stalled_machine_still_reads_the_busiest_sources);
 	tcase_add_test(tests, only_the_busiest_lines_are_kept);
 	tcase_add_test(tests, only_regular_files_of_bounded_size_are_read);
 	tcase_add_test(tests, cut_comments_and_later_versions_are_passed_over);
