@@ -181,7 +181,7 @@ class Page(PageTest):
         self.assertEqual(self.each("#source a", "it.href")[0], f"mine://open?at=1&in={path}")
 
     def test_a_recorded_program_whose_source_was_edited_since(self):
-        loop = "  while (clock() < CLOCKS_PER_SEC / 5) for (volatile int i = 0; i < 1000000; i++) {}"
+        loop = "  while (clock() < CLOCKS_PER_SEC / 5) for (volatile int i = 1 << 20; i--;) {}"
         text = f"#include <time.h>\nint main(void)\n{{\n{loop}\n  return 0;\n}}\n"
         source, program = self.save(text.encode(), "spin.c"), self.folder / "spin"
         subprocess.run(["gcc", "-g", "-o", program, source, TICK_CLOCK], check=True)

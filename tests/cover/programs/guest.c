@@ -338,11 +338,13 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { CASE(trap_handler),  CASE(ill_handler), CASE(ignored), CASE(blocked),
-		      CASE(threads),	   CASE(children),    CASE(spawned), CASE(waits),
-		      CASE(long_write),	   CASE(stops),	      CASE(traces),  CASE(undumpable),
-		      CASE(thread_execs),  CASE(leaks),	      CASE(lingers), CASE(daemonizes),
-		      CASE(killed_in_fork), CASE(long_writev), CASE(long_receive), CASE(broken_pipe) };
+	} cases[] = {
+		CASE(trap_handler),   CASE(ill_handler), CASE(ignored),	     CASE(blocked),
+		CASE(threads),	      CASE(children),	 CASE(spawned),	     CASE(waits),
+		CASE(long_write),     CASE(stops),	 CASE(traces),	     CASE(undumpable),
+		CASE(thread_execs),   CASE(leaks),	 CASE(lingers),	     CASE(daemonizes),
+		CASE(killed_in_fork), CASE(long_writev), CASE(long_receive), CASE(broken_pipe)
+	};
 	size_t i = 0;
 	while (argc > 1 && strcmp(cases[i].name, argv[1]) != 0)
 		i++;
