@@ -1,11 +1,6 @@
 /* A page of the symbol cache whose checksum is right. */
-#include "tests/fuzz/fuzz.h"
-
-/* The symboliser's inner headers have types of their own by these names. */
-#define bytes elf_bytes
-#define function elf_function
 #include "symbolize/frame_page.h"
-#undef bytes
+#include "tests/fuzz/fuzz.h"
 
 #include <string.h>
 

@@ -1,9 +1,6 @@
 /* A DWARF line program. The input is also the sections that hold its strings. */
-#include "tests/fuzz/fuzz.h"
-
-#define bytes elf_bytes /* The symboliser has a type of its own by this name. */
 #include "cover/line_program.h"
-#undef bytes
+#include "tests/fuzz/fuzz.h"
 
 void fuzz(struct bytes input)
 {
