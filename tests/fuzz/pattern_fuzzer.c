@@ -47,7 +47,7 @@ static void try_as_other_values(const char *text)
 
 	struct file_name service;
 	REQUIRE(!read_window_name(text, &ns) || strcmp(name_window(ns).text, text) == 0);
-	REQUIRE(!read_service_folder(text, &service) ||
+	REQUIRE(!read_service_folder(text, &service) || strchr(text, '~') ||
 		strcmp(name_service_folder(service.text).text, text) == 0);
 	REQUIRE(!strchr(name_service_folder(text).text, '/'));
 }

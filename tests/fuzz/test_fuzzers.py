@@ -16,9 +16,10 @@ class Fuzzers(unittest.TestCase):
     def fuzz(self, name):
         with tempfile.TemporaryDirectory() as folder:
             seeds.write(name, f"{folder}/corpus")
+            # Compared values include addresses, which would make each run another.
             done = subprocess.run(
                 [BUILD / f"sanitized/tests/fuzz/{name}_fuzzer", "corpus", "-seed=1",
-                 f"-runs={RUNS}", "-reload=0", "-timeout=120"],
+                 f"-runs={RUNS}", "-reload=0", "-use_cmp=0", "-timeout=120"],
                 cwd=folder, capture_output=True, text=True, errors="replace",
                 env={"PATH": os.environ["PATH"]})
         self.assertEqual(done.returncode, 0, done.stderr[-6000:])
