@@ -1,5 +1,7 @@
 #include "sampler/libc.h"
 
+#include "sampler/modules.h"
+
 #include <errno.h>
 
 struct libc libc;
@@ -13,6 +15,7 @@ void libc_resolve(void)
 #define RESOLVE(name) all_found &= (libc.name = dlsym(RTLD_NEXT, #name)) != NULL;
 	WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+	all_found &= (modules_find_object = dlsym(RTLD_NEXT, "_dl_find_object")) != NULL;
 #if !__GLIBC_PREREQ(2, 36)
 	/* Until then, dlsym gave the oldest version, which has another timer_t. */
 	libc.timer_create = dlvsym(RTLD_NEXT, "timer_create", "GLIBC_2.3.3");

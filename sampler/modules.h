@@ -6,15 +6,20 @@
 #include <link.h>
 
 struct code_range {
-	uintptr_t start;
+	_Atomic uintptr_t start;
 	_Atomic uintptr_t end; /* 0 in a free slot. */
 	uintptr_t bias;
 	uint64_t identity;
 };
 
+/* _dl_find_object, or NULL before glibc 2.35. It is looked up by name, since a reference, even a
+ * weak one, would keep the library from loading there. */
+struct dl_find_object;
+extern int (*modules_find_object)(void *address, struct dl_find_object *found);
+
 /* Safe in signal context. */
 
-extern uint32_t modules_unloads; /* How many have gone so far. */
+extern _Atomic uint32_t modules_unloads; /* How many have gone so far. */
 
 const struct code_range *modules_find(uintptr_t address);  /* NULL outside every module. */
 bool modules_is_permanent(const struct code_range *range); /* Whether dlclose cannot unmap it. */

@@ -29,12 +29,23 @@ static size_t permanent_count;
 static uint32_t survey;
 static _Atomic uint32_t informed_epoch; /* Of a link that knows the whole table, or 0. */
 static atomic_bool table_lock;
-uint32_t modules_unloads;
+_Atomic uint32_t modules_unloads;
+
+/* The slot may be used again meanwhile, so its bounds count only if nothing was unloaded. */
+static bool holds(const struct code_range *range, uintptr_t address)
+{
+	while (address < range->end && address >= range->start) {
+		uint32_t unloads = modules_unloads;
+		if (address < range->end && address >= range->start && unloads == modules_unloads)
+			return true;
+	}
+	return false;
+}
 
 ON_TICK_PATH const struct code_range *modules_find(uintptr_t address)
 {
 	for (size_t i = 0, count = slot_count; i < count; i++)
-		if (address < ranges[i].end && address >= ranges[i].start)
+		if (holds(&ranges[i], address))
 			return &ranges[i];
 	return NULL;
 }
@@ -85,7 +96,8 @@ static void add(uint64_t fingerprint, const struct loaded_object *object)
 	ranges[slot].bias = module->bias;
 	ranges[slot].identity = module->identity;
 	ranges[slot].end = module->end;
-	card.module_count = slot_count = MAX(slot_count, slot + 1);
+	slot_count = MAX(slot_count, slot + 1);
+	card.module_count = slot_count;
 	card.modules = (uintptr_t)records;
 	card.module_size = sizeof *records;
 	informed_epoch = 0;
@@ -132,15 +144,13 @@ bool modules_end_survey(void)
 	return has_new_file;
 }
 
-#if __GLIBC_PREREQ(2, 35)
-/* Without its version, which would keep the whole library from loading on glibc 2.34. */
-#pragma weak _dl_find_object
-__asm__(".symver _dl_find_object, _dl_find_object@");
+int (*modules_find_object)(void *address, struct dl_find_object *found);
 
+#if __GLIBC_PREREQ(2, 35)
 const struct code_range *modules_discover(uintptr_t address)
 {
 	struct dl_find_object found;
-	if (!_dl_find_object || _dl_find_object((void *)address, &found) != 0 ||
+	if (!modules_find_object || modules_find_object((void *)address, &found) != 0 ||
 	    !page_is_readable((uintptr_t)found.dlfo_map_start))
 		return NULL;
 	const ElfW(Ehdr) *header = found.dlfo_map_start;

@@ -8,10 +8,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent.parent
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 
-# Neither function locks, allocates or is a cancellation point. The rest is data.
+# getauxval neither locks nor allocates, and is no cancellation point. The rest is data.
 ALLOWED_IN_SIGNAL_CONTEXT = {
     "getauxval",
-    "_dl_find_object",
     "_GLOBAL_OFFSET_TABLE_",
     "process",
     "settings",
