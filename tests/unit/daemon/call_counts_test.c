@@ -152,6 +152,8 @@ START_TEST(no_value_of_any_field_gives_a_negative_number)
 			uint32_t kept = *word;
 			for (size_t j = 0; j < COUNT_OF(values); j++) {
 				*word = values[j];
+				/* The next test has more, which would slow every later window. */
+				table->header.probe_count = MIN(table->header.probe_count, 5);
 				table->paths[OUTER].calls++;
 				table->paths[INNER].calls++;
 				AUTO(profile_release) struct profile *profile = next_window();
@@ -161,6 +163,14 @@ START_TEST(no_value_of_any_field_gives_a_negative_number)
 			*word = kept;
 		}
 	}
+}
+END_TEST
+
+START_TEST(an_impossible_number_of_probes_does_no_harm)
+{
+	table->header.probe_count = UINT32_MAX;
+	call_counts_open(&client, table_fd);
+	assert_window("outer 2 50;inner 9 30;");
 }
 END_TEST
 
@@ -174,4 +184,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_path_that_is_its_own_ancestor_is_passed_over);
 	tcase_add_test(tests, a_file_of_another_size_is_refused_with_a_warning);
 	tcase_add_test(tests, no_value_of_any_field_gives_a_negative_number);
+	tcase_add_test(tests, an_impossible_number_of_probes_does_no_harm);
 }
