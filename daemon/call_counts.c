@@ -46,20 +46,33 @@ static bool read_header(int fd, struct call_header *header)
 	       header->path_count <= CALL_MAX_PATHS && header->thread_count <= CALL_MAX_THREADS;
 }
 
-static void describe(struct client *client, const struct call_header *header,
-		     struct call_filter *filter)
+static void describe(struct recording *recording, const struct call_header *header)
 {
-	struct recording *recording = client->recording;
 	if (header->modes & CALL_MODE_HOOKS)
 		recording_comment(recording, "mode", "calls");
 	if (header->modes & CALL_MODE_IMPORTS)
 		recording_comment(recording, "mode", "imports");
 	recording_comment(recording, "clock", call_clock_name(header));
+}
+
+static void take_filter(struct client *client, struct call_filter *filter)
+{
 	filter->only[sizeof filter->only - 1] = filter->except[sizeof filter->except - 1] = '\0';
+	if (client->uid != geteuid() && (function_filter_has_regex(filter->only) ||
+					 function_filter_has_regex(filter->except))) {
+		client_warn(client,
+			    "every function was counted, as another user's collector takes no "
+			    "regular expressions in SLEEPY_ONLY and SLEEPY_EXCEPT; use globs");
+		return;
+	}
 	if (*filter->only)
-		recording_comment(recording, "only", filter->only);
+		recording_comment(client->recording, "only", filter->only);
 	if (*filter->except)
-		recording_comment(recording, "except", filter->except);
+		recording_comment(client->recording, "except", filter->except);
+	struct error problem = { "" };
+	client->origin->filter = function_filter_create(filter->only, filter->except, &problem);
+	if (problem.message[0])
+		client_warn(client, problem.message);
 }
 
 /* Another user's must be in memory, where reading cannot hang. */
@@ -83,11 +96,8 @@ void call_counts_open(struct client *client, int table_fd)
 				    "counters (RLIMIT_FSIZE, RLIMIT_NOFILE, or seccomp)");
 		return;
 	}
-	describe(client, &header, filter);
-	struct error problem = { "" };
-	client->origin->filter = function_filter_create(filter->only, filter->except, &problem);
-	if (problem.message[0])
-		client_warn(client, problem.message);
+	describe(client->recording, &header);
+	take_filter(client, filter);
 	if (header.clock == CALL_CLOCK_CPU_COUNTER)
 		call_clock_start();
 	client->calls = xcalloc(1, sizeof *client->calls);

@@ -25,6 +25,15 @@ static void parse_list(struct pattern_list *list, const char *text, struct error
 	}
 }
 
+bool function_filter_has_regex(const char *list)
+{
+	AUTO_FREE char *next = xstrdup(list);
+	while (comma_list_take(&list, next))
+		if (next[0] == '/')
+			return true;
+	return false;
+}
+
 struct function_filter *function_filter_create(const char *only, const char *except,
 					       struct error *problem)
 {

@@ -117,6 +117,22 @@ START_TEST(an_excluded_function_gives_its_time_to_its_caller_and_is_marked)
 }
 END_TEST
 
+START_TEST(regular_expressions_are_for_the_collectors_own_user)
+{
+	static const struct {
+		bool is_stranger;
+		const char *except, *window;
+	} cases[] = { { false, "/^in+er$/", "outer 2 80;" },
+		      { true, "inn*", "outer 2 80;" },
+		      { true, "inner,/(|)(\\1\\1)*/", "outer 2 50;inner 9 30;" } };
+	client.uid += cases[_i].is_stranger;
+	snprintf(table->filter.except, sizeof table->filter.except, "%s", cases[_i].except);
+	call_counts_open(&client, table_fd);
+	ck_assert(recording_has_comment(client.recording, "warning") == !client.origin->filter);
+	assert_window(cases[_i].window);
+}
+END_TEST
+
 START_TEST(a_path_that_is_its_own_ancestor_is_passed_over)
 {
 	table->paths[INNER].step.parent = INNER;
@@ -181,6 +197,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, an_open_call_has_its_time_so_far_and_not_again);
 	tcase_add_test(tests, time_that_is_less_than_the_overhead_is_none);
 	tcase_add_test(tests, an_excluded_function_gives_its_time_to_its_caller_and_is_marked);
+	tcase_add_loop_test(tests, regular_expressions_are_for_the_collectors_own_user, 0, 3);
 	tcase_add_test(tests, a_path_that_is_its_own_ancestor_is_passed_over);
 	tcase_add_test(tests, a_file_of_another_size_is_refused_with_a_warning);
 	tcase_add_test(tests, no_value_of_any_field_gives_a_negative_number);
