@@ -4,6 +4,8 @@
 #include "daemon/call_chain.h"
 
 enum { MAX_MODULES = 1 << 14, MAX_SYMBOL = 4096 };
+/* A thread fills one probe at a time, so only a false count leaves more than these blank. */
+enum { MAX_BLANK_PROBES = 1024 };
 
 struct known_module {
 	uint64_t identity;
@@ -83,14 +85,16 @@ struct place *call_probes_place(struct call_probes *probes, struct call_code cod
 	return binary ? binary_place(binary, code.address) : NULL;
 }
 
-static struct place *place_probe(struct call_probes *probes, uint32_t index)
+/* False if it is blank. The kind comes first, since the rest is complete only once that is set. */
+static bool read_probe(int fd, uint32_t index, struct call_probe *probe)
 {
-	struct call_probe probe;
-	off_t offset = offsetof(struct call_table, probes) + index * sizeof probe;
-	/* The kind first, since the rest is complete only once that is set. */
-	if (pread(probes->table_fd, &probe, sizeof probe.kind, offset) != sizeof probe.kind ||
-	    !probe.kind || pread(probes->table_fd, &probe, sizeof probe, offset) != sizeof probe)
-		return NULL;
+	off_t offset = offsetof(struct call_table, probes) + index * sizeof *probe;
+	return pread(fd, probe, sizeof probe->kind, offset) == sizeof probe->kind && probe->kind &&
+	       pread(fd, probe, sizeof *probe, offset) == sizeof *probe;
+}
+
+static struct place *place_probe(struct call_probes *probes, struct call_probe probe)
+{
 	if (probe.kind != CALL_PROBE_IMPORT)
 		return call_probes_place(probes, probe.function);
 	char symbol[MAX_SYMBOL] = "";
@@ -103,9 +107,13 @@ static struct place *place_probe(struct call_probes *probes, uint32_t index)
 
 static void place_probes(struct call_probes *probes)
 {
-	size_t kept = 0;
+	size_t kept = 0, blanks = 0;
 	ARRAY_FOREACH(index, probes->unplaced) {
-		probes->functions.items[*index] = place_probe(probes, *index);
+		struct call_probe probe;
+		if (blanks < MAX_BLANK_PROBES && read_probe(probes->table_fd, *index, &probe))
+			probes->functions.items[*index] = place_probe(probes, probe);
+		else
+			blanks++;
 		if (!probes->functions.items[*index])
 			probes->unplaced.items[kept++] = *index;
 		else if (probes->filter)

@@ -4,8 +4,10 @@
 #include "common/clock.h"
 #include "daemon/call_counts.h"
 #include "daemon/export.h"
+#include "daemon/procfs.h"
 #include "tests/unit/suite.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -182,11 +184,21 @@ START_TEST(no_value_of_any_field_gives_a_negative_number)
 }
 END_TEST
 
+static long reads_so_far(void)
+{
+	char text[256] = "";
+	AUTO_CLOSE int fd = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+	ck_assert(read(fd, text, sizeof text - 1) > 0);
+	return atol(procfs_field(text, "syscr:"));
+}
+
 START_TEST(an_impossible_number_of_probes_does_no_harm)
 {
 	table->header.probe_count = UINT32_MAX;
 	call_counts_open(&client, table_fd);
+	long before = reads_so_far();
 	assert_window("outer 2 50;inner 9 30;");
+	ck_assert_int_lt(reads_so_far() - before, CALL_MAX_PROBES / 100);
 }
 END_TEST
 
