@@ -4,21 +4,18 @@
 #include "common/markers.h"
 #include "daemon/call_counts.h"
 #include "daemon/faults.h"
-#include "daemon/observer.h"
+#include "daemon/sample_stack.h"
 #include "daemon/spans.h"
 #include "daemon/state.h"
 #include "daemon/steering.h"
-#include "daemon/unwinder.h"
+#include "daemon/thread_reports.h"
 
 enum {
 	MAX_RECORDS_PER_READ =
 		1 << 16, /* As many as the usual ring holds; then others get a turn. */
-	MAX_THREADS = 1 << 16,
 	MAX_MODULES = 1 << 13,
-	MAX_OMITTED = 1 << 24,
 };
 #define MAX_WEIGHT_NS (3600 * SECOND_NS)
-#define MAX_CLOCK_NS (INT64_C(1) << 60)
 #define FILE_PATIENCE_NS (20 * MILLISECOND_NS)
 
 /* The record as that type, or NULL if it is too short for it. */
@@ -56,147 +53,6 @@ static void take_module(struct client *client, const struct wire_module *module)
 		recording_set_program(client->recording, binary);
 }
 
-/* A time that cannot be, as in another time namespace, gives way to the time of reading. */
-static int64_t time_of(const struct wire_thread *report)
-{
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	return report->time_ns > 0 && report->time_ns <= now_ns ? report->time_ns : now_ns;
-}
-
-/* A thread whose beginning was dropped, or came before this connection, begins now. */
-static struct thread *thread_for(struct client *client, uint32_t tid, int64_t now_ns)
-{
-	struct thread *thread = thread_find(client, tid);
-	if (thread && thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
-		observer_note_hidden(client);
-	if (thread)
-		return thread->is_finished ? NULL : thread;
-	return HASH_COUNT(client->threads) < MAX_THREADS ? thread_begin(client, tid, now_ns, -1)
-							 : NULL;
-}
-
-static void record_start_up(struct thread *thread, const struct wire_thread *report)
-{
-	const struct client *client = thread->client;
-	int64_t cpu_ns = MAX(0, report->cpu_ns - client->born.cpu_ns);
-	int64_t waited_ns =
-		client->born.time_ns ? thread->began_ns - client->born.time_ns - cpu_ns : 0;
-	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_START_UP);
-	ledger_record(&thread->ledger, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns });
-	if (client->has_wall && waited_ns > 0)
-		ledger_record(&thread->ledger,
-			      &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns });
-}
-
-static void begin_thread(struct client *client, const struct wire_thread *report)
-{
-	bool resumed = report->header.flags & WIRE_THREAD_RESUMED;
-	struct thread *thread = resumed ? thread_find(client, report->tid) : NULL;
-	if (!thread && HASH_COUNT(client->threads) < MAX_THREADS) {
-		thread = thread_begin(client, report->tid, time_of(report), report->cpu_ns);
-		thread->sleeps_when_settled = report->sleeps;
-	}
-	if (!thread || thread->is_finished)
-		return;
-	thread_take_report(thread, report);
-	thread->sleeps = -1;
-	if (report->header.flags & WIRE_THREAD_FIRST) {
-		record_start_up(thread, report);
-		recording_reach_back(client->recording, thread->began_ns);
-	} else if (!resumed && !steering_is_paused(client)) {
-		thread->ledger.start_up_ns = MAX(0, report->cpu_ns);
-	}
-}
-
-static void take_report(struct client *client, const struct wire_thread *report)
-{
-	if (report->cpu_ns > MAX_CLOCK_NS)
-		return;
-	if (report->header.type == WIRE_THREAD_BEGIN) {
-		if (!client->origin->counts_calls)
-			begin_thread(client, report);
-		return;
-	}
-	struct thread *thread = thread_find(client, report->tid);
-	if (thread && thread->missed_ns && time_of(report) - thread->missed_ns >= LAST_WORDS_NS)
-		observer_note_hidden(client);
-	if (thread && !thread->is_finished) {
-		thread_take_report(thread, report);
-		if (report->header.type != WIRE_EXEC)
-			thread_end(thread, time_of(report));
-	}
-	if (report->header.type == WIRE_THREAD_END)
-		steering_forget_thread(client, report->tid);
-	if (report->header.type == WIRE_EXEC)
-		client->exec = (struct exec_point){ time_of(report), MAX(0, report->cpu_ns) };
-	if (report->header.type == WIRE_EXIT) {
-		client->is_waiting = report->header.flags & WIRE_EXIT_WAITING;
-		client_finish(client, time_of(report), true);
-	}
-}
-
-static void publish_page(void *client, const struct loaded_module *module, uint64_t elf_addr,
-			 const struct rule_page *page)
-{
-	channel_send_rules(&((struct client *)client)->channel, module->identity,
-			   binary_rules(module->binary), elf_addr, page);
-}
-
-static void load_trace(struct trace *trace, const struct wire_sample *sample)
-{
-	trace->depth = 0;
-	for (uint32_t i = 0; i < sample->frame_count; i++) {
-		if (i == TRACE_INNER && sample->frame_count == TRACE_CAPACITY)
-			trace->depth += sample->omitted;
-		trace_push(trace, sample->frames[i]);
-	}
-}
-
-/* Takes a wire_stack_copy off the front of `rest`. */
-static bool take_copy(struct stack_copy *rest, struct stack_copy *out)
-{
-	const struct wire_stack_copy *copy = (const void *)rest->bytes;
-	if (rest->size < sizeof *copy || copy->size > rest->size - sizeof *copy ||
-	    copy->size % sizeof(uint64_t))
-		return false;
-	*out = (struct stack_copy){ copy->address, copy->size, copy->bytes };
-	rest->bytes = copy->bytes + copy->size;
-	rest->size -= sizeof *copy + copy->size;
-	return true;
-}
-
-/* Returns a reference, or NULL if the sample's parts do not fit in it. */
-static struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample)
-{
-	size_t room = sample->header.size - sizeof *sample,
-	       frames_size = sample->frame_count * sizeof *sample->frames;
-	if (sample->frame_count > TRACE_CAPACITY || frames_size > room ||
-	    sample->omitted > MAX_OMITTED)
-		return NULL;
-	struct client *client = thread->client;
-	struct trace trace;
-	load_trace(&trace, sample);
-	if (!(sample->header.flags & WIRE_SAMPLE_UNFINISHED))
-		return address_space_resolve(&client->space, &trace,
-					     sample->header.flags & WIRE_SAMPLE_ROOTED);
-
-	const struct registers *registers = (const void *)(sample->frames + sample->frame_count);
-	if (room - frames_size < sizeof *registers)
-		return NULL;
-	struct stack_copy rest = { .size = room - frames_size - sizeof *registers,
-				   .bytes = (const void *)(registers + 1) },
-			  copy;
-	struct unwinder unwinder = { .space = &client->space,
-				     .root_sp = thread->root_sp,
-				     .memory_fd = -1,
-				     .on_page = publish_page,
-				     .context = client };
-	if (!take_copy(&rest, &copy) || (sample->header.flags & WIRE_SAMPLE_TWO_STACKS &&
-					 !take_copy(&rest, &unwinder.interrupted)))
-		return NULL;
-	return unwinder_finish(&unwinder, *registers, &copy, &trace);
-}
-
 static void reject(const struct client *client)
 {
 	fault(FAULT_BAD_RECORD, "process %d sent a damaged record", client->pid);
@@ -225,8 +81,9 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 		reject(client);
 		return;
 	}
-	struct thread *thread =
-		client->origin->counts_calls ? NULL : thread_for(client, sample->tid, now_ns);
+	struct thread *thread = client->origin->counts_calls
+					? NULL
+					: thread_for_sample(client, sample->tid, now_ns);
 	if (!thread)
 		return;
 	AUTO_STACK struct stack *stack = file_sample(thread, sample);
@@ -288,7 +145,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_EXIT:
 		take_losses(client, true); /* Before their thread's accounts close. */
 		if (AS(wire_thread, record))
-			take_report(client, AS(wire_thread, record));
+			thread_reports_take(client, AS(wire_thread, record));
 		else
 			reject(client);
 		break;
