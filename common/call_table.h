@@ -4,6 +4,7 @@
  * Entries are only added. Each is complete once its `kind` is set, and refers to earlier ones
  * alone. Entry 0 of each array stays unused. Counters only count since the file was made. */
 #pragma once
+#include "common/cpu_counter_x86_64.h"
 #include "common/wire.h"
 
 #include <stddef.h>
@@ -89,10 +90,3 @@ struct call_table {
 	char names[CALL_NAME_BYTES];
 	struct call_path paths[CALL_MAX_PATHS];
 };
-
-#define CPU_COUNTER_NAME "tsc" /* Among the kernel's clock sources. */
-
-static inline int64_t cpu_counter(void)
-{
-	return (int64_t)__builtin_ia32_rdtsc();
-}

@@ -4,36 +4,9 @@
  * kept for each call, a function may return twice or never, and unwinders find the real caller.
  * The stack and every register but the flags reach the function as they were. The code in between
  * uses no vector register (sampler/sampler.mk). */
+#include "sampler/macros_x86_64.inc"
 
 #define COUNT 16384 /* IMPORT_COUNT */
-
-.macro function name
-	.globl \name
-	.hidden \name
-	.type \name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
-
-.macro save registers:vararg
-	.irp register, \registers
-	push %\register
-	.cfi_adjust_cfa_offset 8
-	.endr
-.endm
-
-.macro restore registers:vararg
-	.irp register, \registers
-	pop %\register
-	.cfi_adjust_cfa_offset -8
-	.endr
-.endm
 
 /* Hand-written callers do not always align the stack. */
 .macro call_aligned function

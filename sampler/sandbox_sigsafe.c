@@ -3,7 +3,6 @@
 #include "common/numbers.h"
 #include "sampler/kernel.h"
 
-#include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -125,7 +124,7 @@ bool sandbox_tolerates(long number, const long arguments[6])
 		if (length == 0)
 			continue;
 		struct seccomp_data call = {
-			(int)number, AUDIT_ARCH_X86_64, (uintptr_t)raw_system_call, { 0 }
+			(int)number, SECCOMP_ARCHITECTURE, (uintptr_t)raw_system_call, { 0 }
 		};
 		memcpy(call.args, arguments, sizeof call.args);
 		uint32_t action =

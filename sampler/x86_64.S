@@ -1,19 +1,7 @@
 /* The parts of sampler/x86_64.h that C cannot express. */
+#include "sampler/macros_x86_64.inc"
+
 #include <sys/syscall.h>
-
-.macro function name
-	.globl \name
-	.hidden \name
-	.type \name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
 
 	.section .text.hot, "ax", @progbits /* See common/tick_path.h. */
 

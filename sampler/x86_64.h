@@ -1,11 +1,13 @@
 /* sampler/x86_64.h: what the sampler needs that is specific to the CPU. Safe in signal context. */
 #pragma once
+#include <linux/audit.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
 enum { PAGE_BYTES = 4096 };
+#define SECCOMP_ARCHITECTURE AUDIT_ARCH_X86_64
 
 typedef void signal_handler(int signo, siginfo_t *info, void *context);
 

@@ -1,30 +1,17 @@
 /* The hooks of -finstrument-functions. Each goes on to the next library's with the stack as it was,
  * since a program's own may look at their return address. */
+#include "sampler/macros_x86_64.inc"
 
 .macro around function
-	push %rdi
-	.cfi_adjust_cfa_offset 8
-	push %rsi
-	.cfi_adjust_cfa_offset 8
-	push %rax
-	.cfi_adjust_cfa_offset 8
+	save rdi, rsi, rax
 	lea 24(%rsp), %rdx
 	mov %rbp, %rcx
 	call \function
-	pop %rax
-	.cfi_adjust_cfa_offset -8
-	pop %rsi
-	.cfi_adjust_cfa_offset -8
-	pop %rdi
-	.cfi_adjust_cfa_offset -8
+	restore rax, rsi, rdi
 .endm
 
 .macro hook name, counter, member
-	.globl \name
-	.type \name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
+exported_function \name
 	endbr64
 	cmpb $0, hooks_are_on(%rip)
 	je 1f
@@ -43,8 +30,7 @@
 	test %r11, %r11
 	jnz 2b
 4:	ret
-	.cfi_endproc
-	.size \name, . - \name
+end \name
 .endm
 
 	.text

@@ -1,15 +1,13 @@
 /* syscall(). A few numbers go to wrap_system_call(). The others jump on to libc with the stack as
  * it was, which calls such as vfork depend on. */
+#include "sampler/macros_x86_64.inc"
+
 #include <sys/syscall.h>
 
 #define NO_PLAIN_FORK 0x80500 /* CLONE_VM | CLONE_FILES | CLONE_SETTLS */
 
 	.text
-	.globl syscall
-	.type syscall, @function
-	.p2align 4
-syscall:
-	.cfi_startproc
+exported_function syscall
 	endbr64
 	.irp number, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack, SYS_execve, SYS_execveat, SYS_exit_group, SYS_fork, SYS_prctl, SYS_seccomp
 	cmp $\number, %edi
@@ -42,7 +40,6 @@ syscall:
 	add $56, %rsp
 	.cfi_adjust_cfa_offset -56
 	ret
-	.cfi_endproc
-	.size syscall, . - syscall
+end syscall
 
 	.section .note.GNU-stack, "", @progbits
