@@ -172,7 +172,7 @@ static void spawn(char **command)
 
 static void *take_steps(void *unused)
 {
-	static void (*plugin_work)(void);
+	static void (*plugin_work)(void) = abort;
 	pthread_t thread;
 #define STEP(name) else if (strcmp(step, name) == 0)
 	for (const char *step; (step = *rest++);) {
