@@ -5,6 +5,7 @@
 #include "sampler/kernel.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 enum { SEARCH_STEP = 1 << 20, MAX_DISTANCE = 1 << 30 };
@@ -67,13 +68,26 @@ static bool patch(const struct patcher *patcher, uint8_t *operand, const void *s
 	return true;
 }
 
+/* A constructor may have opened some of the code for patches of its own. The kernel is asked to add
+ * 0 to a word of each page. */
+static bool has_writable_page(uintptr_t page, size_t size)
+{
+	for (uintptr_t word = page; word < page + size; word += PAGE_BYTES)
+		if (kernel_call(futex, &(uint32_t){ 0 }, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+				FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0)
+			return true;
+	return false;
+}
+
 static bool patch_segment(struct redirection *redirection, uint8_t *code, const uint8_t *end,
 			  int protection)
 {
 	uintptr_t first = redirection->first_slot, page = align_down((uintptr_t)code, PAGE_BYTES);
 	size_t size = (uintptr_t)end - page;
 	struct patcher patcher = { .memory = -1 };
-	patcher.is_writable = kernel_call(mprotect, page, size, protection | PROT_WRITE) == 0;
+	bool is_as_loaded = protection & PROT_WRITE || !has_writable_page(page, size);
+	patcher.is_writable =
+		is_as_loaded && kernel_call(mprotect, page, size, protection | PROT_WRITE) == 0;
 	if (!patcher.is_writable) /* The loader has just had a descriptor too. */
 		patcher.memory =
 			kernel_call(openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);

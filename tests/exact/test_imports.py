@@ -63,6 +63,12 @@ class Imports(ExactTest):
         profile = self.count([self.build("paths.c"), "plugins"], dict(SLEEPY_IMPORTS="one,two"))
         self.assertEqual(paths(profile.profile, "rand_r"), {"one": 5, "two": 500})
 
+    def test_code_that_a_plugin_has_made_writable_stays_so(self):
+        program = self.importer()
+        self.build("self_patching.c", "-shared", "-fPIC", name="one.so")
+        profile = self.count([program], dict(SLEEPY_IMPORTS="one")).profile
+        self.assertEqual(counts(profile)["rand_r"], 25)
+
     def test_exceptions_pass_through(self):
         program = self.build("shapes.cc")
         done = self.count([program], dict(SLEEPY_IMPORTS="*"))
