@@ -23,6 +23,7 @@ void steering_after_fork(void);
 
 /* Ticks for which `keeps` returns 0 count as paused. NULL keeps all. */
 void steering_set_filter(int (*keeps)(void *), void *argument);
+bool steering_filter_lingers(void); /* Whether a tick is still inside one that was removed. */
 uint32_t steering_kept_ticks(void);
 
 /* Call it at each tick. False if it has seen to the tick, so that no sample is to be taken. */

@@ -18,7 +18,7 @@ static bool was_ever_paused;
 static uint32_t pause_epoch;
 static int (*_Atomic filter)(void *);
 static void *filter_argument;
-static _Atomic uint32_t kept_ticks;
+static _Atomic uint32_t filter_calls, kept_ticks; /* The first are those under way. */
 
 static void report_pause(struct link *link)
 {
@@ -117,6 +117,7 @@ bool steering_set_label(const char *key, const char *value)
 
 void steering_after_fork(void)
 {
+	filter_calls = 0;
 	struct link *link = link_current();
 	if (link && was_ever_paused)
 		report_pause(link);
@@ -131,6 +132,20 @@ void steering_set_filter(int (*keeps)(void *), void *argument)
 	filter = keeps;
 }
 
+bool steering_filter_lingers(void)
+{
+	return !filter && filter_calls;
+}
+
+static bool filter_keeps_tick(void)
+{
+	filter_calls++;
+	int (*keeps)(void *) = filter;
+	bool is_kept = !keeps || keeps(filter_argument);
+	filter_calls--;
+	return is_kept;
+}
+
 uint32_t steering_kept_ticks(void)
 {
 	return kept_ticks;
@@ -141,8 +156,7 @@ ON_TICK_PATH bool steering_admits_sample(struct thread *thread, struct link *lin
 {
 	if (was_ever_paused && pause_epoch != link->epoch)
 		report_pause(link);
-	int (*keeps)(void *) = filter;
-	if (is_paused || (keeps && !keeps(filter_argument))) {
+	if (is_paused || (filter && !filter_keeps_tick())) {
 		struct wire_sample sample = { .header = { .size = sizeof sample,
 							  .type = WIRE_SAMPLE,
 							  .flags = WIRE_SAMPLE_PAUSED },

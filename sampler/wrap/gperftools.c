@@ -173,6 +173,8 @@ static void write_or_pass_on(enum wire_span_action action, const char *real_name
 	if (is_ours()) {
 		int saved_errno = enter();
 		write_span(action);
+		while (steering_filter_lingers()) /* The caller may free its argument next. */
+			kernel_call(sched_yield);
 		leave(saved_errno);
 		return;
 	}

@@ -44,6 +44,9 @@ class Gperftools(ProductTest):
         self.run_steps("O1o2S")
         self.assert_holds("b.prof", "first", "second")
 
+    def test_no_filter_runs_after_the_stop(self):
+        self.assertEqual(self.run_steps("D").out, "0\n")
+
     def test_a_path_that_cannot_be_written_fails_at_once(self):
         done = self.run_steps("X")
         self.assertEqual(done.out, "0\n")

@@ -2,7 +2,9 @@
 #include "tests/api/programs/work.h"
 
 #include <gperftools/profiler.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 WORK(first)
@@ -14,6 +16,36 @@ static volatile int is_wanted = 1;
 static int keeps(void *flag)
 {
 	return *(volatile int *)flag;
+}
+
+static atomic_int is_in_filter, has_stopped;
+
+static int dawdles(void *unused)
+{
+	(void)unused;
+	is_in_filter = 1;
+	usleep(300000);
+	return is_in_filter = 0;
+}
+
+static void *compute_until_stopped(void *unused)
+{
+	while (!has_stopped)
+		continue;
+	return unused;
+}
+
+static void stop_during_filter(void)
+{
+	pthread_t thread;
+	ProfilerStartWithOptions("b.prof", &(struct ProfilerOptions){ dawdles, NULL });
+	pthread_create(&thread, NULL, compute_until_stopped, NULL);
+	while (!is_in_filter)
+		usleep(1000);
+	ProfilerStop();
+	printf("%d\n", is_in_filter);
+	has_stopped = 1;
+	pthread_join(thread, NULL);
 }
 
 static void print_state(void)
@@ -38,6 +70,9 @@ int main(int argc, char **argv)
 			break;
 		case 'O':
 			ProfilerStartWithOptions("b.prof", &filtered);
+			break;
+		case 'D':
+			stop_during_filter();
 			break;
 		case 'F':
 			ProfilerFlush();
