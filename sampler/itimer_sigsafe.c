@@ -6,6 +6,8 @@
 
 #include <stdatomic.h>
 
+#define LONGEST_S (INT64_MAX / SECOND_NS - 1) /* The kernel shortens longer times too. */
+
 static atomic_bool itimer_running, itimer_has_run;
 static int64_t tick_period_ns;
 static _Atomic int64_t program_itimer_left_ns, program_itimer_interval_ns;
@@ -17,7 +19,7 @@ static struct timeval timeval_from_ns(int64_t ns)
 
 static int64_t timeval_ns(struct timeval time)
 {
-	return time.tv_sec * SECOND_NS + time.tv_usec * MICROSECOND_NS;
+	return MIN(time.tv_sec, LONGEST_S) * SECOND_NS + time.tv_usec * MICROSECOND_NS;
 }
 
 bool itimer_is_occupied(void)
