@@ -2,6 +2,7 @@
 
 #include "attach/mapped_module.h"
 #include "common/cleanup.h"
+#include "common/maps_line.h"
 #include "daemon/procfs.h"
 
 #include <stdio.h>
@@ -15,28 +16,6 @@ enum {
 	MAX_GUARD = 1 << 20,
 };
 
-struct map_line {
-	struct region region;
-	char rights[5];
-	uint64_t offset, inode;
-	char *path;
-};
-
-static bool parse_line(char *text, struct map_line *line)
-{
-	line->region.start = strtoull(text, &text, 16);
-	line->region.end = strtoull(text + (*text == '-'), &text, 16);
-	if (strlen(text) < sizeof line->rights)
-		return false;
-	snprintf(line->rights, sizeof line->rights, "%s", text + 1);
-	line->offset = strtoull(text + sizeof line->rights, &text, 16);
-	text += strspn(text, " ");
-	line->inode = strtoull(text + strcspn(text, " "), &text, 10);
-	line->path = text + strspn(text, " ");
-	line->path[strcspn(line->path, "\n")] = '\0';
-	return true;
-}
-
 static int compare_address(const void *key, const void *element)
 {
 	uint64_t address = *(const uint64_t *)key;
@@ -49,10 +28,10 @@ static int compare_address(const void *key, const void *element)
 				 compare_address)                                                 \
 		       : NULL)
 
-static bool is_stack(const struct map_line *line, const struct map_line *below)
+static bool is_stack(const struct maps_line *line, const struct maps_line *below)
 {
-	bool has_guard = below->region.end == line->region.start && below->rights[0] == '-' &&
-			 below->region.end - below->region.start <= MAX_GUARD;
+	bool has_guard = below->end == line->start && below->rights[0] == '-' &&
+			 below->end - below->start <= MAX_GUARD;
 	return line->rights[1] == 'w' && !line->inode &&
 	       (has_guard || strcmp(line->path, "[stack]") == 0);
 }
@@ -65,11 +44,13 @@ struct reading {
 	uint64_t header, header_inode; /* The latest mapping of a file's start. */
 };
 
-static void take_code(struct reading *reading, const struct map_line *line)
+static void take_code(struct reading *reading, const struct maps_line *line)
 {
 	struct layout *layout = reading->layout;
-	struct code_mapping mapping = { line->region, line->inode, line->offset, 0 };
-	struct code_mapping *known = FIND(layout->code, line->region.start);
+	struct code_mapping mapping = {
+		{ line->start, line->end }, line->inode, line->file_offset, 0
+	};
+	struct code_mapping *known = FIND(layout->code, line->start);
 	struct mapped_module module;
 	if (known && memcmp(known, &mapping, offsetof(struct code_mapping, module_start)) == 0) {
 		mapping.module_start = known->module_start;
@@ -111,18 +92,18 @@ static void read_map(struct layout *layout)
 		return;
 	pace_begin(&layout->pace);
 	struct reading reading = { .layout = layout };
-	struct map_line line, below = { 0 };
+	struct maps_line line, below = { 0 };
 	AUTO_FREE char *text = NULL;
 	layout->stacks.count = 0;
-	for (size_t room = 0; getline(&text, &room, file) > 0 && parse_line(text, &line);
+	for (size_t room = 0; getline(&text, &room, file) > 0 && maps_line_parse(text, &line);
 	     below = line) {
-		if (line.offset == 0 && line.rights[0] == 'r' &&
+		if (line.file_offset == 0 && line.rights[0] == 'r' &&
 		    (line.inode || line.rights[2] == 'x')) {
-			reading.header = line.region.start;
+			reading.header = line.start;
 			reading.header_inode = line.inode;
 		}
 		if (is_stack(&line, &below))
-			ARRAY_PUSH(layout->stacks, line.region);
+			ARRAY_PUSH(layout->stacks, (struct region){ line.start, line.end });
 		if (line.rights[2] == 'x')
 			take_code(&reading, &line);
 	}
