@@ -1,11 +1,10 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "daemon/memory_file.h"
 #include "formats/pprof.h"
 #include "service/push_parts.h"
 #include "service/push_spool.h"
 #include "tests/unit/suite.h"
-
-#include <sys/mman.h>
 
 #define MINUTE_NS (60 * SECOND_NS)
 
@@ -74,14 +73,16 @@ static void remove_spool(void)
 
 static void add(uid_t uid, int64_t start_unix_ns, int64_t duration_ns, off_t size)
 {
-	AUTO_CLOSE int file = memfd_create("window", 0);
+	AUTO_CLOSE int file = memory_file_create();
+	AUTO_FREE uint8_t *zeros = xcalloc(size, 1);
 	struct window window = { .user.uid = uid,
 				 .service = "app",
 				 .start_unix_ns = start_unix_ns,
 				 .end_unix_ns = start_unix_ns + duration_ns,
 				 .file = file };
 	struct error err;
-	ck_assert(ftruncate(file, size) == 0 && spool_add(&window, &err));
+	ck_assert(memory_file_fill(file, (struct bytes){ zeros, size }, &err) &&
+		  spool_add(&window, &err));
 }
 
 START_TEST(a_full_spool_costs_its_heaviest_user_the_oldest_windows)
