@@ -47,8 +47,10 @@ bool read_service_folder(const char *name, struct file_name *service)
 		at += strlen("%00");
 	}
 	snprintf(service->text + length, sizeof service->text - length, "%s", at);
-	return length > 0 && (!*at || (strlen(at) == HASH_DIGITS + 1 &&
-				       strspn(at + 1, "0123456789abcdef") == HASH_DIGITS));
+	if (!*at)
+		return strcmp(name_service_folder(service->text).text, name) == 0;
+	return at - name > MAX_SPELLED - (int)strlen("%00") && strlen(at) == HASH_DIGITS + 1 &&
+	       strspn(at + 1, "0123456789abcdef") == HASH_DIGITS;
 }
 
 struct file_name name_user_folder(uid_t uid)
