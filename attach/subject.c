@@ -2,13 +2,13 @@
 
 #include "attach/process_facts.h"
 #include "common/cleanup.h"
+#include "common/program_list.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 
-enum { MAX_COMMAND = 1500, FEW_SUBJECTS = 16, PAUSE_DIVISOR = 8 };
+enum { FEW_SUBJECTS = 16, PAUSE_DIVISOR = 8 };
 #define WATCHING_PAUSE_NS (100 * MILLISECOND_NS)
 #define PAUSE_PER_SUBJECT_NS MILLISECOND_NS
 
@@ -49,18 +49,6 @@ static bool has_own_sampler(const struct subject *subject)
 	       process_has_variable(subject->image.pid, assignment, "");
 }
 
-static bool is_chosen(int pid, const char *programs)
-{
-	if (!programs || !*programs)
-		return true;
-	AUTO_FREE char *globs = xstrdup(programs), *name = process_first_argument(pid);
-	for (char *rest = globs, *glob; (glob = strsep(&rest, ","));)
-		if (fnmatch(glob + strspn(glob, " "),
-			    strchr(glob, '/') ? name : text_base_name(name), 0) == 0)
-			return true;
-	return false;
-}
-
 static bool is_ours_to_sample(const struct subject *subject)
 {
 	struct attach_plan *plan = subject->image.plan;
@@ -69,7 +57,8 @@ static bool is_ours_to_sample(const struct subject *subject)
 		return true;
 	if (process_has_loader(pid) && (plan->is_for_static_only || has_own_sampler(subject)))
 		return false;
-	if (!is_chosen(pid, plan->programs))
+	AUTO_FREE char *name = process_first_argument(pid);
+	if (!program_list_chooses(plan->programs, name))
 		return false;
 	/* Its check is put off until here, as most commands start no static program. */
 	struct error unused;
@@ -108,7 +97,7 @@ bool subject_begin(struct subject *subject, struct error *err)
 bool subject_announce(struct subject *subject, struct error *err)
 {
 	struct image *image = &subject->image;
-	char command[MAX_COMMAND] = "";
+	char command[WIRE_MAX_COMMAND] = "";
 	for (char *const *word = image->plan->command; *word; word++)
 		snprintf(command + strlen(command), sizeof command - strlen(command), "%s%s",
 			 word == image->plan->command ? "" : " ", *word);

@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-enum { DEFAULT_HZ = 250, MAX_LABELS = 1000 };
-
 const char record_help[] =
 	"Usage: sleepy record [OPTION...] -- COMMAND [ARGUMENT...]\n"
 	"       sleepy record [OPTION...] --pid PID\n"
@@ -205,9 +203,9 @@ bool record_complete_plan(struct record_request *request, struct error *err)
 	plan->has_wall = !wall || strcmp(wall, "0") != 0;
 	plan->labels = labels ? labels : "";
 	plan->programs = getenv("SLEEPY_PROGRAMS");
-	plan->period_ns = SECOND_NS / DEFAULT_HZ;
-	if (strlen(plan->labels) > MAX_LABELS)
-		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", MAX_LABELS);
+	plan->period_ns = SECOND_NS / WIRE_DEFAULT_HZ;
+	if (strlen(plan->labels) > WIRE_MAX_LABELS)
+		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", WIRE_MAX_LABELS);
 	return !hz || !*hz || set_rate("SLEEPY_HZ", hz, request, err);
 }
 

@@ -14,6 +14,8 @@ enum {
 	WIRE_LABEL_BYTES = 500,
 	WIRE_MAX_HZ = 10000,
 };
+/* The sampler and the stand-in keep to the same. The last two are bytes in a hello. */
+enum { WIRE_DEFAULT_HZ = 250, WIRE_MAX_COMMAND = 1500, WIRE_MAX_LABELS = 1000 };
 
 enum wire_type {
 	WIRE_PADDING = 0,

@@ -2,23 +2,21 @@
 
 #include "common/call_table.h"
 #include "common/numbers.h"
+#include "common/program_list.h"
 #include "sampler/environment.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-	DEFAULT_HZ = 250,
 	EXACT_HZ = 20,
 	MAX_GPERFTOOLS_HZ = 4000,
 	MAX_NAME = 255,
-	MAX_COMMAND = 1500,
-	MAX_LABELS = 1000
 };
-_Static_assert(2 * MAX_NAME + MAX_COMMAND + MAX_LABELS + 4 <= sizeof settings.strings, "no room");
+_Static_assert(2 * MAX_NAME + WIRE_MAX_COMMAND + WIRE_MAX_LABELS + 4 <= sizeof settings.strings,
+	       "no room");
 
 extern void *__libc_stack_end; /* Points at argc, which argv follows. */
 
@@ -44,7 +42,7 @@ static bool read_choice(const char *variable, const char *choices, unsigned *ind
 static long usual_hz(void)
 {
 	long hz = strtol(environment_get("CPUPROFILE_FREQUENCY") ?: "", NULL, 10);
-	return hz > 0 ? MIN(hz, MAX_GPERFTOOLS_HZ) : DEFAULT_HZ;
+	return hz > 0 ? MIN(hz, MAX_GPERFTOOLS_HZ) : WIRE_DEFAULT_HZ;
 }
 
 static void follow_gperftools(void)
@@ -72,8 +70,8 @@ static bool read_rate(struct error *err)
 
 static bool check_labels(const char *labels, struct error *err)
 {
-	if (labels && strlen(labels) > MAX_LABELS)
-		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", MAX_LABELS);
+	if (labels && strlen(labels) > WIRE_MAX_LABELS)
+		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", WIRE_MAX_LABELS);
 	for (const char *at = labels; at && *at; at += *at == ',') {
 		size_t key = strcspn(at, "=,");
 		if (key == 0 || at[key] != '=')
@@ -83,23 +81,6 @@ static bool check_labels(const char *labels, struct error *err)
 		at += strcspn(at, ",");
 	}
 	return true;
-}
-
-static bool is_chosen(const char *globs)
-{
-	for (const char *at = globs; at && *at; at += *at == ',') {
-		char glob[MAX_NAME + 1];
-		at += strspn(at, " ");
-		size_t length = strcspn(at, ",");
-		snprintf(glob, sizeof glob, "%.*s", (int)length, at);
-		if (fnmatch(glob,
-			    strchr(glob, '/') ? program_invocation_name
-					      : program_invocation_short_name,
-			    0) == 0)
-			return true;
-		at += length;
-	}
-	return !globs;
 }
 
 static void choose_exact_modes(bool calls)
@@ -132,7 +113,7 @@ static void add_string(const char *text, size_t room)
 
 static void add_command(void)
 {
-	size_t room = MAX_COMMAND;
+	size_t room = WIRE_MAX_COMMAND;
 	char **arguments = (char **)__libc_stack_end + 1;
 	if (arguments[0] != program_invocation_name) /* The loader was run by name. */
 		append(program_invocation_name, room);
@@ -156,12 +137,13 @@ bool settings_read(struct error *err)
 	settings.transport = transport;
 	settings.wall = !cpu_only;
 	follow_gperftools();
-	settings.chosen = is_chosen(environment_get("SLEEPY_PROGRAMS"));
+	settings.chosen =
+		program_list_chooses(environment_get("SLEEPY_PROGRAMS"), program_invocation_name);
 	if (settings.chosen)
 		choose_exact_modes(calls);
 	add_string(program_invocation_short_name, MAX_NAME);
 	add_command();
 	add_string(environment_get("SLEEPY_SERVICE"), MAX_NAME);
-	add_string(labels, MAX_LABELS);
+	add_string(labels, WIRE_MAX_LABELS);
 	return true;
 }
