@@ -79,7 +79,7 @@ class Gperftools(ProductTest):
         self.run_steps("1", CPUPROFILE="c.prof", CPUPROFILE_REALTIME="")
         profile = self.assert_holds("c.prof", "first")
         self.assertEqual(profile.default_type, "wall")
-        self.assertGreater(profile.wall(state="clock_nanosleep"), 0)
+        self.assertGreater(profile.wall() - profile.cpu(), 0.025)  # It sleeps for 0.05 s.
 
     def test_a_signal_starts_and_stops(self):
         done = self.run_steps("o!1!o!2", CPUPROFILE="c.prof", CPUPROFILESIGNAL=12)
