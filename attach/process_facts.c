@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_NAME = 255, MAX_COMMAND = 1500 };
+enum { MAX_NAME = 255 };
 /* From proc(5): fields of `stat`, and bits of its flags. */
 enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
 enum { FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
@@ -103,7 +103,7 @@ bool image_facts_read(int pid, struct image_facts *out)
 
 char *process_first_argument(int pid)
 {
-	char text[MAX_COMMAND];
+	char text[WIRE_MAX_COMMAND];
 	read_start(pid, "cmdline", text, sizeof text);
 	if (!*text_base_name(text) && read_start(pid, "comm", text, sizeof text))
 		text[MAX(strlen(text), 1) - 1] = '\0';
@@ -118,7 +118,7 @@ char *attach_program_name(int pid)
 
 char *process_command(int pid)
 {
-	char text[MAX_COMMAND + 1];
+	char text[WIRE_MAX_COMMAND + 1];
 	size_t length = read_start(pid, "cmdline", text, sizeof text);
 	while (length && !text[length - 1])
 		length--;
