@@ -64,8 +64,9 @@ class Imports(ExactTest):
         self.assertEqual(paths(profile.profile, "rand_r"), {"one": 5, "two": 500})
 
     def test_code_that_a_plugin_has_made_writable_stays_so(self):
-        program = self.importer()
-        self.build("self_patching.c", "-shared", "-fPIC", name="one.so")
+        """Without start-up code, its constructor runs before its calls are redirected."""
+        program = self.importer("gcc", "-Wl,--no-as-needed", self.scratch.dir / "one.so")
+        self.build("self_patching.c", "-shared", "-fPIC", "-nostartfiles", name="one.so")
         profile = self.count([program], dict(SLEEPY_IMPORTS="one")).profile
         self.assertEqual(counts(profile)["rand_r"], 25)
 
