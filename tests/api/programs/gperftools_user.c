@@ -25,7 +25,8 @@ static int dawdles(void *unused)
 	(void)unused;
 	is_in_filter = 1;
 	usleep(300000);
-	return is_in_filter = 0;
+	is_in_filter = 0;
+	return 0;
 }
 
 static void *compute_until_stopped(void *unused)
