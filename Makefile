@@ -123,14 +123,16 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.
 # The same under the sanitizers, in builds of their own. shared_*_test.c are those with threads.
 
 THREADED_TESTS := $(basename $(wildcard tests/unit/*/shared_*_test.c))
-WITH_CLANG = BUILD=$(BUILD)/$@ CC=clang CFLAGS='-O1 -gline-tables-only' LDFLAGS=-fuse-ld=lld
+# Optimising would take longer than it saves in the tests; scripts/fuzz asks for it.
+SANITIZED_FLAGS ?= -O0
+WITH_CLANG = BUILD=$(BUILD)/$@ CC=clang LDFLAGS=-fuse-ld=lld CFLAGS='-gline-tables-only $1'
 
 sanitized:
-	$(MAKE) $(WITH_CLANG) SANITIZE=address,undefined,fuzzer-no-link unit-tests fuzzers
+	$(MAKE) $(call WITH_CLANG,$(SANITIZED_FLAGS)) SANITIZE=address,undefined,fuzzer-no-link unit-tests fuzzers
 
 # This one also shows that clang can build the sampler.
 threads:
-	$(MAKE) $(WITH_CLANG) SANITIZE=thread $(BUILD)/$@/libsleepy.so $(THREADED_TESTS:%=$(BUILD)/$@/%)
+	$(MAKE) $(call WITH_CLANG,-O1) SANITIZE=thread $(BUILD)/$@/libsleepy.so $(THREADED_TESTS:%=$(BUILD)/$@/%)
 
 -include $(FOLDERS:=/*.mk) packaging/*.mk sampler/*.mk tests/*/rules.mk
 
