@@ -21,7 +21,8 @@ WARMING_RUNS = 12
 
 
 def build_timed_sampler(build: Path) -> Path:
-    wraps = "-Wl,--wrap=route_signal,--wrap=raw_system_call,-Bsymbolic-functions,-z,now,--sort-section=alignment"
+    wraps = "-Wl,--wrap=route_signal,--wrap=raw_system_call"
+    wraps += ",-Bsymbolic-functions,-z,now,--sort-section=alignment"
     objects = [path for path in (build / "preload").rglob("*.o") if is_current(build, path)]
     clock = ROOT / "bench/handler_clock.c"
     output(
