@@ -41,7 +41,7 @@ class Disk(ServiceTest):
             began = time.monotonic()
             self.scratch.run(["sh", "-c", "for i in $(seq 30); do SLEEPY_SERVICE=$i env; done"],
                              self.env)
-            self.await_figure("write_failures", 33)
+            self.await_figure("write_failures", 39)
             failures = self.figure("write_failures")
             self.assertLessEqual(failures, 32 + 4 * (time.monotonic() - began))
             self.store.chmod(0o755)

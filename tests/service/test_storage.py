@@ -92,9 +92,9 @@ class Storage(ServiceTest):
             text = self.scratch.run(["sleepy", "status"], dict(SLEEPY_SOCKET=self.socket)).out
             self.assertRegex(text, r"shop\\x1b\[2J +\S+ +1 +1 +100 Hz")
             self.assertRegex(text, r" 0  samples lost")
-            command = ["sleepy", "report", "--since", "2h", "--format", "json", self.store]
+            command = "sleepy report --since 2h --by function --format json store".split()
             rows = json.loads(self.scratch.run(command).out)["rows"]
-            self.assertIn("burn", [row["function"] for row in rows])
+            self.assertIn("spin_until_input", [row["function"] for row in rows])
 
     def test_status_without_a_collector(self):
         done = self.scratch.run(["sleepy", "status", "--socket", self.socket], status=1)
