@@ -64,14 +64,15 @@ static json_t *describe(uid_t asker)
 	AUTO_FREE char *folder = xasprintf("%s%s%s", real_folder, is_guest ? "/" : "",
 					   is_guest ? name_user_folder(asker).text : "");
 	AUTO_FREE char *place = web_place();
+	int64_t uptime_ms = (clock_ns(CLOCK_MONOTONIC) - started_ns) / MILLISECOND_NS;
 	json_t *status = json_pack(
 		"{ss sI sI sf so sf sf sI so sb s[] s{} s{}}", "version", SLEEPY_VERSION, "pid",
 		(json_int_t)getpid(), "uid", (json_int_t)geteuid(), "uptime_seconds",
-		(double)((clock_ns(CLOCK_MONOTONIC) - started_ns) / MILLISECOND_NS) / 1e3, "dir",
-		json_text(folder), "window_seconds", (double)config->window_ns / SECOND_NS,
-		"keep_days", (double)config->keep_ns / DAY_NS, "keep_bytes",
-		(json_int_t)config->keep_bytes, "listen", place ? json_text(place) : json_null(),
-		"pushes", config->push_url != NULL, "services", "figures", "meanings");
+		(double)uptime_ms / 1e3, "dir", json_text(folder), "window_seconds",
+		(double)config->window_ns / SECOND_NS, "keep_days",
+		(double)config->keep_ns / DAY_NS, "keep_bytes", (json_int_t)config->keep_bytes,
+		"listen", place ? json_text(place) : json_null(), "pushes",
+		config->push_url != NULL, "services", "figures", "meanings");
 	for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
 		add_figure(status, &gauge_names[gauge], tally_gauge(gauge));
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
