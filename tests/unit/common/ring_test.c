@@ -140,7 +140,8 @@ START_TEST(damage_never_leads_the_reader_outside)
 	uint32_t size;
 	for (int turn = 0; turn < 10000; turn++) {
 		if (ring_peek(&ring, &record, &size) != RING_READY) {
-			ring_skip_stalled(&ring);
+			if (!ring_skip_stalled(&ring))
+				break; /* Nothing changes from here on. */
 			continue;
 		}
 		ck_assert(size >= sizeof *record && (const char *)record + size <= end);
