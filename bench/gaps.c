@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STRETCHES = 150 };
+enum { STRETCHES = 50 };
 #define STRETCH_NS (4 * MILLISECOND_NS)
 #define SHORTEST_GAP_NS 500
 

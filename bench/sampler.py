@@ -39,16 +39,18 @@ def main(build: Path, rounds: int) -> None:
     gperftools = ([], peer) if installed(GPERFTOOLS) else None
     source = ROOT / "bench/gaps.c"
     output(["cc", "-O2", "-fno-optimize-sibling-calls", f"-I{ROOT}", source, "-o", "gaps"])
+    output(["cc", "-O2", "-shared", "-fPIC", ROOT / "bench/bare_tick.c", "-o", "bare_tick.so"])
 
     samplers: dict[str, Optional[Profiler]] = {
         "sleepy": ([], private),
         "sleepy, CPU time only": ([], dict(private, SLEEPY_WALL="0")),
         "sleepy, socket transport": ([], dict(private, SLEEPY_TRANSPORT="socket")),
+        "an empty signal handler": ([], dict(LD_PRELOAD="./bare_tick.so")),
         "perf with DWARF stacks": (PERF.split(), {}) if installed("perf") else None,
         "gperftools": gperftools,
     }
     for depth, target in ((30, 0.2), (200, None)):
-        figures = added_by(samplers, rounds, partial(microseconds_per_sample, depth))
+        figures = added_by(samplers, 3 * rounds, partial(microseconds_per_sample, depth))
         title = f"Time taken from the thread for each sample, {depth} frames deep, {HZ} Hz"
         show(title, "us", figures, peer="gperftools", at_most=target)
 

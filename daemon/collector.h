@@ -1,5 +1,5 @@
 /* daemon/collector.h: the clients, and the rounds in which they are attended to. What becomes of
- * their samples is up to a policy: daemon/private.c or service/service.c. */
+ * their samples is up to a policy: daemon/private.c or service/books.c. */
 #pragma once
 #include "daemon/greeting.h"
 #include "daemon/recording.h"
