@@ -33,16 +33,16 @@ static bool ask(int fd, const char *path, json_t **out, struct error *err)
 	struct wire_status question = { { .size = sizeof question, .type = WIRE_STATUS },
 					WIRE_MAGIC };
 	AUTO_CLOSE int file = -1;
-	char byte;
+	AUTO_FREE char *text = xcalloc(1, MAX_STATUS_MESSAGE + 1);
 	errno = 0;
 	if (!send_with_fd(fd, &question, sizeof question, -1) ||
-	    receive_with_fd(fd, &byte, sizeof byte, 0, &file) <= 0)
+	    receive_with_fd(fd, text, MAX_STATUS_MESSAGE, 0, &file) <= 0)
 		return error_set(err,
 				 errno == EAGAIN
 					 ? "the collector on %s does not answer; it may be stopped"
 					 : "the collector on %s refused to answer",
 				 path);
-	json_t *status = json_loadfd(file, 0, NULL);
+	json_t *status = file >= 0 ? json_loadfd(file, 0, NULL) : json_loads(text, 0, NULL);
 	if (!json_is_object(status)) {
 		json_decref(status);
 		return error_set(err, "what listens on %s is not sleepyd", path);

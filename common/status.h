@@ -1,7 +1,10 @@
 /* common/status.h: how `sleepy status` asks a service. The question is the first message on a new
- * connection. The answer is one byte with a file attached, which holds JSON (docs/service.md). */
+ * connection. The answer is JSON (docs/service.md): in one message, or if it is long in a file that
+ * comes with one byte. */
 #pragma once
 #include "common/wire.h"
+
+enum { MAX_STATUS_MESSAGE = 64 * 1024 };
 
 struct wire_status {
 	struct wire_header header;

@@ -1,6 +1,7 @@
 #include "service/message.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/memory.h"
 #include "daemon/passing.h"
 
@@ -11,6 +12,8 @@
 #include <utlist.h>
 
 enum { MESSAGES_PER_TURN = 256 };
+
+#define RETRY_NS (50 * MILLISECOND_NS)
 
 struct envelope {
 	struct message message;
@@ -45,20 +48,19 @@ static void drop_first(struct mailbox *mailbox)
 	free(letter);
 }
 
-static void send_unsent(struct mailbox *mailbox)
+static void send_unsent(void *context)
 {
+	struct mailbox *mailbox = context;
 	if (!mailbox->unsent)
 		return;
-	while (mailbox->unsent) {
-		const struct letter *letter = mailbox->unsent;
-		/* If the descriptor is refused, the receiver should still learn that it is missing.
-		 */
-		if (!post(mailbox, &letter->envelope, letter->fd) &&
-		    (errno == EAGAIN || (!post(mailbox, &letter->envelope, -1) && errno == EAGAIN)))
-			return;
+	while (mailbox->unsent && post(mailbox, &mailbox->unsent->envelope, mailbox->unsent->fd))
 		drop_first(mailbox);
-	}
-	loop_want_writable(&mailbox->watch, false);
+	bool is_full = mailbox->unsent && errno == EAGAIN;
+	loop_want_writable(&mailbox->watch, is_full);
+	/* Nothing tells when the user has fewer descriptors on their way than our limit again. */
+	if (mailbox->unsent && !is_full)
+		loop_set_timer(&mailbox->retry, clock_ns(CLOCK_MONOTONIC) + RETRY_NS, send_unsent,
+			       mailbox);
 }
 
 static void attend(void *context)
@@ -91,6 +93,7 @@ void mailbox_open(struct mailbox *mailbox, int socket)
 
 void mailbox_close(struct mailbox *mailbox)
 {
+	loop_cancel_timer(&mailbox->retry);
 	while (mailbox->unsent)
 		drop_first(mailbox);
 	loop_remove(&mailbox->watch);

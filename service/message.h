@@ -65,6 +65,7 @@ struct mailbox {
 
 	/* Private. */
 	struct watch watch;
+	struct timer retry;
 	struct letter *unsent;
 	size_t unsent_count;
 };

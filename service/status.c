@@ -90,9 +90,13 @@ static void answer(int connection, const struct service_tally *services, size_t 
 					      describe_service(&services[i]));
 	AUTO_FREE char *text = json_dumps(status, JSON_COMPACT);
 	json_decref(status);
+	/* The status is wanted most when descriptors are short. */
+	if (!text || (strlen(text) <= MAX_STATUS_MESSAGE &&
+		      send_with_fd(connection, text, strlen(text), -1)))
+		return;
 	AUTO_CLOSE int file = memory_file_create();
 	struct error err;
-	if (text && memory_file_fill(file, (struct bytes){ (uint8_t *)text, strlen(text) }, &err))
+	if (memory_file_fill(file, (struct bytes){ (uint8_t *)text, strlen(text) }, &err))
 		send_with_fd(connection, "", 1, file);
 }
 

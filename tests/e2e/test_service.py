@@ -162,6 +162,7 @@ class Service(ProductTest):
         with self.scratch.service(), socket.socket(socket.AF_UNIX) as other:
             other.bind(str(self.scratch.dir / "other.sock"))
             other.listen()
+            (self.scratch.dir / "other.sock").chmod(0o666)
             for flags, status, reason in (
                 (["--socket", "service.sock"], 1, "in use"),
                 (["--socket", "other.sock"], 1, "in use"),

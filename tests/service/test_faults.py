@@ -13,6 +13,13 @@ for one in held:
 print(flush=True)
 sys.stdin.read()
 """
+HOARDER = """
+import socket, sys
+ends = socket.socketpair()
+socket.send_fds(ends[0], [b"x"], [2] * 70)
+print(flush=True)
+sys.stdin.read()
+"""
 
 
 def descriptors(pid):
@@ -68,6 +75,23 @@ class Faults(ServiceTest):
                 eventually(lambda: self.stored_cpu(service="later") > 0.1, "a later program")
             self.assertEqual((self.figure("windows_lost"), self.figure("worker_failures")), (0, 0))
             self.stop(service)
+
+    def test_windows_wait_while_the_user_has_too_many_descriptors_on_their_way(self):
+        with self.service("--window", "0.2", launcher=["prlimit", "--nofile=64"]):
+            with self.spinner("first"):
+                self.await_more_samples("first")
+                with self.scratch.start(["python3", "-c", HOARDER], stdin=-1) as hoarder:
+                    hoarder.stdout.readline()
+                    self.await_figure("silent_workers")
+                    finish(hoarder)
+                self.await_more_samples("first")
+            self.assertEqual(self.figure("windows_lost"), 0)
+
+    def test_a_status_too_long_for_one_message(self):
+        crowd = "for i in $(seq 300); do SLEEPY_SERVICE=$i$LONG cat <&3 & done 3<&0; wait"
+        with self.service():
+            with self.scratch.start(["sh", "-c", crowd], dict(self.env, LONG="x" * 200), stdin=-1):
+                eventually(lambda: sum("xxx" in name for name in self.services()) > 250, "them")
 
     def test_a_refused_program_comes_back_when_there_is_room(self):
         config = self.write("config", "max-processes = 1")
