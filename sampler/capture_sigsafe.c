@@ -18,6 +18,7 @@ enum {
 	DEEP_STACK = 2 * TRACE_CAPACITY,
 	CPU_NS_PER_DEEP_FRAME = 250,
 	CACHE_LINE = 64,
+	LOOK_UPS_WORTH_PREFETCHING = 20,
 	MAX_PREFETCHED_STACK = 8 * 1024,
 };
 _Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct registers) +
@@ -51,8 +52,10 @@ ON_TICK_PATH static const struct rule *look_up_rule(struct own_source *own, uint
 		return &rule_no_table;
 	const struct rule *rule =
 		rule_table_find(own->rules, module->identity, address - module->bias);
-	/* A leaf seldom comes again. A guess looks up other rules while its own is still in use. */
-	if (rule && rule->kind != RULE_NO_TABLE && own->thread->trace.depth > 0)
+	/* A leaf takes no caller's place, as it seldom comes again in a large program. A guess
+	 * looks up other rules while its own is still in use. */
+	if (rule && rule->kind != RULE_NO_TABLE &&
+	    (own->thread->trace.depth > 0 || !cached->address))
 		*cached = (struct cached_rule){ address, *rule };
 	return rule;
 }
@@ -60,6 +63,7 @@ ON_TICK_PATH static const struct rule *look_up_rule(struct own_source *own, uint
 ON_TICK_PATH static const struct rule *find_rule(struct walk_source *source, uint64_t address)
 {
 	struct own_source *own = (struct own_source *)source;
+	own->thread->look_ups++;
 	struct cached_rule *cached = rule_cache_entry(&own->thread->rules, address);
 	const struct rule *rule = address && cached->address == address
 					  ? &cached->rule
@@ -113,7 +117,9 @@ ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct link 
 				  .rules = &link->rules,
 				  .thread = thread };
 	rule_cache_prepare(&thread->rules, modules_unloads);
-	prefetch((uintptr_t)&thread->rules, sizeof thread->rules);
+	if (thread->look_ups > LOOK_UPS_WORTH_PREFETCHING)
+		prefetch((uintptr_t)&thread->rules, sizeof thread->rules);
+	thread->look_ups /= 2;
 	uintptr_t sp = registers->value[DW_SP];
 	if (on_thread_stack(thread, sp)) {
 		own.source.low = sp - RED_ZONE;

@@ -28,6 +28,8 @@ struct thread {
 
 	/* The handler's. */
 	int64_t owed_ns, least_weight_ns;
+	uint32_t
+		look_ups; /* Of rules: those of the last walk, half of the one before, and so on. */
 	struct link_watch watch;
 	struct trace trace;
 	struct rule_cache rules; /* It stays valid for the next thread that gets this memory. */
