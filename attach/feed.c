@@ -89,21 +89,11 @@ bool feed_is_unwanted(const struct feed *feed)
 	return feed->ring.control && feed->ring.control->notice_kind == WIRE_NOTICE_STOP;
 }
 
-static void add(struct feed *feed, enum wire_type type, unsigned flags, const void *body,
-		size_t size)
-{
-	struct wire_header *record = ring_reserve(&feed->ring, type, sizeof *record + size);
-	if (!record)
-		return;
-	record->flags = flags;
-	memcpy(record + 1, body, size);
-	ring_commit(&feed->ring, record);
-}
-
 static void add_record(struct feed *feed, const struct wire_header *record, size_t size,
 		       unsigned more_flags)
 {
-	add(feed, record->type, record->flags | more_flags, record + 1, size - sizeof *record);
+	ring_put(&feed->ring, record->type, record->flags | more_flags, record + 1,
+		 size - sizeof *record);
 }
 
 void feed_module(struct feed *feed, const struct wire_module *module, int file)
@@ -169,13 +159,13 @@ void feed_kernel_time(struct feed *feed, uint32_t tid, int64_t weight_ns)
 
 void feed_warning(struct feed *feed, const char *text)
 {
-	add(feed, WIRE_WARNING, 0, text, strlen(text) + 1);
+	ring_put(&feed->ring, WIRE_WARNING, 0, text, strlen(text) + 1);
 }
 
 void feed_name_engine(struct feed *feed, enum attach_engine engine)
 {
 	const char *name = engine == ATTACH_PTRACE ? "ptrace" : "perf";
 	if (!(feed->named_engines & 1U << engine))
-		add(feed, WIRE_ENGINE_USED, 0, name, strlen(name) + 1);
+		ring_put(&feed->ring, WIRE_ENGINE_USED, 0, name, strlen(name) + 1);
 	feed->named_engines |= 1U << engine;
 }

@@ -2,6 +2,7 @@
 
 #include "attach/attach.h"
 #include "common/cleanup.h"
+#include "common/signal_set.h"
 #include "common/text.h"
 #include "daemon/procfs.h"
 
@@ -17,10 +18,6 @@ enum { MAX_NAME = 255 };
 /* From proc(5): fields of `stat`, and bits of its flags. */
 enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
 enum { FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
-
-#define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))
-#define IGNORED_BY_DEFAULT \
-	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
 /* Returns the length. */
 static size_t read_start(int pid, const char *name, char *text, size_t size)
@@ -68,8 +65,8 @@ bool process_facts_read(int pid, struct process_facts *out)
 		.tracer = atoi(procfs_field(text, "\nTracerPid:")),
 		.capabilities = strtoull(procfs_field(text, "\nCapPrm:"), NULL, 16),
 		.is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD,
-		.ignored_signals = strtoull(procfs_field(text, "\nSigIgn:"), NULL, 16) |
-				   (IGNORED_BY_DEFAULT & ~caught),
+		.ignored_signals = signals_without_effect(
+			strtoull(procfs_field(text, "\nSigIgn:"), NULL, 16), caught),
 	};
 	out->uid = read_ids(procfs_field(text, "\nUid:"), &out->has_other_ids);
 	out->gid = read_ids(procfs_field(text, "\nGid:"), &out->has_other_ids);

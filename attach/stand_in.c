@@ -4,6 +4,7 @@
 #include "attach/process_facts.h"
 #include "attach/subject.h"
 #include "common/cleanup.h"
+#include "common/resource_limit.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +13,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
@@ -158,11 +158,8 @@ static void stand_apart(int control)
 	if (chdir("/") != 0) /* Its folder may be on a disk that the command wants to unmount. */
 		perror("sleepy: /");
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE };
-	for (size_t i = 0; i < COUNT_OF(limits); i++) {
-		struct rlimit limit;
-		if (getrlimit(limits[i], &limit) == 0)
-			setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-	}
+	for (size_t i = 0; i < COUNT_OF(limits); i++)
+		raise_limit(limits[i]);
 	sigset_t set;
 	sigfillset(&set);
 	sigprocmask(SIG_SETMASK, &set, NULL);

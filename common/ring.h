@@ -42,6 +42,9 @@ static inline size_t ring_mapping_size(uint32_t capacity)
  * ring is full. Samples find it full earlier, which keeps room for the records that they need. */
 void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size);
 void ring_commit(const struct ring *ring, struct wire_header *record);
+/* Both in one, for a record whose body is at hand. False if the ring is full. */
+bool ring_put(const struct ring *ring, enum wire_type type, unsigned flags, const void *body,
+	      size_t size);
 void ring_count_loss(const struct ring *ring, uint32_t tid, int64_t weight_ns);
 
 enum ring_state {

@@ -3,6 +3,8 @@
 #include "common/numbers.h"
 #include "common/tick_path.h"
 
+#include <string.h>
+
 _Static_assert(sizeof(struct ring_control) <= RING_CONTROL_SIZE, "the control page overflows");
 
 enum {
@@ -81,6 +83,18 @@ ON_TICK_PATH void *ring_reserve(const struct ring *ring, enum wire_type type, si
 ON_TICK_PATH void ring_commit(const struct ring *ring, struct wire_header *record)
 {
 	__atomic_store_n(&record->seal, seal_for(ring, record), __ATOMIC_RELEASE);
+}
+
+bool ring_put(const struct ring *ring, enum wire_type type, unsigned flags, const void *body,
+	      size_t size)
+{
+	struct wire_header *record = ring_reserve(ring, type, sizeof *record + size);
+	if (!record)
+		return false;
+	record->flags = flags;
+	memcpy(record + 1, body, size);
+	ring_commit(ring, record);
+	return true;
 }
 
 void ring_count_loss(const struct ring *ring, uint32_t tid, int64_t weight_ns)

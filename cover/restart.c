@@ -51,10 +51,9 @@ static const struct call *call_of(thread_registers regs)
 
 static bool is_ignored(const struct task *task, int signo)
 {
-	uint64_t by_default = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGURG) |
-			      SIGNAL_BIT(SIGCONT);
+
 	struct task_status status = task_status_of(task->tid);
-	return (status.ignored | (by_default & ~status.caught)) & SIGNAL_BIT(signo);
+	return signals_without_effect(status.ignored, status.caught) & SIGNAL_BIT(signo);
 }
 
 /* When the call began is not known, so the time counts from its first interruption. */

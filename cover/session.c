@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/resource_limit.h"
 #include "common/text.h"
 #include "cover/tracefile.h"
 #include "cover/tracer.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -122,9 +122,7 @@ static void leave_surroundings(int *socket, const char *path, sigset_t *signals)
 	signal(SIGCHLD, SIG_DFL);
 	setsid();
 	prctl(PR_SET_NAME, "cover-tracer"); /* `killall sleepy` must not reach it. */
-	struct rlimit files;		    /* It needs one for each process. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	raise_limit(RLIMIT_NOFILE);	    /* It needs one for each process. */
 	if (text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/"))
 		return; /* It may name one of the descriptors. */
 	*socket = fcntl(*socket, F_DUPFD, STDERR_FILENO + 1);

@@ -1,5 +1,6 @@
 /* cover/task.h: a traced thread, and its process. */
 #pragma once
+#include "common/signal_set.h"
 #include "cover/space.h"
 #include "cover/x86_64.h"
 
@@ -48,9 +49,6 @@ void task_leave_process(struct task *task);
 /* These take a stopped task, and fail if it has been killed. */
 bool task_get_registers(const struct task *task, thread_registers *regs);
 void task_set_registers(const struct task *task, const thread_registers *regs);
-
-/* Signal masks have bit `signo - 1` for each signal. */
-#define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))
 
 struct task_status {
 	char name[64];

@@ -34,9 +34,7 @@ bool channel_open(struct channel *channel, const struct wire_hello *hello, int s
 		  struct error *err)
 {
 	uint32_t capacity = hello->ring_capacity;
-	*channel = (struct channel){ .ring.capacity = capacity,
-				     .socket = -1,
-				     .pid = socket_peer(socket).pid };
+	*channel = (struct channel){ .ring.capacity = capacity, .socket = -1 };
 	if (memfd < 0) {
 		channel->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
 		return channel->socket >= 0 ||

@@ -9,7 +9,7 @@ struct channel {
 	struct ring ring; /* Its control is NULL where the socket is the transport... */
 	struct rule_table rules;
 	int socket; /* ...and this is -1 where the ring is. */
-	int pid;    /* For the log. */
+	int pid;    /* For the log; its owner sets it. */
 	int64_t stalled_since_ns, last_notice_ns;
 	bool is_stuck; /* Nothing sound follows the stalled record. */
 	uint32_t peeked_size;

@@ -98,7 +98,7 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	AUTO_FREE struct client *client = xcalloc(1, sizeof *client);
 	if (!channel_open(&client->channel, hello, socket, memfd, err))
 		return false;
-	client->pid = greeting->pid;
+	client->pid = client->channel.pid = greeting->pid;
 	client->own_pid = hello->pid;
 	client->uid = greeting->uid;
 	client->is_resumed = hello->header.flags & WIRE_HELLO_RESUMED;

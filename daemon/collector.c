@@ -1,13 +1,13 @@
 #include "daemon/collector.h"
 
 #include "common/clock.h"
+#include "common/resource_limit.h"
 #include "daemon/exit_watch.h"
 #include "daemon/intake.h"
 #include "daemon/namer.h"
 #include "daemon/records.h"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <utlist.h>
 
 /* Rounds follow the fastest client's period within these bounds: a ring must be emptied and an exit
@@ -137,11 +137,8 @@ void collector_open(int listener, const struct policy *new_policy)
 	static const struct intake_handlers handlers = { collector_take, collector_has };
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA,
 				      RLIMIT_CPU };
-	for (size_t i = 0; i < COUNT_OF(limits); i++) {
-		struct rlimit limit;
-		if (getrlimit(limits[i], &limit) == 0)
-			setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-	}
+	for (size_t i = 0; i < COUNT_OF(limits); i++)
+		raise_limit(limits[i]);
 	/* With slack, the kernel would wake us together with the program's own timers. */
 	prctl(PR_SET_TIMERSLACK, 1);
 	policy = new_policy;

@@ -71,7 +71,6 @@ static bool start_timer(struct thread *thread)
 
 static bool works(enum wire_engine kind)
 {
-
 	if (kind == WIRE_ENGINE_PERF)
 		return perf_event_works();
 	if (kind == WIRE_ENGINE_ITIMER)

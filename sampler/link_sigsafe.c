@@ -159,13 +159,10 @@ ON_TICK_PATH void link_commit(struct link *link, struct wire_header *record)
 
 static bool send_parts(struct link *link, struct wire_header header, const void *body, size_t size)
 {
-	struct wire_header *record =
-		link ? ring_reserve(&link->ring, header.type, sizeof header + size) : NULL;
-	if (!record)
+	if (!link || !ring_put(&link->ring, header.type, header.flags, body, size))
 		return false;
-	record->flags = header.flags;
-	memcpy(record + 1, body, size);
-	link_commit(link, record);
+	if (link->socket >= 0)
+		socket_transport_pump(link);
 	return true;
 }
 

@@ -19,17 +19,6 @@ enum {
 	MAX_MODULES = 2048
 };
 
-static void put(struct ring *ring, enum wire_type type, const struct wire_header *record,
-		size_t size)
-{
-	struct wire_header *copy = ring_reserve(ring, type, size);
-	if (!copy)
-		return;
-	copy->flags = record->flags;
-	memcpy(copy + 1, record + 1, size - sizeof *record);
-	ring_commit(ring, copy);
-}
-
 static void put_modules(struct ring *ring, int memory, const struct card *card)
 {
 	AUTO_FREE struct wire_module *module = xcalloc(1, MAX_MODULE_SIZE);
@@ -39,9 +28,10 @@ static void put_modules(struct ring *ring, int memory, const struct card *card)
 		    pread(memory, module, size, (off_t)(card->modules + i * card->module_size)) !=
 			    (ssize_t)size)
 			return;
-		module->header.flags &= ~WIRE_MODULE_FILE_SENT;
+
 		if (module->end)
-			put(ring, WIRE_MODULE, &module->header, size);
+			ring_put(ring, WIRE_MODULE, module->header.flags & ~WIRE_MODULE_FILE_SENT,
+				 &module->header + 1, size - sizeof module->header);
 	}
 }
 
@@ -62,7 +52,8 @@ static int make_ring(int memory, const struct card *card)
 	struct wire_pause pause = { .address = card->pause };
 	if (card->pause &&
 	    pread(memory, &pause.is_paused, sizeof pause.is_paused, (off_t)card->pause) > 0)
-		put(&ring, WIRE_PAUSE, &pause.header, sizeof pause);
+		ring_put(&ring, WIRE_PAUSE, 0, (char *)&pause + sizeof pause.header,
+			 sizeof pause - sizeof pause.header);
 	munmap(ring.control, size);
 	return take_fd(&file);
 }

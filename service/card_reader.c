@@ -1,6 +1,7 @@
 #include "service/card_reader.h"
 
 #include "common/cleanup.h"
+#include "common/maps_line.h"
 #include "common/numbers.h"
 #include "common/ring.h"
 #include "common/text.h"
@@ -31,11 +32,10 @@ uint64_t card_find(int pid)
 	AUTO_FREE char *line = NULL;
 	uint64_t address = 0;
 	for (size_t room = 0; maps && !address && getline(&line, &room, maps) > 0;) {
-		char *at;
-		uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
-		if (text_starts_with(at, " rw") &&
-		    text_starts_with(text_base_name(at), "libsleepy"))
-			address = search_data(pid, start, end);
+		struct maps_line mapping;
+		if (maps_line_parse(line, &mapping) && text_starts_with(mapping.rights, "rw") &&
+		    text_starts_with(text_base_name(mapping.path), "libsleepy"))
+			address = search_data(pid, mapping.start, mapping.end);
 	}
 	if (maps)
 		fclose(maps);

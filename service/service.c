@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/resource_limit.h"
 #include "daemon/log.h"
 #include "daemon/memory_file.h"
 #include "service/archive.h"
@@ -21,7 +22,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 /* A disk may hang for good. systemd would kill the service ten seconds later, without a word. */
@@ -145,9 +145,7 @@ static void prepare_descriptors(void)
 			break;
 		}
 	}
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	raise_limit(RLIMIT_NOFILE);
 }
 
 static bool start(struct error *err)

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/paths.h"
+#include "common/resource_limit.h"
 #include "formats/merge.h"
 #include "service/profile_file.h"
 #include "service/user.h"
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 /* Reserved, so nothing runs as it. Nobody's processes could trace a `sleepy` that ran as nobody. */
@@ -34,9 +34,7 @@ static struct user reader_for(uid_t owner)
 static bool open_windows(const char *folder, const window_list *windows, int *files,
 			 struct error *err)
 {
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	raise_limit(RLIMIT_NOFILE);
 	for (size_t i = 0; i < windows->count; i++) {
 		errno = ENOENT;
 		files[i] = store_open_window(folder, windows->items[i].path);
