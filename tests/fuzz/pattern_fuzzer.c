@@ -1,5 +1,6 @@
 /* A line that a user typed, as a pattern or another value, then the symbols that it is tried on. */
 #include "analysis/near_names.h"
+#include "cli/resolve_names.h"
 #include "common/moment.h"
 #include "common/seconds.h"
 #include "common/tree.h"
@@ -7,6 +8,7 @@
 #include "formats/window_name.h"
 #include "service/store_names.h"
 #include "symbolize/demangle.h"
+#include "symbolize/source_path.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -32,6 +34,7 @@ static void add_frame(struct profile *profile, const char *symbol)
 	};
 	profile_add_location(profile, &location);
 	function_name_free(&name);
+	free(simplified_name(&(struct function){ symbol, symbol, "", 1 }));
 }
 
 static void try_as_other_values(const char *text)
@@ -44,6 +47,7 @@ static void try_as_other_values(const char *text)
 	tree_parse(text, &tree);
 	window_name_start(text);
 	free(window_name_service(text));
+	free(source_path("/src/../build", text));
 
 	struct file_name service;
 	REQUIRE(!read_window_name(text, &ns) || strcmp(name_window(ns).text, text) == 0);

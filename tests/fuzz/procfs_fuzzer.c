@@ -2,6 +2,7 @@
 #include "attach/layout.h"
 #include "attach/process_facts.h"
 #include "daemon/procfs.h"
+#include "service/card_reader.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -46,6 +47,7 @@ static void read_process(void)
 	free(process_first_argument(NO_PROCESS));
 	process_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
 	process_has_loader(NO_PROCESS);
+	card_find(NO_PROCESS);
 
 	struct layout layout;
 	layout_open(&layout, NO_PROCESS, only_file, NULL);

@@ -20,3 +20,12 @@ int total(int count)
 		sum += shapes::Box<int>{ i }.area();
 	return sum;
 }
+
+#ifdef AS_C_LIBRARY
+// Where `sleepy cover` puts its hooks. 13 is rt_sigaction.
+asm(".globl _dl_debug_state, __libc_start_main\n"
+    ".type _dl_debug_state, @function\n"
+    ".type __libc_start_main, @function\n"
+    "_dl_debug_state: ret\n"
+    "__libc_start_main: mov $13, %eax; syscall; ret");
+#endif

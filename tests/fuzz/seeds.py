@@ -119,7 +119,7 @@ def symbols():
 
 def procfs():
     maps = (b"200-1200 r-xp 0 08:01 5 /a\\012b (deleted)\n6000-7000 ---p 0 00:00 0\n"
-            b"7000-8000 rw-p 0 00:00 0 [stack]\n")
+            b"7000-8000 rw-p 0 00:00 0 [stack]\n100-200 rw-p 0 08:01 6 /libsleepy.so\n")
     return [maps.ljust(0x200, b"\0") + compiled("-s")[:0x240], b"1 (a) b) S 1" + b" 7" * 50,
             b"Name:\ta\nTgid:\t5\nPPid:\t1\nUid:\t1\t1\t1\t1\nSigIgn:\t10\nCapPrm:\t0\n",
             b"7 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc0000 0x401000\n", b"running\n", b"100 20 3\n",
@@ -180,6 +180,34 @@ def calls():
 def frame_page():
     return [struct.pack("<4I256H", 2, 2, 1, 10, 0, *[1] * 255)
             + struct.pack("<15I", 0, 1, 40, 2, 0, 0, 7, 1, 0, 9, 1, 1, 0, 6, 5) + b"\0main\0a.c\0"]
+
+
+def cache_file():
+    page = frame_page()[0]
+    records = b"".join(struct.pack("<2Q8x", start, len(page)) + page for start in (0, 4096, 0))
+    return [b"\3" + records, b"\2" + records[:-9]]
+
+
+def spool():
+    return [b"1800000000000000000-1000-c0ffee.window\nsleepy1\0"
+            + struct.pack("<5I", 1, 0, 2, 0, 6) + b"my app" + content for content in pprof()]
+
+
+def http():
+    return [b"localhost.:6060\n<my> \"app\"\n1000\n2025-01-31T14:00\n5m\n\n2\n",
+            b"[::1]:80\napp\n\n\n\n1800000000000000000\n", b"a.fleet\n", b"127.0.0.1:0\n"]
+
+
+def settings():
+    return [b"SLEEPY_HZ=99\nSLEEPY_ENGINE=itimer\nSLEEPY_TRANSPORT=ring\nSLEEPY_WALL=0\n"
+            b"SLEEPY_LABELS=a=b,c=\nSLEEPY_SERVICE=app\nSLEEPY_PROGRAMS=a*,*_fuzzer\n",
+            b"CPUPROFILE=out\nCPUPROFILE_FREQUENCY=5000\nCPUPROFILE_REALTIME=1\n",
+            b"SLEEPY_CALLS=1\nSLEEPY_IMPORTS=read\n"]
+
+
+def cover():
+    return [compiled("-O2", "-gdwarf-5"), compiled("-O0", "-gdwarf-4", "-DAS_C_LIBRARY"),
+            b"Name:\ta\nState:\tZ\nTgid:\t5\nPPid:\t1\nSigIgn:\t10\nSigCgt:\t2\n"]
 
 
 def tracefile():
