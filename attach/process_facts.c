@@ -2,6 +2,7 @@
 
 #include "attach/attach.h"
 #include "common/cleanup.h"
+#include "common/proc_status.h"
 #include "common/signal_set.h"
 #include "common/text.h"
 #include "daemon/procfs.h"
@@ -40,38 +41,34 @@ static bool read_stat(int pid, int tid, uint64_t fields[STAT_START_STACK + 1])
 	return at;
 }
 
-/* Returns the real id. */
-static uint32_t read_ids(const char *text, bool *differ)
+static bool ids_differ(struct proc_ids ids)
 {
-	char *rest;
-	uint32_t real = strtoul(text, &rest, 10), effective = strtoul(rest, &rest, 10);
-	*differ |= effective != real || strtoul(rest, NULL, 10) != real;
-	return real;
+	return ids.effective != ids.real || ids.saved != ids.real;
 }
 
 bool process_facts_read(int pid, struct process_facts *out)
 {
-	char text[8192], path[64];
+	char path[64];
 	uint64_t fields[STAT_START_STACK + 1];
+	struct proc_status status;
 	struct stat owner;
-	int live = procfs_live_thread(pid);
-	snprintf(path, sizeof path, "/proc/%d/status", live ? live : pid);
-	if (!read_start(pid, "status", text, sizeof text) || !read_stat(pid, pid, fields) ||
+	int tid = procfs_live_thread(pid) ?: pid;
+	snprintf(path, sizeof path, "/proc/%d/status", tid);
+	if (!proc_status_read(pid, tid, &status) || !read_stat(pid, pid, fields) ||
 	    stat(path, &owner) != 0)
 		return false;
-	uint64_t caught = strtoull(procfs_field(text, "\nSigCgt:"), NULL, 16);
 	*out = (struct process_facts){
-		.process = atoi(procfs_field(text, "\nTgid:")),
-		.tracer = atoi(procfs_field(text, "\nTracerPid:")),
-		.capabilities = strtoull(procfs_field(text, "\nCapPrm:"), NULL, 16),
+		.process = status.process,
+		.tracer = status.tracer,
+		.uid = status.user.real,
+		.gid = status.group.real,
+		.has_other_ids = ids_differ(status.user) || ids_differ(status.group),
+		.capabilities = status.capabilities,
+		.is_dumpable = owner.st_uid == status.user.real, /* Otherwise it is root's. */
 		.is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD,
-		.ignored_signals = signals_without_effect(
-			strtoull(procfs_field(text, "\nSigIgn:"), NULL, 16), caught),
+		.may_trace_anyone = status.capabilities >> CAP_SYS_PTRACE & 1,
+		.ignored_signals = signals_without_effect(status.ignored, status.caught),
 	};
-	out->uid = read_ids(procfs_field(text, "\nUid:"), &out->has_other_ids);
-	out->gid = read_ids(procfs_field(text, "\nGid:"), &out->has_other_ids);
-	out->is_dumpable = owner.st_uid == out->uid; /* Otherwise its files are root's. */
-	out->may_trace_anyone = out->capabilities >> CAP_SYS_PTRACE & 1;
 	return true;
 }
 

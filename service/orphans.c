@@ -2,7 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "common/file.h"
+#include "common/proc_status.h"
 #include "daemon/open_file.h"
 #include "daemon/procfs.h"
 #include "service/card_reader.h"
@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_STATUS = 1 << 20 };
 #define PAUSE_NS (2 * SECOND_NS) /* Between searches, should a worker die again and again. */
 
 struct orphan {
@@ -36,30 +35,18 @@ static bool wants_our_socket(int pid, const struct card *card, const struct stat
 	       wanted.st_ino == ours->st_ino;
 }
 
-static unsigned effective_id(const char *status, const char *key)
-{
-	char *end;
-	strtoul(procfs_field(status, key), &end, 10);
-	return strtoul(end, NULL, 10);
-}
-
 /* They are what a connection of the process would show. */
 static bool read_rights(int pid, struct rights *rights)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
-	struct bytes content;
+	struct proc_status status;
 	struct error err;
-	if (!file_read(path, MAX_STATUS, &content, &err))
+	if (!proc_status_read(pid, pid, &status))
 		return false;
-	AUTO_FREE uint8_t *bytes = content.data;
-	AUTO_FREE char *status = xstrndup((char *)bytes, content.size);
-	struct user user = { effective_id(status, "\nUid:"), effective_id(status, "\nGid:") };
-	if (!*procfs_field(status, "\nUid:") || !rights_for_user(user, rights, &err))
+	struct user user = { status.user.effective, status.group.effective };
+	if (!rights_for_user(user, rights, &err))
 		return false;
-	char *at = (char *)procfs_field(status, "\nGroups:");
-	while (user.uid != geteuid() && rights->group_count < MAX_GROUPS &&
-	       *(at += strspn(at, " \t")) >= '0' && *at <= '9')
-		rights->groups[rights->group_count++] = strtoul(at, &at, 10);
+	rights->group_count = user.uid == geteuid() ? 0 : MIN(status.group_count, MAX_GROUPS);
+	memcpy(rights->groups, status.groups, rights->group_count * sizeof *rights->groups);
 	return true;
 }
 
