@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "daemon/procfs.h"
 #include "unwind/elf_image.h"
+#include "unwind/registers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,7 +97,7 @@ static bool check_machine(int pid, struct error *err)
 	Elf64_Ehdr header;
 	return pread(fd, &header, sizeof header, 0) != sizeof header ||
 	       header.e_ident[EI_CLASS] == ELFCLASS64 ||
-	       error_set(err, "it is a 32-bit program; only x86-64 ones can be profiled");
+	       error_set(err, "it is a 32-bit program; only " MACHINE_NAME " ones can be profiled");
 }
 
 static char *explain_perf(int reason)

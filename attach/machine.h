@@ -4,6 +4,10 @@
 
 #include <sys/user.h>
 
+/* Of a thread that is in a ptrace stop. They fail if it has been killed. */
+bool machine_get_registers(int tid, struct user_regs_struct *raw);
+bool machine_set_registers(int tid, const struct user_regs_struct *raw);
+
 uint64_t machine_perf_registers(void); /* The mask to ask for. */
 void machine_take_perf_registers(struct registers *registers, const uint64_t *values);
 void machine_take_ptrace_registers(struct registers *registers, const struct user_regs_struct *raw);

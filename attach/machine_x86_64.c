@@ -2,6 +2,7 @@
 #include "common/numbers.h"
 
 #include <asm/perf_regs.h>
+#include <sys/ptrace.h>
 
 enum { PC = REGISTER_COUNT, SYSCALL_INSTRUCTION_SIZE = 2 };
 
@@ -16,6 +17,16 @@ static const struct {
 	{ PERF_REG_X86_R11, 11 },   { PERF_REG_X86_R12, 12 },	{ PERF_REG_X86_R13, 13 },
 	{ PERF_REG_X86_R14, 14 },   { PERF_REG_X86_R15, 15 },
 };
+
+bool machine_get_registers(int tid, struct user_regs_struct *raw)
+{
+	return ptrace(PTRACE_GETREGS, tid, 0, raw) == 0;
+}
+
+bool machine_set_registers(int tid, const struct user_regs_struct *raw)
+{
+	return ptrace(PTRACE_SETREGS, tid, 0, raw) == 0;
+}
 
 uint64_t machine_perf_registers(void)
 {

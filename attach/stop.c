@@ -122,7 +122,7 @@ static bool begin_rest(struct stop *stop, int signal)
 	struct user_regs_struct registers = stop->registers;
 	machine_call_again(&registers, &rest);
 	stop->phase = BEFORE_REST;
-	return ptrace(PTRACE_SETREGS, stop->tid, 0, &registers) == 0 &&
+	return machine_set_registers(stop->tid, &registers) &&
 	       ptrace(PTRACE_SYSCALL, stop->tid, 0, signal) == 0;
 }
 
@@ -131,7 +131,7 @@ static bool end_piece(struct stop *stop)
 {
 	struct user_regs_struct registers;
 	struct system_call whole, piece;
-	if (ptrace(PTRACE_GETREGS, stop->tid, 0, &registers) != 0)
+	if (!machine_get_registers(stop->tid, &registers))
 		return false;
 	machine_read_call(&registers, &piece);
 	machine_read_call(&stop->registers, &whole);
@@ -162,7 +162,7 @@ static bool undo_interruption(struct stop *stop)
 static bool advance(struct stop *stop, int status, int signal)
 {
 	stop->trap_count++;
-	if (stop->phase == REQUESTED && ptrace(PTRACE_GETREGS, stop->tid, 0, &stop->registers) != 0)
+	if (stop->phase == REQUESTED && !machine_get_registers(stop->tid, &stop->registers))
 		return false;
 	if (status == SYSTEM_CALL_TRAP && stop->phase == BEFORE_REST) {
 		stop->phase = IN_REST;
@@ -176,7 +176,7 @@ static bool advance(struct stop *stop, int status, int signal)
 	if (may_go_on && begin_rest(stop, signal))
 		return false;
 	if (stop->phase != REQUESTED || (may_go_on && undo_interruption(stop)))
-		ptrace(PTRACE_SETREGS, stop->tid, 0, &stop->registers);
+		machine_set_registers(stop->tid, &stop->registers);
 	return true;
 }
 
@@ -195,8 +195,8 @@ bool stops_next(struct stopped_thread *out)
 			forget(tid);
 			continue;
 		}
-		if (status ==
-		    EXEC_TRAP) /* The kernel refuses all requests until it is collected. */
+		/* The kernel refuses all requests until it is collected. */
+		if (status == EXEC_TRAP)
 			waitpid(tid, NULL, WNOHANG | __WALL);
 		struct stop *stop = find(tid);
 		*out = (struct stopped_thread){ .tid = tid, .signal = status < NSIG ? status : 0 };

@@ -6,9 +6,10 @@
 #include <sys/time.h>
 
 bool itimer_works(void);
-void itimer_occupy(
-	int64_t period_ns); /* Accepts that it is occupied, and the next that it is not. */
+/* Each of these two may be called again. */
+void itimer_occupy(int64_t period_ns);
 void itimer_vacate(void);
+
 void itimer_after_fork(void);
 bool itimer_is_occupied(void);
 bool itimer_was_ever_occupied(void);

@@ -35,8 +35,8 @@ static void close_from(int first)
 
 static void keep_only_listener(long listener)
 {
-	kernel_call(dup2, listener, TREE_LISTENER_FD);
-	kernel_call(fcntl, TREE_LISTENER_FD, F_SETFD, 0);
+	kernel_call(dup3, listener, TREE_LISTENER_FD, 0);
+	kernel_call(fcntl, TREE_LISTENER_FD, F_SETFD, 0); /* It may have had that number. */
 	close_from(TREE_LISTENER_FD + 1);
 	for (int fd = 0; fd < TREE_LISTENER_FD; fd++)
 		kernel_call(close, fd);

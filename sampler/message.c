@@ -51,7 +51,7 @@ static long ask_if_terminal(void)
 void message_remember_terminal(void)
 {
 	if (ask_if_terminal() == 0)
-		kernel_call(readlink, "/proc/self/fd/2", terminal, sizeof terminal - 1);
+		kernel_call(readlinkat, AT_FDCWD, "/proc/self/fd/2", terminal, sizeof terminal - 1);
 }
 
 void message_print_at_exit(bool only_on_terminal, const char *lead, const char *text)

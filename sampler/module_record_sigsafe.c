@@ -68,7 +68,7 @@ static size_t find_path(const struct wire_module *module, const char *name, cons
 	static char buffer[2 * PATH_MAX];
 	*path = buffer;
 	long length = is_kernels_program(module)
-			      ? kernel_call(readlink, OWN_PROGRAM, buffer, PATH_MAX)
+			      ? kernel_call(readlinkat, AT_FDCWD, OWN_PROGRAM, buffer, PATH_MAX)
 			      : 0;
 	if (length > 0)
 		return length;

@@ -2,7 +2,7 @@
 import { element } from './dom.js';
 
 const SPARE_ROWS = 8;
-const HEADING_HEIGHT = 26; // As in page.css.
+const HEADING_HEIGHT = 26; // As in table.css.
 
 /**
  * @template Row

@@ -108,7 +108,9 @@ long wrap_system_call(long number, const long arguments[6])
 	case SYS_exit_group:
 		process_exit();
 		break;
+#ifdef SYS_fork
 	case SYS_fork:
+#endif
 	case SYS_clone:
 		return follow_fork(pass_on(number, arguments));
 	default:
