@@ -54,9 +54,11 @@ static long install_filter(long number, const long arguments[6], const struct so
 static bool try_seccomp(long number, const long arguments[6], long *result)
 {
 	bool by_prctl = number == SYS_prctl && arguments[0] == PR_SET_SECCOMP;
+	/* libseccomp learns that the call exists from a strict mode with flags, which fails. */
 	bool strict = by_prctl ? arguments[1] == SECCOMP_MODE_STRICT
 			       : number == SYS_seccomp &&
-					 (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT;
+					 (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT &&
+					 !(unsigned)arguments[1];
 	bool filter = by_prctl ? arguments[1] == SECCOMP_MODE_FILTER
 			       : number == SYS_seccomp &&
 					 (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER;

@@ -72,3 +72,8 @@ class Restrictions(ExactTest):
         profile = self.count_under("clock sources", CALLS)
         self.assertIn("clock=monotonic", profile.comments)
         self.assertEqual(counts(profile)["leaf"], 5)
+
+    def test_asking_whether_there_is_seccomp_keeps_the_clock(self):
+        profile = self.count([self.build("seccomp_probe.c", HOOKS)]).profile
+        self.assertEqual(profile.warnings, "")
+        self.assertGreater(profile.wall("burn"), 0.05)
