@@ -33,6 +33,8 @@ int execveat(int folder, const char *path, char *const arguments[], char *const 
 	     int flags);
 int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 		 const struct timespec *timeout, const sigset_t *mask);
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+		const sigset_t *mask, size_t size);
 void __longjmp_chk(sigjmp_buf target, int value) __attribute__((noreturn));
 void __cyg_profile_func_enter(void *function, void *return_address);
 void __cyg_profile_func_exit(void *function, void *return_address);
@@ -44,7 +46,7 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 	X(syscall) X(__cyg_profile_func_enter) X(__cyg_profile_func_exit) \
 	X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigignore) X(sigaltstack) X(__longjmp_chk) \
 	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
-	X(ppoll) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
+	X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
 	X(__monstartup) X(profil) \
 	X(pthread_create) X(thrd_create) X(timer_create) X(mq_notify) \
 	X(_Fork) X(clone) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \

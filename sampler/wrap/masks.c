@@ -124,6 +124,13 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
 	return end_wait(was, REAL(ppoll)(fds, count, timeout, mask));
 }
 
+EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+		       const sigset_t *mask, size_t size)
+{
+	struct belief was = begin_wait(mask);
+	return end_wait(was, REAL(__ppoll_chk)(fds, count, timeout, mask, size));
+}
+
 EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *urgent,
 		   const struct timespec *timeout, const sigset_t *mask)
 {

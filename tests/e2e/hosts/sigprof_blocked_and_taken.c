@@ -5,6 +5,9 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
+// What ppoll() becomes under _FORTIFY_SOURCE.
+int __ppoll_chk(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *, size_t);
+
 static volatile sig_atomic_t handled;
 static sigset_t prof, none;
 
@@ -44,7 +47,9 @@ int main(void)
 	send_and_work();
 	CHECK(ppoll(NULL, 0, NULL, &none) == -1 && handled == 2);
 	send_and_work();
-	CHECK(sigprocmask(SIG_UNBLOCK, &prof, NULL) == 0 && handled == 3);
+	CHECK(__ppoll_chk(NULL, 0, NULL, &none, 0) == -1 && handled == 3);
+	send_and_work();
+	CHECK(sigprocmask(SIG_UNBLOCK, &prof, NULL) == 0 && handled == 4);
 	CHECK(sigprocmask(SIG_BLOCK, &prof, NULL) == 0);
 
 	struct signalfd_siginfo record;
@@ -52,6 +57,6 @@ int main(void)
 	send_and_work();
 	CHECK(read(fd, &record, sizeof record) == sizeof record && record.ssi_int == 42);
 	busy_work(20 * MS);
-	CHECK(read(fd, &record, sizeof record) == -1 && errno == EAGAIN && handled == 3);
+	CHECK(read(fd, &record, sizeof record) == -1 && errno == EAGAIN && handled == 4);
 	return ok();
 }
