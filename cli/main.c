@@ -4,8 +4,10 @@
 #include "common/suggest.h"
 #include "common/version.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const struct command {
 	const char *name;
@@ -76,8 +78,18 @@ static int run(int argc, char **argv)
 	return end_with_bad_usage(NULL, "%s", err.message);
 }
 
+/* No socket or file may get a closed stream's number. What stands in for the stream can be neither
+ * read nor written, and a command that we run finds it closed. */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+	reserve_closed_streams();
 	if (argc < 2) {
 		print_help(stderr);
 		return STATUS_BAD_USAGE;

@@ -41,8 +41,8 @@ bool child_create(char **command, bool is_watched, struct child *child, struct e
 	for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
 		sigaddset(&watched, watched_signals[i]);
 	sigprocmask(SIG_BLOCK, &watched, &mask_at_start);
-	sighandler_t inherited =
-		signal(SIGCHLD, SIG_DFL); /* If it is ignored, the status is lost. */
+	/* If it is ignored, the status is lost. */
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 
 	*child = (struct child){ .signals = signalfd(-1, &watched, SFD_CLOEXEC) };
 	if (child->signals < 0 || (child->pid = fork()) < 0)
@@ -85,6 +85,15 @@ void child_abandon(struct child *child)
 	waitpid(child->pid, NULL, 0);
 }
 
+/* The terminal's signals go to the whole group, and so may the command's own. But a hangup goes to
+ * the session's leader alone, and an alarm that was set before our exec to us alone. */
+static bool has_reached_child(const struct signalfd_siginfo *signal, const struct child *child)
+{
+	if (signal->ssi_code != SI_KERNEL)
+		return (pid_t)signal->ssi_pid == child->pid;
+	return signal->ssi_signo == SIGHUP ? getsid(0) != getpid() : signal->ssi_signo != SIGALRM;
+}
+
 static void take_signal(struct child *child)
 {
 	struct signalfd_siginfo signal;
@@ -92,9 +101,7 @@ static void take_signal(struct child *child)
 		return;
 	if (signal.ssi_signo == SIGCHLD)
 		child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) == child->pid;
-	/* The terminal's go to the whole group, and so may the command's own: it has those already.
-	 */
-	else if (signal.ssi_code != SI_KERNEL && (pid_t)signal.ssi_pid != child->pid)
+	else if (!has_reached_child(&signal, child))
 		kill(child->pid, (int)signal.ssi_signo);
 }
 

@@ -1,11 +1,13 @@
 """`sleepy record`."""
+import fcntl
 import os
 import pty
 import shutil
 import signal
 import subprocess
+import termios
 
-from harness import HERE, ProductTest, eventually, finish, require_perf
+from harness import HERE, PATIENCE, ProductTest, eventually, finish, require_perf
 from profiles import Profile
 
 RECORD = ["sleepy", "record", "-o", "out.pb.gz"]
@@ -65,6 +67,34 @@ class Record(ProductTest):
         os.close(ours)
         os.close(theirs)
         self.assertTrue(Profile(self.output).samples)
+
+    def test_a_hangup_reaches_the_command_when_sleepy_leads_the_session(self):
+        ours, theirs = pty.openpty()
+        with self.scratch.start(
+            [*RECORD, "-q", "./steps", "meet"],
+            stdin=subprocess.PIPE,
+            preexec_fn=lambda: fcntl.ioctl(theirs, termios.TIOCSCTTY),
+        ) as process:
+            process.stdout.readline()
+            os.close(ours)
+            self.assertEqual(process.wait(PATIENCE), -signal.SIGHUP)
+        os.close(theirs)
+
+    def test_an_alarm_that_sleepy_inherited_reaches_the_command(self):
+        def set_alarm():
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])  # Whenever it may come.
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+
+        script = "import signal; signal.sigwait([signal.SIGALRM])"
+        self.scratch.run([*RECORD, "-q", "python3", "-c", script], preexec_fn=set_alarm)
+
+    def test_closed_streams_stay_closed_and_do_no_harm(self):
+        shell = ["sh", "-c", 'exec "$@" <&- >&-', "sh", *RECORD, "-q"]
+        self.assertIn("cannot run missing", self.scratch.run([*shell, "missing"], status=127).err)
+        script = "test ! -e /proc/$$/fd/0 && test ! -e /proc/$$/fd/1 && ./steps work"
+        self.assertEqual(self.scratch.run([*shell, "sh", "-c", script]).err, "")
+        self.assertTrue(Profile(self.output).select("work"))
 
     def test_duration_ends_the_recording_but_not_the_command(self):
         with self.scratch.start(
