@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/open_file.h"
 #include "service/secret.h"
+#include "service/setting_file.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -126,7 +127,7 @@ static bool is_tenant(const char *text)
 static bool read_authorities(const char *path, struct bytes *out, struct error *err)
 {
 	static const char mark[] = "CERTIFICATE-----";
-	if (!file_read(path, LARGEST_CA_FILE, out, err))
+	if (!setting_file_read(path, LARGEST_CA_FILE, out, err))
 		return false;
 	return memmem(out->data, out->size, mark, strlen(mark)) ||
 	       error_set(err, "%s holds no certificate in PEM form", path);

@@ -1,9 +1,9 @@
 #include "service/secret.h"
 
 #include "common/cleanup.h"
-#include "common/file.h"
 #include "common/memory.h"
 #include "daemon/log.h"
+#include "service/setting_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { LONGEST_SECRET = 4096 };
 bool secret_read(const char *path, char **out, struct error *err)
 {
 	struct bytes content;
-	if (!file_read(path, LONGEST_SECRET, &content, err))
+	if (!setting_file_read(path, LONGEST_SECRET, &content, err))
 		return false;
 	AUTO_FREE uint8_t *data = content.data;
 	const uint8_t *start = data, *end = data + content.size;

@@ -13,6 +13,7 @@
 #include "service/orphans.h"
 #include "service/push.h"
 #include "service/retention.h"
+#include "service/setting_file.h"
 #include "service/status.h"
 #include "service/store.h"
 #include "service/survey.h"
@@ -175,6 +176,7 @@ static bool start(struct error *err)
 	log_line("listening on %s, and writing to %s", config.socket, config.folder);
 	systemd_say_ready();
 	is_running = true;
+	setting_files_stop_waiting();
 	return true;
 }
 

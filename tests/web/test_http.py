@@ -214,6 +214,19 @@ class Access(WebTest):
         self.assertIn("reloaded", collector.reload(listen=mapped, token_file=self.write("t", "t")))
         self.assertEqual((collector.address, collector.get("/healthz").status), (mapped, 200))
 
+    def test_a_reload_waits_for_no_pipe(self):
+        for name in "token", "other":
+            os.mkfifo(self.scratch.dir / name)
+            (self.scratch.dir / name).chmod(0o644)
+        self.enter(self.scratch.start(["sh", "-c", "echo once >token"], user=os.geteuid()))
+        settings = dict(listen="127.0.0.1:0", token_file="token")
+        collector = self.collector(**settings)
+        self.assertIn("reloaded", collector.reload(**settings, hosts="new"))
+        self.assertIn("only at the start", collector.reload(**dict(settings, token_file="other")))
+        self.assertEqual(collector.get("/metrics").status, 401)
+        collector.token = "once"
+        self.assertEqual(collector.get("/metrics", {"Host": "new"}).status, 200)
+
     def test_reloads(self):
         collector = self.collector()
         first, waiting = collector.address, collector.ask(CPU, seconds=300)
