@@ -14,9 +14,9 @@ static inline uint32_t bucket_of(uint64_t key, uint32_t bucket_count)
 static inline uint32_t probe_find(uintptr_t key, uintptr_t function)
 {
 	const struct originals *own = counting.own;
-	uint32_t index = own->probe_buckets[bucket_of(key, PROBE_BUCKETS)];
+	uint32_t index = load_shared(&own->probe_buckets[bucket_of(key, PROBE_BUCKETS)]);
 	while (index && (own->probes[index].key != key || own->probes[index].function != function ||
-			 own->probes[index].unloads != modules_unloads))
+			 load_shared(&own->probes[index].unloads) != modules_unloads))
 		index = own->probes[index].next;
 	return index;
 }
@@ -42,7 +42,7 @@ static inline uint32_t *path_bucket(struct path_key key)
 static inline uint32_t path_find(struct path_key key)
 {
 	const struct path *paths = counting.own->paths;
-	uint32_t index = *path_bucket(key);
+	uint32_t index = load_shared(path_bucket(key));
 	while (index &&
 	       (paths[index].site != key.site || paths[index].shared.parent != key.parent ||
 		paths[index].shared.probe != key.probe))

@@ -25,7 +25,7 @@ static struct call_code code_in(const struct code_range *module, uintptr_t addre
 
 static void push_on_chain(uint32_t *first, uint32_t *next, uint32_t index)
 {
-	*next = *first;
+	*next = load_shared(first);
 	while (!__atomic_compare_exchange_n(first, next, index, false, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		continue;
@@ -34,13 +34,14 @@ static void push_on_chain(uint32_t *first, uint32_t *next, uint32_t index)
 static uint32_t revive_probe(const struct probe *wanted)
 {
 	struct probe *probes = counting.own->probes;
-	uint32_t index = counting.own->probe_buckets[bucket_of(wanted->key, PROBE_BUCKETS)];
+	uint32_t index =
+		load_shared(&counting.own->probe_buckets[bucket_of(wanted->key, PROBE_BUCKETS)]);
 	while (index &&
 	       (probes[index].key != wanted->key || probes[index].identity != wanted->identity ||
 		probes[index].function != wanted->function))
 		index = probes[index].next;
 	if (index)
-		probes[index].unloads = wanted->unloads;
+		__atomic_store_n(&probes[index].unloads, wanted->unloads, __ATOMIC_RELAXED);
 	return index;
 }
 

@@ -90,6 +90,12 @@ struct counting {
 
 extern struct counting counting;
 
+/* For a count, or the head of a chain, that other threads change. */
+static inline uint32_t load_shared(const uint32_t *word)
+{
+	return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
 bool call_table_create(void);
 /* Counts in private memory, and from zero. */
 bool call_table_withdraw(void);

@@ -45,7 +45,7 @@ static void publish_count(const uint32_t *counter)
 {
 	uint32_t *copy = (void *)((char *)&counting.table->header +
 				  ((const char *)counter - (const char *)&counting.header));
-	uint32_t seen = *copy, count = __atomic_load_n(counter, __ATOMIC_SEQ_CST);
+	uint32_t seen = load_shared(copy), count = __atomic_load_n(counter, __ATOMIC_SEQ_CST);
 	while (seen < count && !__atomic_compare_exchange_n(copy, &seen, count, false,
 							    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		continue;

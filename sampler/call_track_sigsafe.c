@@ -22,7 +22,7 @@ static struct track no_track;
 
 static struct track *take_vacant_track(void)
 {
-	for (uint32_t i = counting.header.thread_count - 1; i > 0; i--) {
+	for (uint32_t i = load_shared(&counting.header.thread_count) - 1; i > 0; i--) {
 		struct track *track = &counting.own->tracks[i];
 		if (track->is_vacant && atomic_exchange(&track->is_vacant, false)) {
 			track->tid = 0;
@@ -35,10 +35,9 @@ static struct track *take_vacant_track(void)
 static struct track *take_track(void)
 {
 	struct call_header *header = &counting.header;
-	struct track *track =
-		header->thread_count > SEPARATE_THREADS || header->path_count > SEPARATE_PATHS
-			? take_vacant_track()
-			: NULL;
+	bool is_crowded = load_shared(&header->thread_count) > SEPARATE_THREADS ||
+			  load_shared(&header->path_count) > SEPARATE_PATHS;
+	struct track *track = is_crowded ? take_vacant_track() : NULL;
 	if (track)
 		return track;
 	uint32_t index = call_table_take(&header->thread_count, 1, CALL_MAX_THREADS);
