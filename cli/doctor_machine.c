@@ -2,6 +2,7 @@
 #include "cli/doctor_probes.h"
 #include "common/cleanup.h"
 #include "common/paths.h"
+#include "common/places.h"
 #include "common/text.h"
 #include "formats/limits.h"
 #include "formats/lines.h"
@@ -196,18 +197,17 @@ static bool report_collector(const char *path)
 
 static void examine_collector(void)
 {
-	const char *named = getenv("SLEEPY_SOCKET"), *runtime = getenv("XDG_RUNTIME_DIR");
-	if (named && *named) {
-		if (!report_collector(named))
-			print_finding(VERDICT_NOTE, "collector",
-				      "SLEEPY_SOCKET is %s, but no sleepyd of yours is seen to "
-				      "listen there",
-				      named);
-		return;
-	}
-	AUTO_FREE char *own =
-		runtime && *runtime == '/' ? xasprintf("%s/" USER_SOCKET_NAME, runtime) : NULL;
-	if (!(own && report_collector(own)) && !report_collector(SYSTEM_SOCKET))
+	AUTO(collector_sockets_free)
+	struct collector_sockets sockets = collector_sockets_list(NULL);
+	for (size_t i = 0; i < sockets.count; i++)
+		if (report_collector(sockets.paths[i]))
+			return;
+	if (sockets.is_named)
+		print_finding(
+			VERDICT_NOTE, "collector",
+			"SLEEPY_SOCKET is %s, but no sleepyd of yours is seen to listen there",
+			sockets.paths[0]);
+	else
 		print_finding(VERDICT_OK, "collector",
 			      "none is running; each recording starts its own");
 }

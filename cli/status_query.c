@@ -2,7 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/memory.h"
-#include "common/paths.h"
+#include "common/places.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "daemon/passing.h"
@@ -55,19 +55,17 @@ static bool ask(int fd, const char *path, json_t **out, struct error *err)
 
 bool status_query(const char *socket, json_t **out, struct error *err)
 {
-	const char *variable = getenv("SLEEPY_SOCKET"), *runtime = getenv("XDG_RUNTIME_DIR");
-	const char *named = socket ? socket : variable && *variable ? variable : NULL;
-	AUTO_FREE char *own = !named && runtime && *runtime == '/'
-				      ? xasprintf("%s/%s", runtime, USER_SOCKET_NAME)
-				      : NULL;
-	AUTO_CLOSE int fd = own ? dial(own) : -1;
-	const char *path = fd >= 0 ? own : named ? named : SYSTEM_SOCKET;
-	if (fd < 0)
-		fd = dial(path);
-	if (fd >= 0)
-		return ask(fd, path, out, err);
+	AUTO(collector_sockets_free)
+	struct collector_sockets sockets = collector_sockets_list(socket);
+	for (size_t i = 0; i < sockets.count; i++) {
+		AUTO_CLOSE int fd = dial(sockets.paths[i]);
+		if (fd >= 0)
+			return ask(fd, sockets.paths[i], out, err);
+	}
+	const char *last = sockets.paths[sockets.count - 1];
 	if (errno != ENOENT && errno != ECONNREFUSED)
-		return error_from_errno(err, errno, "cannot connect to %s", path);
-	return error_set(err, "no collector is listening on %s%s%s; start sleepyd", own ? own : "",
-			 own ? " or " : "", path);
+		return error_from_errno(err, errno, "cannot connect to %s", last);
+	return error_set(err, "no collector is listening on %s%s%s; start sleepyd",
+			 sockets.count > 1 ? sockets.paths[0] : "", sockets.count > 1 ? " or " : "",
+			 last);
 }

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/paths.h"
+#include "common/places.h"
 #include "common/seconds.h"
 #include "common/suggest.h"
 #include "common/text.h"
@@ -40,20 +41,6 @@ static bool is_text(enum kind kind)
 	return kind <= URL;
 }
 
-const char *absolute_variable(const char *name)
-{
-	const char *value = getenv(name);
-	return value && value[0] == '/' ? value : NULL;
-}
-
-static char *default_socket(void)
-{
-	const char *folder = absolute_variable("XDG_RUNTIME_DIR");
-	if (geteuid() == 0)
-		return xstrdup(SYSTEM_SOCKET);
-	return folder ? xasprintf("%s/%s", folder, USER_SOCKET_NAME) : NULL;
-}
-
 static char *default_folder(void)
 {
 	const char *given = absolute_variable("STATE_DIRECTORY"),
@@ -69,7 +56,8 @@ static char *default_folder(void)
 
 struct config config_with_defaults(void)
 {
-	return (struct config){ .socket = default_socket(),
+	return (struct config){ .socket = geteuid() == 0 ? xstrdup(SYSTEM_SOCKET)
+							 : user_socket_path(),
 				.folder = default_folder(),
 				.window_ns = 60 * SECOND_NS,
 				.keep_ns = 14 * DAY_NS,

@@ -36,6 +36,3 @@ void config_free(struct config *config);
 /* `name` is a flag, or a key of the file. `base`, unless NULL, is put before a relative path. */
 MUST_CHECK bool config_set(struct config *config, const char *name, const char *value,
 			   const char *base, struct error *err);
-
-/* An environment variable that names a folder; NULL unless it is an absolute path. */
-const char *absolute_variable(const char *name);

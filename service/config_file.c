@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/file.h"
+#include "common/places.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "common/wire.h"

@@ -3,24 +3,20 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/places.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
-/* The XDG specification says to ignore relative paths. */
-static const char *folder_in(const char *variable)
-{
-	const char *path = secure_getenv(variable);
-	return path && path[0] == '/' ? path : NULL;
-}
-
+/* With borrowed privileges, the environment must not say where to write. */
 bool cache_is_wanted(void)
 {
-	return strcmp(getenv("SLEEPY_CACHE") ?: "", "0") != 0 &&
-	       (folder_in("XDG_CACHE_HOME") || folder_in("HOME"));
+	return !getauxval(AT_SECURE) && strcmp(getenv("SLEEPY_CACHE") ?: "", "0") != 0 &&
+	       (absolute_variable("XDG_CACHE_HOME") || absolute_variable("HOME"));
 }
 
 /* Under sudo, HOME may be another's, who could not delete what root left there. */
@@ -45,8 +41,9 @@ static int if_private(int fd, mode_t type)
 
 static int open_folder(bool creates)
 {
-	const char *given = folder_in("XDG_CACHE_HOME");
-	AUTO_FREE char *base = given ? xstrdup(given) : xasprintf("%s/.cache", folder_in("HOME"));
+	const char *given = absolute_variable("XDG_CACHE_HOME");
+	AUTO_FREE char *base =
+		given ? xstrdup(given) : xasprintf("%s/.cache", absolute_variable("HOME"));
 	AUTO_FREE char *own = xasprintf("%s/sleepy", base), *symbols = xasprintf("%s/symbols", own);
 	if (creates) {
 		make_folder(base);
