@@ -1,11 +1,11 @@
 #include "attach/feed.h"
 
 #include "common/cleanup.h"
+#include "common/sealed_memory.h"
 #include "daemon/passing.h"
 #include "unwind/rule_table.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -16,15 +16,12 @@ enum { RING_CAPACITY = 32 << 20 };
 
 bool feed_open(struct feed *feed, const struct tree *tree, struct error *err)
 {
-	AUTO_CLOSE int fd = memfd_create("sleepy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	void *memory = MAP_FAILED;
-	if (fd >= 0 && ftruncate(fd, MAPPING_SIZE) == 0 &&
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-		memory = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (memory == MAP_FAILED)
+	void *memory;
+	int fd = sealed_memory_create(MAPPING_SIZE, &memory);
+	if (fd < 0)
 		return error_from_errno(err, errno, "cannot create a memfd for the samples");
 	*feed = (struct feed){ .ring = { .control = memory, .capacity = RING_CAPACITY },
-			       .memfd = take_fd(&fd),
+			       .memfd = fd,
 			       .tree = tree };
 	return true;
 }

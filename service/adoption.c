@@ -2,14 +2,13 @@
 
 #include "common/cleanup.h"
 #include "common/ring.h"
+#include "common/sealed_memory.h"
 #include "daemon/collector.h"
 #include "daemon/faults.h"
-#include "daemon/memory_file.h"
 #include "daemon/procfs.h"
 #include "service/card_reader.h"
 #include "unwind/rule_table.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 enum {
@@ -38,24 +37,20 @@ static void put_modules(struct ring *ring, int memory, const struct card *card)
 /* Returns its memfd, or -1. */
 static int make_ring(int memory, const struct card *card)
 {
-	AUTO_CLOSE int file = memory_file_create();
-	size_t size = ring_mapping_size(RING_CAPACITY);
-	if (file < 0 || ftruncate(file, (off_t)size + RULE_TABLE_SIZE) != 0 ||
-	    fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+	size_t size = ring_mapping_size(RING_CAPACITY) + RULE_TABLE_SIZE;
+	void *shared;
+	int file = sealed_memory_create(size, &shared);
+	if (file < 0)
 		return -1;
-	struct ring ring = { .control =
-				     mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0),
-			     .capacity = RING_CAPACITY };
-	if (ring.control == MAP_FAILED)
-		return -1;
+	struct ring ring = { .control = shared, .capacity = RING_CAPACITY };
 	put_modules(&ring, memory, card);
 	struct wire_pause pause = { .address = card->pause };
 	if (card->pause &&
 	    pread(memory, &pause.is_paused, sizeof pause.is_paused, (off_t)card->pause) > 0)
 		ring_put(&ring, WIRE_PAUSE, 0, (char *)&pause + sizeof pause.header,
 			 sizeof pause - sizeof pause.header);
-	munmap(ring.control, size);
-	return take_fd(&file);
+	munmap(shared, size);
+	return file;
 }
 
 void adopt(int pid, uint64_t card_address)
