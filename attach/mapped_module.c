@@ -69,14 +69,7 @@ static void take_segment(const struct layout *layout, const Elf64_Phdr *segment,
 	    read_memory(layout, start, notes, size))
 		module->build_id_size =
 			build_id_from_notes(notes, size, segment->p_align, module->build_id);
-	if (segment->p_type == PT_LOAD && !module->image)
-		module->image = start - segment->p_offset;
-	if (is_code(segment) && !module->end) {
-		module->start = start;
-		module->file_offset = segment->p_offset;
-	}
-	if (is_code(segment))
-		module->end = start + segment->p_memsz;
+	module_take_segment(module, segment);
 }
 
 static void copy_path(char *to, const char *from)
@@ -102,9 +95,7 @@ static unsigned flags_of(int pid, const char *path)
 		return WIRE_MODULE_VDSO;
 	if (text_starts_with(text_base_name(path), "libsleepy.so"))
 		return WIRE_MODULE_SAMPLER;
-	bool is_the_systems = text_starts_with(path, "/usr/") || text_starts_with(path, "/lib");
-	return (is_program(pid, path) ? WIRE_MODULE_PROGRAM : 0) |
-	       (is_the_systems ? 0 : WIRE_MODULE_MAY_VANISH);
+	return is_program(pid, path) ? WIRE_MODULE_PROGRAM : 0;
 }
 
 /* Only root may open the very file that is mapped, unless it is the program. */
@@ -143,6 +134,7 @@ bool mapped_module_read(const struct layout *layout, const struct code_mapping *
 	module->header = (struct wire_header){ .size = size,
 					       .type = WIRE_MODULE,
 					       .flags = flags_of(layout->pid, module->path) };
+	module->header.flags |= module_may_vanish(module) ? WIRE_MODULE_MAY_VANISH : 0;
 	module->bias = bias;
 	for (size_t i = 0; i < segments.count; i++)
 		take_segment(layout, &segments.items[i], module);

@@ -30,32 +30,6 @@ uint64_t module_fingerprint(const struct loaded_object *object)
 	return hash_bytes(hash, id, read_build_id(object, id)) | 1;
 }
 
-static void find_code(struct wire_module *module, const struct loaded_object *object)
-{
-	for (size_t i = 0; i < object->segment_count; i++) {
-		const ElfW(Phdr) *segment = &object->segments[i];
-		uint64_t start = object->bias + segment->p_vaddr;
-		if (segment->p_type != PT_LOAD)
-			continue;
-		if (!module->image)
-			module->image = start - segment->p_offset;
-		if (!(segment->p_flags & PF_X))
-			continue;
-		if (!module->end) {
-			module->start = start;
-			module->file_offset = segment->p_offset;
-		}
-		module->end = start + segment->p_memsz;
-	}
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	while (*prefix && *prefix == *text)
-		prefix++, text++;
-	return !*prefix;
-}
-
 /* When the loader is run by name, it is what the kernel knows as the program. */
 static bool is_kernels_program(const struct wire_module *module)
 {
@@ -81,7 +55,7 @@ static size_t find_path(const struct wire_module *module, const char *name, cons
 	length = MAX(length, 0);
 	if (length)
 		buffer[length - 1] = '/';
-	name += length && starts_with(name, "./") ? 2 : 0;
+	name += length && name[0] == '.' && name[1] == '/' ? 2 : 0;
 	size_t name_length = MIN(strlen(name), PATH_MAX - 1);
 	memcpy(buffer + length, name, name_length);
 	buffer[length + name_length] = '\0';
@@ -98,21 +72,13 @@ static uint64_t find_identity(const struct wire_module *module)
 	return identity_from_file(&file);
 }
 
-static bool may_vanish(const struct wire_module *module)
-{
-	static const char system_folders[][12] = { "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
-						   "/usr/bin/" };
-	for (size_t i = 0; i < COUNT_OF(system_folders); i++)
-		if (starts_with(module->path, system_folders[i]))
-			return false;
-	return !(module->header.flags & (WIRE_MODULE_VDSO | WIRE_MODULE_SAMPLER));
-}
-
 bool module_record_fill(union module_record *record, const struct loaded_object *object)
 {
 	struct wire_module *module = &record->module;
 	memset(record, 0, sizeof *record);
-	find_code(module, object);
+	module->bias = object->bias;
+	for (size_t i = 0; i < object->segment_count; i++)
+		module_take_segment(module, &object->segments[i]);
 	if (!module->end)
 		return false;
 	module->header.type = WIRE_MODULE;
@@ -122,7 +88,6 @@ bool module_record_fill(union module_record *record, const struct loaded_object 
 		module->header.flags = WIRE_MODULE_VDSO;
 	if ((uintptr_t)module_record_fill - module->start < module->end - module->start)
 		module->header.flags = WIRE_MODULE_SAMPLER;
-	module->bias = object->bias;
 	module->build_id_size = read_build_id(object, module->build_id);
 
 	const char *path;
@@ -130,7 +95,7 @@ bool module_record_fill(union module_record *record, const struct loaded_object 
 	size_t kept = MIN(length, sizeof *record - sizeof *module - 1);
 	memcpy(module->path, path + length - kept, kept);
 	module->header.size = align_up(sizeof *module + kept + 1, WIRE_ALIGNMENT);
-	module->header.flags |= may_vanish(module) ? WIRE_MODULE_MAY_VANISH : 0;
+	module->header.flags |= module_may_vanish(module) ? WIRE_MODULE_MAY_VANISH : 0;
 	module->identity = find_identity(module);
 	return true;
 }
