@@ -122,7 +122,7 @@ class Package(FromAClone):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        shell(f"{MAKE} deb", cls.clone)
+        shell(f"DEBEMAIL='A/B & C <abc@example.org>' {MAKE} deb", cls.clone)
         cls.package = cls.clone / f"build/sleepy_{cls.version}_amd64.deb"
         cls.content = cls.top / "content"
         shell(f"dpkg-deb --raw-extract {cls.package} content", cls.top)
@@ -132,6 +132,10 @@ class Package(FromAClone):
             f"dpkg --install {self.package} 2>dpkg.log || {{ tail dpkg.log; false; }}",
             "test ! -e /etc/systemd && test -f /etc/sleepy/sleepyd.conf && dpkg --verify sleepy",
             "dpkg --purge sleepy 2>dpkg.log")
+
+    def test_whoever_builds_it_is_its_maintainer(self):
+        self.assertEqual(shell(f"dpkg-deb --field {self.package} Maintainer", self.top),
+                         "A/B & C <abc@example.org>\n")
 
     def test_it_depends_on_every_library_that_it_loads(self):
         control = (self.content / "DEBIAN/control").read_text()
