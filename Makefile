@@ -111,8 +111,11 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/*_test.c))
 unit-tests: $(UNIT_TESTS)
 
 # Those of the sampler include the file that they test, and do without the parts that they never call.
-$(BUILD)/obj/tests/unit/sampler/%.o: LANGUAGE += -ffunction-sections
+# In calls/ it meets the collector.
+$(BUILD)/obj/tests/unit/sampler/%.o $(BUILD)/obj/tests/unit/calls/%.o: LANGUAGE += -ffunction-sections
 LIBS_test_sampler := -Wl,--gc-sections
+LIBS_test_calls := $(LIBS_test_sampler)
+USES_calls := $(USES_daemon)
 
 test_helpers = $(filter-out %_test.o,$(call objects_of,tests/unit/$1))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o \
