@@ -2,9 +2,11 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
+TESTS = Path(__file__).resolve().parent.parent
+sys.path += [str(TESTS / "e2e"), str(TESTS / "attach")]
 from harness import ROOT, ProductTest, eventually, finish, printed  # noqa: E402, F401
 from profiles import Profile  # noqa: E402, F401
+from watched_sleep import watch_sleeps  # noqa: E402, F401
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 

@@ -1,7 +1,7 @@
 """include/sleepy.h: labels, and pauses."""
 import subprocess
 
-from steering import PROGRAMS, ROOT, ProductTest, finish, functions, printed
+from steering import PROGRAMS, ROOT, ProductTest, finish, functions, printed, watch_sleeps
 
 SOURCE = PROGRAMS / "steered.c"
 PERIODS = 0.05  # Seconds: what may fall on the wrong side of a boundary, on a loaded machine.
@@ -51,6 +51,7 @@ class Steering(ProductTest):
                                        0.9 * sum(each.values["wall"] for each in samples))
 
     def test_labels_are_on_cpu_and_blocked_time(self):
+        watch_sleeps(self)
         for transport in "ring", "socket":
             self.assert_labels(self.tell("labels", dict(SLEEPY_TRANSPORT=transport)).profile)
 
@@ -65,13 +66,17 @@ class Steering(ProductTest):
         self.assertEqual(profile.label_values("route", "in_thread"), {"none"})
 
     def test_paused_time_is_nobodys(self):
+        watch_sleeps(self)
         for transport in "ring", "socket":
             done = self.tell("pauses", dict(SLEEPY_TRANSPORT=transport))
-            profile, truth = done.profile, printed("seconds", done.out)["wanted"]
+            profile, seconds = done.profile, printed("seconds", done.out)
             self.assertEqual(profile.cpu("unwanted"), 0)
             self.assertAlmostEqual(profile.cpu(), 0.2, delta=PERIODS)
-            self.assertGreater(profile.wall("bystander"), truth / 2)
-            self.assertLess(profile.wall(), 2 * truth + 0.6)  # Of 2 more that were paused.
+            self.assertGreater(profile.wall("bystander"), seconds["wanted"] / 2)
+            self.assertLess(profile.wall("bystander"), seconds["resumed"] + PERIODS)
+            # A collector without a CPU cannot tell whether what it has missed was paused.
+            known = profile.wall() - profile.wall("[not sampled]")
+            self.assertLess(known, seconds["start"] + 2 * seconds["resumed"] + 0.4)  # Of 2 more.
             self.assertLess(profile.wall("unwanted"), PERIODS)
 
     def test_pauses_may_be_shorter_than_a_period(self):

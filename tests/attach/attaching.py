@@ -18,6 +18,7 @@ from harness import (  # noqa: E402, F401
     require_perf,
 )
 from profiles import Profile  # noqa: E402
+from watched_sleep import watch_sleeps  # noqa: E402
 
 WITHOUT_PERF = ["./refuse", "perf_event_open"]
 SOURCES = {"refuse": "refuse.c", "target": HERE / "target.c", "touchy": HERE / "touchy.c"}
@@ -43,6 +44,7 @@ def comments(profile, key):
 class AttachTest(ProductTest):
     def setUp(self):
         super().setUp()
+        watch_sleeps(self)
         for name, source in SOURCES.items():
             if name not in built:
                 built[name] = self.scratch.build(source).read_bytes()
@@ -87,6 +89,13 @@ class AttachTest(ProductTest):
     def assert_near(self, found, truth, samples_per_second=250):
         """For seconds within a thread: five standard errors, and the edges of a few periods."""
         self.assertAlmostEqual(found, truth, delta=0.03 + 2.5 * (truth / samples_per_second) ** 0.5)
+
+    def assert_nap(self, profile, output, caller, delta):
+        """What a collector without a CPU has missed of it must be there as unknown."""
+        truth, seen = printed("took", output)["nap"], profile.wall(caller, "nap")
+        (tid,) = profile.label_values("tid", caller, "nap")
+        self.assertLess(seen, truth + delta)
+        self.assertGreater(seen + profile.wall("[not sampled]", tid=tid), truth - delta)
 
     def assert_cpu_adds_up(self, profile, output):
         clock = printed("clock", output)

@@ -1,3 +1,4 @@
+#include "tests/attach/watched_sleep.h"
 #include "tests/e2e/programs/common.h"
 
 void plugin_work(void);
@@ -5,5 +6,5 @@ void plugin_work(void);
 void plugin_work(void)
 {
 	burn(0.15);
-	usleep(150000);
+	watched_sleep(0.15);
 }

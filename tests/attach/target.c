@@ -1,4 +1,5 @@
 /* target STEP...: a program to attach to, which takes these steps in order. */
+#include "tests/attach/watched_sleep.h"
 #include "tests/e2e/programs/common.h"
 
 #include <dlfcn.h>
@@ -27,7 +28,7 @@ KEEP static void work(void)
 KEEP static void nap(void)
 {
 	double start = wall_seconds();
-	REQUIRE(usleep(300000) == 0);
+	REQUIRE(watched_sleep(0.3));
 	fprintf(stderr, "took nap %f\n", wall_seconds() - start);
 }
 

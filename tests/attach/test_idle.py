@@ -1,7 +1,7 @@
 """Threads that stay asleep cost the collector no reads, and still add up."""
 from pathlib import Path
 
-from attaching import AttachTest, Profile, eventually, finish, go_on, printed, status_of
+from attaching import AttachTest, Profile, eventually, finish, go_on, status_of
 
 THREADS = 200
 
@@ -41,10 +41,10 @@ class IdleThreads(AttachTest):
 
     def test_with_blocked_time(self):
         profile, output = self.record()
-        nap = printed("took", output)["nap"]
-        self.assertAlmostEqual(profile.wall("waking_thread", "nap"), nap, delta=0.2)
+        self.assert_nap(profile, output, "waking_thread", delta=0.2)
         idle = profile.wall("idle_thread") - profile.wall("waking_thread", "idle_thread")
-        self.assertAlmostEqual(idle / THREADS / profile.wall("main"), 1, delta=0.1)
+        (first,) = profile.label_values("tid", "main")
+        self.assertAlmostEqual(idle / THREADS / profile.wall(tid=first), 1, delta=0.1)
 
     def test_without(self):
         self.record("--cpu-only")

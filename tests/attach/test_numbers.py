@@ -20,7 +20,7 @@ class Numbers(AttachTest):
         self.assert_cpu_adds_up(profile, output)
         self.assert_near(profile.cpu("main", "work"), 0.2)
         self.assert_near(profile.cpu("late_thread", "work", thread="late"), 0.2)
-        self.assert_near(profile.wall("nap", thread="late"), printed("took", output)["nap"])
+        self.assert_nap(profile, output, "late_thread", delta=0.12)
         self.assertAlmostEqual(profile.wall(thread="target"), profile.duration, delta=0.3)
         self.assert_stacks(profile, "spin", ["work"])
         self.assertIn("ptrace" if launcher else "perf", comments(profile, "engine"))
@@ -56,9 +56,9 @@ class Numbers(AttachTest):
         with self.waiting(["./target", "many", "meet"]) as program:
             with self.attached(program.pid) as sleepy:
                 go_on(program)
-            nap = printed("took", finish(program).err)["nap"]
+            output = finish(program).err
         self.assert_near(sleepy.profile.cpu("waking_thread", "work"), 0.2)
-        self.assertAlmostEqual(sleepy.profile.wall("waking_thread", "nap"), nap, delta=0.2)
+        self.assert_nap(sleepy.profile, output, "waking_thread", delta=0.2)
         self.assertEqual(len(sleepy.profile.label_values("tid", "idle_thread")), 201)
 
     def test_more_busy_threads_than_locked_memory_allows(self):

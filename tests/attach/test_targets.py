@@ -7,6 +7,7 @@ import termios
 from pathlib import Path
 
 from attaching import HERE, AttachTest, Profile, eventually, finish, go_on, status_of
+from watched_sleep import await_rounds
 
 
 class Targets(AttachTest):
@@ -73,12 +74,23 @@ class Targets(AttachTest):
         with self.waiting(["./target", "meet"]) as program:
             program.send_signal(signal.SIGSTOP)
             eventually(lambda: status_of(program.pid, "State") == "T", "the stop")
-            argv = ["sleepy", "record", "-p", program.pid, "--duration", 0.3, "--engine", "ptrace"]
-            done = self.scratch.run(argv)
+            argv = ["sleepy", "record", "-p", program.pid, "--engine", "ptrace"]
+            with self.scratch.start(argv) as done:
+                eventually(self.is_collecting, "the attach")
+                await_rounds(self.scratch)
+                done.send_signal(signal.SIGINT)
+                finish(done)
             self.assertEqual(status_of(program.pid, "State"), "T")
         path = self.scratch.dir / f"sleepy-target-{program.pid}.pb.gz"
         self.assertIn(str(path), done.err)
         self.assertTrue(Profile(path).select("main", state="stopped"))
+
+    def test_a_duration_ends_the_recording(self):
+        with self.waiting(["./target", "meet"]) as program:
+            argv = ["sleepy", "record", "-p", program.pid, "--duration", 0.3, "-o", "out.pb.gz"]
+            self.scratch.run(argv)
+            self.assertIsNone(program.poll())
+        self.assertTrue((self.scratch.dir / "out.pb.gz").exists())
 
     def test_its_end_ends_the_recording(self):
         with self.waiting(["./target", "meet", "work", "exit", "7"]) as program:

@@ -24,12 +24,12 @@ static void labels(void)
 	pthread_t id;
 	char route[16];
 	sleepy_set_label("tenant", "a,b=<c>");
-	for (int i = 0; i < 10; i++) {
+	for (int i = 0; i < 4; i++) {
 		sleepy_set_label("route", (char *)memcpy(route, "/cart", sizeof "/cart"));
 		route[0] = 0;
-		cart(0.01, 0.02);
+		cart(0.03, 0.02);
 		sleepy_set_label("route", "/search");
-		search(0.02, 0.01);
+		search(0.05, 0.01);
 	}
 	pthread_create(&id, NULL, in_thread, NULL);
 	pthread_join(id, NULL);
@@ -50,15 +50,25 @@ static void *bystander(void *unused)
 	return unused;
 }
 
+// The collector stops its clocks when it learns of a pause, which may be late.
+static void pause_since(double began, const char *name)
+{
+	sleepy_pause();
+	watched_sleep(0);
+	printf("seconds %s %f\n", name, seconds_on(CLOCK_MONOTONIC) - began);
+}
+
 static void pauses(void)
 {
 	pthread_t id;
-	sleepy_pause();
+	pause_since(seconds_on(CLOCK_MONOTONIC), "start");
 	pthread_create(&id, NULL, bystander, NULL);
 	unwanted(0.3, 0.3);
+	double resumed = seconds_on(CLOCK_MONOTONIC);
 	sleepy_resume();
+	watched_sleep(0);
 	printf("seconds wanted %f\n", wanted(0.2, 0.2));
-	sleepy_pause();
+	pause_since(resumed, "resumed");
 	if (fork() == 0) {
 		unwanted(0.1, 0.1);
 		_exit(0);

@@ -1,5 +1,7 @@
 // Work of a known length, under any name.
 #pragma once
+#include "tests/attach/watched_sleep.h"
+
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,6 +25,6 @@ static inline double seconds_on(clockid_t clock)
 			for (volatile int i = 0; i < 5000; i = i + 1)                   \
 				continue;                                               \
 		if (sleeping > 0)                                                       \
-			usleep((useconds_t)(sleeping * 1e6));                           \
+			watched_sleep(sleeping);                                        \
 		return seconds_on(CLOCK_MONOTONIC) - began;                             \
 	}
