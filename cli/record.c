@@ -36,6 +36,7 @@ static bool prepare_environment(const struct program_traits *traits, struct erro
 		add_to_list("LD_LIBRARY_PATH", sampler, false);
 		snprintf(sampler, sizeof sampler, "libsleepy.so");
 	}
+	unsetenv("CPUPROFILE"); /* The sampler would start a collector of its own for that. */
 	add_to_list("LD_PRELOAD", sampler, false);
 	if (traits->uses_shared_asan)
 		add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);

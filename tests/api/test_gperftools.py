@@ -70,6 +70,12 @@ class Gperftools(ProductTest):
         self.assertEqual(done.err, "")
         self.assert_holds("c.prof", "first")
 
+    def test_record_overrides_cpuprofile(self):
+        argv = ["sleepy", "record", "-q", "-o", "out.pb.gz", self.program, "1"]
+        self.scratch.run(argv, dict(CPUPROFILE="c.prof"))
+        self.assertEqual(self.files(), {"out.pb.gz"})
+        self.assert_holds("out.pb.gz", "first")
+
     def test_cpuprofile_can_be_stopped(self):
         self.run_steps("1SoB2", CPUPROFILE="c.prof")
         self.assert_holds("c.prof", "first")
