@@ -65,6 +65,7 @@ static void pauses(void)
 	pthread_create(&id, NULL, bystander, NULL);
 	unwanted(0.3, 0.3);
 	double resumed = seconds_on(CLOCK_MONOTONIC);
+	watched_sleep(0); // Its next look stands for all the time since its last.
 	sleepy_resume();
 	watched_sleep(0);
 	printf("seconds wanted %f\n", wanted(0.2, 0.2));
