@@ -7,7 +7,9 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 
 char *program_find(const char *command)
@@ -25,13 +27,23 @@ char *program_find(const char *command)
 	return NULL;
 }
 
+static bool is_script(int fd)
+{
+	char start[2];
+	return pread(fd, start, sizeof start, 0) == sizeof start && memcmp(start, "#!", 2) == 0;
+}
+
+/* By the kernel's rules. */
 static bool gains_privileges(const char *path)
 {
+	enum { SETS_GROUP = S_ISGID | S_IXGRP };
 	struct stat status;
-	if (stat(path, &status) != 0)
+	struct statvfs mount;
+	if (stat(path, &status) != 0 || (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOSUID))
 		return false;
-	return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-	       (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
+	bool sets_ids = (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+			((status.st_mode & SETS_GROUP) == SETS_GROUP && status.st_gid != getgid());
+	return (sets_ids && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1) ||
 	       (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
@@ -41,9 +53,9 @@ struct program_traits program_inspect(const char *command)
 	AUTO_FREE char *path = program_find(command);
 	if (!path)
 		return traits;
-	if (gains_privileges(path))
-		traits.ignores_preload = "it is set-user-ID, set-group-ID or has capabilities";
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (!is_script(fd) && gains_privileges(path))
+		traits.ignores_preload = "it is set-user-ID, set-group-ID or has capabilities";
 	struct elf_image *file;
 	struct error err;
 	if (fd < 0 || !elf_image_open(fd, &file, &err))

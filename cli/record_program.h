@@ -10,6 +10,5 @@ struct program_traits {
 /* Searches PATH as the shell does. The caller frees the path; NULL if there is none. */
 char *program_find(const char *command);
 
-/* Takes a command, as program_find() does. A script, or a file that cannot be read, has no traits.
- */
+/* Takes a command, as program_find() does. A script has no traits. */
 struct program_traits program_inspect(const char *command);

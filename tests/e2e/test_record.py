@@ -111,6 +111,16 @@ class Record(ProductTest):
         self.assertIn("set-user-ID", done.err)
         self.assertFalse(self.output.exists())
 
+    def test_set_user_id_bits_that_the_kernel_ignores_do_not_count(self):
+        script = self.scratch.dir / "script"
+        script.write_text("#!/bin/sh\ntrue\n")
+        script.chmod(0o6755)
+        for words in (
+            [*RECORD, "-q", "./script"],
+            ["setpriv", "--no-new-privs", *RECORD, "-q", "su", "--version"],
+        ):
+            self.assertEqual(self.scratch.run(words).err, "")
+
     def test_sanitised_programs_with_options_of_their_own(self):
         own = self.scratch.dir / "options.c"
         own.write_text('const char *__asan_default_options(void) { return "verbosity=0"; }\n')
