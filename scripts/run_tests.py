@@ -10,12 +10,14 @@ from test_jobs import Job, Lane, run
 
 BUILD = os.environ.get("BUILD", "build")
 CPUS = len(os.sched_getaffinity(0))
-# The first builds everything twice more, and the second repeats e2e/test_hosts.
-ONLY_WITH_ALL = ["install", "e2e/test_hosts_otherwise"]
+# Each builds the project once or twice more, but for the last, which repeats e2e/test_hosts.
+ONLY_WITH_ALL = ["sanitized", "threads", "fuzz", "install", "e2e/test_hosts_otherwise"]
 ALONE = {"e2e/test_accuracy"}
 ONLY_COMPUTING = {"fuzz", "install"}
 # Started first, so that they do not end last.
-LONGEST = ["e2e/test_hosts", "e2e/test_hosts_otherwise"]
+LONGEST = ["e2e/test_hosts", "e2e/test_hosts_otherwise", "e2e/test_stacks", "e2e/test_tree",
+           "html/test_inputs", "service/test_restarts", "symbolize/test_toolchains",
+           "web/test_push"]
 
 
 def make(name: str, lane: Lane, needs: list[Job], *targets: str) -> Job:
@@ -74,7 +76,7 @@ def choose_jobs() -> tuple[list[Job], bool]:
     parser.add_argument("parts", nargs="*", metavar="PART",
                         help="a part, or one file of it, such as e2e/test_record")
     parser.add_argument("--all", action="store_true",
-                        help=f"as CI does, also run {', '.join(ONLY_WITH_ALL)} and all of lint")
+                        help=f"as CI does, also run {', '.join(ONLY_WITH_ALL)} and clang-tidy")
     parser.add_argument("--times", action="store_true", help="list each part's CPU time")
     options = parser.parse_args()
     for name in options.parts:

@@ -96,7 +96,7 @@ def may_start(job: Job, busy: list[Lane], cpus: int) -> bool:
         return False
     if job.lane is Lane.ALONE:
         return not busy
-    return busy.count(job.lane) < (cpus + 1 if job.lane is Lane.TEST else cpus)
+    return busy.count(job.lane) < (2 * cpus + 1 if job.lane is Lane.TEST else cpus)
 
 
 def run(jobs: list[Job], cpus: int) -> Iterator[Job]:

@@ -59,6 +59,8 @@ def printed(word, output):
 
 
 class Scratch:
+    compiled = {}  # Programs by their command, as most tests of a file build the same.
+
     def __init__(self):
         self.dir = Path(tempfile.mkdtemp(prefix="sleepy-test-"))
         self.dir.chmod(0o777)
@@ -77,7 +79,18 @@ class Scratch:
         compiler = compiler or ("g++" if source.suffix == ".cc" else "gcc")
         program = self.dir / (name or source.stem)
         usual = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-fno-optimize-sibling-calls"]
-        subprocess.run([compiler, *usual, f"-I{ROOT}", source, "-o", program, *flags], check=True)
+        command = tuple(map(str, [compiler, *usual, f"-I{ROOT}", source, *flags]))
+        if command in self.compiled:
+            program.unlink(missing_ok=True)  # As a linker does.
+            program.write_bytes(self.compiled[command])
+            program.chmod(0o755)
+            return program
+        before = {program, *self.dir.iterdir()}
+        subprocess.run([*command, "-o", program], check=True)
+        reads_only_the_tree = source.is_relative_to(ROOT) and not any(
+            tempfile.gettempdir() in str(flag) for flag in flags)
+        if reads_only_the_tree and before == set(self.dir.iterdir()):
+            self.compiled[command] = program.read_bytes()
         return program
 
     @contextmanager

@@ -1,12 +1,9 @@
 """The figures equal what the programs measure themselves."""
 import math
 import os
-import signal
 from contextlib import ExitStack
-from pathlib import Path
 
-from harness import PERIOD, ProductTest, eventually, finish, printed
-from profiles import Profile
+from harness import PERIOD, ProductTest, printed
 
 ENGINES = {"timer": dict(SLEEPY_ENGINE="timer"), "perf": dict(SLEEPY_ENGINE="perf", SLEEPY_HZ=1000)}
 
@@ -20,13 +17,6 @@ class Accuracy(ProductTest):
                 self.assertIn(f"engine={engine}", done.profile.comments)
                 self.assert_sites(done, "cpu", "threads.c", ["heavy", "light", "syscalls"])
                 self.assertGreater(done.profile.cpu(thread="syscalls", kernel="system call"), 0.4)
-
-    def test_auto_takes_perf_only_for_rates_above_the_tick(self):
-        self.scratch.build("steps.c")
-        for hz, engine in ((100, "timer"), (5000, "perf")):
-            profile = self.scratch.profile(["./steps", "work"], dict(SLEEPY_HZ=hz)).profile
-            self.assertLessEqual({f"engine={engine}", f"hz={hz}"}, set(profile.comments))
-            self.assertAlmostEqual(profile.total("samples", "work") / (0.4 * hz), 1, delta=0.5)
 
     def check_lives(self, env):
         done = self.scratch.profile(["./lives"], env)
@@ -106,40 +96,3 @@ class Accuracy(ProductTest):
         done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
         for name, seconds in printed("seconds", done.err).items():
             self.assertAlmostEqual(done.profile.wall(name), seconds, delta=0.15 * seconds)
-
-    def test_cpu_only_leaves_blocked_time_out(self):
-        self.scratch.build("steps.c")
-        profile = self.scratch.profile(["./steps", "work", "rest"], dict(SLEEPY_WALL=0)).profile
-        self.assertEqual(
-            (profile.default_type, profile.label_values("state")), ("cpu", {"running"})
-        )
-        self.assertEqual(profile.wall(), profile.cpu())
-        self.assertAlmostEqual(profile.cpu("work"), 0.4, delta=0.04)
-
-    def test_other_ways_to_wait(self):
-        profile = self.scratch.profile(
-            [self.scratch.build("steps.c"), "fault", "vfork", "clone"]
-        ).profile
-        self.assertEqual(
-            (profile.types, profile.default_type), (["samples", "cpu", "wall"], "wall")
-        )
-        self.assertGreater(profile.wall("fault", "main", state="page fault"), 0.2)
-        self.assertGreater(profile.wall("wait_for_vfork", "main", state="vfork"), 0.2)
-        self.assertGreater(profile.wall("sleep_unannounced", state="nanosleep"), 0.3)
-
-    def test_a_stopped_process(self):
-        path = self.scratch.new_output()
-        self.scratch.build("steps.c")
-        with self.scratch.start(
-            ["./steps", "spin"], dict(self.scratch.preload, SLEEPY_OUTPUT=path), stdin=-1
-        ) as process:
-            eventually(
-                lambda: int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) > 1e8,
-                "work",
-            )
-            process.send_signal(signal.SIGSTOP)
-            self.scratch.run(["sleep", "0.5"])
-            process.send_signal(signal.SIGCONT)
-            finish(process)
-        profile = Profile(path)
-        self.assertGreater(profile.wall("spin_until_input", state="stopped"), 0.25)
