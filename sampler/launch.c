@@ -6,6 +6,7 @@
 #include "sampler/kernel.h"
 #include "sampler/modules.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -24,10 +25,39 @@ struct launch {
 	long collector, failure; /* Come back only through shared memory, so not if it stays. */
 };
 
+/* -1 unless it is one. The go-between calls nothing that a sanitizer might intercept. */
+static long number_in(const char *name)
+{
+	long number = 0;
+	for (; *name >= '0' && *name <= '9'; name++)
+		number = 10 * number + *name - '0';
+	return *name ? -1 : number;
+}
+
+/* For kernels before 5.9. To try each number takes a third of a second at a container's limit. */
+static bool close_listed_from(int first)
+{
+	long folder = kernel_call(openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY), size;
+	if (folder < 0)
+		return false;
+	_Alignas(struct dirent64) char entries[1024] = "";
+	while ((size = kernel_call(getdents64, folder, entries, sizeof entries)) > 0) {
+		for (long at = 0; at < size;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			long fd = number_in(entry->d_name);
+			if (fd >= first && fd != folder)
+				kernel_call(close, fd);
+			at += entry->d_reclen;
+		}
+	}
+	kernel_call(close, folder);
+	return size == 0;
+}
+
 static void close_from(int first)
 {
 	struct rlimit limit = { 0, 0 };
-	if (kernel_call(close_range, first, ~0u, 0) != 0)
+	if (kernel_call(close_range, first, ~0u, 0) != 0 && !close_listed_from(first))
 		kernel_call(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
 	for (rlim_t fd = first; fd < limit.rlim_cur; fd++)
 		kernel_call(close, fd);
