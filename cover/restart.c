@@ -52,7 +52,7 @@ static const struct call *call_of(thread_registers regs)
 static bool is_ignored(const struct task *task, int signo)
 {
 
-	struct task_status status = task_status_of(task->tid);
+	struct proc_status status = task_status_of(task->tid);
 	return signals_without_effect(status.ignored, status.caught) & SIGNAL_BIT(signo);
 }
 

@@ -1,10 +1,7 @@
 #include "cover/task.h"
 
+#include "attach/machine.h"
 #include "common/cleanup.h"
-
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/ptrace.h>
 
 void task_start_process(struct task *task, struct space *space, struct kernel_action trap_action)
 {
@@ -31,35 +28,23 @@ void task_leave_process(struct task *task)
 
 bool task_get_registers(const struct task *task, thread_registers *regs)
 {
-	return ptrace(PTRACE_GETREGS, task->tid, 0, regs) == 0;
+	return machine_get_registers(task->tid, regs);
 }
 
 void task_set_registers(const struct task *task, const thread_registers *regs)
 {
-	ptrace(PTRACE_SETREGS, task->tid, 0, regs);
+	machine_set_registers(task->tid, regs);
 }
 
-static const char *field(const char *text, const char *key)
+struct proc_status task_status_of(pid_t tid)
 {
-	const char *found = strstr(text, key);
-	return found ? found + strlen(key) : "";
-}
-
-struct task_status task_status_of(pid_t tid)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[16384]; /* The list of groups comes before the signals, and may be long. */
-	ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-	text[MAX(size, 0)] = '\0';
-	struct task_status status = {
-		.has_ended = strchr("ZX", *field(text, "\nState:\t")),
-		.pid = (pid_t)strtol(field(text, "\nTgid:"), NULL, 10),
-		.parent = (pid_t)strtol(field(text, "\nPPid:"), NULL, 10),
-		.ignored = strtoull(field(text, "\nSigIgn:"), NULL, 16),
-		.caught = strtoull(field(text, "\nSigCgt:"), NULL, 16),
-	};
-	const char *name = field(text, "Name:\t");
-	snprintf(status.name, sizeof status.name, "%.*s", (int)strcspn(name, "\n"), name);
+	struct proc_status status;
+	proc_status_read(tid, tid, &status);
 	return status;
+}
+
+bool task_has_ended(pid_t tid)
+{
+	char state = task_status_of(tid).state;
+	return !state || state == 'Z' || state == 'X';
 }

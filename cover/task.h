@@ -1,5 +1,6 @@
 /* cover/task.h: a traced thread, and its process. */
 #pragma once
+#include "common/proc_status.h"
 #include "common/signal_set.h"
 #include "cover/space.h"
 #include "cover/x86_64.h"
@@ -50,11 +51,5 @@ void task_leave_process(struct task *task);
 bool task_get_registers(const struct task *task, thread_registers *regs);
 void task_set_registers(const struct task *task, const thread_registers *regs);
 
-struct task_status {
-	char name[64];
-	bool has_ended;
-	pid_t pid, parent;
-	uint64_t ignored, caught;
-};
-
-struct task_status task_status_of(pid_t tid);
+struct proc_status task_status_of(pid_t tid); /* Zeros if it has gone. */
+bool task_has_ended(pid_t tid);

@@ -178,7 +178,7 @@ static bool must_wait(const struct tracer *tracer, const struct task *task)
 		if (other != task && !other->awaited &&
 		    (task->awaited == task->tid ? other->process == task->process
 						: other->tid == task->awaited) &&
-		    !task_status_of(other->tid).has_ended)
+		    !task_has_ended(other->tid))
 			return true;
 	return false;
 }
@@ -186,8 +186,8 @@ static bool must_wait(const struct tracer *tracer, const struct task *task)
 /* A parent that is killed during a fork never tells of the child. */
 static void adopt_if_orphan(struct tracer *tracer, struct task *task)
 {
-	struct task_status status = task_status_of(task->tid);
-	if (status.pid != task->tid || tracer_find_task(tracer, status.parent) ||
+	struct proc_status status = task_status_of(task->tid);
+	if (status.process != task->tid || tracer_find_task(tracer, status.parent) ||
 	    status.parent == task_status_of(tracer->root).parent)
 		return;
 	task_start_process(task, space_open(task->tid, NULL), (struct kernel_action){ 0 });

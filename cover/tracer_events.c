@@ -141,7 +141,7 @@ void tracer_take_exec(struct tracer *tracer, struct task *task)
 	bool was_released = task->process->space->is_released;
 	bool is_command = task->tid == tracer->root && !tracer->root_has_started;
 	tracer->root_has_started = true;
-	struct task_status status = task_status_of(task->tid);
+	struct proc_status status = task_status_of(task->tid);
 	struct space *space = space_open(task->tid, NULL);
 	task_start_process(task, space,
 			   (struct kernel_action){

@@ -2,8 +2,8 @@
 
 #include "common/cleanup.h"
 #include "common/numbers.h"
+#include "common/proc_status.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { STATUS_SIZE = 8192, PATH_SIZE = 64 };
+enum { PATH_SIZE = 64 };
 
 static bool read_text(int fd, char *text, size_t size)
 {
@@ -62,15 +62,8 @@ int procfs_find_process(int pid, int pidfd)
 
 uint32_t procfs_own_tid(int pid, int tid)
 {
-	char text[STATUS_SIZE];
-	if (!read_task_file(pid, tid, "status", text, sizeof text))
-		return 0;
-	uint32_t innermost = 0;
-	char *end;
-	for (const char *at = procfs_field(text, "\nNSpid:");
-	     *at == '\t' && isdigit((unsigned char)at[1]); at = end)
-		innermost = strtoul(at, &end, 10);
-	return innermost;
+	struct proc_status status;
+	return proc_status_read(pid, tid, &status) ? status.own_tid : 0;
 }
 
 struct thread_search {
@@ -213,12 +206,10 @@ bool task_read_call(struct task *task, struct waiting_call *out)
 
 bool task_read_status(const struct task *task, struct task_status *out)
 {
-	char text[STATUS_SIZE];
-	if (!read_task_file(task->pid, task->tid, "status", text, sizeof text))
+	struct proc_status status;
+	if (!proc_status_read(task->pid, task->tid, &status))
 		return false;
-	out->state = *procfs_field(text, "\nState:\t");
-	out->sleeps = atoll(procfs_field(text, "\nvoluntary_ctxt_switches:"));
-	out->preemptions = atoll(procfs_field(text, "\nnonvoluntary_ctxt_switches:"));
+	*out = (struct task_status){ status.state, status.sleeps, status.preemptions };
 	return true;
 }
 

@@ -21,8 +21,7 @@ void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *c
 int procfs_live_thread(int pid);
 int procfs_open(int pid, const char *name); /* Under that thread. */
 int procfs_open_task(int pid, int tid, const char *name);
-/* What follows `key` in a file such as `status`, or "". `key` includes the line break before it,
- * which a thread's name cannot hold unescaped. */
+/* What follows `key` in a file of `fdinfo`, or "". `key` includes the line break before it. */
 const char *procfs_field(const char *text, const char *key);
 
 /* The files of one thread that are read every round, open for as long as descriptors last. */
