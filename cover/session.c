@@ -1,9 +1,9 @@
 #include "cover/session.h"
 
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/resource_limit.h"
 #include "common/text.h"
+#include "cover/patience.h"
 #include "cover/tracefile.h"
 #include "cover/tracer.h"
 
@@ -59,33 +59,12 @@ static void report(const struct tracer *tracer, struct session_output output, in
 	fclose(out);
 }
 
-/* Breakpoints come in bursts, and waking a process costs more than serving one. So the tracer spins
- * a little before it sleeps, but ever more seldom while that fails, as it does with no CPU to
- * spare. */
-static pid_t next_event(int *status)
-{
-	enum { SPIN_NS = 60000, LONGEST_PAUSE = 64 };
-	static unsigned pause_length, pause_left;
-	pid_t tid = waitpid(-1, status, WNOHANG | __WALL);
-	if (tid)
-		return tid;
-	if (pause_left) {
-		pause_left--;
-		return 0;
-	}
-	int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + SPIN_NS;
-	while (!tid && clock_ns(CLOCK_MONOTONIC) < end_ns)
-		tid = waitpid(-1, status, WNOHANG | __WALL);
-	pause_left = tid ? 0 : pause_length;
-	pause_length = tid ? 0 : MIN(2 * pause_length + 1, LONGEST_PAUSE);
-	return tid;
-}
-
 static void serve(struct tracer *tracer, const sigset_t *signals, bool until_root_ends)
 {
+	struct patience patience = { 0 };
 	while (tracer->tasks && !(until_root_ends && tracer->root_has_ended)) {
 		int status;
-		pid_t tid = next_event(&status);
+		pid_t tid = patience_wait(&patience, &status);
 		if (tid < 0)
 			return;
 		int signo = tid ? 0 : sigwaitinfo(signals, NULL);
