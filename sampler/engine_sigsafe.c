@@ -15,14 +15,14 @@
  * in a thread that often sleeps, and makes up for it with samples of very unequal weight. */
 enum { THREAD_TICK_CLOCK = -4 };
 
-struct engine engine;
+READ_BY_TICK struct engine engine;
 
 /* A program that is switched off keeps a slow tick, by which it learns that it is on again. */
 #define OFF_PERIOD_NS (100 * MILLISECOND_NS)
 
-static atomic_bool retired, perf_has_run;
+READ_BY_TICK static atomic_bool retired, perf_has_run;
 static enum wire_engine chosen_kind;
-static _Atomic uint32_t followed_pace = PACE_OWN;
+READ_BY_TICK static _Atomic uint32_t followed_pace = PACE_OWN;
 static _Thread_local int64_t started_period_ns; /* The engine's, when this thread's ticks began. */
 static const char *unreported_warning;
 

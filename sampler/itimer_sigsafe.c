@@ -8,7 +8,7 @@
 
 #define LONGEST_S (INT64_MAX / SECOND_NS - 1) /* The kernel shortens longer times too. */
 
-static atomic_bool itimer_running, itimer_has_run;
+READ_BY_TICK static atomic_bool itimer_running, itimer_has_run;
 static int64_t tick_period_ns;
 static _Atomic int64_t program_itimer_left_ns, program_itimer_interval_ns;
 

@@ -21,8 +21,8 @@
 #define MAX_SILENCE_AT_EXIT_NS (2 * SECOND_NS)
 #define MAX_WAIT_AT_EXIT_NS (30 * SECOND_NS)
 
-static struct link links[2];
-static _Atomic(struct link *) current;
+READ_BY_TICK static struct link links[2];
+READ_BY_TICK static _Atomic(struct link *) current;
 static uint32_t epoch;
 static atomic_bool connecting;
 static int64_t last_attempt_ns;

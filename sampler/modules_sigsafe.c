@@ -24,12 +24,13 @@ struct entry {
 static struct code_range ranges[MAX_MODULES];
 static struct entry entries[MAX_MODULES];
 static union module_record records[MAX_MODULES];
-static _Atomic size_t slot_count;
+READ_BY_TICK static _Atomic size_t slot_count;
 static size_t permanent_count;
 static uint32_t survey;
-static _Atomic uint32_t informed_epoch; /* Of a link that knows the whole table, or 0. */
+READ_BY_TICK static _Atomic uint32_t
+	informed_epoch; /* Of a link that knows the whole table, or 0. */
 static atomic_bool table_lock;
-_Atomic uint32_t modules_unloads;
+READ_BY_TICK _Atomic uint32_t modules_unloads;
 
 /* The slot may be used again meanwhile, so its bounds count only if nothing was unloaded. */
 static bool holds(const struct code_range *range, uintptr_t address)

@@ -3,6 +3,7 @@
 #include "common/call_table.h"
 #include "common/numbers.h"
 #include "common/program_list.h"
+#include "common/tick_path.h"
 #include "sampler/environment.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ _Static_assert(2 * MAX_NAME + WIRE_MAX_COMMAND + WIRE_MAX_LABELS + 4 <= sizeof s
 
 extern void *__libc_stack_end; /* Points at argc, which argv follows. */
 
-struct settings settings;
+READ_BY_TICK struct settings settings;
 
 /* `choices` are separated by ", ". The first is the default. */
 static bool read_choice(const char *variable, const char *choices, unsigned *index,

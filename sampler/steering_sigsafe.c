@@ -13,12 +13,12 @@
 /* Beyond this the collector goes by the memory alone, and the ring is kept for samples. */
 enum { MAX_PAUSE_RECORDS_PER_BEAT = 16 };
 
-static _Atomic uint32_t is_paused;
-static bool was_ever_paused;
+READ_BY_TICK static _Atomic uint32_t is_paused;
+READ_BY_TICK static bool was_ever_paused;
 static uint32_t pause_epoch;
-static int (*_Atomic filter)(void *);
+READ_BY_TICK static int (*_Atomic filter)(void *);
 static void *filter_argument;
-static _Atomic uint32_t filter_calls, kept_ticks; /* The first are those under way. */
+READ_BY_TICK static _Atomic uint32_t filter_calls, kept_ticks; /* The first are those under way. */
 
 static void report_pause(struct link *link)
 {
