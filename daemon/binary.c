@@ -126,8 +126,9 @@ void binary_release(struct binary *binary)
 		binary->references--;
 }
 
-static void free_place(struct place *place)
+static void free_place(void *value)
 {
+	struct place *place = value;
 	ARRAY_FOREACH(name, place->names) {
 		free(name->function);
 		free(name->signature);
@@ -141,7 +142,7 @@ static void free_place(struct place *place)
 static void destroy(struct binary *binary)
 {
 	unlist(binary);
-	HASH_FREE_ALL(binary->places, free_place);
+	address_map_free(&binary->places, free_place);
 	rulebook_free(binary->rules);
 	elf_image_close(binary->file);
 	close_fd(&binary->fd);
@@ -170,15 +171,14 @@ void binaries_sweep(void (*on_free)(const struct binary *binary))
 
 struct place *binary_place(struct binary *binary, uint64_t address)
 {
-	struct place *place;
-	HASH_FIND(hh, binary->places, &address, sizeof address, place);
+	struct place *place = address_map_find(&binary->places, address);
 	if (place)
 		return place;
 	place = xcalloc(1, sizeof *place);
 	place->address = address;
 	place->binary = binary;
 	place->named = binary->kind != BINARY_ELF;
-	HASH_ADD(hh, binary->places, address, sizeof address, place);
+	address_map_add(&binary->places, address, place);
 	if (place->named)
 		return place;
 	if (binary->unnamed.count == 0) {

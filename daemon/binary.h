@@ -1,6 +1,7 @@
 /* daemon/binary.h: the code that samples point into: an ELF file, shared by all the processes that
  * load it, or one process's generated code. Each keeps its unwind rules and its named places. */
 #pragma once
+#include "common/address_map.h"
 #include "common/hash_table.h"
 #include "common/memory.h"
 #include "common/wire.h"
@@ -17,7 +18,6 @@ struct place {
 	struct binary *binary;
 	bool named;			 /* Whether the symboliser has had its say. */
 	ARRAY(struct source_name) names; /* Innermost inlined call first. */
-	UT_hash_handle hh;
 };
 
 enum binary_kind { BINARY_ELF, BINARY_GENERATED, BINARY_MARKER };
@@ -40,7 +40,7 @@ struct binary {
 	uint64_t file_state, unlinked_bytes;
 	struct elf_image *file;
 	struct rulebook *rules;
-	struct place *places;
+	struct address_map places;
 	UT_hash_handle hh;
 };
 

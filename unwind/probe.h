@@ -11,9 +11,10 @@ struct frame_entry {
 
 typedef void row_receiver(void *context, uint64_t start, uint64_t end, const struct rule *rule);
 
-/* Hands over the function's rows in order. Stops early where the table is damaged. */
-void probe_function(struct elf_image *file, const struct frame_entry *entry, row_receiver *receive,
-		    void *context);
+/* Hands over, in order, those of the function's rows that reach into the range from `start` to
+ * `end`. Stops early where the table is damaged. */
+void probe_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
+		    uint64_t end, row_receiver *receive, void *context);
 
 /* The address after the function's last byte, or 0 if its table is damaged. */
 uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry);

@@ -31,6 +31,7 @@ struct probe {
 	const struct frame_entry *entry;
 	row_receiver *receive;
 	void *context;
+	uint64_t wanted_start, wanted_end;
 	uint64_t pc;
 	long reads_left, misses;
 	unsigned load_count;
@@ -226,7 +227,9 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 {
 	(void)size;
 	struct probe *probe = context;
-	if (start < end) {
+	if (start >= probe->wanted_end)
+		return -UNW_ESTOPUNWIND;
+	if (start < end && end > probe->wanted_start) {
 		long reads_left = probe->reads_left;
 		probe->reads_left = MAX_ROW_READS;
 		struct rule rule = apply_row(probe, row, start);
@@ -245,10 +248,12 @@ static struct probe start_probe(struct elf_image *file, const struct frame_entry
 	};
 }
 
-void probe_function(struct elf_image *file, const struct frame_entry *entry, row_receiver *receive,
-		    void *context)
+void probe_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
+		    uint64_t end, row_receiver *receive, void *context)
 {
 	struct probe probe = start_probe(file, entry);
+	probe.wanted_start = start;
+	probe.wanted_end = end;
 	probe.receive = receive;
 	probe.context = context;
 	unw_cursor_t cursor;

@@ -1,6 +1,6 @@
 #include "unwind/rulebook.h"
 
-#include "common/hash_table.h"
+#include "common/address_map.h"
 #include "common/memory.h"
 #include "unwind/probe.h"
 
@@ -22,8 +22,7 @@ struct index_entry {
 
 struct known_page {
 	uint64_t start;
-	struct rule_page *rules;
-	UT_hash_handle hh;
+	const struct rule_page *rules;
 };
 
 struct rulebook {
@@ -31,8 +30,8 @@ struct rulebook {
 	uint64_t header;
 	struct index_entry *entries;
 	size_t entry_count;
-	struct known_page *pages;
-	ARRAY(struct known_page *) in_order;
+	struct address_map pages;
+	ARRAY(struct known_page) in_order;
 };
 
 struct page_draft {
@@ -107,17 +106,11 @@ struct rulebook *rulebook_create(struct elf_image *file)
 	return book;
 }
 
-static void free_page(struct known_page *page)
-{
-	free(page->rules);
-	free(page);
-}
-
 void rulebook_free(struct rulebook *book)
 {
 	if (!book)
 		return;
-	HASH_FREE_ALL(book->pages, free_page);
+	address_map_free(&book->pages, free);
 	free(book->in_order.items);
 	free(book->entries);
 	free(book);
@@ -181,7 +174,7 @@ static struct rule_page *learn_page(struct rulebook *book, uint64_t start)
 	       end = count_up_to(book, start + RULE_PAGE_BYTES - 1);
 	for (size_t i = first ? first - 1 : 0; i < end && i < first + RULE_PAGE_BYTES; i++) {
 		struct frame_entry entry = entry_at(book, i);
-		probe_function(book->file, &entry, add_row, &draft);
+		probe_function(book->file, &entry, start, start + RULE_PAGE_BYTES, add_row, &draft);
 	}
 	extend_draft(&draft, RULE_PAGE_BYTES, &(struct rule){ .kind = RULE_NO_TABLE });
 
@@ -196,16 +189,13 @@ static struct rule_page *learn_page(struct rulebook *book, uint64_t start)
 const struct rule_page *rulebook_page(struct rulebook *book, uint64_t elf_addr)
 {
 	uint64_t start = align_down(elf_addr, RULE_PAGE_BYTES);
-	struct known_page *page;
-	HASH_FIND(hh, book->pages, &start, sizeof start, page);
+	struct rule_page *page = address_map_find(&book->pages, start);
 	if (!page) {
-		page = xcalloc(1, sizeof *page);
-		page->start = start;
-		page->rules = learn_page(book, start);
-		HASH_ADD(hh, book->pages, start, sizeof start, page);
-		ARRAY_PUSH(book->in_order, page);
+		page = learn_page(book, start);
+		address_map_add(&book->pages, start, page);
+		ARRAY_PUSH(book->in_order, (struct known_page){ start, page });
 	}
-	return page->rules;
+	return page;
 }
 
 size_t rulebook_page_count(const struct rulebook *book)
@@ -216,8 +206,8 @@ size_t rulebook_page_count(const struct rulebook *book)
 const struct rule_page *rulebook_page_at(const struct rulebook *book, size_t index,
 					 uint64_t *elf_addr)
 {
-	*elf_addr = book->in_order.items[index]->start;
-	return book->in_order.items[index]->rules;
+	*elf_addr = book->in_order.items[index].start;
+	return book->in_order.items[index].rules;
 }
 
 bool rulebook_function_start(struct rulebook *book, uint64_t elf_addr, uint64_t *start)
