@@ -116,6 +116,7 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->connected_ns = client->heard_ns = clock_ns(CLOCK_MONOTONIC);
 	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
 	client->rounds_to_skip = -1;
+	tempo_begin(&client->tempo, client->connected_ns);
 	if (hello->header.flags & WIRE_HELLO_EXACT)
 		call_counts_open(client, greeting->call_table_fd);
 	else if (!greeting->has_stand_in)
@@ -205,6 +206,8 @@ static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_
 void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
 {
 	follow_pace(client);
+	tempo_end_round(&client->tempo);
+	client->look_ns = round_ns;
 	channel_beat(&client->channel, now_ns);
 	records_read(client, now_ns, false);
 	call_counts_attend(client);

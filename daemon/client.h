@@ -6,6 +6,7 @@
 #include "daemon/dormancy.h"
 #include "daemon/greeting.h"
 #include "daemon/recording.h"
+#include "daemon/tempo.h"
 #include "daemon/thread.h"
 
 /* The calling thread's clocks at an exec, which the next image starts from. */
@@ -29,6 +30,7 @@ struct client {
 	struct address_space space;
 	struct thread *threads;
 	struct dormancy dormancy;
+	struct tempo tempo;
 	struct recording *recording; /* Borrowed. */
 	struct origin *origin;
 	struct call_counts *calls; /* NULL unless it is in an exact mode. */
@@ -36,6 +38,7 @@ struct client {
 	struct exec_point born,
 		exec; /* `exec` is zero unless one is under way, or has succeeded. */
 	int64_t connected_ns, heard_ns, searched_ns, file_awaited_since_ns;
+	int64_t look_ns; /* The usual time between looks at its threads, of late. */
 	int rounds_to_skip;
 	size_t spawns;	  /* Children announced since the collector last took the count. */
 	bool is_finished; /* Its accounts are closed. */

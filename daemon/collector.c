@@ -13,7 +13,7 @@
 /* Rounds follow the fastest client's period within these bounds: a ring must be emptied and an exit
  * answered soon, and looking at blocked threads more often would cost more than it tells. */
 #define SHORTEST_ROUND_NS MILLISECOND_NS
-#define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
+#define LONGEST_ROUND_NS (12 * MILLISECOND_NS)
 #define TIDY_INTERVAL_NS SECOND_NS
 #define SWEEP_INTERVAL_NS (30 * SECOND_NS)
 /* A client whose end cannot be watched is let go when silent. It comes back with its next tick. */
@@ -22,8 +22,9 @@
 struct member {
 	struct client *client;
 	struct exit_watch exit;
-	bool has_left;	 /* Whether the policy has been told. */
-	bool is_resting; /* Those that are come last in the list. */
+	int64_t missed_ns; /* Of the round that was under way when it came. */
+	bool has_left;	   /* Whether the policy has been told. */
+	bool is_resting;   /* Those that are come last in the list. */
 	struct member *prev, *next;
 };
 
@@ -78,16 +79,20 @@ static struct exec_point bury(struct member *member, int64_t now_ns)
 	const struct thread *first = thread_find(client, client->own_pid);
 	if (!point.time_ns && first) /* An exec that went around libc. */
 		point.cpu_ns = first->cpu_at_begin_ns + first->cpu_ns;
-	client_finish(client, now_ns, false);
+	client_finish(client, MIN(now_ns, member->exit.ended_ns ?: now_ns), false);
 	client->is_waiting = false;
 	take_stock(member);
 	return point;
 }
 
-static int64_t round_for(const struct client *client)
+static int64_t round_for(const struct client *client, int64_t now_ns)
 {
-	return client->is_sampled ? MAX(SHORTEST_ROUND_NS, MIN(client->period_ns, LONGEST_ROUND_NS))
-				  : LONGEST_ROUND_NS;
+	if (!client->is_sampled)
+		return LONGEST_ROUND_NS;
+	bool can_wait = client->channel.ring.control && !client->calls &&
+			tempo_is_calm(&client->tempo, now_ns);
+	int64_t length_ns = MAX(SHORTEST_ROUND_NS, client->period_ns);
+	return MIN(length_ns * (can_wait ? CALM_PERIODS : 1), LONGEST_ROUND_NS);
 }
 
 /* A random length keeps the rounds from falling into step with the program. */
@@ -95,6 +100,20 @@ static void plan_round(int64_t now_ns)
 {
 	last_round_ns = now_ns;
 	next_round_ns = now_ns + round_ns / 2 + random() % round_ns;
+}
+
+/* To a newcomer, it is as if rounds of the length that it needs had been going on. */
+static void plan_first_round(struct member *member, int64_t now_ns)
+{
+	int64_t needed_ns = round_for(member->client, now_ns);
+	bool was_idle = !member->next;
+	if (!was_idle && needed_ns >= round_ns)
+		return;
+	round_ns = needed_ns;
+	int64_t due_ns = now_ns + random() % round_ns;
+	next_round_ns = was_idle ? due_ns : MIN(next_round_ns, due_ns);
+	last_round_ns = was_idle ? next_round_ns - round_ns : last_round_ns;
+	member->missed_ns = MAX(0, next_round_ns - round_ns - last_round_ns);
 }
 
 bool collector_take(const struct greeting *sent, int socket, int memfd, struct error *err)
@@ -107,7 +126,6 @@ bool collector_take(const struct greeting *sent, int socket, int memfd, struct e
 	if (!recording)
 		return false;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	bool was_idle = !members;
 	struct member *earlier = find_member(greeting->pid), *member = xcalloc(1, sizeof *member);
 	arrivals += !earlier;
 	exit_watch_start(&member->exit, greeting->pid);
@@ -124,17 +142,21 @@ bool collector_take(const struct greeting *sent, int socket, int memfd, struct e
 		member->client->born =
 			bury(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
 	DL_PREPEND(members, member);
-	if (was_idle) { /* As if the rounds had been going on. */
-		round_ns = round_for(member->client);
-		next_round_ns = now_ns + random() % round_ns;
-		last_round_ns = next_round_ns - round_ns;
-	}
+	plan_first_round(member, now_ns);
 	return true;
+}
+
+static void read_modules(int pid)
+{
+	struct member *member = find_member(pid);
+	if (member)
+		records_read_modules(member->client, clock_ns(CLOCK_MONOTONIC));
 }
 
 void collector_open(int listener, const struct policy *new_policy)
 {
-	static const struct intake_handlers handlers = { collector_take, collector_has };
+	static const struct intake_handlers handlers = { collector_take, read_modules,
+							 collector_has };
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA,
 				      RLIMIT_CPU };
 	for (size_t i = 0; i < COUNT_OF(limits); i++)
@@ -190,8 +212,10 @@ static void run_round(int64_t now_ns)
 			bury(member, now_ns);
 			continue;
 		}
-		client_attend(member->client, now_ns, round_ns, now_ns - last_round_ns);
-		shortest_ns = MIN(shortest_ns, round_for(member->client));
+		client_attend(member->client, now_ns, round_ns,
+			      now_ns - last_round_ns - member->missed_ns);
+		member->missed_ns = 0;
+		shortest_ns = MIN(shortest_ns, round_for(member->client, now_ns));
 		sort_by_rest(member);
 		take_stock(member);
 	}

@@ -1,5 +1,7 @@
 #include "daemon/exit_watch.h"
 
+#include "common/clock.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -8,13 +10,13 @@
 static void on_exit_seen(void *context)
 {
 	struct exit_watch *watch = context;
-	watch->has_ended = true;
+	watch->ended_ns = clock_ns(CLOCK_MONOTONIC);
 	loop_remove(&watch->watch);
 }
 
 void exit_watch_start(struct exit_watch *watch, int pid)
 {
-	*watch = (struct exit_watch){ NO_WATCH, pid, false };
+	*watch = (struct exit_watch){ NO_WATCH, pid, 0 };
 	int pidfd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 	if (pidfd >= 0)
 		loop_add(&watch->watch, pidfd, on_exit_seen, watch);
@@ -27,7 +29,8 @@ void exit_watch_stop(struct exit_watch *watch)
 
 bool exit_watch_has_ended(struct exit_watch *watch)
 {
-	if (!watch->has_ended && watch->pid && watch->watch.fd < 0)
-		watch->has_ended = kill(watch->pid, 0) != 0 && errno == ESRCH;
-	return watch->has_ended;
+	if (!watch->ended_ns && watch->pid && watch->watch.fd < 0 && kill(watch->pid, 0) != 0 &&
+	    errno == ESRCH)
+		watch->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	return watch->ended_ns;
 }

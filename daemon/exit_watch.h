@@ -6,7 +6,7 @@
 struct exit_watch {
 	struct watch watch; /* Holds the pidfd, if there is one. */
 	int pid;
-	bool has_ended;
+	int64_t ended_ns; /* When that was first seen, or 0. */
 };
 
 void exit_watch_start(struct exit_watch *watch, int pid);

@@ -100,6 +100,8 @@ static void read_messages(void *context)
 		record->size = size;
 		more = take_message(connection, record, fd);
 	}
+	if (connection->was_greeted)
+		handlers->on_introduced(connection->peer.pid);
 	drop(connection);
 }
 

@@ -5,6 +5,8 @@
 struct intake_handlers {
 	/* The descriptors are only lent; `memfd` may be -1. False refuses the client. */
 	bool (*on_hello)(const struct greeting *greeting, int socket, int memfd, struct error *err);
+	/* A client has said all that it says at its start, and hung up. */
+	void (*on_introduced)(int pid);
 	/* Whether a process of another user may hand over files. */
 	bool (*is_client)(int pid);
 };

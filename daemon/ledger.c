@@ -105,11 +105,16 @@ static void emit_marker(struct ledger *ledger, const char *marker, int state, in
 	emit(ledger, (struct entry){ stack, state, 0, time_ns });
 }
 
+static int64_t spacing_ns(const struct ledger *ledger, int state)
+{
+	return state == STATE_BLOCKED ? MAX(ledger->period_ns, ledger->look_ns) : ledger->period_ns;
+}
+
 /* The stretch after the last sample is taken to be like it, unless it is too long for that. */
 static void emit_tail(struct ledger *ledger, const struct entry *last, int state, int64_t time_ns,
 		      const char *marker)
 {
-	if (last->stack && time_ns > 0 && time_ns <= 2 * ledger->period_ns)
+	if (last->stack && time_ns > 0 && time_ns <= 2 * spacing_ns(ledger, state))
 		emit(ledger,
 		     (struct entry){ last->stack, state == STATE_RUNNABLE ? state : last->state, 0,
 				     time_ns });
@@ -140,15 +145,15 @@ static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, int s
 	}
 }
 
-static int64_t chance_ns(const struct ledger *ledger)
+static int64_t chance_ns(const struct ledger *ledger, int state)
 {
-	return MAX(CHANCE_PERIODS * ledger->period_ns, 2 * STALE_CLOCK_NS);
+	return MAX(CHANCE_PERIODS * spacing_ns(ledger, state), 2 * STALE_CLOCK_NS);
 }
 
 /* Whether samples of that nominal weight can stand for the time that is due. */
-static bool is_explained(const struct ledger *ledger, int64_t due, int64_t nominal)
+static bool is_explained(const struct ledger *ledger, int state, int64_t due, int64_t nominal)
 {
-	return due <= MAX_SCALE * nominal + chance_ns(ledger);
+	return due <= MAX_SCALE * nominal + chance_ns(ledger, state);
 }
 
 static bool reckons_own_cpu(const struct ledger *ledger, const struct totals *totals)
@@ -187,7 +192,7 @@ static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
 	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns });
 	due -= charge_sleeps(ledger, totals, due);
-	bool explained = is_explained(ledger, due, nominal);
+	bool explained = is_explained(ledger, STATE_COMPUTING, due, nominal);
 	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
 	spread(ledger, ON_CPU, given, AS_THEY_ARE);
 
@@ -245,7 +250,8 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	ledger->preempted_ns = 0;
 	if (has_ticks)
 		spread(ledger, ON_CPU, preempted, STATE_RUNNABLE);
-	else if (final || (settlement == SETTLE_FOR_FILE && preempted > chance_ns(ledger)))
+	else if (final ||
+		 (settlement == SETTLE_FOR_FILE && preempted > chance_ns(ledger, STATE_RUNNABLE)))
 		emit_tail(ledger, &ledger->last_on_cpu, STATE_RUNNABLE, preempted,
 			  MARKER_NOT_SAMPLED);
 	else
@@ -258,12 +264,12 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	if (was_seen_blocked) {
 		int64_t nominal = nominal_ns(ledger, BLOCKED);
 		due = MAX(due - doubt, MIN(due, nominal));
-		int64_t given = is_explained(ledger, due, nominal) ? due : nominal;
+		int64_t given = is_explained(ledger, STATE_BLOCKED, due, nominal) ? due : nominal;
 		spread(ledger, BLOCKED, given, AS_THEY_ARE);
 		emit_marker(ledger, marker, STATE_BLOCKED, due - given);
 	} else if (final) {
 		emit_tail(ledger, &ledger->last_blocked, STATE_BLOCKED, due, marker);
-	} else if (due - doubt > chance_ns(ledger) && !may_wait) {
+	} else if (due - doubt > chance_ns(ledger, STATE_BLOCKED) && !may_wait) {
 		emit_marker(ledger, marker, STATE_BLOCKED, due - doubt);
 	}
 }

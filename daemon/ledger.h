@@ -23,6 +23,7 @@ struct totals {
 
 struct ledger {
 	int64_t period_ns;
+	int64_t look_ns; /* Between looks at the blocked thread, where that exceeds the period. */
 	bool has_wall;
 	bool is_blind;	     /* Whether looking at the blocked thread is impossible. */
 	int64_t start_up_ns; /* CPU time from before the totals begin, until it is settled. */

@@ -151,12 +151,14 @@ static void sleep_on(struct thread *thread, int64_t time_ns)
 	/* A thread that was stopped on its way out of a system call still shows that call. */
 	if (seen->asleep_ns == 0 && task_is_stopped(&thread->task))
 		seen->sleeps[0].state = STATE_STOPPED;
-	observer_add_sleep(thread, time_ns, 1);
+	/* The looks that a calm round has left out would have seen the same. */
+	int64_t period_ns = thread->client->period_ns;
+	observer_add_sleep(thread, time_ns,
+			   MAX(1, MIN((time_ns + period_ns / 2) / period_ns, 2 * CALM_PERIODS)));
 	int64_t patience_ns =
 		MIN(seen->asleep_ns / PATIENCE_DIVISOR,
 		    MAX(MAX_PATIENCE_NS, (int64_t)threads_in_all() * PATIENCE_PER_THREAD_NS));
-	bool is_worth_it =
-		threads_in_all() > FEW_THREADS && patience_ns > thread->client->period_ns;
+	bool is_worth_it = threads_in_all() > FEW_THREADS && patience_ns > period_ns;
 	seen->patience_ns = is_worth_it ? patience_ns : 0;
 }
 
@@ -222,8 +224,10 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 	enum sighting sighting = sleep_read(thread, &schedule);
 	seen->is_asleep = sighting == SIGHTING_ASLEEP;
 	take_schedule(thread, &schedule);
-	if (sighting == SIGHTING_ASLEEP || sighting == SIGHTING_WOKE)
+	if (sighting == SIGHTING_ASLEEP || sighting == SIGHTING_WOKE) {
 		add_sleep(thread, 1, weight_ns);
+		tempo_note_news(&thread->client->tempo);
+	}
 	return sighting != SIGHTING_GONE;
 }
 

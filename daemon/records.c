@@ -14,6 +14,9 @@ enum {
 	MAX_RECORDS_PER_READ =
 		1 << 16, /* As many as the usual ring holds; then others get a turn. */
 	MAX_MODULES = 1 << 13,
+	/* More than this in one round, and the rounds had better not be long. */
+	FEW_SAMPLES = 16,
+	FEW_BYTES = 192 * 1024,
 };
 #define MAX_WEIGHT_NS (3600 * SECOND_NS)
 #define FILE_PATIENCE_NS (20 * MILLISECOND_NS)
@@ -177,6 +180,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_SPAWN:
 		client->spawns++;
+		tempo_note_child(&client->tempo, now_ns);
 		break;
 	case WIRE_ENGINE_USED:
 		recording_comment(client->recording, "engine", (const char *)(record + 1));
@@ -189,9 +193,23 @@ static void take_record(struct client *client, const struct wire_header *record,
 	}
 }
 
+void records_read_modules(struct client *client, int64_t now_ns)
+{
+	for (int i = 0; i < MAX_MODULES && !client->is_finished; i++) {
+		const struct wire_header *record = channel_peek(&client->channel, false, now_ns);
+		const struct wire_module *module =
+			record && record->type == WIRE_MODULE ? record_as_module(record) : NULL;
+		if (!module || awaits_file(client, module, now_ns))
+			return;
+		channel_accept(&client->channel);
+		take_module(client, module);
+	}
+}
+
 void records_read(struct client *client, int64_t now_ns, bool has_ended)
 {
 	const struct wire_header *record = NULL;
+	size_t samples = 0, bytes = 0;
 	for (int i = 0; i < MAX_RECORDS_PER_READ && !client->is_finished &&
 			(record = channel_peek(&client->channel, has_ended, now_ns));
 	     i++) {
@@ -201,8 +219,12 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 			break;
 		channel_accept(&client->channel);
 		client->heard_ns = now_ns;
+		samples += record->type == WIRE_SAMPLE;
+		bytes += record->size;
 		take_record(client, record, now_ns);
 	}
+	if (samples > FEW_SAMPLES || bytes > FEW_BYTES)
+		tempo_note_backlog(&client->tempo);
 	take_losses(client, record != NULL);
 	steering_read_pause(client);
 }

@@ -50,6 +50,7 @@ struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns
 	};
 	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
 	dormancy_add(thread);
+	tempo_note_news(&client->tempo);
 	thread_count++;
 	return thread;
 }
@@ -102,6 +103,7 @@ void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settle
 		.is_running = !thread->seen.is_asleep,
 	};
 	thread->settled_ns = now_ns;
+	thread->ledger.look_ns = thread->client->look_ns;
 	if (ledger_settle(&thread->ledger, &totals, settlement)) {
 		if (thread->sleeps >= 0)
 			thread->sleeps_when_settled = thread->sleeps;
