@@ -1,5 +1,7 @@
 """Where the system forbids a part, the rest works, and the profile says what is missing."""
-from harness import ProductTest, printed, require_perf
+from pathlib import Path
+
+from harness import ProductTest, eventually, finish, printed, require_perf
 
 NAMESPACES = ["unshare", "--user", "--map-root-user", "--mount"]
 
@@ -43,6 +45,16 @@ class Restrictions(ProductTest):
         self.assert_complete(
             self.refusing("memfd_create,pidfd_open,close_range,process_vm_readv,ptrace,getrandom")
         )
+
+    def test_without_close_range_a_go_between_that_stays_holds_no_file(self):
+        script = 'for _ in {1..200}; do exec {fd}>file; done; exec ./refuse close_range env "$@"'
+        settings = [f"LD_PRELOAD={self.scratch.preload['LD_PRELOAD']}", "SLEEPY_OUTPUT=out.pb.gz"]
+        argv = [*NAMESPACES, "--pid", "--fork", "bash", "-c", script, "bash", *settings, "cat"]
+        with self.scratch.start(argv, stdin=-1) as cat:
+            (collector,) = eventually(self.scratch.collectors, "the collector")
+            go_between = Path(f"/proc/{collector}/stat").read_text().split()[3]
+            eventually(lambda: not any(Path(f"/proc/{go_between}/fd").iterdir()), "it to let go")
+            finish(cat)
 
     def test_when_nothing_works_one_line_says_why(self):
         for calls, env, reason in (
