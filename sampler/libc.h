@@ -44,7 +44,7 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 #define WRAPPED_FUNCTIONS(X) \
 	/* The first three are used by wrap/syscall_x86_64.S and wrap/hooks_x86_64.S. */ \
 	X(syscall) X(__cyg_profile_func_enter) X(__cyg_profile_func_exit) \
-	X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigignore) X(sigaltstack) X(__longjmp_chk) \
+	X(sigaction) X(signal) X(sysv_signal) X(siginterrupt) X(sigaltstack) X(__longjmp_chk) \
 	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
 	X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
 	X(__monstartup) X(profil) \

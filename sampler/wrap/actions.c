@@ -91,6 +91,7 @@ static sighandler_t set_handler(int signo, sighandler_t handler,
 	if (!is_watched(signo) || handler == SIG_ERR)
 		return real(signo, handler);
 	struct sigaction action = { .sa_handler = handler, .sa_flags = flags }, before = { 0 };
+	action.sa_mask.__val[0] = flags & SA_NODEFER ? 0 : TICK_BIT;
 	if (signo == SIGPROF)
 		return sigaction(signo, &action, &before) == 0 ? before.sa_handler : SIG_ERR;
 	before.sa_handler = real(signo, handler);
@@ -99,34 +100,30 @@ static sighandler_t set_handler(int signo, sighandler_t handler,
 	return before.sa_handler;
 }
 
+/* The flag that signal() gives SIGPROF. libc remembers that of the other signals. */
+static int restart_flag = SA_RESTART;
+
+EXPORT int siginterrupt(int signo, int interrupts)
+{
+	if (signo == SIGPROF)
+		restart_flag = interrupts ? 0 : SA_RESTART;
+	if (signo != SIGPROF || !process.sampling)
+		return REAL(siginterrupt)(signo, interrupts);
+	struct sigaction action = { 0 };
+	if (sigaction(signo, NULL, &action) != 0)
+		return -1;
+	action.sa_flags = (action.sa_flags & ~SA_RESTART) | restart_flag;
+	return sigaction(signo, &action, NULL);
+}
+
 EXPORT sighandler_t signal(int signo, sighandler_t handler)
 {
-	return set_handler(signo, handler, REAL(signal), SA_RESTART);
+	return set_handler(signo, handler, REAL(signal), restart_flag);
 }
 
 EXPORT sighandler_t sysv_signal(int signo, sighandler_t handler)
 {
 	return set_handler(signo, handler, REAL(sysv_signal), (int)SA_RESETHAND | SA_NODEFER);
-}
-
-EXPORT sighandler_t sigset(int signo, sighandler_t handler)
-{
-	if (signo != SIGPROF || !process.sampling)
-		return set_handler(signo, handler, REAL(sigset), 0);
-	struct sigaction before = { 0 };
-	sigset_t tick = { { TICK_BIT } }, mask;
-	sigaction(SIGPROF,
-		  handler == SIG_HOLD ? NULL : &(struct sigaction){ .sa_handler = handler },
-		  &before);
-	sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &tick, &mask);
-	return mask.__val[0] & TICK_BIT ? SIG_HOLD : before.sa_handler;
-}
-
-EXPORT int sigignore(int signo)
-{
-	return signo == SIGPROF
-		       ? sigaction(signo, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL)
-		       : REAL(sigignore)(signo);
 }
 
 ALIAS_OF(sigaction) int __sigaction(int, const struct sigaction *, struct sigaction *) __THROW;

@@ -117,6 +117,8 @@ EXPORT int sigsuspend(const sigset_t *mask)
 	return end_wait(was, REAL(sigsuspend)(mask));
 }
 
+ALIAS_OF(sigsuspend) int __sigsuspend(const sigset_t *) __nonnull((1));
+
 EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 		 const sigset_t *mask)
 {
