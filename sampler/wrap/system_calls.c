@@ -50,15 +50,29 @@ static long install_filter(long number, const long arguments[6], const struct so
 	return result;
 }
 
+/* The kernel refuses strict mode to a thread that has a filter, as in most containers. */
+static bool surely_has_filter(void)
+{
+	const long query[6] = { PR_GET_SECCOMP };
+	return sandbox_tolerates(SYS_prctl, query) && raw_system_call(SYS_prctl, query) != 0;
+}
+
+/* The clock must be given up before the call, so this foresees whether it will succeed. */
+static bool enters_strict_mode(long number, const long arguments[6])
+{
+	/* libseccomp learns that the call exists from a strict mode with flags, which fails. */
+	bool asks = number == SYS_seccomp ? (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT &&
+						    !(unsigned)arguments[1] && !arguments[2]
+					  : number == SYS_prctl && arguments[0] == PR_SET_SECCOMP &&
+						    arguments[1] == SECCOMP_MODE_STRICT;
+	return asks && !surely_has_filter();
+}
+
 /* Returns false if the call is none that installs a filter. */
 static bool try_seccomp(long number, const long arguments[6], long *result)
 {
 	bool by_prctl = number == SYS_prctl && arguments[0] == PR_SET_SECCOMP;
-	/* libseccomp learns that the call exists from a strict mode with flags, which fails. */
-	bool strict = by_prctl ? arguments[1] == SECCOMP_MODE_STRICT
-			       : number == SYS_seccomp &&
-					 (unsigned)arguments[0] == SECCOMP_SET_MODE_STRICT &&
-					 !(unsigned)arguments[1];
+	bool strict = enters_strict_mode(number, arguments);
 	bool filter = by_prctl ? arguments[1] == SECCOMP_MODE_FILTER
 			       : number == SYS_seccomp &&
 					 (unsigned)arguments[0] == SECCOMP_SET_MODE_FILTER;
