@@ -1,7 +1,6 @@
 #include "common/proc_status.h"
 
 #include "common/cleanup.h"
-#include "common/memory.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -42,7 +41,7 @@ static void take_ids(char *list, struct proc_ids *ids)
 	take_number(&list, &ids->saved);
 }
 
-static void take_line(const char *key, char *value, struct proc_status *out)
+static void take_line(const char *key, char *value, struct proc_status *out, group_list *groups)
 {
 	if (strcmp(key, "Name:") == 0)
 		snprintf(out->name, sizeof out->name, "%s", value);
@@ -58,10 +57,9 @@ static void take_line(const char *key, char *value, struct proc_status *out)
 		take_ids(value, &out->user);
 	else if (strcmp(key, "Gid:") == 0)
 		take_ids(value, &out->group);
-	else if (strcmp(key, "Groups:") == 0)
-		while (out->group_count < PROC_STATUS_MAX_GROUPS &&
-		       take_number(&value, &out->groups[out->group_count]))
-			out->group_count++;
+	else if (groups && strcmp(key, "Groups:") == 0)
+		for (uint32_t group; take_number(&value, &group);)
+			ARRAY_PUSH(*groups, group);
 	else if (strcmp(key, "NSpid:") == 0)
 		while (take_number(&value, &out->own_tid))
 			continue;
@@ -77,7 +75,7 @@ static void take_line(const char *key, char *value, struct proc_status *out)
 		out->preemptions = atoll(value);
 }
 
-bool proc_status_read(pid_t pid, pid_t tid, struct proc_status *out)
+bool proc_status_read_with_groups(pid_t pid, pid_t tid, struct proc_status *out, group_list *groups)
 {
 	*out = (struct proc_status){ 0 };
 	char path[64];
@@ -87,7 +85,12 @@ bool proc_status_read(pid_t pid, pid_t tid, struct proc_status *out)
 	for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
 		const char *key = strsep(&value, "\t");
 		if (value)
-			take_line(key, value, out);
+			take_line(key, value, out, groups);
 	}
 	return text;
+}
+
+bool proc_status_read(pid_t pid, pid_t tid, struct proc_status *out)
+{
+	return proc_status_read_with_groups(pid, tid, out, NULL);
 }

@@ -140,6 +140,7 @@ static void on_closed(void *context)
 			    WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
 						: "it failed, or used more than max-memory");
 	}
+	rights_free(&worker->rights);
 	free(worker);
 }
 
@@ -163,7 +164,7 @@ static struct worker *start_worker(const struct rights *rights, struct error *er
 	if (!worker_launch(rights, config->max_memory, &pid, &socket, err))
 		return NULL;
 	worker = xcalloc(1, sizeof *worker);
-	worker->rights = *rights;
+	worker->rights = rights_copy(rights);
 	worker->pid = pid;
 	worker->mailbox = (struct mailbox){ .on_message = on_message,
 					    .on_closed = on_closed,
@@ -178,7 +179,7 @@ static struct worker *start_worker(const struct rights *rights, struct error *er
 static struct worker *worker_with(const struct rights *rights, struct error *err)
 {
 	struct worker *worker = crew_next(NULL);
-	while (worker && memcmp(&worker->rights, rights, sizeof *rights) != 0)
+	while (worker && !rights_equal(&worker->rights, rights))
 		worker = crew_next(worker);
 	return worker ? worker : start_worker(rights, err);
 }
@@ -200,7 +201,7 @@ void crew_adopt(const struct rights *rights, int pid, uint64_t card_address)
 
 static bool hand_over(int connection, struct error *err)
 {
-	struct rights rights;
+	AUTO(rights_free) struct rights rights = { 0 };
 	struct worker *worker =
 		rights_for_client(connection, &rights, err) ? worker_with(&rights, err) : NULL;
 	if (!worker)

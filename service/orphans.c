@@ -11,15 +11,16 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #define PAUSE_NS (2 * SECOND_NS) /* Between searches, should a worker die again and again. */
 
+/* What the search writes for each, followed by its groups. */
 struct orphan {
 	int pid;
 	uint64_t card_address;
-	struct rights rights;
+	struct user user;
+	size_t group_count;
 };
 
 static char *socket_path;
@@ -36,17 +37,17 @@ static bool wants_our_socket(int pid, const struct card *card, const struct stat
 }
 
 /* They are what a connection of the process would show. */
-static bool read_rights(int pid, struct rights *rights)
+static bool read_rights(struct orphan *orphan, group_list *groups)
 {
 	struct proc_status status;
+	struct rights rights;
 	struct error err;
-	if (!proc_status_read(pid, pid, &status))
+	if (!proc_status_read_with_groups(orphan->pid, orphan->pid, &status, groups) ||
+	    !rights_for_user((struct user){ status.user.effective, status.group.effective },
+			     &rights, &err))
 		return false;
-	struct user user = { status.user.effective, status.group.effective };
-	if (!rights_for_user(user, rights, &err))
-		return false;
-	rights->group_count = user.uid == geteuid() ? 0 : MIN(status.group_count, MAX_GROUPS);
-	memcpy(rights->groups, status.groups, rights->group_count * sizeof *rights->groups);
+	orphan->user = rights.user;
+	orphan->group_count = rights.user.uid == geteuid() ? 0 : groups->count;
 	return true;
 }
 
@@ -56,8 +57,7 @@ static bool is_orphan(struct orphan *orphan, const struct stat *ours)
 	AUTO_CLOSE int memory = orphan->card_address ? procfs_open(orphan->pid, "mem") : -1;
 	struct card card;
 	return card_read_unserved(memory, orphan->card_address, &card) &&
-	       wants_our_socket(orphan->pid, &card, ours) &&
-	       read_rights(orphan->pid, &orphan->rights);
+	       wants_our_socket(orphan->pid, &card, ours);
 }
 
 static bool search(void *unused, int output, struct error *err)
@@ -71,8 +71,12 @@ static bool search(void *unused, int output, struct error *err)
 	bool is_written = true;
 	for (const struct dirent *entry; is_written && processes && (entry = readdir(processes));) {
 		struct orphan orphan = { .pid = atoi(entry->d_name) };
-		if (orphan.pid && is_orphan(&orphan, &ours))
-			is_written = open_file_write(output, &orphan, sizeof orphan, err);
+		group_list groups = { 0 };
+		if (orphan.pid && is_orphan(&orphan, &ours) && read_rights(&orphan, &groups))
+			is_written = open_file_write(output, &orphan, sizeof orphan, err) &&
+				     open_file_write(output, groups.items,
+						     orphan.group_count * sizeof(gid_t), err);
+		free(groups.items);
 	}
 	if (processes)
 		closedir(processes);
@@ -84,8 +88,15 @@ static void hand_over(void *unused, int output, const char *failure)
 {
 	(void)unused, (void)failure;
 	errand = NULL;
-	for (struct orphan orphan; read(output, &orphan, sizeof orphan) == sizeof orphan;)
-		crew_adopt(&orphan.rights, orphan.pid, orphan.card_address);
+	for (struct orphan orphan; read(output, &orphan, sizeof orphan) == sizeof orphan;) {
+		size_t count = orphan.group_count, size = count * sizeof(gid_t);
+		AUTO(rights_free)
+		struct rights rights = { orphan.user,
+					 { xcalloc(count, sizeof(gid_t)), count, count } };
+		if (read(output, rights.groups.items, size) != (ssize_t)size)
+			return;
+		crew_adopt(&rights, orphan.pid, orphan.card_address);
+	}
 }
 
 static void start(void *unused)

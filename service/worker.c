@@ -84,7 +84,9 @@ bool worker_run(struct error *err)
 	mailbox_open(&front, WORKER_SOCKET_FD);
 	log_redirect(send_log_line);
 	bool is_guest = commission.rights.user.uid != geteuid();
-	if (!worker_take_up_rights(&commission, err))
+	bool has_rights = worker_take_up_rights(&commission, err);
+	rights_free(&commission.rights);
+	if (!has_rights)
 		return false;
 	books_open(&front);
 	collector_open(-1, &books_policy);

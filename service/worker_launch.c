@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/numbers.h"
+#include "daemon/memory_file.h"
 #include "daemon/namer.h"
 #include "daemon/passing.h"
 
@@ -17,10 +18,41 @@
  * LISTEN_BACKLOG. The kernel doubles this, and charges most of a kilobyte for each. */
 enum { QUEUE_BYTES = 96 * 1024 };
 
+/* A worker's first message. Its groups, of which there may be 65,536, come in a file beside it. */
+struct first_message {
+	struct user user;
+	int64_t max_memory;
+};
+
+static struct bytes group_bytes(const struct rights *rights)
+{
+	return (struct bytes){ (uint8_t *)rights->groups.items,
+			       rights->groups.count * sizeof(gid_t) };
+}
+
+struct rights rights_copy(const struct rights *rights)
+{
+	struct rights copy = { .user = rights->user };
+	ARRAY_FOREACH(group, rights->groups)
+		ARRAY_PUSH(copy.groups, *group);
+	return copy;
+}
+
+bool rights_equal(const struct rights *left, const struct rights *right)
+{
+	struct bytes a = group_bytes(left), b = group_bytes(right);
+	return left->user.uid == right->user.uid && left->user.gid == right->user.gid &&
+	       a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+void rights_free(struct rights *rights)
+{
+	free(rights->groups.items);
+}
+
 bool rights_for_user(struct user user, struct rights *out, struct error *err)
 {
-	memset(out, 0, sizeof *out);
-	out->user = user.uid == geteuid() ? user_self() : user;
+	*out = (struct rights){ .user = user.uid == geteuid() ? user_self() : user };
 	return user.uid == geteuid() || (geteuid() == 0 && user.uid != (uid_t)-1) ||
 	       error_set(err, "it belongs to user %u, and this collector serves user %u", user.uid,
 			 geteuid());
@@ -31,10 +63,15 @@ bool rights_for_client(int connection, struct rights *out, struct error *err)
 	struct ucred peer = socket_peer(connection);
 	if (!rights_for_user((struct user){ peer.uid, peer.gid }, out, err))
 		return false;
-	socklen_t size = sizeof out->groups;
-	if (peer.uid != geteuid() &&
-	    getsockopt(connection, SOL_SOCKET, SO_PEERGROUPS, out->groups, &size) == 0)
-		out->group_count = size / sizeof *out->groups;
+	socklen_t size = 0; /* Given too little room, the kernel tells how much it needs. */
+	if (peer.uid != geteuid())
+		getsockopt(connection, SOL_SOCKET, SO_PEERGROUPS, NULL, &size);
+	if (size == 0)
+		return true;
+	out->groups.items =
+		array_make_room(NULL, &out->groups.capacity, size / sizeof(gid_t), sizeof(gid_t));
+	if (getsockopt(connection, SOL_SOCKET, SO_PEERGROUPS, out->groups.items, &size) == 0)
+		out->groups.count = size / sizeof(gid_t);
 	return true;
 }
 
@@ -57,6 +94,17 @@ static _Noreturn void become_worker(int socket, bool is_guest)
 	_exit(1);
 }
 
+static bool send_commission(int socket, const struct rights *rights, int64_t max_memory,
+			    struct error *err)
+{
+	AUTO_CLOSE int groups = rights->groups.count ? memory_file_create() : -1;
+	if (rights->groups.count && !memory_file_fill(groups, group_bytes(rights), err))
+		return error_prefix(err, "cannot start a worker");
+	struct first_message message = { rights->user, max_memory };
+	return send_with_fd(socket, &message, sizeof message, groups) ||
+	       error_from_errno(err, errno, "cannot start a worker");
+}
+
 bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid, int *socket,
 		   struct error *err)
 {
@@ -66,8 +114,9 @@ bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid, 
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
 	setsockopt(ours, SOL_SOCKET, SO_SNDBUF, &(int){ QUEUE_BYTES }, sizeof(int));
-	struct commission commission = { *rights, max_memory };
-	*pid = send_with_fd(ours, &commission, sizeof commission, -1) ? fork() : -1;
+	if (!send_commission(ours, rights, max_memory, err))
+		return false;
+	*pid = fork();
 	if (*pid == 0)
 		become_worker(theirs, rights->user.uid != geteuid());
 	if (*pid < 0)
@@ -86,8 +135,18 @@ static bool confine_symboliser(void)
 
 bool worker_read_commission(struct commission *out, struct error *err)
 {
-	return recv(WORKER_SOCKET_FD, out, sizeof *out, MSG_DONTWAIT) == sizeof *out ||
-	       error_set(err, WORKER_FLAG " is for sleepyd alone");
+	struct first_message message;
+	AUTO_CLOSE int file = -1;
+	if (receive_with_fd(WORKER_SOCKET_FD, &message, sizeof message, MSG_DONTWAIT, &file) !=
+	    sizeof message)
+		return error_set(err, WORKER_FLAG " is for sleepyd alone");
+	struct bytes groups = { 0 };
+	if (file >= 0 && !memory_file_read(file, &groups, err))
+		return false;
+	size_t count = groups.size / sizeof(gid_t);
+	*out = (struct commission){ { message.user, { (gid_t *)groups.data, count, count } },
+				    message.max_memory };
+	return true;
 }
 
 bool worker_take_up_rights(const struct commission *commission, struct error *err)
@@ -103,6 +162,6 @@ bool worker_take_up_rights(const struct commission *commission, struct error *er
 	if (rights->user.uid != geteuid() && commission->max_memory)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ commission->max_memory, commission->max_memory });
-	return user_become_with_groups(rights->user, rights->groups,
-				       MIN(rights->group_count, MAX_GROUPS), err);
+	return user_become_with_groups(rights->user, rights->groups.items, rights->groups.count,
+				       err);
 }

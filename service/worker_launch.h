@@ -1,20 +1,23 @@
 /* service/worker_launch.h: starts a worker with a client's rights and no more. It is a new image of
  * sleepyd, so it holds none of the front's secrets. */
 #pragma once
+#include "common/proc_status.h"
 #include "service/user.h"
 
 #include <stdint.h>
 
 #define WORKER_FLAG "--worker"
 
-enum { WORKER_SOCKET_FD = 3, MAX_GROUPS = 256 };
+enum { WORKER_SOCKET_FD = 3 };
 
-/* What is unused is zero, so that two can be compared as bytes. */
 struct rights {
 	struct user user;
-	size_t group_count;
-	gid_t groups[MAX_GROUPS];
+	group_list groups; /* The further ones, in the kernel's order. */
 };
+
+struct rights rights_copy(const struct rights *rights);
+bool rights_equal(const struct rights *left, const struct rights *right);
+void rights_free(struct rights *rights);
 
 /* From the kernel. Fails for a user whom this collector does not serve. */
 MUST_CHECK bool rights_for_client(int connection, struct rights *out, struct error *err);
@@ -30,6 +33,6 @@ struct commission {
 	int64_t max_memory;
 };
 
-/* The new worker's first steps. */
+/* The new worker's first steps. The caller frees the rights. */
 MUST_CHECK bool worker_read_commission(struct commission *out, struct error *err);
 MUST_CHECK bool worker_take_up_rights(const struct commission *commission, struct error *err);

@@ -167,6 +167,22 @@ class Trust(ServiceTest):
                 self.stop(service)
         self.assertTrue(self.stored("@60001/steps")[0].select("meet", "main"))
 
+    def test_a_worker_has_all_of_its_clients_groups_however_many(self):
+        require_no_yama()
+        self.scratch.build("steps.c")
+        groups = list(range(1, 65001))
+        joiner = dict(ALICE, extra_groups=groups)
+        with self.scratch.start(["./steps", "meet"], self.env, stdin=-1, **joiner) as sleeper:
+            sleeper.stdout.readline()
+            with self.service(**ROOT) as service:
+                eventually(lambda: self.services(**ROOT).get("steps"), "the sleeper")
+                self.brief("other", **joiner)
+                eventually(lambda: self.windows("@60001/other"), "her other program")
+                (worker,) = self.workers(service)
+                self.assertEqual(list(map(int, credentials(worker)[1])), groups)
+                with self.spinner("fewer", **dict(joiner, extra_groups=groups[:-1])):
+                    eventually(lambda: len(self.workers(service)) == 2, "a second worker")
+
     def test_links_in_a_users_folder_lead_root_nowhere(self):
         private = self.dir / "private"
         private.mkdir(0o700)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -26,7 +27,8 @@ START_TEST(it_agrees_with_the_system_calls)
 	usleep(1000);
 
 	struct proc_status status;
-	ck_assert(proc_status_read(getpid(), gettid(), &status));
+	group_list found = { 0 };
+	ck_assert(proc_status_read_with_groups(getpid(), gettid(), &status, &found));
 	ck_assert_str_eq(status.name, "a\tb\\nTgid:\t1");
 	ck_assert_int_eq(status.state, 'R');
 	ck_assert_int_eq(status.process, getpid());
@@ -38,9 +40,9 @@ START_TEST(it_agrees_with_the_system_calls)
 	ck_assert_int_eq(status.ignored & both, SIGNAL_BIT(SIGUSR1));
 	ck_assert_int_eq(status.caught & both, SIGNAL_BIT(SIGUSR2));
 	ck_assert_int_gt(status.sleeps + status.preemptions, 0);
-	ck_assert_int_eq(status.group_count,
-			 has_many ? PROC_STATUS_MAX_GROUPS : getgroups(0, NULL));
-	ck_assert(!has_many || status.groups[1] == FIRST + 1);
+	ck_assert_int_eq(found.count, getgroups(0, NULL));
+	ck_assert(!has_many || found.items[MANY - 1] == FIRST + MANY - 1);
+	free(found.items);
 }
 END_TEST
 
