@@ -1,5 +1,6 @@
 #include "formats/names.h"
 
+#include "common/clone_suffix.h"
 #include "common/text.h"
 #include "formats/address.h"
 
@@ -54,16 +55,11 @@ const char *name_after_scope(const char *name)
 	return NULL;
 }
 
-/* Such as `.cold` or `.isra.0`, which compilers add to their copies of a function. */
-static bool is_clone_suffix(const char *dot)
+/* What follows names a copy, a region or a numbered part of the function before it. */
+static bool ends_name(const char *dot)
 {
-	static const char *const words[] = { "cold", "part",	   "isra",     "constprop",
-					     "llvm", "localalias", "lto_priv", "_omp_fn" };
-	size_t length = strcspn(dot + 1, ".");
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (length == strlen(words[i]) && text_starts_with(dot + 1, words[i]))
-			return true;
-	return isdigit((unsigned char)dot[1]);
+	return isdigit((unsigned char)dot[1]) || text_starts_with(dot, "._omp_fn.") ||
+	       clone_suffix_end(dot);
 }
 
 /* Rust's `<Type as Trait>` and Go's `(*Type)` stand for the type. */
@@ -86,7 +82,7 @@ char *name_plain(const char *name)
 		next = step(name, at);
 		bool starts_part = out == plain || out[-1] == ':';
 		bool is_scope = *next == ':' || *next == '.';
-		if (*at == '.' && is_clone_suffix(at))
+		if (*at == '.' && ends_name(at))
 			break;
 		if (*at == '.' && has_dotted_scopes) {
 			out = stpcpy(out, "::");

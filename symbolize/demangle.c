@@ -1,5 +1,6 @@
 #include "symbolize/demangle.h"
 #include "common/cleanup.h"
+#include "common/clone_suffix.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -17,35 +18,11 @@ bool is_mangled(const char *symbol)
 	       (text_starts_with(symbol, "_R") && isupper((unsigned char)symbol[2]));
 }
 
-static const char *skip_numbers(const char *suffix)
-{
-	while (suffix[0] == '.' && isdigit((unsigned char)suffix[1]))
-		suffix += 1 + strspn(suffix + 1, "0123456789ABCDEF");
-	return suffix;
-}
-
-/* If a clone's suffix starts at `dot`, returns its end. Others, such as `._omp_fn.0`, stand for
- * functions of their own. */
-static const char *skip_clone_suffix(const char *dot)
-{
-	static const char *const kinds[] = { ".cold",	    ".isra",	    ".constprop", ".part",
-					     ".lto_priv",   ".llvm",	    ".clone",	  ".__uniq",
-					     ".localalias", ".specialized", ".__part" };
-	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		if (!text_starts_with(dot, kinds[i]))
-			continue;
-		const char *end = skip_numbers(dot + strlen(kinds[i]));
-		if (!*end || *end == '.')
-			return end;
-	}
-	return NULL;
-}
-
 char *without_suffixes(const char *symbol)
 {
 	char *name = xstrndup(symbol, *symbol ? 1 + strcspn(symbol + 1, "@") : 0);
 	for (char *dot = strchr(name, '.'); dot; dot = strchr(dot, '.')) {
-		const char *end = dot == name ? NULL : skip_clone_suffix(dot);
+		const char *end = dot == name ? NULL : clone_suffix_end(dot);
 		if (end)
 			memmove(dot, end, strlen(end) + 1);
 		else
@@ -99,7 +76,7 @@ static void drop_inner_parameters_and_tags(char *name)
 static void demangle_cxx(const char *symbol, struct function_name *name)
 {
 	AUTO_FREE char *base = xstrndup(symbol, strcspn(symbol, "."));
-	const char *suffix = skip_numbers(symbol + strlen(base));
+	const char *suffix = skip_suffix_numbers(symbol + strlen(base));
 	AUTO_FREE char *function = cplus_demangle_v3(base, DMGL_ANSI);
 	AUTO_FREE char *signature =
 		cplus_demangle_v3(base, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);

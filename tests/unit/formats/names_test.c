@@ -17,6 +17,8 @@ START_TEST(names_are_taken_apart)
 		{ "<a::B<T> as c::D>::e", "a::B::e", "a::B" },
 		{ "net/http.(*conn).serve", "net/http::conn::serve", "net/http::conn" },
 		{ "parse.part.0", "parse", "" },
+		{ "parse.__uniq.12.cold", "parse", "" },
+		{ "org.Mail.part", "org::Mail::part", "org::Mail" },
 		{ "libc.so.6+0x1f", "libc.so.6+0x1f", "" },
 		{ "[frames omitted]", "[frames omitted]", "" },
 		{ "A::f<(", "A::f", "A" },

@@ -12,6 +12,8 @@ static const struct {
 	{ "sort.llvm.1234567", "sort", NULL },
 	{ "sort._omp_fn.1.cold", "sort._omp_fn.1", NULL },
 	{ "bytes.partition", "bytes.partition", NULL },
+	{ "runtime.clone", "runtime.clone", NULL },
+	{ "main.part.func1", "main.part.func1", NULL },
 	{ "pthread_cond_wait@@GLIBC_2.3.2", "pthread_cond_wait", NULL },
 	{ "__GI_strstr", "strstr", NULL },
 	{ "_Znot_mangled", "_Znot_mangled", NULL },
