@@ -1,6 +1,7 @@
 #include "formats/folder.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/module_glob.h"
 #include "common/text.h"
 #include "formats/window_name.h"
@@ -70,19 +71,26 @@ static int type_of(const struct dirent *entry, const char *path)
 								      : entry->d_type;
 }
 
-/* A service's windows follow each other, so one has ended when the next starts. */
+static bool overlaps_later_ones(const char *path, int64_t start, int64_t since)
+{
+	struct stat file;
+	return since - start < WINDOW_OVERLAP_NS && stat(path, &file) == 0 &&
+	       window_was_written_after(start, timespec_ns(file.st_mtim), since);
+}
+
 static bool is_out_of_span(struct time_span span, const struct entries *entries, int index,
-			   int64_t start)
+			   const char *path, int64_t start)
 {
 	if (span.until_unix_ns && start >= span.until_unix_ns)
 		return true;
 	int64_t next = index + 1 < entries->count
 			       ? window_name_start(entries->items[index + 1]->d_name)
 			       : 0;
-	return next && next <= span.since_unix_ns;
+	return next && next <= span.since_unix_ns &&
+	       !overlaps_later_ones(path, start, span.since_unix_ns);
 }
 
-/* `service` is NULL in the folder that the user named, whose name may be any. */
+/* `service` is NULL if the folder's name does not tell it. */
 static void add_file(struct lister *lister, const struct entries *entries, int index,
 		     const char *path, const char *service)
 {
@@ -92,7 +100,7 @@ static void add_file(struct lister *lister, const struct entries *entries, int i
 		size_t count = listing->other_services.count;
 		if (!count || strcmp(listing->other_services.items[count - 1], service) != 0)
 			ARRAY_PUSH(listing->other_services, xstrdup(service));
-	} else if (start && is_out_of_span(lister->choice->span, entries, index, start)) {
+	} else if (start && is_out_of_span(lister->choice->span, entries, index, path, start)) {
 		listing->passed_over++;
 	} else {
 		ARRAY_PUSH(listing->files,
@@ -118,7 +126,10 @@ static bool add_folder(struct lister *lister, const char *folder, bool is_top, s
 		return (!is_top && pass_over_folder(lister, folder, code)) ||
 		       error_from_errno(err, code, "cannot read %s", folder);
 
-	AUTO_FREE char *service = is_top ? NULL : window_name_service(text_base_name(folder));
+	/* The folder that the user named may have any name. */
+	const char *name = text_base_name(folder);
+	AUTO_FREE char *service =
+		is_top || window_name_is_cut(name) ? NULL : window_name_service(name);
 	for (int i = 0; i < entries.count; i++) {
 		const struct dirent *entry = entries.items[i];
 		AUTO_FREE char *path = xasprintf(

@@ -46,3 +46,8 @@ char *window_name_service(const char *folder_name)
 	*out = '\0';
 	return service;
 }
+
+bool window_name_is_cut(const char *folder_name)
+{
+	return strchr(folder_name, '~');
+}

@@ -1,13 +1,13 @@
 #include "service/store_names.h"
 
-#include "common/numbers.h"
+#include "common/cleanup.h"
 #include "common/paths.h"
+#include "formats/window_name.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* A name that is cut short ends in `~` and a hash of the whole, so that no two share a folder. */
 enum { HASH_DIGITS = 16, MAX_SPELLED = NAME_MAX - HASH_DIGITS - 1 };
@@ -33,24 +33,15 @@ struct file_name name_service_folder(const char *service)
 
 bool read_service_folder(const char *name, struct file_name *service)
 {
-	size_t length = 0;
-	const char *at = name;
-	for (; length < NAME_MAX && *at && *at != '~'; length++) {
-		if (is_plain(*at, at == name)) {
-			service->text[length] = *at++;
-			continue;
-		}
-		if (*at != '%' || !isxdigit((unsigned char)at[1]) ||
-		    !isxdigit((unsigned char)at[2]))
-			return false;
-		service->text[length] = (char)strtol((char[]){ at[1], at[2], '\0' }, NULL, 16);
-		at += strlen("%00");
-	}
-	snprintf(service->text + length, sizeof service->text - length, "%s", at);
-	if (!*at)
-		return strcmp(name_service_folder(service->text).text, name) == 0;
-	return at - name > MAX_SPELLED - (int)strlen("%00") && strlen(at) == HASH_DIGITS + 1 &&
-	       strspn(at + 1, "0123456789abcdef") == HASH_DIGITS;
+	AUTO_FREE char *spelled = xstrndup(name, strcspn(name, "~"));
+	AUTO_FREE char *start = window_name_service(spelled);
+	const char *hash = name + strlen(spelled);
+	snprintf(service->text, sizeof service->text, "%s%s", start, hash);
+	if (strcmp(name_service_folder(start).text, spelled) != 0)
+		return false;
+	return !*hash ||
+	       (strlen(spelled) + strlen("%00") > MAX_SPELLED && strlen(hash) == HASH_DIGITS + 1 &&
+		strspn(hash + 1, "0123456789abcdef") == HASH_DIGITS);
 }
 
 struct file_name name_user_folder(uid_t uid)
@@ -77,11 +68,6 @@ struct file_name name_window(int64_t start_unix_ns)
 
 bool read_window_name(const char *name, int64_t *start_unix_ns)
 {
-	struct tm time = { 0 };
-	const char *rest = strptime(name, "%Y%m%dT%H%M%SZ-", &time);
-	int64_t seconds = rest ? timegm(&time) : -1;
-	if (seconds < 0 || seconds >= INT64_MAX / SECOND_NS)
-		return false;
-	*start_unix_ns = seconds * SECOND_NS + (int64_t)(strtoul(rest, NULL, 10) % SECOND_NS);
-	return strcmp(name_window(*start_unix_ns).text, name) == 0;
+	*start_unix_ns = window_name_start(name);
+	return *start_unix_ns && strcmp(name_window(*start_unix_ns).text, name) == 0;
 }

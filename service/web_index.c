@@ -234,7 +234,9 @@ static void print_window(FILE *out, const struct stored_window *window)
 
 static void print_windows(FILE *out, const struct window_query *query, const window_list *windows)
 {
-	size_t early = windows->count && windows->items[0].start_unix_ns < query->since_unix_ns;
+	size_t early = 0;
+	ARRAY_FOREACH(window, *windows)
+		early += window->start_unix_ns < query->since_unix_ns;
 	size_t count = windows->count - early;
 	fputs("<title>", out);
 	print_text(out, query->service);

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/moment.h"
+#include "formats/window_name.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -81,7 +82,8 @@ static void consider(void *context, const struct stored_window *window)
 	    (query->window_unix_ns && start != query->window_unix_ns) ||
 	    start >= query->until_unix_ns)
 		return;
-	if (start >= query->since_unix_ns) {
+	if (start >= query->since_unix_ns ||
+	    window_was_written_after(start, window->written_unix_ns, query->since_unix_ns)) {
 		ARRAY_PUSH(search->found, copy_window(window));
 	} else if (start > search->last_before.start_unix_ns) {
 		free_window(&search->last_before);

@@ -19,7 +19,7 @@ MUST_CHECK bool window_query_parse(struct request *request, struct window_query 
 
 typedef ARRAY(struct stored_window) window_list;
 
-/* By service and user, and the oldest first. A name tells only when its window starts, so the last
- * one before `since` is there too: it may reach into the range. Blocks. */
+/* By service and user, and the oldest first. A name tells only when its window starts, so those
+ * from before `since` that may reach into the range are there too. Blocks. */
 window_list windows_find(const char *folder, const struct window_query *query);
 void window_list_free(window_list *windows);

@@ -20,7 +20,7 @@ def at(minute):
 
 class Store(SleepyTest):
     def window(self, service, minute, content=None, function="work", count=100, user=""):
-        start = START + minute * MINUTE
+        start = START + int(minute * MINUTE)
         if content is None:
             content = Recording().ran([function], count)
             content.add(9, start * 1000 * MS)
@@ -39,6 +39,20 @@ class Store(SleepyTest):
             self.assertEqual(self.json("--since", at(since), "--until", at(until), self.folder)
                              ["samples"], 300)
         self.assert_fails(["report", "--since", at(2.5), self.folder], "T221600Z")
+
+    def test_a_window_counts_although_another_began_before_its_end(self):
+        for minute in (0, 0.25, 0.5):
+            os.utime(self.window("api", minute), (START + (minute + 1) * MINUTE,) * 2)
+        for since, samples in ((0.75, 300), (1.1, 200)):
+            self.assertEqual(self.json("--since", at(since), self.folder)["samples"], samples)
+
+    def test_a_service_whose_folders_name_is_cut_short_can_be_chosen(self):
+        name = "\u5e97" * 30
+        path = self.window("api", 0)
+        window = Recording().ran(["work"], 5)
+        window.add(13, window.string(f"service={name}"))
+        self.save(window, f"{quote(name)[:237]}~0123456789abcdef/{path.name}")
+        self.assertEqual(self.json("--service", name, self.folder)["samples"], 5)
 
     def test_services_run_side_by_side(self):
         for service, minute in (("api", 0), ("api", 1), ("db", 1), ("db", 5)):

@@ -91,6 +91,18 @@ class Pages(WebTest):
             reply = collector.get("/report", **{"service": "app", **arguments})
             self.assertEqual(reply.status, status, arguments)
 
+    def test_a_range_holds_a_window_although_another_began_before_its_end(self):
+        for second in (0, 15, 30):
+            window = Window(THREE_AM + second * SECOND).ran([f"second{second}", "main"], 10)
+            path = self.write(f"store/app/{window_name(window.start)}", window.gzipped())
+            os.utime(path, ns=(window.start + MINUTE,) * 2)
+        collector = self.collector()
+        reply = collector.get("/download", service="app", since=f"{DAY}T03:00:45")
+        self.assertEqual({sample.functions[0] for sample in self.profile_of(reply).samples},
+                         {"second0", "second15", "second30"})
+        listing = collector.get("/", service="app", since=f"{DAY}T03:00:20")
+        self.assertIn("<p>1 window ", listing.text)
+
     def test_a_damaged_window_is_named_and_left_out(self):
         self.store_window(0)
         damaged = self.store_window(1)
