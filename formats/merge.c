@@ -118,6 +118,8 @@ static void merge_facts(struct profile *into, const struct profile *from)
 	bool same_period_type = strcmp(into->period_type.name, from->period_type.name) == 0 &&
 				strcmp(into->period_type.unit, from->period_type.unit) == 0;
 	into->period = same_period_type ? MAX(into->period, from->period) : 0;
+	if (!same_period_type) /* So that no later profile brings it back. */
+		into->period_type.name = into->period_type.unit = profile_string(into, "");
 	if (from->start_unix_ns &&
 	    (!into->start_unix_ns || from->start_unix_ns < into->start_unix_ns))
 		into->start_unix_ns = from->start_unix_ns;

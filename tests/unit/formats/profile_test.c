@@ -70,6 +70,18 @@ START_TEST(runs_at_different_addresses_share_their_stacks)
 }
 END_TEST
 
+START_TEST(periods_of_different_kinds_leave_none_whatever_follows)
+{
+	AUTO(profile_release) struct profile *first = example_profile(0x1000);
+	AUTO(profile_release) struct profile *odd = example_profile(0x1000);
+	AUTO(profile_release) struct profile *last = example_profile(0x1000);
+	odd->period_type = odd->types.items[0];
+	struct error err;
+	ck_assert(profile_merge(first, odd, &err) && profile_merge(first, last, &err));
+	ck_assert_int_eq(first->period, 0);
+}
+END_TEST
+
 START_TEST(a_failed_merge_changes_nothing)
 {
 	AUTO(profile_release) struct profile *first = example_profile(0x1000);
@@ -88,5 +100,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, samples_merge_when_stack_and_labels_agree);
 	tcase_add_test(tests, comments_are_found_by_their_whole_key);
 	tcase_add_test(tests, runs_at_different_addresses_share_their_stacks);
+	tcase_add_test(tests, periods_of_different_kinds_leave_none_whatever_follows);
 	tcase_add_test(tests, a_failed_merge_changes_nothing);
 }
