@@ -66,14 +66,3 @@ const char *frame_module(const struct profile *profile, uint32_t location)
 	uint32_t mapping = profile->locations.items[location].mapping;
 	return mapping == PROFILE_NO_MAPPING ? "" : profile->mappings.items[mapping].path;
 }
-
-uint64_t frame_offset(const struct profile *profile, uint32_t location)
-{
-	const struct location *frame = &profile->locations.items[location];
-	if (frame->mapping == PROFILE_NO_MAPPING)
-		return frame->address;
-	const struct mapping *mapping = &profile->mappings.items[frame->mapping];
-	return frame->address < mapping->start
-		       ? frame->address
-		       : frame->address - mapping->start + mapping->file_offset;
-}

@@ -17,8 +17,6 @@ uint32_t depth_without_start_up(const struct sample *sample, const uint8_t *trai
 
 /* The module's path, or "". */
 const char *frame_module(const struct profile *profile, uint32_t location);
-/* Where the frame's code is in its module's file; without a module, its address. */
-uint64_t frame_offset(const struct profile *profile, uint32_t location);
 
 static inline const struct function *frame_function(const struct profile *profile,
 						    uint32_t location)

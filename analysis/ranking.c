@@ -4,6 +4,7 @@
 #include "analysis/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/address.h"
 #include "formats/names.h"
 
 #include <string.h>
@@ -65,7 +66,7 @@ static struct row describe_frame(const struct profile *profile, uint32_t index,
 	row.function = function->name;
 	row.line = MAX(grouping == GROUP_BY_FUNCTION ? function->start_line : location->line, 0);
 	if (grouping == GROUP_BY_ADDRESS || (grouping == GROUP_BY_LINE && !row.line))
-		row.offset = frame_offset(profile, index);
+		row.offset = location_offset(profile, location);
 	return row;
 }
 

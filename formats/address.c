@@ -7,17 +7,24 @@
 #include <limits.h>
 #include <string.h>
 
+uint64_t location_offset(const struct profile *profile, const struct location *location)
+{
+	if (location->mapping == PROFILE_NO_MAPPING)
+		return location->address;
+	const struct mapping *mapping = &profile->mappings.items[location->mapping];
+	/* Some producers leave the range empty and give addresses within the file. */
+	bool is_inside = location->address >= mapping->start && location->address < mapping->limit;
+	return location->address + (is_inside ? mapping->file_offset - mapping->start : 0);
+}
+
 static char *address_name(const struct profile *profile, const struct location *location)
 {
 	if (location->mapping != PROFILE_NO_MAPPING) {
-		const struct mapping *mapping = &profile->mappings.items[location->mapping];
-		AUTO_FREE char *path = xstrndup(mapping->path, PATH_MAX);
-		/* Some producers leave the range empty and give addresses within the file. */
-		uint64_t offset = location->address;
-		if (offset >= mapping->start && offset < mapping->limit)
-			offset += mapping->file_offset - mapping->start;
+		AUTO_FREE char *path =
+			xstrndup(profile->mappings.items[location->mapping].path, PATH_MAX);
 		if (*path)
-			return xasprintf("%.*s+0x%" PRIx64, NAME_MAX, text_base_name(path), offset);
+			return xasprintf("%.*s+0x%" PRIx64, NAME_MAX, text_base_name(path),
+					 location_offset(profile, location));
 	}
 	return xasprintf("0x%" PRIx64, location->address);
 }

@@ -2,6 +2,7 @@
 #include "analysis/ranking.h"
 #include "common/cleanup.h"
 #include "common/markers.h"
+#include "formats/address.h"
 #include "tests/unit/suite.h"
 
 #include <math.h>
@@ -90,6 +91,23 @@ START_TEST(start_up_frames_are_hidden_only_at_the_root)
 }
 END_TEST
 
+START_TEST(a_rows_offset_is_the_one_in_its_name)
+{
+	/* Without a range, addresses are already those within the file. */
+	struct location location = { .address = 0x1234 };
+	location.mapping = profile_add_mapping(
+		profile, &(struct mapping){ 0, _i * 0x2000, 0x1000, "/app", NULL });
+	location.function = profile_add_address_function(profile, &location);
+	uint32_t leaf = profile_add_location(profile, &location);
+	profile_add_sample(profile, &(struct sample){ &leaf, NULL, (int64_t[]){ 1, 1, 1 }, 1, 0 });
+	struct metric metric = metric_named("cpu");
+	AUTO(ranking_free)
+	struct ranking ranking = ranking_compute(profile, &metric, &(struct ranking_options){ 0 });
+	ck_assert_str_eq(ranking.rows.items[0].function, _i ? "app+0x2234" : "app+0x1234");
+	ck_assert_uint_eq(ranking.rows.items[0].offset, _i ? 0x2234 : 0x1234);
+}
+END_TEST
+
 START_TEST(only_real_observations_of_the_metric_narrow_the_margin)
 {
 	add("work", 100, 400, 400);
@@ -147,6 +165,7 @@ void add_tests(TCase *tests)
 	tcase_add_checked_fixture(tests, create_profile, free_profile);
 	tcase_add_test(tests, a_row_counts_a_sample_once);
 	tcase_add_test(tests, start_up_frames_are_hidden_only_at_the_root);
+	tcase_add_loop_test(tests, a_rows_offset_is_the_one_in_its_name, 0, 2);
 	tcase_add_test(tests, only_real_observations_of_the_metric_narrow_the_margin);
 	tcase_add_test(tests, the_period_stands_in_for_a_count);
 	tcase_add_test(tests, coverage_tells_cut_stacks_from_missing_ones);
