@@ -29,7 +29,7 @@ static bool is_word_of(const char *word, const char *list)
 {
 	size_t length = strlen(word);
 	for (const char *at = list; length && (at = strstr(at, word)); at++)
-		if (at[-1] == ' ' && at[length] == ' ')
+		if (at > list && at[-1] == ' ' && at[length] == ' ')
 			return true;
 	return false;
 }

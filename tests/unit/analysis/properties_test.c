@@ -37,7 +37,7 @@ static void add_random_sample(struct profile *profile, unsigned *seed)
 		stack[i] = i && rand_r(seed) % 3 == 0 ? stack[rand_r(seed) % i]
 						      : random_location(profile, seed);
 	struct label labels[] = {
-		{ .key = "state", .text = PICK(seed, "running", "futex", "read") },
+		{ .key = "state", .text = PICK(seed, "running", "futex", " futex", "read") },
 		{ .key = "tid", .number = 1 + rand_r(seed) % 3 },
 		{ .key = "thread", .text = PICK(seed, "main", "pool \"1\"") },
 	};
