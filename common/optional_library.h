@@ -7,7 +7,7 @@
 
 struct optional_library {
 	const char *file, *package;
-	const char *needed_by; /* A flag. */
+	const char *needed_by; /* A flag or a variable. */
 	const char *const *symbols;
 	size_t symbol_count;
 };

@@ -1,12 +1,23 @@
 #include "symbolize/debuginfod.h"
+#include "common/optional_library.h"
 #include "symbolize/problem.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define CLIENT_LIBRARY "libdebuginfod.so.1"
+/* Declared here, as its header is in a package that nothing else needs. */
+struct client_library {
+	void *(*begin)(void);
+	int (*find)(void *client, const uint8_t *build_id, int size, char **path);
+	void (*end)(void *client);
+};
+
+static const char *const symbols[] = { "debuginfod_begin", "debuginfod_find_debuginfo",
+				       "debuginfod_end" };
+/* With libcurl it brings in dozens of libraries. */
+static const struct optional_library library = { "libdebuginfod.so.1", "libdebuginfod1",
+						 "DEBUGINFOD_URLS", symbols, COUNT_OF(symbols) };
 
 int debuginfod_fetch(struct elf_bytes build_id, char **path, struct error *problem)
 {
@@ -14,20 +25,16 @@ int debuginfod_fetch(struct elf_bytes build_id, char **path, struct error *probl
 	if (!urls || !urls[strspn(urls, " ")])
 		return -1;
 
-	/* Loaded on demand and for good: with libcurl it brings in dozens of libraries. */
-	void *library = dlopen(CLIENT_LIBRARY, RTLD_LAZY);
-	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
-	int (*find)(void *, const uint8_t *, int, char **) =
-		library ? dlsym(library, "debuginfod_find_debuginfo") : NULL;
-	void (*end)(void *) = library ? dlsym(library, "debuginfod_end") : NULL;
-	void *client = begin && find && end ? begin() : NULL;
-	if (!client) {
-		NOTE_PROBLEM(problem,
-			     "DEBUGINFOD_URLS is set, but " CLIENT_LIBRARY " cannot be loaded");
+	struct client_library debuginfod;
+	struct error err;
+	if (!optional_library_load(&library, &debuginfod, &err)) {
+		NOTE_PROBLEM(problem, "%s", err.message);
 		return -1;
 	}
-	int result = find(client, build_id.data, build_id.size, path);
-	end(client);
+	void *client = debuginfod.begin();
+	int result = client ? debuginfod.find(client, build_id.data, build_id.size, path) : -ENOMEM;
+	if (client)
+		debuginfod.end(client);
 	if (result < 0 && result != -ENOENT)
 		NOTE_PROBLEM(problem, "debuginfod gave no debug file: %s", strerror(-result));
 	return MAX(result, -1);

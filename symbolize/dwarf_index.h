@@ -6,7 +6,7 @@
 struct dwarf_index;
 
 struct located_function {
-	const struct elf_function *function; /* NULL if unknown. */
+	const struct elf_function *function; /* Its name may be unknown. */
 	struct source_line where;
 };
 
