@@ -101,6 +101,9 @@ $(BUILD)/preload/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) $(SAMPLER_FLAGS) -c -o $@ $<
 
+# Its flags decide how much stack it takes, so a test of stale objects would prove nothing.
+$(SAMPLER_OBJECTS): Makefile $(wildcard sampler/*.mk)
+
 $(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(PARTS_OF_LIBC) \
 		-Wl,-soname,libsleepy.so,-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
