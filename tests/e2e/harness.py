@@ -100,6 +100,7 @@ class Scratch:
             "PATH": f"{self.bin}:/usr/bin:/bin",
             "HOME": self.dir,
             "TMPDIR": self.dir,
+            "XDG_CACHE_HOME": self.bin / "cache",  # Not among the files that tests look at.
             "XDG_RUNTIME_DIR": self.dir,
             "LANG": "C.UTF-8",
             **(env or {}),
