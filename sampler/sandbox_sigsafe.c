@@ -115,10 +115,9 @@ static uint32_t run_filter(const struct sock_filter *code, size_t length,
 	return SECCOMP_RET_KILL;
 }
 
-bool sandbox_tolerates(long number, const long arguments[6])
+/* Not inlined, since the exact modes ask on the program's stack, which may be nearly full. */
+__attribute__((noinline)) static bool filters_tolerate(long number, const long arguments[6])
 {
-	if (unrecorded || forbidden[number % SYSTEM_CALL_LIMIT])
-		return false;
 	for (unsigned i = 0; i < MIN(filter_count, MAX_FILTERS); i++) {
 		unsigned length = filters[i].length;
 		if (length == 0)
@@ -134,6 +133,13 @@ bool sandbox_tolerates(long number, const long arguments[6])
 			return false;
 	}
 	return true;
+}
+
+bool sandbox_tolerates(long number, const long arguments[6])
+{
+	if (unrecorded || forbidden[number % SYSTEM_CALL_LIMIT])
+		return false;
+	return !filter_count || filters_tolerate(number, arguments);
 }
 
 void sandbox_forbid(long number)
