@@ -108,8 +108,7 @@ static bool visit_records(struct reader *reader, struct gzip_reader *source, rec
 	for (const uint8_t *head; take_words(source, format, RECORD_HEAD_WORDS, &head, err);) {
 		struct record record = { word_at(format, head, 0), word_at(format, head, 1), NULL };
 		if (record.depth > LIMIT_DEPTH)
-			return error_set(err, "a stack is deeper than the limit of %d frames",
-					 LIMIT_DEPTH);
+			return intake_refuse_depth(err);
 		if (!take_words(source, format, record.depth, &record.addresses, err))
 			return false;
 		if (record.count == 0)
@@ -160,7 +159,7 @@ static bool read_record(struct reader *reader, const struct record *record, stru
 	}
 	int64_t values[] = { (int64_t)record->count, 0 };
 	if (__builtin_mul_overflow(record->count, reader->intake.profile->period, &values[1]))
-		return error_set(err, "its values add up to more than 64 bits hold");
+		return intake_refuse_sum(err);
 	return intake_add_sample(&reader->intake, values, err);
 }
 

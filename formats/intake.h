@@ -16,6 +16,10 @@ void intake_free(struct intake *intake);
 /* For a first pass over a file, which refuses an oversized one before anything is built. */
 MUST_CHECK bool intake_count_sample(struct intake *intake, struct error *err);
 
+/* The errors for a reader that meets a limit before the intake does. They return false. */
+bool intake_refuse_depth(struct error *err);
+bool intake_refuse_sum(struct error *err);
+
 bool intake_refuse_frame(const struct intake *intake, struct error *err); /* Private. */
 
 /* Adds the caller of the frames that the stack has so far. */

@@ -154,7 +154,7 @@ static bool read_frame(struct reader *reader, const struct line *line,
 	if (!line->is_ended && reader->has_seen_modules && !frame->has_module_field)
 		return cut_short(err);
 	if (reader->frames.count == LIMIT_DEPTH)
-		return error_set(err, "a stack is deeper than the limit of %d frames", LIMIT_DEPTH);
+		return intake_refuse_depth(err);
 	if (reader->has_header_frame)
 		reader->frames.count = 0;
 	reader->has_header_frame = false;

@@ -101,7 +101,7 @@ static bool note_line(void *context, struct line *line, struct error *err)
 	bool is_header = perf_parse_header(line->text, &header);
 	pass->lines_in_sample = is_header ? 0 : pass->lines_in_sample + 1;
 	if (pass->lines_in_sample > 2 * LIMIT_DEPTH) /* A frame may have a line for its source. */
-		return error_set(err, "a stack is deeper than the limit of %d frames", LIMIT_DEPTH);
+		return intake_refuse_depth(err);
 	if (perf_parse_frame(is_header ? header.rest : line->text, &frame))
 		note_frame(pass, &frame);
 	return !is_header || !header.is_sample || note_sample(pass, &header, err);
