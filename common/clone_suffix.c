@@ -26,7 +26,7 @@ const char *skip_suffix_numbers(const char *suffix)
 const char *clone_suffix_end(const char *dot)
 {
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		if (!text_starts_with(dot, kinds[i].word))
+		if (dot[1] != kinds[i].word[1] || !text_starts_with(dot, kinds[i].word))
 			continue;
 		const char *word_end = dot + strlen(kinds[i].word),
 			   *end = skip_suffix_numbers(word_end);
