@@ -39,6 +39,8 @@ struct slot_use {
  * The use of a slot for a function's mere address is not one. */
 bool find_slot_use(uint8_t **code, const uint8_t *end, uintptr_t low, uintptr_t high,
 		   struct slot_use *use);
+/* Whether the code from `at` on does nothing with a scratch register but call where it points. */
+bool register_is_spent_on_call(const uint8_t *at, const uint8_t *end, unsigned number);
 uintptr_t slot_use_target(const uint8_t *operand);
 /* What must stand at `operand` for it to lead to `slot`. False if that is too far. */
 bool slot_use_encode(const uint8_t *operand, const void *slot, slot_operand *value);

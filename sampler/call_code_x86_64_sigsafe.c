@@ -94,13 +94,16 @@ static bool is_in_epilogue(const uint8_t *at, const uint8_t *end)
 	return *at == RETURN || *at == JUMP_RELATIVE || *at == INDIRECT;
 }
 
-/* Without a PLT, clang and rustc load a function that they call often into a register, once. Where
- * anything else may be done with that, the program must get the real address. */
+/* Without a PLT, clang and rustc load a function into a register: once if they call it often, and
+ * for each call if they do not optimise. Where anything else may be done with that, the program
+ * must get the real address. */
 static bool is_loaded_to_be_called(const uint8_t *opcode, const uint8_t *end)
 {
 	unsigned number = (opcode[1] >> 3 & 7) | (opcode[-1] & FIRST_IS_HIGH ? 8 : 0);
-	if ((opcode[-1] & ~FIRST_IS_HIGH) != (PREFIX | WIDE) || !(CALLEE_SAVED >> number & 1))
+	if ((opcode[-1] & ~FIRST_IS_HIGH) != (PREFIX | WIDE))
 		return false;
+	if (!(CALLEE_SAVED >> number & 1))
+		return register_is_spent_on_call(opcode + 6, end, number);
 	bool is_called = false;
 	for (const uint8_t *at = opcode + 6; at + 3 < end && at < opcode + MAX_LIFE; at++) {
 		enum use use = use_of_register(at, number);
