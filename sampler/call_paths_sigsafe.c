@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "sampler/call_code.h"
+#include "sampler/call_stand_ins.h"
 #include "sampler/frame_base.h"
 #include "unwind/registers.h"
 
@@ -94,9 +95,10 @@ uint32_t probe_for_hook(uintptr_t return_address, uintptr_t function)
 	uint32_t index = revive_probe(&wanted);
 	if (index)
 		return index;
-	const struct code_range *owner = modules_find(function);
-	wanted.shared.function = code_in(owner, function);
-	if (module && owner == module && is_first_such_call(function, return_address))
+	uintptr_t code = function_code(function);
+	const struct code_range *owner = modules_find(code);
+	wanted.shared.function = code_in(owner, code);
+	if (module && owner == module && is_first_such_call(code, return_address))
 		wanted.kind = PROBE_ENTRY;
 	if (module)
 		locate_slot(&wanted, module);
@@ -108,7 +110,7 @@ uint32_t probe_for_import(const void *slot, const char *name, enum probe_kind ki
 {
 	const struct code_range *module = modules_find(caller);
 	struct probe wanted = { .key = (uintptr_t)slot,
-				.function = callee,
+				.function = function_address(callee),
 				.unloads = modules_unloads,
 				.identity = module ? module->identity : 0,
 				.kind = kind,

@@ -17,6 +17,7 @@
 #define OWN_STACK (UINT64_C(1) << 62)
 
 enum { MAX_FRAME_WORDS = 8 << 20 };
+enum { LOOSE_BYTES = 256 }; /* A function's SP may rise this much above where its hook saw it. */
 
 bool hooks_are_on;
 
@@ -46,8 +47,13 @@ HOT bool comes_from_import(const struct frame *frame)
 	       counting.own->probes[probe_of(frame)].kind == PROBE_TIMED;
 }
 
-/* The innermost frame that a call whose return address is at `position` can have come from. */
-HOT struct frame *find_caller(const struct track *track, uintptr_t position)
+/* A local array can be a handler's or a coroutine's stack, and is then none of the thread's own. */
+HOT bool is_in_array_of(const struct frame *frame, uintptr_t position)
+{
+	return __builtin_expect(position > frame->locals && position < frame->position, false);
+}
+
+HOT struct frame *first_alive(const struct track *track, uintptr_t position)
 {
 	struct frame *frame = track->top;
 	while (frame != track->base &&
@@ -57,10 +63,28 @@ HOT struct frame *find_caller(const struct track *track, uintptr_t position)
 	return frame;
 }
 
+/* The innermost frame that a call whose return address is at `position` can have come from. Both
+ * this and find_above() may correct the position. */
+HOT struct frame *find_caller(const struct track *track, uintptr_t *position)
+{
+	struct frame *frame = first_alive(track, *position);
+	if (is_in_array_of(frame, *position))
+		frame = first_alive(track, *position &= ~OWN_STACK);
+	return frame;
+}
+
 HOT struct frame *above(struct frame *frame, uintptr_t position)
 {
 	while (frame->position <= position)
 		frame--;
+	return frame;
+}
+
+HOT struct frame *find_above(const struct track *track, uintptr_t *position)
+{
+	struct frame *frame = above(track->top, *position);
+	if (is_in_array_of(frame, *position))
+		frame = above(track->top, *position &= ~OWN_STACK);
 	return frame;
 }
 
@@ -167,15 +191,21 @@ static void learn_hook(void *argument)
 	hook->probe = probe_for_hook(hook->return_address, hook->function);
 }
 
+/* Apart, so that little of the program's stack is in use on the way to the sampler's. */
+__attribute__((noinline)) static void charge_all(struct track *track, uint32_t path)
+{
+	track_charge(track, path, 0);
+}
+
 __attribute__((noinline)) static uint32_t add_hook_probe(uintptr_t hook_return, uintptr_t function)
 {
 	struct track *track = counting_track();
 	if (!track)
 		return 0;
-	track_charge(track, track->top->path, 0);
+	charge_all(track, track->top->path);
 	struct new_hook hook = { hook_return, function, 0 };
 	run_on_own_stack(learn_hook, &hook);
-	track_charge(track, track->root, 0);
+	charge_all(track, track->root);
 	return hook.probe;
 }
 
@@ -189,7 +219,7 @@ void hook_entered(uintptr_t function, uintptr_t return_address, const uintptr_t 
 	const struct probe *probe = &counting.own->probes[index];
 	const uintptr_t *slot = find_slot(track, probe, sp, bp, return_address);
 	uintptr_t position = position_of(track, slot);
-	struct frame *caller = find_caller(track, position);
+	struct frame *caller = find_caller(track, &position);
 	caller = probe->kind == PROBE_ENTRY && !import_is_return(return_address)
 			 ? above(caller, position)
 			 : skip_earlier_entry(caller, position, index);
@@ -200,6 +230,8 @@ void hook_entered(uintptr_t function, uintptr_t return_address, const uintptr_t 
 		count(track, caller, index, shares_frame ? *sp : return_address,
 		      shares_frame ? CALL_PATH_INLINED : CALL_PATH_CALL, counting.of_hook.caller);
 	frame.position = position;
+	frame.locals =
+		shares_frame ? caller->locals : position - (slot - sp) * sizeof *sp + LOOSE_BYTES;
 	frame.return_address = *slot;
 	if (caller < track->last)
 		push(track, caller, frame);
@@ -225,7 +257,8 @@ void hook_left(uintptr_t function, uintptr_t return_address, const uintptr_t *sp
 	struct track *track = current_track;
 	if (!track || !track->top || !counting.own->is_counting)
 		return;
-	struct frame *alive = above(track->top, position_of(track, sp));
+	uintptr_t position = position_of(track, sp);
+	struct frame *alive = find_above(track, &position);
 	struct frame *own = find_own_frame(track, alive, function, *sp == return_address);
 	if (own && comes_from_import(own))
 		return_to_frame(track, own);
@@ -244,7 +277,7 @@ void import_entered(uint32_t index, const uintptr_t *slot, uintptr_t site, bool 
 	uintptr_t position = position_of(track, slot);
 	if (probe->kind != PROBE_TIMED) /* Until now, the abandoned frames were still running. */
 		track_charge(track, track->top->path, 0);
-	struct frame *caller = find_caller(track, position);
+	struct frame *caller = find_caller(track, &position);
 	if (site)
 		caller = above(caller, position);
 	return_to_frame(track, caller);
@@ -252,7 +285,7 @@ void import_entered(uint32_t index, const uintptr_t *slot, uintptr_t site, bool 
 		return;
 	struct frame frame = count(track, caller, index, site, CALL_PATH_CALL,
 				   is_timed ? counting.of_import.caller : 0);
-	frame.position = position;
+	frame.position = frame.locals = position;
 	frame.return_address = *slot;
 	if (is_timed && caller < track->last)
 		push(track, caller, frame);
@@ -264,7 +297,8 @@ void import_left(const uintptr_t *slot)
 	if (!track || !track->top || !counting.own->is_counting)
 		return;
 	uintptr_t position = position_of(track, slot);
-	struct frame *alive = above(track->top, position), *own = above(track->top, position - 1);
+	struct frame *alive = find_above(track, &position);
+	struct frame *own = above(track->top, position - 1);
 	if (alive != track->top)
 		leave(track, own, alive, own != alive ? counting.of_import.callee : 0);
 }

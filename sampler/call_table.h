@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { PROBE_BUCKETS = 1 << 14, PATH_BUCKETS = 1 << 17 };
+enum { PROBE_BUCKETS = 1 << 14, PATH_BUCKETS = 1 << 17, MAX_STAND_INS = 1 << 14 };
 
 enum probe_kind {
 	PROBE_INNER,   /* A hook that may be in an inlined copy of its function. */
@@ -20,7 +20,7 @@ enum probe_kind {
 
 struct probe {
 	uintptr_t key;	    /* A hook's return address, or an import's slot. */
-	uintptr_t function; /* At run time. */
+	uintptr_t function; /* At run time, as the program knows it. */
 	uint32_t next;
 	uint32_t unloads;  /* modules_unloads, when `key` last proved to be in that module... */
 	uint64_t identity; /* ...which is this one. */
@@ -45,6 +45,7 @@ struct path {
 /* A call that has not returned. */
 struct frame {
 	uintptr_t position; /* Of its return address; see sampler/call_stack_sigsafe.c. */
+	uintptr_t locals;   /* Where those begin that could be a stack for other code. */
 	uintptr_t return_address, function;
 	uint32_t path, context;
 };
@@ -57,9 +58,16 @@ struct track {
 	int64_t since;
 	uint64_t pushes;
 	struct call_thread *shared;
-	uint32_t tid, root;
+	uint32_t tid, user; /* The first is 0 once several threads have used it. */
+	uint32_t root;
 	char name[WIRE_NAME_SIZE];
 	atomic_bool is_vacant;
+	atomic_bool is_unwatched; /* Nothing will tell when its thread ends. */
+};
+
+/* See sampler/call_stand_ins.h. */
+struct stand_in {
+	uintptr_t stub, code;
 };
 
 struct originals {
@@ -72,6 +80,7 @@ struct originals {
 	char names[CALL_NAME_BYTES];
 	struct path paths[CALL_MAX_PATHS];
 	struct call_filter filter;
+	struct stand_in stand_ins[MAX_STAND_INS];
 };
 
 /* What counting adds to a function's time and to its caller's, in ticks. */
@@ -84,6 +93,7 @@ struct counting {
 	struct call_table *table;
 	struct call_header header;
 	int64_t began; /* When the present file was made. */
+	size_t stand_in_count;
 	bool is_paused, has_lost_clock;
 	struct overhead of_hook, of_import;
 };

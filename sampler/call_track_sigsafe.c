@@ -3,8 +3,10 @@
 #include "common/numbers.h"
 #include "sampler/call_paths.h"
 #include "sampler/calls.h"
+#include "sampler/process.h"
 #include "sampler/thread.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -20,10 +22,25 @@ enum {
 _Thread_local struct track *current_track;
 static struct track no_track;
 
+static void vacate(struct track *track)
+{
+	track->shared->path = 0;
+	kernel_call(munmap, track->base, (char *)(track->last + 1) - (char *)track->base);
+	track->is_vacant = true;
+}
+
+static void vacate_if_deserted(struct track *track)
+{
+	if (track->is_unwatched && kernel_call(tgkill, process.pid, track->user, 0) == -ESRCH &&
+	    atomic_exchange(&track->is_unwatched, false))
+		vacate(track);
+}
+
 static struct track *take_vacant_track(void)
 {
 	for (uint32_t i = load_shared(&counting.header.thread_count) - 1; i > 0; i--) {
 		struct track *track = &counting.own->tracks[i];
+		vacate_if_deserted(track);
 		if (track->is_vacant && atomic_exchange(&track->is_vacant, false)) {
 			track->tid = 0;
 			return track;
@@ -68,9 +85,11 @@ static bool equip(struct track *track)
 	if (!track->base)
 		return false;
 	track->last = track->base + size / sizeof *track->base - 1;
-	*track->base = (struct frame){ UINTPTR_MAX, 0, 0, track->root, track->root };
+	*track->base = (struct frame){ UINTPTR_MAX, UINTPTR_MAX, 0, 0, track->root, track->root };
 	track->top = track->base;
 	note_name(track);
+	track->user = thread ? thread->tid : (uint32_t)kernel_tid();
+	track->is_unwatched = !thread;
 	return true;
 }
 
@@ -107,14 +126,12 @@ void calls_note_thread_name(void)
 void calls_end_thread(void)
 {
 	struct track *track = counting_track();
-	current_track = &no_track;
+	current_track = NULL; /* The last thread still has to run the handlers of exit. */
 	if (!track)
 		return;
 	track_charge(track, track->top->path, 0);
-	track->shared->path = 0;
 	note_name(track);
-	kernel_call(munmap, track->base, (char *)(track->last + 1) - (char *)track->base);
-	track->is_vacant = true;
+	vacate(track);
 }
 
 struct track *track_set_aside(void)
@@ -127,5 +144,5 @@ struct track *track_set_aside(void)
 void track_after_fork(void)
 {
 	if (current_track && current_track->top)
-		current_track->tid = kernel_tid();
+		current_track->tid = current_track->user = kernel_tid();
 }

@@ -5,6 +5,7 @@
 #include "common/numbers.h"
 #include "sampler/call_code.h"
 #include "sampler/call_paths.h"
+#include "sampler/call_stand_ins.h"
 #include "sampler/dynamic.h"
 #include "sampler/environment.h"
 #include "sampler/import_calls.h"
@@ -13,6 +14,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <locale.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -183,7 +185,7 @@ struct slots {
 	size_t table, index;
 	const uintptr_t *slot;
 	const char *name;
-	bool is_everyones; /* The module's stub for it serves as the function's address. */
+	uintptr_t stand_in; /* See sampler/call_stand_ins.h; 0 for none. */
 };
 
 static bool next_slot(struct slots *slots)
@@ -198,7 +200,9 @@ static bool next_slot(struct slots *slots)
 			slots->slot = (const uintptr_t *)(dynamic->bias + item->r_offset);
 			const ElfW(Sym) *symbol = &dynamic->symbols[ELF64_R_SYM(item->r_info)];
 			slots->name = dynamic->strings + symbol->st_name;
-			slots->is_everyones = symbol->st_shndx == SHN_UNDEF && symbol->st_value;
+			slots->stand_in = symbol->st_shndx == SHN_UNDEF && symbol->st_value
+						  ? dynamic->bias + symbol->st_value
+						  : 0;
 			return true;
 		}
 	}
@@ -212,6 +216,14 @@ static void warn_once(bool *warned, const char *text)
 	*warned = true;
 }
 
+static void note_stand_in(const struct object *program, const struct slots *slots)
+{
+	struct definition callee = find_definition(program, slots->name, *slots->slot);
+	if (callee.object && callee.symbol && ELF64_ST_TYPE(callee.symbol->st_info) == STT_FUNC)
+		stand_in_add(slots->stand_in,
+			     callee.object->dynamic.bias + callee.symbol->st_value);
+}
+
 static void redirect_calls_of(struct object *object)
 {
 	static bool warned_of_room, warned_of_refusal;
@@ -221,13 +233,15 @@ static void redirect_calls_of(struct object *object)
 		first = MIN(first, (uintptr_t)slots.slot);
 		last = MAX(last, (uintptr_t)slots.slot);
 		watches_jumps |= strcmp(slots.name, "__cyg_profile_func_enter") == 0;
+		if (slots.stand_in)
+			note_stand_in(object, &slots);
 	}
 	struct redirection *redirection = &object->redirection;
 	for (struct slots slots = { .dynamic = &object->dynamic }; next_slot(&slots);) {
 		uint32_t probe = probe_for_slot(object, slots.slot, slots.name, watches_jumps);
 		if (!probe)
 			continue;
-		counting.own->probes[probe].only_from = slots.is_everyones ? object->code : NULL;
+		counting.own->probes[probe].only_from = slots.stand_in ? object->code : NULL;
 		const void *entry = import_entry_for(probe);
 		if (entry && !redirection->targets)
 			redirection_open(redirection, &object->info, first, last);
@@ -261,5 +275,10 @@ static int survey_all(struct dl_phdr_info *first, size_t size, void *unused)
 
 void imports_survey(void)
 {
+	/* In other locales fnmatch allocates, and takes a lock that iconv holds as it loads a
+	 * plugin. */
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), programs = uselocale(plain);
 	dl_iterate_phdr(survey_all, NULL);
+	uselocale(programs);
+	freelocale(plain);
 }

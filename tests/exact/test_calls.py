@@ -64,6 +64,11 @@ class Paths(Stories):
 
         self.for_each_build("recursion", check)
 
+    def test_handlers_of_exit_are_counted_after_the_last_thread_has_ended(self):
+        self.assertEqual(
+            paths(self.tell("orphans").profile, "leaf"), {"sites": 4, "sites>inlined": 1}
+        )
+
     def test_very_deep_calls_stand_under_a_marker(self):
         profile = self.tell("abyss").profile
         self.assertEqual(counts(profile)["descend"], 50001)

@@ -6,6 +6,7 @@ LINKINGS = {
     "full RELRO": ("gcc", "-Wl,-z,now,-z,relro"),
     "no PLT": ("gcc", "-fno-plt"),
     "no PLT, with functions in registers": ("clang", "-fno-plt", "-fuse-ld=lld"),
+    "no PLT, with a register for each call": ("clang", "-fno-plt", "-O0"),
     "not PIE": ("gcc", "-no-pie", "-fno-pie"),
     "IBT": ("gcc", "-fcf-protection", "-Wl,-z,ibtplt", "-fexceptions"),
     "old hash": ("gcc", "-Wl,--hash-style=sysv", "-fuse-ld=gold"),
@@ -30,7 +31,8 @@ class Imports(ExactTest):
                 found = counts(done.profile)
                 wanted = dict(many=3, variadic=3, indirect=3, paired=8, qsort=5, longjmp=5,
                               vfork=1, free=1, dlopen=1, exit=1, strtol=0, rand_r=0)
-                if how[0] == "clang":  # It calls free through a pointer that it also compares.
+                if how[0] == "clang" and "-O0" not in how:
+                    # It calls free through a pointer that it also compares.
                     wanted["free"] = 0
                 self.assertEqual({name: found[name] for name in wanted}, wanted)
                 self.assertEqual(
@@ -77,6 +79,13 @@ class Imports(ExactTest):
         self.assertEqual(counts(done.profile)["std::__throw_out_of_range_fmt"], 100)
         self.assertEqual(paths(done.profile, "__cxa_end_catch"), {"catcher": 100})
 
+    def test_calls_that_may_throw_are_counted_without_a_plt_or_an_optimiser(self):
+        def count(linking):
+            program = self.build("shapes.cc", "-O0", linking, compiler="clang++")
+            return counts(self.count([program], dict(SLEEPY_IMPORTS="shapes")).profile)
+
+        self.assertEqual(count("-fno-plt"), count("-fplt"))
+
     def test_unwinders_get_through_at_any_instruction(self):
         program = self.build("unwinding.cc", "-fno-builtin")
         done = self.count([program], dict(SLEEPY_IMPORTS="*"))
@@ -95,9 +104,19 @@ class Imports(ExactTest):
         library = self.build("library.c", "-shared", "-fPIC", HOOKS, "-Wl,-z,now",
                              "-finstrument-functions-exclude-function-list=choose", name="lib.so")
         self.build("plugin.c", "-shared", "-fPIC", "-DNAME=one", name="one.so")
-        program = self.build("importer.c", HOOKS, library, "-Wl,-rpath,$ORIGIN")
-        profile = self.count([program], dict(CALLS, SLEEPY_IMPORTS="importer")).profile
-        self.assertEqual(paths(profile, "many"), {"main>arguments": 3})
+        for flags in (), ("-no-pie", "-fno-pie"):  # There, a stub's address stands for paired's.
+            program = self.build("importer.c", HOOKS, library, "-Wl,-rpath,$ORIGIN", *flags)
+            for env in CALLS, dict(CALLS, SLEEPY_IMPORTS="importer"):
+                with self.subTest(flags=flags, env=env):
+                    profile = self.count([program], env).profile
+                    self.assertEqual(paths(profile, "many"), {"main>arguments": 3})
+                    self.assertEqual(counts(profile)["paired"], 8)
+                    self.assertEqual([name for name in counts(profile) if "@" in name], [])
+
+    def test_a_plugin_may_be_loaded_under_the_lock_of_iconv(self):
+        env = dict(SLEEPY_IMPORTS="*", LC_ALL="C.UTF-8")
+        done = self.count(["iconv", "-f", "latin1", "-t", "utf16", "/dev/null"], env)
+        self.assertEqual(counts(done.profile)["setlocale"], 1)
 
     def test_only(self):
         env = dict(SLEEPY_IMPORTS="importer", SLEEPY_ONLY="p*",

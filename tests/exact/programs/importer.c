@@ -16,6 +16,7 @@
 
 static jmp_buf escape;
 static void (*volatile const release)(void *) = free;
+static struct pair (*volatile kept)(long);
 
 WIDE APART void vectors(void)
 {
@@ -81,6 +82,7 @@ APART void identities(void)
 	dladdr((void *)free, &info);
 	printf("%d %d %d %d\n", is_free(free), release == free,
 	       dlsym(RTLD_DEFAULT, "free") == (void *)free, !strstr(info.dli_fname, "sleepy"));
+	kept = paired;
 	printf("%d\n", backtrace(frames, 16));
 }
 

@@ -111,6 +111,7 @@ APART void jumps(void)
 			steps[i % 5]();
 }
 
+enum { STACK_SIZE = 1 << 16 };
 static volatile long handled;
 
 APART void in_handler(void)
@@ -124,10 +125,9 @@ APART void handler(int signo)
 	in_handler();
 }
 
-APART void storm(int flags)
+APART void storm(int flags, char *stack)
 {
-	static char stack[1 << 16];
-	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE }, NULL);
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler, .sa_flags = flags }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 50 }, { 0, 50 } }, NULL);
 	for (long wanted = handled + 2000; handled < wanted;)
@@ -137,8 +137,11 @@ APART void storm(int flags)
 
 APART void signals(void)
 {
-	storm(0);
-	storm(SA_ONSTACK);
+	static char far[STACK_SIZE];
+	char local[STACK_SIZE];
+	storm(0, far);
+	storm(SA_ONSTACK, local);
+	storm(SA_ONSTACK, far);
 	printf("calls leaf %ld\ncalls in_handler %ld\n", sink, handled);
 }
 
@@ -200,15 +203,17 @@ APART void routine(void)
 
 APART void coroutines(void)
 {
+	char local[STACK_SIZE];
 	for (int round = 0; round < 3; round++) {
+		char *far = round ? malloc(1 << 20) : NULL;
 		getcontext(&coroutine);
-		coroutine.uc_stack = (stack_t){ .ss_sp = malloc(1 << 20), .ss_size = 1 << 20 };
+		coroutine.uc_stack = (stack_t){ .ss_sp = far ?: local, .ss_size = STACK_SIZE };
 		makecontext(&coroutine, routine, 0);
 		for (int i = 0; i < 10; i++) {
 			swapcontext(&scheduler, &coroutine);
 			inlined();
 		}
-		free(coroutine.uc_stack.ss_sp);
+		free(far);
 	}
 }
 
@@ -277,6 +282,21 @@ APART void serve(void)
 	}
 }
 
+APART void *outlive(void *first)
+{
+	pthread_join((pthread_t)first, NULL);
+	return NULL;
+}
+
+// The process ends with its last thread, which has been taken down by then.
+APART void orphans(void)
+{
+	pthread_t id;
+	atexit(sites);
+	pthread_create(&id, NULL, outlive, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
 #define STORY(name)                                  \
@@ -290,6 +310,7 @@ int main(int argc, char **argv)
 	STORY(signals);
 	STORY(threads);
 	STORY(crowd);
+	STORY(orphans);
 	STORY(forks);
 	STORY(killed);
 	STORY(coroutines);
