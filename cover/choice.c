@@ -11,10 +11,23 @@ static const char *const system_modules[] = {
 	"*/.cargo/bin/*", "*/lib/rustlib/*", "*/libexec/gcc/*", NULL,
 };
 static const char *const system_sources[] = {
-	"/usr/include/*",    "/usr/local/include/*", "/usr/lib/*",	"*/include/c++/*",
-	"*/lib/gcc/*",	     "*/lib/clang/*",	     "/rustc/*",	"/rust/deps/*",
-	"/cargo/registry/*", "*/.cargo/registry/*",  "*/lib/rustlib/*", "*/libgcc/*",
-	"*/libsanitizer/*",  "*/compiler-rt/*",	     "*sysdeps/x86*",	NULL,
+	"/usr/include/*",
+	"/usr/local/include/*",
+	"/usr/lib/*",
+	"*/include/c++/*",
+	"*/lib/gcc/*",
+	"*/lib/clang/*",
+	"/rustc/*",
+	"/usr/src/rustc-*",
+	"/rust/deps/*",
+	"/cargo/registry/*",
+	"*/.cargo/registry/*",
+	"*/lib/rustlib/*",
+	"*/libgcc/*",
+	"*/libsanitizer/*",
+	"*/compiler-rt/*",
+	"*sysdeps/x86*",
+	NULL,
 };
 
 static bool is_listed(const char *const *globs, const char *path)
