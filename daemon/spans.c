@@ -74,14 +74,14 @@ static struct row gain_of(const struct span *span, const struct row *row)
 }
 
 /* Time just after a thread's last sample goes to that sample's stack. Where the sample came before
- * the span, so did the time. */
+ * the span, so did the time. Likewise, the cost of a sleep is left out where the sleep is. */
 static void add_gains(const struct span *span, const struct row *all, struct row **gains)
 {
 	struct row *seen = NULL;
 	for (const struct row *row = all; row; row = row->hh.next)
 		rows_add(&seen,
 			 &(struct row_key){ .stack = row->key.stack, .origin = row->key.origin },
-			 gain_of(span, row).count, 0);
+			 belongs(span, &row->key) ? gain_of(span, row).count : 0, 0);
 	for (const struct row *row = all; row; row = row->hh.next) {
 		struct row gain = gain_of(span, row), *found;
 		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
