@@ -2,6 +2,7 @@
 // NOLINTBEGIN(bugprone-suspicious-include): they are in no archive.
 #include "sampler/call_paths_sigsafe.c"
 #include "sampler/call_stack_sigsafe.c"
+#include "sampler/call_stand_ins_sigsafe.c"
 #include "sampler/call_table_sigsafe.c"
 #define counting_track counting_track_if_begun /* Two files have one of that name. */
 #include "sampler/call_track_sigsafe.c"
@@ -19,6 +20,7 @@ enum { WRITERS = 4, FUNCTIONS = 400, WINDOWS = 20 };
 
 /* Stand-ins for the rest of the sampler. */
 
+struct process process;
 _Thread_local struct thread *current_thread;
 _Atomic uint32_t modules_unloads;
 const char import_stubs[IMPORT_COUNT][IMPORT_STUB_BYTES];
