@@ -9,6 +9,7 @@ enum {
 	ENOUGH_CPU = 4,
 	LONG_LIFE = 90,
 	ENOUGH_LIFE_FOR_WALL = 10,
+	BRIEF_SLEEP_LOOKS = 3,
 	/* So many periods may pass between samples by chance. */
 	CHANCE_PERIODS = 8,
 	MAX_SCALE = 3, /* Load can make the ticks miss so much, but no more. */
@@ -230,6 +231,14 @@ static void settle_brief_off_cpu(struct ledger *ledger, const struct totals *tot
 	hand_to_pool(ledger, BLOCKED, time);
 }
 
+/* Looks miss such sleeps in some threads and catch them in others. If each thread kept to its own
+ * clock, the first would lose their stacks and the second would not make up for it. */
+static bool has_slept_briefly(const struct ledger *ledger, const struct totals *totals, int64_t due)
+{
+	return totals->life_ns < LONG_LIFE * ledger->period_ns && !ledger->is_blind &&
+	       due < BRIEF_SLEEP_LOOKS * spacing_ns(ledger, STATE_BLOCKED);
+}
+
 static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 			   enum settlement settlement)
 {
@@ -261,7 +270,9 @@ static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
 	 * CPU or, where the CPU clock cannot be read, a long system call. */
 	bool may_wait = settlement == SETTLE_ROUTINE && !has_ticks;
 	const char *marker = ledger->is_blind ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
-	if (was_seen_blocked) {
+	if (final && has_slept_briefly(ledger, totals, due)) {
+		hand_to_pool(ledger, BLOCKED, (struct pooled_time){ .blocked_ns = due });
+	} else if (was_seen_blocked) {
 		int64_t nominal = nominal_ns(ledger, BLOCKED);
 		due = MAX(due - doubt, MIN(due, nominal));
 		int64_t given = is_explained(ledger, STATE_BLOCKED, due, nominal) ? due : nominal;

@@ -138,6 +138,19 @@ START_TEST(brief_threads_add_up_together)
 }
 END_TEST
 
+START_TEST(naps_that_most_looks_miss_add_up_together)
+{
+	for (uint32_t tid = 2; tid < 102; tid++) {
+		begin_thread(tid);
+		observe("a", STATE_COMPUTING, 15);
+		observe("c", SYS_read, tid % 2 == 0);
+		settle(62, 60, 1, SETTLE_FINAL);
+	}
+	ck_assert_int_eq(recorded("c", SYS_read), 200);
+	ck_assert_int_eq(recorded(MARKER_NOT_SAMPLED, STATE_BLOCKED), 0);
+}
+END_TEST
+
 START_TEST(a_brief_threads_preemption_is_not_taken_for_sleep)
 {
 	for (uint32_t tid = 2; tid < 402; tid++) {
@@ -176,6 +189,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, sleeps_take_the_cpu_time_that_ticks_missed_up_to_their_cost, 0,
 			    2);
 	tcase_add_test(tests, brief_threads_add_up_together);
+	tcase_add_test(tests, naps_that_most_looks_miss_add_up_together);
 	tcase_add_test(tests, a_brief_threads_preemption_is_not_taken_for_sleep);
 	tcase_add_test(tests, memory_follows_stacks_not_samples);
 }
