@@ -109,7 +109,7 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->procfs_pid =
 		client->is_sampled && client->pid ? procfs_find_process(client->pid, pidfd) : 0;
 	/* It stays bound to this image, so a later one's memory is never taken for it. */
-	client->memory_fd = client->procfs_pid ? procfs_open(client->procfs_pid, "mem") : -1;
+	client->memory_fd = client->procfs_pid ? procfs_open_memory(client->procfs_pid) : -1;
 	client->recording = recording;
 	client->origin = origin_create(client->pid ? client->pid : (int)hello->pid,
 				       greeting->program, greeting->labels);

@@ -17,6 +17,7 @@ enum { BATCH = 128, TURNS_PER_MEASUREMENT = 4, SLEEPS_AVERAGED = 32 };
 static int epoll = -1;
 static struct epoll_event ready[BATCH];
 static int ready_count;
+static bool has_waited; /* In the last turn, to its end. */
 static int64_t turns, sleeps_measured, cost_of_sleep_ns;
 static volatile sig_atomic_t asked_to_stop;
 static struct timer *timers; /* The earliest first. */
@@ -124,6 +125,7 @@ static bool wait_until(int64_t deadline_ns)
 			(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns - cost_of_sleep_ns) /
 			sleeps_measured;
 	}
+	has_waited = result <= 0;
 	return result > 0;
 }
 
@@ -147,10 +149,11 @@ int64_t loop_cost_of_sleep_ns(void)
 
 bool loop_was_asked_to_stop(void)
 {
-	/* A loop that is never idle never lets them in. */
-	sigset_t pending;
+	if (asked_to_stop || has_waited)
+		return asked_to_stop;
+	sigset_t pending; /* A loop that is never idle never lets them in. */
 	sigpending(&pending);
-	return asked_to_stop || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
+	return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
 }
 
 static void take_hangup(void *unused)

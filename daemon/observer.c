@@ -107,6 +107,16 @@ static void sort_waits(struct thread *thread)
 		seen->close_looks = CLOSE_LOOKS;
 }
 
+/* All of a thread's waits go to the stacks that compute until it has been seen asleep. */
+static void take_waits_unsorted(struct thread *thread)
+{
+	struct observation *seen = &thread->seen;
+	ledger_add_waits(&thread->ledger, 0,
+			 MAX(0, seen->schedule.waited_ns - seen->sorted_wait_ns));
+	seen->sorted_wait_ns = seen->schedule.waited_ns;
+	seen->sorted_arrivals = seen->schedule.arrivals;
+}
+
 static void take_schedule(struct thread *thread, const struct schedule *schedule)
 {
 	struct observation *seen = &thread->seen;
@@ -114,6 +124,10 @@ static void take_schedule(struct thread *thread, const struct schedule *schedule
 	thread_take_cpu_clock(thread, schedule->cpu_ns);
 	if (seen->sorted_wait_ns < 0) /* What came before was mostly the wait for its first turn. */
 		seen->sorted_wait_ns = schedule->waited_ns;
+	if (thread->client->has_wall && !seen->sleeps[0].stack) {
+		take_waits_unsorted(thread);
+		return;
+	}
 	bool is_close_look = seen->close_looks > 0 && !seen->is_asleep;
 	seen->close_looks -= is_close_look;
 	int64_t worth_ns = seen->sleepless_sortings == SLEEPLESS_SORTINGS && !seen->is_asleep

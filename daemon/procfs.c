@@ -51,8 +51,12 @@ const char *procfs_field(const char *text, const char *key)
 
 int procfs_find_process(int pid, int pidfd)
 {
+	static bool is_our_namespaces;
 	char text[512] = "", path[PATH_SIZE];
-	if (readlink("/proc/self", text, sizeof text - 1) > 0 && atoi(text) == getpid())
+	is_our_namespaces =
+		is_our_namespaces ||
+		(readlink("/proc/self", text, sizeof text - 1) > 0 && atoi(text) == getpid());
+	if (is_our_namespaces)
 		return pid;
 	/* This /proc belongs to an outer namespace, where the same number is someone else. */
 	snprintf(path, sizeof path, "/proc/self/fdinfo/%d", pidfd);
@@ -113,6 +117,14 @@ int procfs_open(int pid, const char *name)
 {
 	int tid = procfs_live_thread(pid);
 	return open_file(tid ? tid : pid, name);
+}
+
+int procfs_open_memory(int pid)
+{
+	/* Reading gives nothing, and no error, where there is no address space. */
+	AUTO_CLOSE int fd = open_file(pid, "mem");
+	return fd >= 0 && pread(fd, &(char){ 0 }, 1, 0) != 0 ? take_fd(&fd)
+							     : procfs_open(pid, "mem");
 }
 
 size_t procfs_count_threads(int pid)

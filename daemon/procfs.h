@@ -20,6 +20,7 @@ void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *c
  * only under another. 0 if all have ended. */
 int procfs_live_thread(int pid);
 int procfs_open(int pid, const char *name); /* Under that thread. */
+int procfs_open_memory(int pid); /* The same for "mem", and quicker while the first lives. */
 int procfs_open_task(int pid, int tid, const char *name);
 /* What follows `key` in a file of `fdinfo`, or "". `key` includes the line break before it. */
 const char *procfs_field(const char *text, const char *key);

@@ -167,6 +167,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 			steering_take_labels(client, AS(wire_labels, record));
 		break;
 	case WIRE_PAUSE:
+		tempo_note_news(&client->tempo);
 		if (AS(wire_pause, record))
 			steering_take_pause(client, AS(wire_pause, record));
 		break;

@@ -21,7 +21,7 @@ struct tempo {
 void tempo_begin(struct tempo *tempo, int64_t now_ns);
 void tempo_note_child(struct tempo *tempo, int64_t now_ns);
 
-void tempo_note_news(struct tempo *tempo);    /* A thread has begun, or gone to sleep. */
+void tempo_note_news(struct tempo *tempo);    /* Such as a new thread, or a new sleep. */
 void tempo_note_backlog(struct tempo *tempo); /* A longer round might fill its ring. */
 void tempo_end_round(struct tempo *tempo);
 
