@@ -58,11 +58,11 @@ struct track {
 	int64_t since;
 	uint64_t pushes;
 	struct call_thread *shared;
-	uint32_t tid, user; /* The first is 0 once several threads have used it. */
+	uint32_t tid; /* 0 once several threads have used it. */
 	uint32_t root;
 	char name[WIRE_NAME_SIZE];
 	atomic_bool is_vacant;
-	atomic_bool is_unwatched; /* Nothing will tell when its thread ends. */
+	_Atomic uint32_t unwatched_tid; /* Its user, if nothing will tell when that ends. */
 };
 
 /* See sampler/call_stand_ins.h. */

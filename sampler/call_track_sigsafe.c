@@ -31,8 +31,9 @@ static void vacate(struct track *track)
 
 static void vacate_if_deserted(struct track *track)
 {
-	if (track->is_unwatched && kernel_call(tgkill, process.pid, track->user, 0) == -ESRCH &&
-	    atomic_exchange(&track->is_unwatched, false))
+	uint32_t tid = track->unwatched_tid;
+	if (tid && kernel_call(tgkill, process.pid, tid, 0) == -ESRCH &&
+	    atomic_compare_exchange_strong(&track->unwatched_tid, &tid, 0))
 		vacate(track);
 }
 
@@ -88,8 +89,7 @@ static bool equip(struct track *track)
 	*track->base = (struct frame){ UINTPTR_MAX, UINTPTR_MAX, 0, 0, track->root, track->root };
 	track->top = track->base;
 	note_name(track);
-	track->user = thread ? thread->tid : (uint32_t)kernel_tid();
-	track->is_unwatched = !thread;
+	track->unwatched_tid = thread ? 0 : (uint32_t)kernel_tid();
 	return true;
 }
 
@@ -131,6 +131,7 @@ void calls_end_thread(void)
 		return;
 	track_charge(track, track->top->path, 0);
 	note_name(track);
+	track->unwatched_tid = 0;
 	vacate(track);
 }
 
@@ -143,6 +144,10 @@ struct track *track_set_aside(void)
 
 void track_after_fork(void)
 {
-	if (current_track && current_track->top)
-		current_track->tid = current_track->user = kernel_tid();
+	struct track *track = current_track;
+	if (!track || !track->top)
+		return;
+	track->tid = kernel_tid();
+	if (track->unwatched_tid)
+		track->unwatched_tid = track->tid;
 }
