@@ -1,8 +1,6 @@
 /* Decodes the few instructions that put a call's arguments in place, and gives up at any other. */
 #include "sampler/call_code.h"
 
-#include <string.h>
-
 enum { AX, CX, DX, SP = 4, BP, SI, DI, R8, R9, R10, R11, NONE = 16 };
 enum { MAX_INSTRUCTIONS = 32, MAX_LENGTH = 15 };
 enum { REX = 0x40, WIDE = 8, FIRST_IS_HIGH = 4, SECOND_IS_HIGH = 1 };
@@ -23,7 +21,9 @@ struct instruction {
 
 static bool is_one_of(uint8_t byte, const char *bytes)
 {
-	return byte && strchr(bytes, byte);
+	while (*bytes && (uint8_t)*bytes != byte)
+		bytes++;
+	return *bytes;
 }
 
 static const uint8_t *skip_operands(const uint8_t *at)
