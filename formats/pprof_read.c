@@ -66,7 +66,7 @@ static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struc
 		    (from->text_at &&
 		     !pprof_tables_string(tables, from->text_at, &label.text, err)))
 			return false;
-		if (from->text_at || from->number || from->unit_at)
+		if (label.text || label.number || *label.unit)
 			ARRAY_PUSH(reader->intake.labels, label);
 	}
 	return true;
