@@ -8,7 +8,7 @@
 static void check_progress(int file, struct spool_progress progress)
 {
 	struct error err;
-	struct spooled_window again;
+	struct spooled_window again = { 0 };
 	progress.parts_done++;
 	REQUIRE(spool_save_progress(file, progress, &err) && spool_read(file, &again, &err));
 	REQUIRE(memcmp(&again.progress, &progress, sizeof progress) == 0);
@@ -45,7 +45,7 @@ void fuzz(struct bytes input)
 		spool_is_timely(&entry);
 
 	AUTO_CLOSE int file = file_of(input);
-	struct spooled_window window;
+	struct spooled_window window = { 0 };
 	struct error err = { "" };
 	if (!spool_read(file, &window, &err)) {
 		check_error(&err);
