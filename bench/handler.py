@@ -2,9 +2,10 @@
 import shutil
 import statistics
 from pathlib import Path
+from typing import NamedTuple
 
 from collector import collector
-from compare import ROOT, output, show
+from compare import ROOT, each, output, show
 
 SOURCE = """
 #include <future>
@@ -18,6 +19,12 @@ int main(int, char **argv) {
 }
 """
 WARMING_RUNS = 12
+
+
+class Run(NamedTuple):
+    mean_us: float
+    calling: float  # Per cent of the samples that made a system call.
+    calling_late: float  # The same in the run's second half.
 
 
 def build_timed_sampler(build: Path) -> Path:
@@ -37,16 +44,17 @@ def is_current(build: Path, path: Path) -> bool:
     return source.with_suffix(".c").exists() or source.with_suffix(".S").exists()
 
 
-def compile_once(env: dict[str, str]) -> tuple[float, float]:
-    """The mean in microseconds, and the per cent of samples that made a system call."""
+def compile_once(env: dict[str, str]) -> Run:
     log = Path("handler.log")
     log.write_text("")
     settings = dict(env, HANDLER_LOG=str(log), SLEEPY_PROGRAMS="cc1plus")
     output(["g++", "-O1", "-S", "unit.cc"], settings)
     signals = [tuple(map(int, line.split())) for line in log.read_text().splitlines()]
-    return (
+    calling = [100 * (calls > 0) for _, calls in signals]
+    return Run(
         statistics.mean(ns for ns, _ in signals) / 1e3,
-        100 * statistics.mean(calls > 0 for _, calls in signals),
+        statistics.mean(calling),
+        statistics.mean(calling[len(calling) // 2:]),
     )
 
 
@@ -60,7 +68,8 @@ def main(build: Path, rounds: int) -> None:
     with collector(build) as service:
         runs = [compile_once({**service.env, **preload}) for _ in range(WARMING_RUNS + rounds)]
         results[f"after {WARMING_RUNS} runs, with a service"] = runs[WARMING_RUNS:]
-    means = {name: [mean for mean, _ in runs] for name, runs in results.items()}
-    shares = {name: [share for _, share in runs] for name, runs in results.items()}
+    means = each(results, lambda run: run.mean_us)
     show("Time inside the handler on cc1plus", "us", means, at_most=dict.fromkeys(means, 15))
+    shares = each(results, lambda run: run.calling)
     show("Samples in which the handler made a system call", "%", shares)
+    show("The same in a run's second half", "%", each(results, lambda run: run.calling_late))

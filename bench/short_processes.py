@@ -60,7 +60,7 @@ def main(build: Path, rounds: int) -> None:
             "with a running collector": lambda: with_service(service),
             "sleepy record": lambda: with_record(build),
         }
-        uses = paired(min(rounds, 7), ways)
+        uses = paired(rounds, ways)
     CDLL(None).prctl(SET_CHILD_SUBREAPER, 0)
     title = f"CPU time of a build of {len(sources)} files, {3 * len(sources)} processes"
     targets = dict.fromkeys(list(ways)[1:], 1.05)
