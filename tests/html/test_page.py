@@ -187,7 +187,7 @@ class Page(PageTest):
         subprocess.run(["gcc", "-g", "-o", program, source, TICK_CLOCK], check=True)
         self.sleepy("record", "--quiet", "-o", self.folder / "spin.pb.gz", "--", program)
         source.write_text("/* Two */\n/* more. */\n" + text)
-        self.open((self.folder / "spin.pb.gz").read_bytes(), "--focus", "main")
+        self.open((self.folder / "spin.pb.gz").read_bytes(), "--only", "main")
         self.assertEqual(self.current("source", ".line", ".text"), ("4", loop))
         self.assertIn("changed", self.one("#source-notice"))
         self.assertTrue(self.one("#open-editor", "it.href").endswith("/spin.c:6"))
