@@ -1,7 +1,9 @@
 #include "daemon/faults.h"
 
+#include "common/cleanup.h"
 #include "daemon/log.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 static int64_t counts[FAULT_COUNT];
@@ -22,10 +24,17 @@ int64_t faults_take(enum fault kind)
 	return count;
 }
 
+/* A descriptor's number does not tell: brief ones keep the low numbers free. */
+static bool can_copy(int fd, int times)
+{
+	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return copy >= 0 && (times == 1 || can_copy(fd, times - 1));
+}
+
 bool descriptors_are_short(int fd, int spare)
 {
 	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)fd + spare < limit.rlim_cur)
+	if (can_copy(fd, spare) || getrlimit(RLIMIT_NOFILE, &limit) != 0)
 		return false;
 	fault(FAULT_NO_DESCRIPTORS,
 	      "too many open files; raise the limit of %lu descriptors (ulimit -n, LimitNOFILE)",

@@ -19,5 +19,5 @@ int64_t faults_take(enum fault kind); /* How many there were since the last call
  * profiles written. */
 enum { SPARE_FOR_FILES = 24, SPARE_FOR_WRITING = 10 };
 
-/* Whether fewer than `spare` follow `fd`, which has just been opened. That is a fault. */
+/* Whether fewer than `spare` more can be opened, which is a fault. `fd` is any open one. */
 bool descriptors_are_short(int fd, int spare);

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 #include <utlist.h>
 
 enum { MAX_MESSAGE = 16 * 1024, MAX_MESSAGES = 2 * MAX_FILES_PER_CONNECTION + 2 };
@@ -107,6 +108,12 @@ static void read_messages(void *context)
 
 void intake_adopt(int fd)
 {
+	if (descriptors_are_short(fd, SPARE_FOR_WRITING)) {
+		fault(FAULT_REFUSED_CLIENT, "refused process %d: there are too few descriptors",
+		      socket_peer(fd).pid);
+		close(fd);
+		return;
+	}
 	struct connection *connection = xcalloc(1, sizeof *connection);
 	connection->peer = socket_peer(fd);
 	connection->call_table_fd = -1;
