@@ -87,10 +87,14 @@ class Accuracy(ProductTest):
                 truth = printed("seconds", done.err)
                 # Which part of a life a wait for the CPU fell in is estimated from other lives.
                 variances = dict(computes=0, sleeps=printed("variance", done.err)["delays"])
+                # On a busy machine lives begin just after a tick, and most end before the next.
+                is_busy = printed("mean", done.err)["wait_for_a_turn"] > PERIOD / 8
                 for name, seen in (("computes", done.profile.cpu), ("sleeps", done.profile.wall)):
                     with self.subTest(kind=kind, engine=engine, name=name):
                         error = math.sqrt(truth[name] * PERIOD + variances[name])
-                        self.assertAlmostEqual(seen(name), truth[name], delta=5 * error)
+                        unknown = seen("[not sampled]") if is_busy else 0
+                        self.assertLess(seen(name), truth[name] + 5 * error)
+                        self.assertGreater(seen(name) + unknown, truth[name] - 5 * error)
 
     def test_many_idle_threads(self):
         done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
