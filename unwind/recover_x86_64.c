@@ -149,10 +149,10 @@ bool recover_register(struct walk_source *source, struct registers *registers, u
 	struct search search = { source, registers, function, DW_BP, WORD, MAX_TRIAL_WALKS };
 	if (rule->kind == RULE_OFFSET) {
 		search.missing = rule->base;
-		search.slot_offset = rule->offset - WORD;
+		search.slot_offset = (int64_t)rule->offset - WORD;
 	} else if (rule->kind != RULE_NO_TABLE && !(rule->flags & RULE_BP_FROM_BP)) {
-		return false; /* A realigned frame, in contrast, copies its return address above BP.
-			       */
+		/* A realigned frame, in contrast, copies its return address above BP. */
+		return false;
 	}
 
 	int64_t frame =
