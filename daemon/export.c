@@ -6,6 +6,7 @@
 #include "daemon/stack_export.h"
 #include "daemon/state.h"
 #include "daemon/steering.h"
+#include "formats/limits.h"
 
 struct export
 {
@@ -64,6 +65,28 @@ static void add_types(struct export *export, const struct recording *recording)
 	profile->period = recording->period_ns;
 }
 
+/* No reader takes a file whose totals overflow, as those of a client with damaged memory may. */
+static int64_t largest_possible_value(const struct recording *recording)
+{
+	int64_t sum = 0;
+	for (const struct row *row = recording->rows; row; row = row->hh.next)
+		if (!add_magnitude(&sum, MAX(row->count, row->time_ns)))
+			return INT64_MAX / HASH_COUNT(recording->rows);
+	return INT64_MAX;
+}
+
+static void export_rows(struct export *export, const struct recording *recording)
+{
+	int64_t largest = largest_possible_value(recording);
+	for (const struct row *row = recording->rows; row; row = row->hh.next)
+		if (MAX(row->count, row->time_ns) <= largest)
+			export_row(export, row);
+	if (largest < INT64_MAX)
+		profile_add_comment(
+			export->profile,
+			"warning=a process reported impossible figures, which are left out");
+}
+
 static struct profile *start_profile(const struct recording *recording)
 {
 	struct profile *profile = profile_create();
@@ -79,8 +102,7 @@ struct profile *export_profile(const struct recording *recording)
 	struct export export = { .profile = start_profile(recording) };
 	add_types(&export, recording);
 	export.stacks = stack_export_create(export.profile, recording);
-	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		export_row(&export, row);
+	export_rows(&export, recording);
 	if (call_counts_explain_lack(recording))
 		profile_add_comment(export.profile, "warning=%s",
 				    call_counts_explain_lack(recording));
