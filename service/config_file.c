@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define SERVICE_SECTION "service "
+#define SPACES " \t\n\v\f\r" /* All that inih takes for an indent. */
 
 enum { MAX_FILE = 1 << 20, MAX_RULES = 128 };
 
@@ -33,9 +34,9 @@ static bool fail_here(struct reading *reading)
 
 static char *trimmed(const char *start, const char *end)
 {
-	while (start < end && strchr(" \t\r", *start))
+	while (start < end && strchr(SPACES, *start))
 		start++;
-	while (start < end && strchr(" \t\r\n", end[-1]))
+	while (start < end && strchr(SPACES, end[-1]))
 		end--;
 	return xstrndup(start, end - start);
 }
