@@ -223,16 +223,35 @@ static void recognise_plt(struct probe *probe, void *row, uint64_t start, struct
 	}
 }
 
+/* libunwind 1.6 uses a row's register numbers as indexes, unchecked. This is how it lays a row
+ * out; one of another size is left to its own version's checks. */
+static bool names_unknown_register(const void *row, size_t size)
+{
+	enum { COLUMNS = UNW_X86_64_RIP + 1, CFA_COLUMNS = 2, SAVED_IN_REGISTER = 3 };
+	const struct {
+		unw_word_t return_column;
+		char kinds[COLUMNS + CFA_COLUMNS];
+		unw_word_t values[COLUMNS + CFA_COLUMNS];
+	} *known = row;
+	if (size != sizeof *known)
+		return false;
+	for (size_t i = 0; i < COLUMNS; i++)
+		if (known->kinds[i] == SAVED_IN_REGISTER && known->values[i] >= COLUMNS)
+			return true;
+	return known->return_column >= COLUMNS;
+}
+
 static int take_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
 {
-	(void)size;
 	struct probe *probe = context;
 	if (start >= probe->wanted_end)
 		return -UNW_ESTOPUNWIND;
 	if (start < end && end > probe->wanted_start) {
 		long reads_left = probe->reads_left;
 		probe->reads_left = MAX_ROW_READS;
-		struct rule rule = apply_row(probe, row, start);
+		struct rule rule = { .kind = RULE_UNSUPPORTED };
+		if (!names_unknown_register(row, size))
+			rule = apply_row(probe, row, start);
 		if (end - start >= PLT_STUB)
 			recognise_plt(probe, row, start, &rule);
 		probe->reads_left = probe->reads_left > 0 ? reads_left : 0;
