@@ -17,8 +17,8 @@ class Restrictions(ProductTest):
         rest = printed("seconds", done.err)["rest"]
         self.assertAlmostEqual(done.profile.wall("rest", "main"), rest, delta=0.25 * rest)
 
-    def assert_blind(self, done, reason):
-        self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=0.06)
+    def assert_blind(self, done, reason, delta=0.06):
+        self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=delta)
         self.assertGreater(done.profile.wall("[blocked, stack unavailable]"), 0.3)
         self.assertLess(done.profile.wall("rest"), 0.05)
         self.assertRegex(done.profile.warnings, f"blocked time has no stacks, because .*{reason}")
@@ -88,9 +88,9 @@ class Restrictions(ProductTest):
 
     def test_no_proc(self):
         launcher = [*NAMESPACES, "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
-        self.assert_blind(
-            self.scratch.profile(["./steps", "work", "rest"], launcher=launcher), "no /proc"
-        )
+        done = self.scratch.profile(["./steps", "work", "rest"], launcher=launcher)
+        # This may be a bare count of about 100 ticks, so it gets five standard errors.
+        self.assert_blind(done, "no /proc", delta=0.2)
 
     def test_pid_1_of_its_own_namespace(self):
         for proc in (["--mount-proc"], []):
