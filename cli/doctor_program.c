@@ -124,7 +124,7 @@ static void advise(const struct load_order *order, size_t index, const struct mo
 		print_finding(VERDICT_PROBLEM, name,
 			      "stacks through it may be cut short; for unwind tables, compile it "
 			      "with -fasynchronous-unwind-tables");
-	if (lacks_names(health))
+	if (lacks_names(health) && !health->problem.message[0])
 		advise_on_names(file->path, health, package);
 }
 

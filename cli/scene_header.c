@@ -141,6 +141,16 @@ static void print_warnings(const struct scene *scene)
 			      count - MOST_WARNINGS);
 }
 
+/* Then its debug information may well be there, and the warning says what is wrong. */
+static bool has_warning_about(const struct scene *scene, const char *module)
+{
+	AUTO_FREE char *start = xasprintf("warning=%s: ", module);
+	ARRAY_FOREACH(comment, scene->selection->loaded->comments)
+		if (text_starts_with(*comment, start))
+			return true;
+	return false;
+}
+
 static void print_hints(const struct scene *scene)
 {
 	const struct metric *metric = &scene->metric;
@@ -150,7 +160,8 @@ static void print_hints(const struct scene *scene)
 			"few samples make rough shares; record a longer run, or merge several");
 
 	struct lineless lineless = coverage_lineless(scene->profile, metric);
-	if (lineless.module && metric_percent(metric, lineless.total) >= NOTABLE_PERCENT)
+	if (lineless.module && metric_percent(metric, lineless.total) >= NOTABLE_PERCENT &&
+	    !has_warning_about(scene, lineless.module))
 		terminal_note(
 			&scene->terminal, "Hint:", "%s has no debug information, so no lines; %s",
 			text_base_name(lineless.module),

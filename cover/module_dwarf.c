@@ -1,26 +1,7 @@
 #include "cover/module_dwarf.h"
 
-#include "common/cleanup.h"
-#include "common/memory.h"
 #include "symbolize/debug_search.h"
-
-#include <string.h>
-
-static struct elf_bytes section_of(const struct elf_file *file, const char *kind)
-{
-	AUTO_FREE char *name = xasprintf(".debug_%s", kind);
-	AUTO_FREE char *older_name = xasprintf(".zdebug_%s", kind);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		const char *found = elf_file_section_name(file, section, &header);
-		if (strcmp(found, name) != 0 && strcmp(found, older_name) != 0)
-			continue;
-		const Elf_Data *data = elf_getdata(section, NULL);
-		if (data && data->d_buf)
-			return (struct elf_bytes){ data->d_buf, data->d_size };
-	}
-	return (struct elf_bytes){ 0 };
-}
+#include "symbolize/split_dwarf.h"
 
 static void list_code(struct module_dwarf *info)
 {
@@ -51,11 +32,13 @@ bool module_dwarf_open(struct module_dwarf *info, struct elf_file *program)
 		return false;
 	if (info->supplement)
 		dwarf_file_open(&info->shared, info->supplement, &info->problem);
+	else
+		split_dwarf_connect(&info->main, file, program, &info->problem);
 	if (info->shared.dwarf)
 		dwarf_setalt(info->main.dwarf, info->shared.dwarf);
-	info->sections =
-		(struct line_sections){ section_of(file, "line"), section_of(file, "line_str"),
-					section_of(file, "str") };
+	const struct elf_bytes *sections = info->main.image.sections;
+	info->sections = (struct line_sections){ sections[DEBUG_LINE], sections[DEBUG_LINE_STR],
+						 sections[DEBUG_STR] };
 	return true;
 }
 

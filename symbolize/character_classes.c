@@ -1,7 +1,9 @@
-/* The table that libiberty's Rust demangler looks characters up in. libiberty's own is under the
- * LGPL without the demanglers' permission to link it statically, so this one keeps it out. */
-#include <libiberty/safe-ctype.h>
+/* The table behind <safe-ctype.h>, which demangle.c and libiberty's Rust demangler use. libiberty's
+ * own is under the LGPL without the demanglers' permission to link it statically, so this one keeps
+ * it out. It is weak, and gives way should another libiberty bring that object in anyway. */
+#include "symbolize/libiberty.h"
 
+#ifdef SAFE_CTYPE_H
 enum {
 	BREAK = _sch_iscntrl | _sch_isspace | _sch_isvsp,
 	GAP = _sch_isspace | _sch_isnvsp,
@@ -9,7 +11,7 @@ enum {
 	LETTER = _sch_isprint | _sch_isidst,
 };
 
-const unsigned short _sch_istable[256] = {
+__attribute__((weak)) const unsigned short _sch_istable[256] = {
 	['\0'] = _sch_iscntrl | _sch_isnvsp,
 	['\1' ... '\b'] = _sch_iscntrl,
 	['\t'] = GAP | _sch_iscntrl | _sch_isblank,
@@ -31,3 +33,4 @@ const unsigned short _sch_istable[256] = {
 	['{' ... '~'] = MARK,
 	['~' + 1] = _sch_iscntrl,
 };
+#endif

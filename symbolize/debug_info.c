@@ -4,6 +4,7 @@
 #include "symbolize/dwarf_file.h"
 #include "symbolize/mini_debug.h"
 #include "symbolize/problem.h"
+#include "symbolize/split_dwarf.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,8 @@ static void open_dwarf(struct debug_info *info, struct elf_file *file)
 		return;
 	if (info->supplement)
 		dwarf_file_open(&info->supplement_dwarf, info->supplement, &info->problem);
+	else
+		split_dwarf_connect(&info->dwarf, file, info->program, &info->problem);
 	if (info->supplement_dwarf.dwarf)
 		dwarf_setalt(info->dwarf.dwarf, info->supplement_dwarf.dwarf);
 	info->index = dwarf_index_new(info->dwarf.dwarf, file->path, info->names, &info->problem);

@@ -1,5 +1,6 @@
 #include "symbolize/debug_search.h"
 #include "common/cleanup.h"
+#include "common/root.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/problem.h"
 
@@ -14,6 +15,7 @@ struct search {
 	struct elf_bytes id; /* What the file must carry. Without one, `crc` decides. */
 	uint32_t crc;
 	const struct elf_file *owner;
+	int root; /* The one that is being searched. */
 	struct elf_file *found;
 	struct error refusal;
 };
@@ -70,6 +72,14 @@ static void try_fd(struct search *search, int fd, const char *path)
 	else if (has_debug_sections(file))
 		search->found = TAKE(file);
 	elf_file_close(file);
+	if (search->found)
+		search->found->root = search->owner->root;
+}
+
+static bool exists(int root, const char *path)
+{
+	AUTO_CLOSE int fd = root_open(root, path, O_PATH | O_CLOEXEC);
+	return fd >= 0;
 }
 
 /* Takes over `path`. */
@@ -77,10 +87,11 @@ static void try_path(struct search *search, char *path)
 {
 	/* A link may carry the program's own name. O_NONBLOCK keeps a FIFO from holding us up. */
 	if (!search->found && strcmp(path, search->owner->path) != 0) {
-		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		int fd =
+			root_open(search->root, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 		if (fd >= 0)
 			try_fd(search, fd, path);
-		else if (errno == EACCES && access(path, F_OK) == 0)
+		else if (errno == EACCES && exists(search->root, path))
 			NOTE_PROBLEM(&search->refusal, "no permission to read debug file %s", path);
 	}
 	free(path);
@@ -117,16 +128,25 @@ static void try_link(struct search *search, const char *name)
 		return;
 	}
 	try_near(search, search->owner->path, name);
-	AUTO_FREE char *real_path = search->found ? NULL : realpath(search->owner->path, NULL);
+	AUTO_FREE char *real_path =
+		search->found ? NULL : root_real_path(search->root, search->owner->path);
 	if (real_path && strcmp(real_path, search->owner->path) != 0)
 		try_near(search, real_path, name);
 }
 
-static struct elf_file *run_search(struct search *search, const char *link, struct error *problem)
+static void try_root(struct search *search, int root, const char *link)
 {
+	search->root = root;
 	try_build_id(search);
 	if (link && *link)
 		try_link(search, link);
+}
+
+static struct elf_file *run_search(struct search *search, const char *link, struct error *problem)
+{
+	if (search->owner->root != OWN_ROOT)
+		try_root(search, search->owner->root, link);
+	try_root(search, OWN_ROOT, link);
 	if (!search->found && search->id.size) {
 		AUTO_FREE char *path = NULL;
 		int fd = debuginfod_fetch(search->id, &path, &search->refusal);

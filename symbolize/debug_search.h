@@ -4,7 +4,8 @@
 #pragma once
 #include "symbolize/elf_file.h"
 
-/* By build id, then by .gnu_debuglink, then from debuginfod. NULL if there is none. */
+/* By build id, then by .gnu_debuglink, first in the program's root and then in ours; then from
+ * debuginfod. NULL if there is none. */
 struct elf_file *debug_search_detached(const struct elf_file *program, struct error *problem);
 
 /* The file into which dwz moved what `debug` shares with others. NULL if there is none. */

@@ -3,19 +3,14 @@
 #include "common/clone_suffix.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "symbolize/libiberty.h"
 
-#include <ctype.h>
 #include <string.h>
-
-/* Keeps out libiberty.h, whose allocation functions have the same names as ours. */
-#define LIBIBERTY_H
-#include <libiberty/ansidecl.h>
-#include <libiberty/demangle.h>
 
 bool is_mangled(const char *symbol)
 {
 	return text_starts_with(symbol, "_Z") ||
-	       (text_starts_with(symbol, "_R") && isupper((unsigned char)symbol[2]));
+	       (text_starts_with(symbol, "_R") && ISUPPER(symbol[2]));
 }
 
 char *without_suffixes(const char *symbol)
@@ -99,7 +94,7 @@ static void demangle_cxx(const char *symbol, struct function_name *name)
 static char *demangle_fortran(const char *symbol)
 {
 	const char *mark = text_starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
-	if (!mark || !islower((unsigned char)symbol[2]) || !mark[5])
+	if (!mark || !ISLOWER(symbol[2]) || !mark[5])
 		return NULL;
 	return xasprintf("%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + 5);
 }

@@ -33,7 +33,9 @@ static void list_units(struct dwarf_index *index, Dwarf *dwarf)
 	Dwarf_Die die;
 	uint8_t type;
 	int end;
+	bool has_units = false;
 	while (!(end = dwarf_get_units(dwarf, header, &header, NULL, &type, &die, NULL))) {
+		has_units = true;
 		if (type == DW_UT_partial || type == DW_UT_type)
 			continue;
 		struct unit unit = { .die = die };
@@ -47,7 +49,7 @@ static void list_units(struct dwarf_index *index, Dwarf *dwarf)
 		if (index->ranges.ranges.count > before)
 			ARRAY_PUSH(index->units, unit);
 	}
-	if (end < 0)
+	if (end < 0 || !has_units)
 		note_damage(index);
 	range_table_sort(&index->ranges);
 }

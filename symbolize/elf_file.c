@@ -1,6 +1,7 @@
 #include "symbolize/elf_file.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/root.h"
 
 #include <libdeflate.h>
 #include <stdio.h>
@@ -53,6 +54,7 @@ struct elf_file *elf_file_adopt(int fd, const char *path, struct error *err)
 	struct elf_file *file = xcalloc(1, sizeof *file);
 	file->fd = fd;
 	file->path = xstrdup(path);
+	file->root = OWN_ROOT;
 	elf_version(EV_CURRENT);
 	if (fstat(fd, &file->status) == 0 && S_ISREG(file->status.st_mode)) {
 		file->size = file->status.st_size;

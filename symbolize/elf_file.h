@@ -16,6 +16,7 @@ struct elf_file {
 	Elf *elf;
 	int fd;
 	char *path;
+	int root; /* Borrowed: where `path` counts from. See common/root.h. */
 	uint64_t size;
 	struct stat status; /* When it was opened. */
 	GElf_Ehdr header;

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/key_set.h"
+#include "common/root.h"
 #include "symbolize/cache_file.h"
 #include "symbolize/frame_page.h"
 
@@ -32,12 +33,18 @@ static void allow_for_miss(struct module *module, int64_t began_ns)
 
 bool module_open(int fd, const char *path, struct module **out, struct error *err)
 {
+	return module_open_in(OWN_ROOT, fd, path, out, err);
+}
+
+bool module_open_in(int root, int fd, const char *path, struct module **out, struct error *err)
+{
 	int own_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (own_fd < 0)
 		return error_from_errno(err, errno, "cannot read %s", path);
 	struct elf_file *program = elf_file_adopt(own_fd, path, err);
 	if (!program)
 		return false;
+	program->root = root;
 
 	struct module *module = xcalloc(1, sizeof *module);
 	module->info = debug_info_find(program);

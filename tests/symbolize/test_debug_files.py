@@ -87,12 +87,22 @@ class DebugFiles(FixtureCase):
                                  [(chain[-1][0], chain[-1][2]) for chain in CALLS])
                 self.assertEqual(problem, "shared debug file shared is missing")
 
-    def test_dwp_gives_symbols_and_lines(self):
+    def test_dwp_is_read_where_libdw_can(self):
         self.prepare("gcc -g -O2 -gsplit-dwarf -gdwarf-4")
         [dwo] = self.program.parent.glob("*.dwo")
-        run("llvm-dwp", dwo, "-o", self.program.with_suffix(".dwp"))
+        package = self.program.with_suffix(".dwp")
+        run("llvm-dwp", dwo, "-o", package)
         dwo.unlink()
-        self.expect([[(chain[-1][0], *chain[0][1:3], 0)] for chain in CALLS], r"\.dwo is missing")
+        without_inlining = [[(chain[-1][0], *chain[0][1:3], 0)] for chain in CALLS]
+        if float(run("pkg-config", "--modversion", "libdw")) < 0.191:
+            self.expect(without_inlining, r"program\.dwp: that takes elfutils 0\.191")
+            return
+        self.expect(CALLS)
+        moved = self.program.rename(self.root / "moved")
+        self.assert_places(moved, self.addresses, CALLS, path=self.program)
+        moved.rename(self.program)
+        os.truncate(package, package.stat().st_size // 2)
+        self.expect(without_inlining, r"program\.dwp: it is from another build, or damaged")
 
     def test_a_dwo_from_another_build(self):
         self.prepare("gcc -g -O2 -gsplit-dwarf")

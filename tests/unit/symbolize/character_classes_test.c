@@ -1,6 +1,5 @@
+#include "symbolize/libiberty.h"
 #include "tests/unit/suite.h"
-
-#include <libiberty/safe-ctype.h>
 
 START_TEST(the_classes_are_those_of_the_c_locale)
 {
