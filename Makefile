@@ -5,9 +5,12 @@ CFLAGS ?= -O2 -g
 # WERROR=1 makes warnings errors. SANITIZE=address,undefined instruments all but the sampler.
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/generated
+# What scripts/setup could not install without removing another package.
+UNPACKED_HEADERS := $(addprefix -isystem ,$(wildcard unpacked/usr/include unpacked/usr/include/*-linux-gnu))
+UNPACKED_LIBRARIES := $(addprefix -L,$(wildcard unpacked/usr/lib/*-linux-gnu))
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/generated $(UNPACKED_HEADERS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(UNPACKED_LIBRARIES) $(LDFLAGS) -Wl,--as-needed
 
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
@@ -30,8 +33,7 @@ USES_cover := cover analysis $(USES_attach)
 USES_cli := cli $(USES_cover)
 LIBS_common := -ldl -lpthread -lrt
 LIBS_unwind := -lunwind-generic -lunwind
-# Asking for the table early takes that of symbolize/character_classes.c, not libiberty's.
-LIBS_symbolize := -Wl,-u,_sch_istable -ldw -lelf -liberty -llzma -lzstd -ldeflate
+LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
 LIBS_formats := -lprotobuf-c -lz -ldeflate -ljansson -lm
 LIBS_analysis := -lm
 LIBS_service := -linih
@@ -104,8 +106,8 @@ $(BUILD)/preload/%.o: %.S
 # Its flags decide how much stack it takes, so a test of stale objects would prove nothing.
 $(SAMPLER_OBJECTS): Makefile $(wildcard sampler/*.mk)
 
-$(BUILD)/libsleepy.so: $(SAMPLER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(PARTS_OF_LIBC) \
+$(BUILD)/libsleepy.so: sampler/versions.map $(SAMPLER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,--version-script=$^ $(PARTS_OF_LIBC) \
 		-Wl,-soname,libsleepy.so,-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
 
 # Unit tests: tests/unit/FOLDER/NAME_test.c is one program. Other files there are its helpers.

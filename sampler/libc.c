@@ -6,24 +6,39 @@
 
 struct libc libc;
 
+struct versions {
+	void *first, *current;
+};
+
+/* Before glibc 2.36, dlsym gives a function's first version. A library that wraps the function in
+ * its turn gets the calls to both, as it does without us. */
+static struct versions find_versions(const char *name, const char *current_version)
+{
+	void *next = dlsym(RTLD_NEXT, name);
+	struct versions own = { dlvsym(RTLD_NEXT, name, FIRST_VERSION),
+				dlvsym(RTLD_NEXT, name, current_version) };
+	if (own.first && own.current && (next == own.first || next == own.current))
+		return own;
+	return (struct versions){ next, next };
+}
+
 void libc_resolve(void)
 {
 	if (libc.resolved)
 		return;
 	int saved_errno = errno;
-	bool all_found = true;
-#define RESOLVE(name) all_found &= (libc.name = dlsym(RTLD_NEXT, #name)) != NULL;
+#define RESOLVE(name) libc.name = dlsym(RTLD_NEXT, #name);
 	WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-	all_found &= (modules_find_object = dlsym(RTLD_NEXT, "_dl_find_object")) != NULL;
-#if !__GLIBC_PREREQ(2, 36)
-	/* Until then, dlsym gave the oldest version, which has another timer_t. */
-	libc.timer_create = dlvsym(RTLD_NEXT, "timer_create", "GLIBC_2.3.3");
-	libc.posix_spawn = dlvsym(RTLD_NEXT, "posix_spawn", "GLIBC_2.15");
-	libc.posix_spawnp = dlvsym(RTLD_NEXT, "posix_spawnp", "GLIBC_2.15");
-#endif
-	if (!all_found)
-		dlerror();
+#define RESOLVE(name, version)                                     \
+	struct versions of_##name = find_versions(#name, version); \
+	libc.first_##name = of_##name.first;                       \
+	libc.name = of_##name.current;
+	REVISED_FUNCTIONS(RESOLVE)
+#undef RESOLVE
+	modules_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
+	/* One that succeeds leaves nothing for dlerror(), and frees what a failed one left. */
+	libc.syscall = dlsym(RTLD_NEXT, "syscall");
 	libc.resolved = true;
 	errno = saved_errno;
 }

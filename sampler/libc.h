@@ -23,16 +23,28 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+/* Exports `function`, whose name begins with "versioned_", as one version of a symbol. Each version
+ * is listed in versions.map. Other wrappers have none, and so stand for all. */
+#define EXPORT_AS(function, symbol) __asm__(".symver " #function ", " symbol)
+#define FIRST_VERSION "GLIBC_2.2.5"
+
 /* Obsolete, but programs still call them. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* Not in the headers of every glibc. Those that it lacks are never called. */
+/* Not in the headers of every glibc. A program that looks for one at run time finds our wrapper
+ * anyway, so that must do without it. */
 // NOLINTBEGIN(readability-redundant-declaration)
 pid_t _Fork(void);
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
 	     int flags);
 int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 		 const struct timespec *timeout, const sigset_t *mask);
+int pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+		const posix_spawnattr_t *attributes, char *const arguments[],
+		char *const environment[]);
+int pidfd_spawnp(int *pidfd, const char *file, const posix_spawn_file_actions_t *actions,
+		 const posix_spawnattr_t *attributes, char *const arguments[],
+		 char *const environment[]);
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 		const sigset_t *mask, size_t size);
 void __longjmp_chk(sigjmp_buf target, int value) __attribute__((noreturn));
@@ -48,15 +60,23 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
 	X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
 	X(__monstartup) X(profil) \
-	X(pthread_create) X(thrd_create) X(timer_create) X(mq_notify) \
-	X(_Fork) X(clone) X(posix_spawn) X(posix_spawnp) X(system) X(popen) \
+	X(pthread_create) X(thrd_create) X(mq_notify) \
+	X(_Fork) X(clone) X(pidfd_spawn) X(pidfd_spawnp) X(system) X(popen) \
 	X(execve) X(execvpe) X(execveat) X(fexecve) X(_exit) \
 	X(dlclose) X(prctl)
+
+/* These behave differently in their first version, which old programs still get. */
+#define REVISED_FUNCTIONS(X) \
+	X(timer_create, "GLIBC_2.3.3") X(posix_spawn, "GLIBC_2.15") X(posix_spawnp, "GLIBC_2.15")
 // clang-format on
 
 struct libc {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	WRAPPED_FUNCTIONS(DECLARE)
+#undef DECLARE
+#define DECLARE(name, version) \
+	__typeof__(name) *name, *first_##name; /* NOLINT(bugprone-macro-parentheses) */
+	REVISED_FUNCTIONS(DECLARE)
 #undef DECLARE
 	bool resolved;
 };

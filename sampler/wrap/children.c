@@ -5,6 +5,7 @@
 #include "sampler/signal_mask.h"
 #include "sampler/wrap/wrap.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
 long follow_fork(long child)
@@ -18,7 +19,7 @@ long follow_fork(long child)
 
 EXPORT pid_t _Fork(void)
 {
-	return (pid_t)follow_fork(REAL(_Fork)());
+	return REAL(_Fork) ? (pid_t)follow_fork(libc._Fork()) : fork();
 }
 
 /* A child that shares any of these is no process of its own to the sampler. */
@@ -63,23 +64,29 @@ static int end_spawn(struct exec_state state, int result)
 	return result;
 }
 
-EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
-		       const posix_spawnattr_t *attributes, char *const arguments[],
-		       char *const environment[])
-{
-	struct exec_state state = begin_spawn();
-	return end_spawn(
-		state, REAL(posix_spawn)(child, path, actions, attributes, arguments, environment));
-}
+/* `child` gets a process id or a pidfd. */
+#define WRAP_SPAWN(name, symbol)                                                               \
+	EXPORT __typeof__(posix_spawn) versioned_##name;                                       \
+	int versioned_##name(int *child, const char *path,                                     \
+			     const posix_spawn_file_actions_t *actions,                        \
+			     const posix_spawnattr_t *attributes, char *const arguments[],     \
+			     char *const environment[])                                        \
+	{                                                                                      \
+		if (!REAL(name))                                                               \
+			return ENOSYS;                                                         \
+		struct exec_state state = begin_spawn();                                       \
+		return end_spawn(state, libc.name(child, path, actions, attributes, arguments, \
+						  environment));                               \
+	}                                                                                      \
+	EXPORT_AS(versioned_##name, symbol)
 
-EXPORT int posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,
-			const posix_spawnattr_t *attributes, char *const arguments[],
-			char *const environment[])
-{
-	struct exec_state state = begin_spawn();
-	return end_spawn(state, REAL(posix_spawnp)(child, file, actions, attributes, arguments,
-						   environment));
-}
+WRAP_SPAWN(first_posix_spawn, "posix_spawn@" FIRST_VERSION);
+WRAP_SPAWN(first_posix_spawnp, "posix_spawnp@" FIRST_VERSION);
+WRAP_SPAWN(posix_spawn, "posix_spawn@@GLIBC_2.15");
+WRAP_SPAWN(posix_spawnp, "posix_spawnp@@GLIBC_2.15");
+/* Not the default version, so that a program that asks an older glibc for them still finds none. */
+WRAP_SPAWN(pidfd_spawn, "pidfd_spawn@GLIBC_2.39");
+WRAP_SPAWN(pidfd_spawnp, "pidfd_spawnp@GLIBC_2.39");
 
 EXPORT int system(const char *command)
 {

@@ -5,6 +5,7 @@
 #include "sampler/signal_action.h"
 #include "sampler/wrap/wrap.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
 struct exec_state exec_prepare(void)
@@ -55,7 +56,10 @@ EXPORT int execveat(int folder, const char *path, char *const arguments[],
 		    char *const environment[], int flags)
 {
 	struct exec_state state = exec_prepare();
-	REAL(execveat)(folder, path, arguments, environment, flags);
+	if (REAL(execveat))
+		libc.execveat(folder, path, arguments, environment, flags);
+	else
+		errno = ENOSYS;
 	return exec_failed(state);
 }
 

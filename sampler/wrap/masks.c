@@ -150,8 +150,12 @@ EXPORT int epoll_pwait(int epoll, struct epoll_event *events, int capacity, int 
 EXPORT int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 			const struct timespec *timeout, const sigset_t *mask)
 {
+	if (!REAL(epoll_pwait2)) {
+		errno = ENOSYS;
+		return -1;
+	}
 	struct belief was = begin_wait(mask);
-	return end_wait(was, REAL(epoll_pwait2)(epoll, events, capacity, timeout, mask));
+	return end_wait(was, libc.epoll_pwait2(epoll, events, capacity, timeout, mask));
 }
 
 /* Calls that take signals or list them. A tick is there only while SIGPROF is really blocked. */

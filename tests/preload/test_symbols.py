@@ -22,6 +22,13 @@ def symbols(*arguments):
     return {name.rstrip("@") for name in listing.split()}
 
 
+def addresses(library):
+    """{symbol@version: address}, without the symbols that only name a version."""
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True)
+    rows = [line.split() for line in listing.splitlines()]
+    return {name.removesuffix("@@Base"): address for address, kind, name in rows if kind != "A"}
+
+
 def signal_context_objects():
     sources = [
         *ROOT.glob("sampler/*.S"),
@@ -45,9 +52,19 @@ class Symbols(unittest.TestCase):
 
     def test_it_exports_just_its_list(self):
         self.assertEqual(
-            symbols("--dynamic", "--defined-only", BUILD / "libsleepy.so"),
+            set(addresses(BUILD / "libsleepy.so")),
             set((ROOT / "sampler/exports.txt").read_text().split()),
         )
+
+    def test_a_function_whose_versions_differ_has_a_wrapper_for_each(self):
+        ours = set(addresses(BUILD / "libsleepy.so"))
+        libc = subprocess.check_output(["cc", "-print-file-name=libc.so.6"], text=True).strip()
+        versions = {name.split("@")[0]: {} for name in ours}
+        for name, address in addresses(libc).items():
+            versions.get(name.split("@")[0], {})[name] = address
+        revised = {name for each in versions.values() if len({*each.values()}) > 1 for name in each}
+        self.assertIn("timer_create@GLIBC_2.2.5", revised)
+        self.assertEqual(revised - ours, set())
 
     def test_signal_context_code_calls_only_its_own_kind(self):
         objects = signal_context_objects()

@@ -37,6 +37,15 @@ int main(int argc, char **argv)
 		      0);
 		CHECK(wait_status(child) == 0);
 	}
+#if __GLIBC_PREREQ(2, 39)
+	for (int i = 0; i < 2; i++) {
+		int pidfd;
+		siginfo_t end;
+		CHECK((i ? pidfd_spawnp : pidfd_spawn)(&pidfd, command[0], NULL, NULL, command,
+						       environ) == 0);
+		CHECK(waitid(P_PIDFD, pidfd, &end, WEXITED) == 0 && end.si_status == 0);
+	}
+#endif
 	run_threads(1, check_in_thread);
 	CHECK(execl("/dev/null/missing", "missing", (char *)NULL) == -1 && inherited_both());
 	busy_work(200 * MS);
