@@ -18,3 +18,7 @@ void probe_function(struct elf_image *file, const struct frame_entry *entry, uin
 
 /* The address after the function's last byte, or 0 if its table is damaged. */
 uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry);
+
+/* Whether this libunwind lays out a known row as we expect. Only then are rows looked into, to stop
+ * damaged ones; otherwise that is left to its own checks. */
+bool probe_knows_row_layout(void);

@@ -8,6 +8,7 @@
 
 #include <libunwind.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Exported for remote unwinders, but declared in no installed header. */
 int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -27,16 +28,31 @@ enum {
 #define INDEX_ADDRESS ((UINT64_C(1) << ORIGIN_SHIFT) - WORD)
 
 struct probe {
-	struct elf_image *file;
+	struct elf_image *file; /* NULL for the known table. */
 	const struct frame_entry *entry;
 	row_receiver *receive;
 	void *context;
 	uint64_t wanted_start, wanted_end;
+	bool checks_rows;
 	uint64_t pc;
 	long reads_left, misses;
 	unsigned load_count;
 	uint64_t loads[MAX_LOADS]; /* The made-up addresses that were read. */
 };
+
+/* A table whose one row is known. It keeps registers in registers, the return address too. */
+enum { KNOWN_FUNCTION = 0x70, KNOWN_RETURN_COLUMN = 13, KNOWN_HOLDER = 12, KNOWN_FDE = 24 };
+// clang-format off
+static const uint8_t known_table[64] = {
+	/* The CIE: length, id, version, no augmentation, alignments of code and data. */
+	20, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0x78, KNOWN_RETURN_COLUMN,
+	0x0c, DW_SP, WORD,	   /* DW_CFA_def_cfa */
+	0x09, DW_BX, KNOWN_HOLDER, /* DW_CFA_register */
+	/* The FDE: length, the way back to the CIE, the function and its size. */
+	[KNOWN_FDE] = 20, [KNOWN_FDE + 4] = KNOWN_FDE + 4,
+	[KNOWN_FDE + 8] = KNOWN_FUNCTION, [KNOWN_FDE + 16] = 1,
+};
+// clang-format on
 
 /* Origins below REGISTER_COUNT are registers; the others are loads. */
 struct value {
@@ -81,6 +97,10 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			return -UNW_EINVAL;
 		probe->loads[probe->load_count] = address;
 		*word = made_up(REGISTER_COUNT + probe->load_count++);
+	} else if (!probe->file) {
+		if (address > sizeof known_table - sizeof *word)
+			return -UNW_EINVAL;
+		memcpy(word, known_table + address, sizeof *word);
 	} else if (!elf_image_read(probe->file, address, word, sizeof *word)) {
 		/* A segment may end inside the word, and a personality routine's slot may be
 		 * absent from the file. */
@@ -223,26 +243,59 @@ static void recognise_plt(struct probe *probe, void *row, uint64_t start, struct
 	}
 }
 
-/* libunwind 1.6 uses a row's register numbers as indexes, unchecked. This is how it lays a row
- * out; one of another size is left to its own version's checks. */
-static bool names_unknown_register(const void *row, size_t size)
+static struct probe start_probe(struct elf_image *file, const struct frame_entry *entry)
 {
-	enum { COLUMNS = UNW_X86_64_RIP + 1, CFA_COLUMNS = 2, SAVED_IN_REGISTER = 3 };
-	const struct {
-		unw_word_t return_column;
-		char kinds[COLUMNS + CFA_COLUMNS];
-		unw_word_t values[COLUMNS + CFA_COLUMNS];
-	} *known = row;
-	if (size != sizeof *known)
-		return false;
+	return (struct probe){
+		.file = file, .entry = entry, .pc = entry->function, .reads_left = MAX_TABLE_READS
+	};
+}
+
+/* libunwind 1.6 uses a row's register numbers as indexes, unchecked, so a damaged table must be
+ * stopped before it is applied. This is how that version lays a row out. */
+enum { COLUMNS = UNW_X86_64_RIP + 1, CFA_COLUMNS = 2, SAVED_IN_REGISTER = 3 };
+struct row_layout {
+	unw_word_t return_column;
+	char kinds[COLUMNS + CFA_COLUMNS];
+	unw_word_t values[COLUMNS + CFA_COLUMNS];
+};
+
+static int compare_with_known_row(void *agrees, void *row, size_t size, unw_word_t start,
+				  unw_word_t end)
+{
+	(void)start, (void)end;
+	const struct row_layout *seen = row;
+	*(bool *)agrees = size == sizeof *seen && seen->return_column == KNOWN_RETURN_COLUMN &&
+			  seen->kinds[DW_BX] == SAVED_IN_REGISTER &&
+			  seen->kinds[DW_BP] != SAVED_IN_REGISTER &&
+			  seen->values[DW_BX] == KNOWN_HOLDER;
+	return 0;
+}
+
+bool probe_knows_row_layout(void)
+{
+	static bool tried, agrees;
+	if (!tried) {
+		tried = true;
+		const struct frame_entry entry = { .table = KNOWN_FDE, .function = KNOWN_FUNCTION };
+		struct probe probe = start_probe(NULL, &entry);
+		unw_cursor_t cursor;
+		if (unw_init_remote(&cursor, address_space(), &probe) == 0)
+			unw_reg_states_iterate(&cursor, compare_with_known_row, &agrees);
+	}
+	return agrees;
+}
+
+static bool names_unknown_register(const struct row_layout *row)
+{
 	for (size_t i = 0; i < COLUMNS; i++)
-		if (known->kinds[i] == SAVED_IN_REGISTER && known->values[i] >= COLUMNS)
+		if (row->kinds[i] == SAVED_IN_REGISTER && row->values[i] >= COLUMNS)
 			return true;
-	return known->return_column >= COLUMNS;
+	return row->return_column >= COLUMNS;
 }
 
 static int take_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
 {
+	(void)size;
 	struct probe *probe = context;
 	if (start >= probe->wanted_end)
 		return -UNW_ESTOPUNWIND;
@@ -250,7 +303,7 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 		long reads_left = probe->reads_left;
 		probe->reads_left = MAX_ROW_READS;
 		struct rule rule = { .kind = RULE_UNSUPPORTED };
-		if (!names_unknown_register(row, size))
+		if (!probe->checks_rows || !names_unknown_register(row))
 			rule = apply_row(probe, row, start);
 		if (end - start >= PLT_STUB)
 			recognise_plt(probe, row, start, &rule);
@@ -260,19 +313,13 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 	return 0;
 }
 
-static struct probe start_probe(struct elf_image *file, const struct frame_entry *entry)
-{
-	return (struct probe){
-		.file = file, .entry = entry, .pc = entry->function, .reads_left = MAX_TABLE_READS
-	};
-}
-
 void probe_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
 		    uint64_t end, row_receiver *receive, void *context)
 {
 	struct probe probe = start_probe(file, entry);
 	probe.wanted_start = start;
 	probe.wanted_end = end;
+	probe.checks_rows = probe_knows_row_layout();
 	probe.receive = receive;
 	probe.context = context;
 	unw_cursor_t cursor;

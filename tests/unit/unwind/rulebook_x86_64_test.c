@@ -1,6 +1,7 @@
 /* The rules that come through libunwind, against libdw's separate reading of the same tables. */
 #include "common/memory.h"
 #include "tests/unit/suite.h"
+#include "unwind/probe.h"
 #include "unwind/registers.h"
 #include "unwind/rulebook.h"
 
@@ -125,8 +126,16 @@ START_TEST(damaged_tables_give_rules_that_are_safe_to_follow)
 }
 END_TEST
 
+/* If this fails with a new libunwind, see whether that one checks register numbers itself. */
+START_TEST(libunwinds_rows_have_the_known_layout)
+{
+	ck_assert(probe_knows_row_layout());
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, libunwinds_rows_have_the_known_layout);
 	tcase_add_loop_test(tests, rules_equal_libdws, 0, COUNT_OF(libraries));
 	tcase_add_loop_test(tests, damaged_tables_give_rules_that_are_safe_to_follow, 0, 40);
 }
