@@ -9,9 +9,10 @@ from pathlib import Path
 from compare import ROOT, cost, installed, output, paired, show
 
 ADDRESSES = 20000
+DEBUG_PYTHON = Path("/usr/bin/python3").resolve().name.removeprefix("python") + "d"
 FILES = {
     "glibc, with its debug file": "/usr/lib/x86_64-linux-gnu/libc.so.6",
-    "libpython, debug build": "/usr/lib/x86_64-linux-gnu/libpython3.11d.so.1.0",
+    "libpython, debug build": f"/usr/lib/x86_64-linux-gnu/libpython{DEBUG_PYTHON}.so.1.0",
 }
 
 

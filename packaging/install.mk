@@ -17,8 +17,13 @@ debian_flags = $(foreach name,CFLAGS CPPFLAGS LDFLAGS,$(if $(filter file undefin
 	$(name)='$(shell DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get $(name))'))
 DEB_ROOT = $(BUILD)/deb/debian/sleepy
 
+# Linked against what the programs load with dlopen, so that dpkg can tell those libraries' packages.
+DEB_LOADER = $(BUILD)/deb/loader
+LOADED_LIBRARIES := -lcapstone -lcurl -lmicrohttpd
+
 deb:
 	$(RM) -r $(DEB_ROOT)
 	$(MAKE) $(debian_flags) BUILD=$(BUILD)/deb DESTDIR=$(DEB_ROOT) PREFIX=/usr \
 		LIBDIR=/usr/lib/$(shell dpkg-architecture --query DEB_HOST_MULTIARCH) install
-	packaging/deb/pack $(DEB_ROOT) $(VERSION) $(BUILD)
+	$(CC) -shared -o $(DEB_LOADER) -xc /dev/null $(UNPACKED_LIBRARIES) -Wl,--no-as-needed $(LOADED_LIBRARIES)
+	packaging/deb/pack $(DEB_ROOT) $(VERSION) $(BUILD) $(DEB_LOADER)

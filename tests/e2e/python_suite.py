@@ -1,5 +1,6 @@
 """Runs CPython's own tests of threads, signals and processes, alone and under the preload, and
-compares every result. It takes minutes, and some of those tests are timed, so it is run by hand:
+compares every result. It takes minutes, and some of those tests are timed, so it is run by hand,
+with their package (libpython3.11-testsuite on Debian 12) installed:
 
     /usr/bin/python3 -B tests/e2e/python_suite.py [NAME=VALUE...]
 """

@@ -142,7 +142,10 @@ class Package(FromAClone):
         binaries = "usr/bin/* usr/lib/*/libsleepy.so"
         linked = re.findall(r"NEEDED.*\[(.*)\]", shell(f"readelf -d {binaries}", self.content))
         depends = re.search("^Depends:(.*)", control, re.M)[1]
-        for library in {*linked, "libcapstone.so.4", "libcurl.so.4", "libmicrohttpd.so.12"}:
+        loaded = re.findall(r"lib(?:capstone|curl|microhttpd)\.so\.\d+",
+                            shell(f"strings {binaries}", self.content))
+        self.assertEqual(len(set(loaded)), 3)
+        for library in {*linked, *loaded}:
             owners = shell(f"dpkg --search '*/x86_64-linux-gnu/{library}'", self.top)
             self.assertRegex(depends, rf" {re.escape(owners.split(':')[0])}\b")
 

@@ -6,7 +6,7 @@ import unittest
 
 from toolbox import LIBC, lookup, run, sections, symbols
 
-PYTHON = "/usr/bin/python3.11d"
+PYTHON = os.path.realpath("/usr/bin/python3-dbg")
 
 
 def random_addresses(file, count=20000):
