@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "common/cleanup.h"
 #include "common/text.h"
-#include "symbolize/demangle.h"
+#include "cover/lcov_functions.h"
 
 enum { MAX_RANGES = 8 }; /* Of lines, in a function's row. */
 
@@ -99,13 +99,12 @@ static void print_function(const struct terminal *terminal, const struct functio
 		add_to(&lines, was_called && (*line)->hits);
 	if (was_called && lines.ran == lines.all && !shows_all)
 		return;
-	AUTO(function_name_free) struct function_name name = demangle(row->function->name);
+	AUTO_FREE char *name = lcov_function_signature(row->function->name);
 	print_share(terminal->out, lines);
 	fprintf(terminal->out, "%s%14s%s    ",
 		terminal_style(terminal, was_called ? STYLE_PLAIN : STYLE_WARNING),
 		was_called ? "" : "never called", terminal_style(terminal, STYLE_PLAIN));
-	terminal_print(terminal, name.signature ?: row->function->name, STYLE_PLAIN, UNLIMITED,
-		       CUT_END);
+	terminal_print(terminal, name, STYLE_PLAIN, UNLIMITED, CUT_END);
 	if (was_called)
 		print_missed_lines(terminal->out, row);
 	else

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "cover/lcov_functions.h"
 #include "cover/unit.h"
 #include "cover/x86_64.h"
 #include "symbolize/problem.h"
@@ -95,7 +96,7 @@ static struct tally_file *tally_file_of(struct unit_planner *self, uint32_t file
 	return state->tally;
 }
 
-/* A real symbol is best, since gcov writes those. In a tracefile a comma would end the name. */
+/* A real symbol is best, since gcov writes those. */
 static void offer_name(struct source_function *function, const struct instance *instance)
 {
 	bool is_real = instance->symbol && !instance->is_inlined;
@@ -106,8 +107,6 @@ static void offer_name(struct source_function *function, const struct instance *
 	function->name = instance->symbol ? without_suffixes(instance->symbol)
 					  : xstrdup(instance->function->name.signature);
 	function->is_name_real = is_real;
-	for (char *comma = function->name; (comma = strchr(comma, ','));)
-		*comma = ';';
 }
 
 /* NULL unless the row lies in the source of a function that has a name. */
@@ -234,8 +233,9 @@ static void plan_units(struct planner *planner, struct module_dwarf *info)
 
 static void plan_function(struct planner *planner, const struct source_function *function)
 {
-	struct tally_function *counted = tally_function(tally_file(planner->tally, function->path),
-							function->name, function->line);
+	AUTO_FREE char *name = lcov_function_name(function->name);
+	struct tally_function *counted =
+		tally_function(tally_file(planner->tally, function->path), name, function->line);
 	counted->last_line = MAX(counted->last_line, function->last_line);
 	ARRAY_FOREACH(entry, function->entries)
 		ARRAY_PUSH(planner->plan.probes, (struct probe){ *entry, &counted->hits });

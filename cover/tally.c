@@ -39,14 +39,14 @@ struct tally_function *tally_function(struct tally_file *file, const char *name,
 	return function;
 }
 
-struct tally_branch *tally_branch(struct tally_file *file, const char *place)
+struct tally_branch *tally_branch(struct tally_branch **table, const char *place)
 {
 	struct tally_branch *branch;
-	HASH_FIND_STR(file->branches, place, branch);
+	HASH_FIND_STR(*table, place, branch);
 	if (!branch) {
 		branch = xcalloc(1, sizeof *branch);
 		branch->place = xstrdup(place);
-		HASH_ADD_STR(file->branches, place, branch);
+		HASH_ADD_STR(*table, place, branch);
 	}
 	return branch;
 }
@@ -57,6 +57,16 @@ void tally_count(uint64_t *hits, uint64_t more, enum tally_rule rule)
 		*hits = MAX(*hits, more);
 	else if (__builtin_add_overflow(*hits, more, hits))
 		*hits = UINT64_MAX;
+}
+
+static void merge_branches(struct tally_branch **into, const struct tally_branch *from,
+			   enum tally_rule rule)
+{
+	TALLY_FOREACH(branch, from) {
+		struct tally_branch *sum = tally_branch(into, branch->place);
+		sum->was_reached |= branch->was_reached;
+		tally_count(&sum->hits, branch->hits, rule);
+	}
 }
 
 void tally_merge(struct tally *into, const struct tally *from, enum tally_rule rule)
@@ -73,11 +83,8 @@ void tally_merge(struct tally *into, const struct tally *from, enum tally_rule r
 			sum->last_line = MAX(sum->last_line, function->last_line);
 			tally_count(&sum->hits, function->hits, rule);
 		}
-		TALLY_FOREACH(branch, source->branches) {
-			struct tally_branch *sum = tally_branch(file, branch->place);
-			sum->was_reached |= branch->was_reached;
-			tally_count(&sum->hits, branch->hits, rule);
-		}
+		merge_branches(&file->branches, source->branches, rule);
+		merge_branches(&file->conditions, source->conditions, rule);
 	}
 }
 
@@ -96,6 +103,12 @@ static int by_start(const struct tally_function *a, const struct tally_function 
 	return (a->line > b->line) - (a->line < b->line) ?: strcmp(a->name, b->name);
 }
 
+static int by_line(const struct tally_branch *a, const struct tally_branch *b)
+{
+	unsigned long first = strtoul(a->place, NULL, 10), second = strtoul(b->place, NULL, 10);
+	return (first > second) - (first < second);
+}
+
 static bool are_in_order(const struct tally_line *lines)
 {
 	TALLY_FOREACH(line, lines)
@@ -111,6 +124,7 @@ void tally_sort(struct tally *tally)
 		if (!are_in_order(file->lines))
 			HASH_SORT(file->lines, by_number);
 		HASH_SORT(file->functions, by_start);
+		HASH_SORT(file->conditions, by_line);
 	}
 }
 
@@ -131,6 +145,7 @@ static void free_file(struct tally_file *file)
 	HASH_FREE_ALL(file->lines, free);
 	HASH_FREE_ALL(file->functions, free_function);
 	HASH_FREE_ALL(file->branches, free_branch);
+	HASH_FREE_ALL(file->conditions, free_branch);
 	free(file->path);
 	free(file);
 }

@@ -18,9 +18,9 @@ struct tally_function {
 	UT_hash_handle hh;
 };
 
-/* Only other tools count branches. Their records are carried through a merge. */
+/* Only other tools count branches and conditions. Their records are carried through a merge. */
 struct tally_branch {
-	char *place; /* "LINE,BLOCK,BRANCH" */
+	char *place; /* The record's fields but for the hits. The first is the line. */
 	bool was_reached;
 	uint64_t hits;
 	UT_hash_handle hh;
@@ -30,7 +30,7 @@ struct tally_file {
 	char *path;
 	struct tally_line *lines;
 	struct tally_function *functions;
-	struct tally_branch *branches;
+	struct tally_branch *branches, *conditions;
 	UT_hash_handle hh;
 };
 
@@ -49,7 +49,7 @@ struct tally {
 struct tally_file *tally_file(struct tally *tally, const char *path);
 struct tally_line *tally_line(struct tally_file *file, unsigned number);
 struct tally_function *tally_function(struct tally_file *file, const char *name, unsigned line);
-struct tally_branch *tally_branch(struct tally_file *file, const char *place);
+struct tally_branch *tally_branch(struct tally_branch **table, const char *place);
 
 enum tally_rule {
 	TALLY_SUM,

@@ -1,4 +1,7 @@
-/* cover/tracefile.h: tallies as lcov tracefiles. */
+/* cover/tracefile.h: tallies as lcov tracefiles.
+ *
+ * No record that all versions of lcov read has a function's last line, but all skip what follows a
+ * comma in TN. There each FN record has an entry: its last line, or FIRST-LAST if it was moved. */
 #pragma once
 #include "common/error.h"
 #include "cover/tally.h"
@@ -19,5 +22,4 @@ MUST_CHECK bool tracefile_write(const char *path, struct tally *tally, struct er
 MUST_CHECK bool tracefile_update(const char *path, struct tally *tally, enum tally_rule rule,
 				 struct error *err);
 
-/* The format has no field for a function's last line, so a comment after its FN record gives it. */
-#define TRACEFILE_LAST_LINE "#last-line:"
+enum { TRACEFILE_FIELDS_BEFORE_HITS = 3 }; /* Of an MCDC record. */

@@ -1,6 +1,7 @@
 #include "common/cleanup.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "cover/lcov_functions.h"
 #include "cover/tracefile.h"
 
 #include <errno.h>
@@ -9,14 +10,23 @@
 #include <libgen.h>
 #include <sys/file.h>
 
-static void print_functions(FILE *out, const struct tally_file *file)
+static void print_start(FILE *out, const struct tally_file *file, const unsigned *line)
+{
+	fputs("TN:", out);
+	TALLY_FOREACH(function, file->functions) {
+		if (function->line == *line++)
+			fprintf(out, ",%u", function->last_line);
+		else
+			fprintf(out, ",%u-%u", function->line, function->last_line);
+	}
+	fprintf(out, "\nSF:%s\n", file->path);
+}
+
+static void print_functions(FILE *out, const struct tally_file *file, const unsigned *line)
 {
 	unsigned called = 0;
-	TALLY_FOREACH(function, file->functions) {
-		fprintf(out, "FN:%u,%s\n", function->line, function->name);
-		if (function->last_line)
-			fprintf(out, TRACEFILE_LAST_LINE "%u\n", function->last_line);
-	}
+	TALLY_FOREACH(function, file->functions)
+		fprintf(out, "FN:%u,%s\n", *line++, function->name);
 	TALLY_FOREACH(function, file->functions) {
 		fprintf(out, "FNDA:%" PRIu64 ",%s\n", function->hits, function->name);
 		called += function->hits > 0;
@@ -38,6 +48,21 @@ static void print_branches(FILE *out, const struct tally_file *file)
 		fprintf(out, "BRF:%u\nBRH:%u\n", HASH_COUNT(file->branches), taken);
 }
 
+static void print_conditions(FILE *out, const struct tally_file *file)
+{
+	unsigned shown = 0;
+	TALLY_FOREACH(condition, file->conditions) {
+		const char *rest = condition->place;
+		for (int field = 0; field < TRACEFILE_FIELDS_BEFORE_HITS; field++)
+			rest = strchr(rest, ',') + 1;
+		fprintf(out, "MCDC:%.*s%" PRIu64 ",%s\n", (int)(rest - condition->place),
+			condition->place, condition->hits, rest);
+		shown += condition->hits > 0;
+	}
+	if (file->conditions)
+		fprintf(out, "MCF:%u\nMCH:%u\n", HASH_COUNT(file->conditions), shown);
+}
+
 static void print_lines(FILE *out, const struct tally_file *file)
 {
 	unsigned ran = 0;
@@ -52,9 +77,11 @@ void tracefile_print(FILE *out, struct tally *tally)
 {
 	tally_sort(tally);
 	TALLY_FOREACH(file, tally->files) {
-		fprintf(out, "TN:\nSF:%s\n", file->path);
-		print_functions(out, file);
+		AUTO_FREE unsigned *function_lines = lcov_function_lines(file);
+		print_start(out, file, function_lines);
+		print_functions(out, file, function_lines);
 		print_branches(out, file);
+		print_conditions(out, file);
 		print_lines(out, file);
 		fputs("end_of_record\n", out);
 	}

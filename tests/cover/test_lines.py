@@ -81,6 +81,9 @@ class Toolchains(CoverTest):
             for number, _ in lines.items() ^ found.lines[source].items():
                 self.assertRegex(text[number], r"^\s*([{}];?|case .*:|default:)$", number)
             found.functions[source].pop("inlined", None)  # gcov loses it to always_inline.
+            if source == "shapes.cc":  # A lambda is written demangled.
+                lambda_name = "main::{lambda(int)#1}::operator()(int) const"
+                functions[lambda_name] = functions.pop("_ZZ4mainENKUliE_clEi")
             variants = {name for name in functions if "D0Ev" in name}
             self.assertEqual(
                 found.functions[source],

@@ -1,7 +1,7 @@
 """Tracefiles: merging them, refusing damaged ones, and genhtml."""
 from contextlib import ExitStack
 
-from support import CoverTest, Tracefile
+from support import PROGRAMS, CoverTest, Tracefile
 
 from harness import finish
 
@@ -55,10 +55,36 @@ class Merge(CoverTest):
         self.output.write_text(self.output.read_text().replace("FN:", "FN:1"))
         self.assertIn("was edited between", self.cover(self.app, flags=["--append"]).err)
 
+    def assert_genhtml_agrees(self, *flags):
+        done = self.scratch.run(["genhtml", *flags, "-o", "html", self.output])
+        found = Tracefile(self.output)
+        for kind, files in ("lines", found.lines), ("functions", found.functions):
+            counts = [hits for file in files.values() for hits in file.values()]
+            self.assertIn(f"({sum(map(bool, counts))} of {len(counts)} {kind})", done.out)
+        self.assertNotIn("ERROR", done.err)
+
     def test_genhtml_accepts_the_file(self):
         self.cover(self.app)
         self.cover(self.build("shapes.cc"), flags=["--append"])
-        done = self.scratch.run(["genhtml", "--demangle-cpp", "-o", "html", self.output])
-        lines = [hits for file in Tracefile(self.output).lines.values() for hits in file.values()]
-        self.assertIn(f"({sum(lines)} of {len(lines)} lines)", done.out)
-        self.assertEqual(done.err, "")
+        self.assert_genhtml_agrees("--demangle-cpp")
+        # lcov 2.0 takes no other record, and no comment.
+        kinds = {record.partition(":")[0] for record in self.output.read_text().splitlines()}
+        self.assertEqual(kinds, {*"TN SF FN FNDA FNF FNH DA LF LH end_of_record".split()})
+
+    def test_genhtml_accepts_uncalled_functions_inside_others(self):
+        for compiler, level in ("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O0"):
+            with self.subTest(compiler=compiler, level=level):
+                self.cover(self.build("nested.cc", level, compiler=compiler))
+                self.assert_genhtml_agrees()
+                self.assert_genhtml_agrees("--demangle-cpp")
+                done = self.scratch.run(["sleepy", "cover", "--merge", self.output])
+                self.assertRegex(done.out, r"never called .*\(int, int\) const  line 8\n")
+                if level == "-O0":
+                    self.assertRegex(done.out, r"never called .*negate\(int\)  line 13\n")
+
+    def test_lcovs_own_file_is_merged(self):
+        self.tool("gcc", "--coverage", PROGRAMS / "branches.c", "-o", "gcov-app")
+        self.tool("./gcov-app")
+        self.tool("lcov", "--quiet", "--capture", "--directory", ".", "--output-file", "lcov.info")
+        self.cover(self.app, "word", flags=["--merge", "lcov.info"])
+        self.assertEqual(self.calls(), (2, 1))
