@@ -167,7 +167,7 @@ struct push_client {
 	struct curl_slist *headers;
 	int authorities;
 	char problem[CURL_ERROR_SIZE];
-	char reply[200]; /* Its start. */
+	char reply[4096]; /* Its start. */
 };
 
 static size_t keep_reply(const char *bytes, size_t one, size_t size, void *context)
@@ -272,8 +272,10 @@ struct push_answer push_client_send(struct push_client *client, const char *seri
 			  *client->problem ? client->problem : lib.curl_easy_strerror(result));
 		return (struct push_answer){ .verdict = sent ? PUSH_TRY_AGAIN : PUSH_UNREACHABLE };
 	}
-	error_set(why, "it answered %ld: %s", status, explanation(client, status));
-	bool may_pass = status == 408 || status == 429 || status >= 500;
+	/* Pyroscope answers 422 to whatever fails in ingestion, its own outages included. */
+	bool may_pass = status == 408 || status == 429 || status >= 500 ||
+			(status == 422 && !strstr(client->reply, "invalid_argument"));
+	error_set(why, "it answered %ld: %.200s", status, explanation(client, status));
 	return (struct push_answer){ may_pass ? PUSH_TRY_AGAIN : PUSH_REFUSED,
 				     MIN(MAX(retry_after, 0), LONGEST_RETRY_AFTER_SECONDS) *
 					     SECOND_NS };

@@ -39,6 +39,8 @@ static struct {
 } lib;
 
 enum { MAX_CONNECTIONS = 128, IDLE_SECONDS = 30 };
+/* A scraper may repeat a parameter for each of its targets. Only what is used is touched. */
+enum { MAX_PARAMETERS = 16000, CONNECTION_MEMORY = 2 << 20 };
 
 struct request {
 	struct MHD_Connection *connection;
@@ -198,15 +200,19 @@ char *request_token(struct request *request)
 	return password ?: xstrdup("");
 }
 
+static struct request *request_of(struct MHD_Connection *connection)
+{
+	return lib.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+		->socket_context;
+}
+
 /* The library calls this when the headers have come, and again after a suspension. */
 static enum MHD_Result on_request(void *unused, struct MHD_Connection *connection, const char *path,
 				  const char *method, const char *version, const char *body,
 				  size_t *body_size, void **state)
 {
 	(void)unused, (void)version, (void)body, (void)body_size, (void)state;
-	struct request *request =
-		lib.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-			->socket_context;
+	struct request *request = request_of(connection);
 	if (request->state == AWAITED) {
 		request->state = HANDLED;
 		server.handler(request, method, path);
@@ -219,6 +225,24 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *connectio
 		lib.MHD_queue_response(connection, request->status, request->response);
 	lib.MHD_destroy_response(TAKE(request->response));
 	return result;
+}
+
+/* Before 1.0 the library never answers a request whose parameters overflow its memory. */
+static void *on_url(void *unused, const char *url, struct MHD_Connection *connection)
+{
+	(void)unused;
+	static const char refusal[] = "HTTP/1.1 414 URI Too Long\r\nConnection: close\r\n\r\n"
+				      "the URL has more than 16000 parameters\n";
+	size_t count = 1;
+	for (; url && *url; url++)
+		count += *url == '&';
+	if (count > MAX_PARAMETERS) {
+		struct request *request = request_of(connection);
+		send(request->socket, refusal, strlen(refusal), MSG_DONTWAIT | MSG_NOSIGNAL);
+		shutdown(request->socket, SHUT_RDWR);
+		request->state = DROPPED;
+	}
+	return NULL;
 }
 
 static void on_connection(void *unused, struct MHD_Connection *connection, void **context,
@@ -294,7 +318,9 @@ bool web_server_start(request_handler *handler, struct error *err)
 	server.daemon = lib.MHD_start_daemon(
 		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
 		on_request, NULL, MHD_OPTION_NOTIFY_CONNECTION, on_connection, NULL,
-		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+		MHD_OPTION_URI_LOG_CALLBACK, on_url, NULL, MHD_OPTION_CONNECTION_TIMEOUT,
+		(unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+		(size_t)CONNECTION_MEMORY, MHD_OPTION_END);
 	if (!server.daemon)
 		return error_from_errno(err, errno, "cannot start the HTTP server");
 	loop_add(&server.events,

@@ -92,12 +92,13 @@ class Handler(BaseHTTPRequestHandler):
             server.over.wait(None if planned == HANG else 0)
             self.close_connection = True
             return
-        status, reason = planned, "as planned"
+        status, reason = planned if isinstance(planned, tuple) else (planned, "as planned")
         if planned == 200:
             try:
                 server.ingest(self.path, self.headers, gzip.decompress(body))
             except Refusal as refusal:
                 status, reason = refusal.args
+                reason = f"invalid_argument: {reason}" if status == 422 else reason
                 server.violations.append(refusal.args)
         self.send_response(status)
         self.send_header("Content-Length", len(reason.encode()))
@@ -109,7 +110,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class Pyroscope(ThreadingHTTPServer):
     """It has its port at once, but refuses connections until `open`. `plan` holds the answers to
-    the next requests: a status, HANG or DROP."""
+    the next requests: a status, one with its message, HANG or DROP."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)

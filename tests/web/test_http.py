@@ -74,6 +74,14 @@ class LiveProfiles(WebTest):
             self.assertEqual((profile.samples, profile.default_type), ([], kind))
             self.assertIn("nothing of the service nobody's", profile.warnings)
 
+    def test_a_scraper_may_repeat_a_parameter_for_each_of_its_targets(self):
+        collector = self.collector()
+        for copies, status in (440, 200), (15999, 200), (16000, 414), (60000, 414):
+            reply = collector.get(f"{CPU}?{'seconds=0.01&' * copies}service=web")
+            self.assertEqual(reply.status, status, copies)
+            if status == 200:
+                self.assertIn("nothing of the service web", self.profile_of(reply).warnings)
+
     def test_errors_are_in_the_form_that_pprof_shows(self):
         collector = self.collector()
         replies = [(collector.get(CPU, seconds=seconds), 400, "from 0.01 to 300")

@@ -156,12 +156,19 @@ class Faults(PushTest):
         self.assertGreaterEqual(self.server.arrivals[1] - self.server.arrivals[0], 1)
 
     def test_other_refusals_are_final(self):
-        self.server.plan += [400, 401, 413, 422, 302]
+        self.server.plan += [400, 401, 413, (422, "pushing: " * 50 + "\ninvalid_argument: no\n"), 302]
         self.server.open()
         for age in range(100, 104):
             self.spool(small(age))
         self.assertEqual(self.counts(self.pusher()), (1, 5, 3))
         self.assertEqual(len(self.server.arrivals), 8)
+
+    def test_an_outage_behind_a_422_loses_nothing(self):
+        self.server.plan += [(422, "unavailable: no ingester"), (422, "deadline_exceeded")]
+        self.server.open()
+        for age in range(100, 104):
+            self.spool(small(age))
+        self.assertEqual(self.counts(self.pusher()), (4, 2, 0))
 
     def test_a_part_is_retried_ten_times(self):
         self.server.plan += [500] * 10 + [DROP]
