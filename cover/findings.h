@@ -1,11 +1,13 @@
 /* cover/findings.h: what a run has shown so far. */
 #pragma once
+#include "common/error.h"
 #include "common/memory.h"
 #include "cover/tally.h"
 
 /* Starts zeroed. */
 struct findings {
 	struct tally tally;
+	struct error failure; /* Why the tally is false; empty if it is not. */
 	ARRAY(char *)
 	notes; /* For the user, a line each: what is missing from the tally, and why. */
 };

@@ -36,7 +36,7 @@ static uint64_t address_of_path(pid_t pid)
 
 bool privilege_arrange_second_exec(struct task *task)
 {
-	const struct space *space = task->process->space;
+	struct space *space = task->process->space;
 	thread_registers regs;
 	uint64_t
 		count; /* The stack holds that of the arguments, then they, then the environment. */

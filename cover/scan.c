@@ -6,6 +6,7 @@
 #include "cover/x86_64.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 
 /* Only private mappings of code: a trap in a shared one would reach the file. */
@@ -86,8 +87,12 @@ void scan_space(struct space *space, struct shelf *shelf, pid_t tid, bool is_com
 			continue;
 		struct cover_binary *binary = find_binary(shelf, tid, &mapped, is_command);
 		uint64_t bias;
-		if (binary && find_bias(binary, &mapped, &bias))
-			space_add(space, binary, bias);
+		if (binary && find_bias(binary, &mapped, &bias) && !space_add(space, binary, bias))
+			error_from_errno(
+				&shelf->findings->failure, errno,
+				"cannot set breakpoints in %s (a security module or sandbox "
+				"may forbid writing to code)",
+				mapped.path);
 		else if (!binary && shelf->choice->only.count &&
 			 choice_has_module(shelf->choice, mapped.path, ROLE_LIBRARY))
 			findings_note(shelf->findings, "%s was gone before it could be read",

@@ -21,6 +21,8 @@ enum { COMMAND_HAS_ENDED = SIGUSR1 };
 static bool save(struct session_output output, struct findings *findings, struct tally *sum,
 		 struct error *err)
 {
+	if (findings->failure.message[0])
+		return error_set(err, "%s", findings->failure.message);
 	if (!findings->tally.files)
 		return error_set(err,
 				 "nothing was covered: that takes a program built with -g, and "
@@ -87,7 +89,8 @@ static void add_late_findings(struct findings *findings, struct session_output o
 	struct stat status;
 	if (is_first) {
 		save(output, findings, &sum, &err);
-	} else if (stat(output.path, &status) == 0 && S_ISREG(status.st_mode)) {
+	} else if (!findings->failure.message[0] && stat(output.path, &status) == 0 &&
+		   S_ISREG(status.st_mode)) {
 		tally_merge(&sum, &findings->tally, TALLY_SUM);
 		if (!tracefile_update(output.path, &sum, TALLY_MAXIMUM, &err))
 			return; /* Nobody is left to tell. */

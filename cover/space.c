@@ -3,13 +3,17 @@
 #include "common/cleanup.h"
 #include "cover/x86_64.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/ptrace.h>
 
 struct space *space_open(pid_t tid, const struct space *parent)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/mem", tid);
 	struct space *space = xcalloc(1, sizeof *space);
-	*space = (struct space){ .memory = open(path, O_RDWR | O_CLOEXEC), .users = 1 };
+	*space = (struct space){ .memory = open(path, O_RDWR | O_CLOEXEC),
+				 .users = 1,
+				 .stopped_tid = tid };
 	if (parent)
 		ARRAY_FOREACH(image, parent->images)
 			ARRAY_PUSH(space->images, *image);
@@ -36,16 +40,42 @@ bool space_read(const struct space *space, uint64_t runtime_addr, void *bytes, s
 	return pread(space->memory, bytes, size, (off_t)runtime_addr) == (ssize_t)size;
 }
 
-bool space_write(const struct space *space, uint64_t runtime_addr, const void *bytes, size_t size)
+static bool poke(const struct space *space, uint64_t runtime_addr, const uint8_t *bytes,
+		 size_t size)
 {
-	return pwrite(space->memory, bytes, size, (off_t)runtime_addr) == (ssize_t)size;
+	enum { WORD = sizeof(uint64_t) };
+	uint64_t start = align_down(runtime_addr, WORD);
+	size_t count = (align_up(runtime_addr + size, WORD) - start) / WORD;
+	AUTO_FREE uint64_t *old = xcalloc(2 * count, WORD);
+	uint64_t *wanted = old + count;
+	if (!space_read(space, start, old, count * WORD)) {
+		errno = ESRCH;
+		return false;
+	}
+	memcpy(wanted, old, count * WORD);
+	memcpy((uint8_t *)wanted + (runtime_addr - start), bytes, size);
+	for (size_t i = 0; i < count; i++)
+		if (wanted[i] != old[i] &&
+		    ptrace(PTRACE_POKEDATA, space->stopped_tid, start + i * WORD, wanted[i]) != 0)
+			return false;
+	return true;
+}
+
+/* With proc_mem.force_override, since Linux 6.12, the file may refuse to write to code. */
+bool space_write(struct space *space, uint64_t runtime_addr, const void *bytes, size_t size)
+{
+	if (pwrite(space->memory, bytes, size, (off_t)runtime_addr) == (ssize_t)size ||
+	    poke(space, runtime_addr, bytes, size))
+		return true;
+	space->write_error = errno;
+	return false;
 }
 
 enum change { SET_NEEDED, CLEAR_NEEDLESS, CLEAR_ALL };
 
 /* For the sites from `first` on that lie in its page, with one read and one write. A byte that is
  * not what it should be is somebody else's, and stays. Returns the site after them. */
-static size_t change_page(const struct space *space, const struct image *image, size_t first,
+static size_t change_page(struct space *space, const struct image *image, size_t first,
 			  enum change change)
 {
 	const struct cover_binary *binary = image->binary;
@@ -70,28 +100,31 @@ static size_t change_page(const struct space *space, const struct image *image, 
 	return end;
 }
 
-static void change_image(const struct space *space, const struct image *image, enum change change)
+static void change_image(struct space *space, const struct image *image, enum change change)
 {
 	for (size_t site = 0; site < image->binary->sites.count;)
 		site = change_page(space, image, site, change);
 }
 
-static void clear_page_of(const struct space *space, const struct image *image, uint64_t elf_addr)
+static void clear_page_of(struct space *space, const struct image *image, uint64_t elf_addr)
 {
 	change_page(space, image, binary_site_from(image->binary, align_down(elf_addr, PAGE_SIZE)),
 		    CLEAR_NEEDLESS);
 }
 
-void space_add(struct space *space, struct cover_binary *binary, uint64_t bias)
+bool space_add(struct space *space, struct cover_binary *binary, uint64_t bias)
 {
 	struct image image = { binary, bias, binary->reached.count, true };
 	ARRAY_PUSH(space->images, image);
 	if (space->is_released)
-		return;
+		return true;
+	space->write_error = 0;
 	ARRAY_FOREACH(patch, binary->hooks.patches)
 		if (!space_write(space, bias + patch->elf_addr, patch->bytes, patch->size))
 			break;
 	change_image(space, &image, SET_NEEDED);
+	errno = space->write_error;
+	return !errno || errno == ESRCH; /* That means that it has been killed. */
 }
 
 void space_catch_up(struct space *space)
@@ -112,6 +145,7 @@ void space_catch_up(struct space *space)
 void space_release(struct space *space)
 {
 	space->is_released = true;
+	space->write_error = 0;
 	ARRAY_FOREACH(image, space->images) {
 		change_image(space, image, CLEAR_ALL);
 		ARRAY_FOREACH(hook, image->binary->hooks.hooks)

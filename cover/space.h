@@ -12,7 +12,10 @@ struct image {
 };
 
 struct space {
-	int memory; /* -1 if it cannot be opened. */
+	int memory;	   /* -1 if it cannot be opened. */
+	pid_t stopped_tid; /* The thread that stopped last. Some kernels write to code only through
+			      it. */
+	int write_error;   /* Of the last write that failed. */
 	unsigned users;
 	bool is_released; /* It has no traps, and gets none. */
 	ARRAY(struct image) images;
@@ -24,13 +27,13 @@ struct space *space_share(struct space *space);
 void space_leave(struct space *space);
 
 bool space_read(const struct space *space, uint64_t runtime_addr, void *bytes, size_t size);
-bool space_write(const struct space *space, uint64_t runtime_addr, const void *bytes, size_t size);
+bool space_write(struct space *space, uint64_t runtime_addr, const void *bytes, size_t size);
 
-/* Sets the traps of a binary that has just been loaded. */
-void space_add(struct space *space, struct cover_binary *binary, uint64_t bias);
+/* Sets the traps of a binary that has just been loaded. False, with errno, if that is refused. */
+bool space_add(struct space *space, struct cover_binary *binary, uint64_t bias);
 /* Removes those that other processes have made needless, so that no further child inherits them. */
 void space_catch_up(struct space *space);
-/* Removes them all. */
+/* Removes them all. If it leaves a `write_error`, repeat it once a thread has stopped. */
 void space_release(struct space *space);
 
 struct trap {

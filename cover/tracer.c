@@ -100,8 +100,11 @@ static int unhold(struct tracer *tracer, struct task *task)
 /* The task may be freed. */
 static void resume(struct tracer *tracer, struct task *task, int signo, bool is_group_stop)
 {
-	if (task->process->space->is_released && restart_end_errand(task) &&
-	    !trap_signal_is_pending(task)) {
+	struct space *space = task->process->space;
+	space->stopped_tid = task->tid;
+	if (space->is_released && space->write_error)
+		space_release(space);
+	if (space->is_released && restart_end_errand(task) && !trap_signal_is_pending(task)) {
 		/* If that fails it has been killed, and its end is still to be reported. */
 		if (ptrace(PTRACE_DETACH, task->tid, 0, signo) == 0)
 			forget_task(tracer, task);
@@ -154,6 +157,7 @@ static void take_stop(struct tracer *tracer, struct task *task, int status)
 {
 	int event = status >> 16, signo = WSTOPSIG(status), delivered = 0;
 	bool is_group_stop = event == PTRACE_EVENT_STOP && signo != SIGTRAP;
+	task->process->space->stopped_tid = task->tid;
 	if (!event) {
 		delivered = take_signal(tracer, task, signo);
 	} else if (event == PTRACE_EVENT_EXEC) {

@@ -37,6 +37,8 @@ def marked(source, word):
 
 
 class CoverTest(unittest.TestCase):
+    launcher = ()
+
     def setUp(self):
         self.scratch = Scratch()
         self.addCleanup(self.scratch.remove)
@@ -51,7 +53,7 @@ class CoverTest(unittest.TestCase):
         return self.scratch.dir / name
 
     def command(self, *command, flags=()):
-        return ["sleepy", "cover", "-o", self.output, *flags, "--", *command]
+        return [*self.launcher, "sleepy", "cover", "-o", self.output, *flags, "--", *command]
 
     def cover(self, *command, flags=(), **options):
         done = self.scratch.run(self.command(*command, flags=flags), **options)

@@ -30,6 +30,20 @@ class Guest(CoverTest):
                     self.assertEqual(self.hits("THREAD"), {int(case == "threads")})
                     self.assertEqual(self.hits("CHILD") == {1}, case == "children")
 
+    def test_where_code_is_written_only_through_ptrace(self):
+        self.launcher = [self.scratch.build("refuse.c"), "pwrite64"]
+        self.assert_marks(self.cover(self.build("branches.c")).found, "branches.c")
+        app = self.build("guest.c", "-pthread")
+        for case in "threads", "children", "traces", "undumpable":
+            self.assertEqual(self.cover(app, case).out, "ok\n")
+        self.test_a_terminated_tracer_lets_go()
+
+    def test_where_code_cannot_be_written_it_fails(self):
+        self.launcher = [self.scratch.build("refuse.c"), "pwrite64,poke"]
+        done = self.cover(self.build("guest.c", "-pthread"), "threads", status=1)
+        self.assertEqual((done.out, done.found), ("ok\n", None))
+        self.assertIn("cannot set breakpoints in", done.err)
+
     def test_leak_sanitizer_gives_its_own_verdict(self):
         app = self.build("guest.c", "-pthread", "-fsanitize=address")
         self.assertEqual(self.cover(app, "threads").out, "ok\n")
