@@ -1,9 +1,12 @@
 #include "analysis/source.h"
 
+#include "analysis/labels.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
 #include "formats/fingerprint.h"
 #include "formats/names.h"
+
+#include <inttypes.h>
 
 struct entry {
 	char *recorded, *found;
@@ -19,6 +22,8 @@ struct sources {
 	struct source_search search;
 	struct fingerprints prints;
 	struct entry *entries;
+	ARRAY(char *) roots; /* Those of the profile's processes that still run. */
+	bool has_sought_roots;
 };
 
 struct sources *sources_create(const struct profile *profile, const struct source_search *search)
@@ -46,6 +51,9 @@ void sources_free(struct sources *sources)
 		return;
 	HASH_FREE_ALL(sources->entries, free_entry);
 	fingerprints_free(&sources->prints);
+	ARRAY_FOREACH(root, sources->roots)
+		free(*root);
+	free(sources->roots.items);
 	free(sources);
 }
 
@@ -103,18 +111,49 @@ static void try_folder(const struct sources *sources, struct entry *entry, const
 		try_path(sources, entry, xasprintf("%s/%s", folder, end));
 }
 
-static void search(const struct sources *sources, struct entry *entry)
+static void find_roots(struct sources *sources)
+{
+	enum { MOST_ROOTS = 64 };
+	sources->has_sought_roots = true;
+	struct key_set seen = { 0 };
+	/* The latest come last. */
+	for (size_t i = sources->profile->samples.count;
+	     i-- && sources->roots.count < MOST_ROOTS;) {
+		int64_t pid = sample_process(&sources->profile->samples.items[i]).id;
+		if (!key_set_add(&seen, &pid, sizeof pid).is_new)
+			continue;
+		AUTO_FREE char *root = xasprintf("/proc/%" PRId64 "/root", pid);
+		if (access(root, X_OK) == 0)
+			ARRAY_PUSH(sources->roots, TAKE(root));
+	}
+	key_set_free(&seen);
+}
+
+static void try_containers(struct sources *sources, struct entry *entry)
+{
+	if (!sources->has_sought_roots)
+		find_roots(sources);
+	ARRAY_FOREACH(root, sources->roots)
+		try_path(sources, entry,
+			 xasprintf("%s/%s", *root, entry->recorded + (*entry->recorded == '/')));
+}
+
+static void search(struct sources *sources, struct entry *entry)
 {
 	ARRAY_FOREACH(remapping, sources->search.remappings)
 		try_remapping(sources, entry, *remapping);
 	ARRAY_FOREACH(folder, sources->search.folders)
 		try_folder(sources, entry, *folder);
 	try_path(sources, entry, xstrdup(entry->recorded));
-	if (entry->found || !entry->print)
+	if (!entry->print || (entry->found && entry->file.state != SOURCE_CHANGED))
 		return;
-	/* A file of that name here may be another project's: only its fingerprint can tell. */
-	try_folder(sources, entry, ".");
-	if (entry->file.state == SOURCE_CHANGED)
+	/* A file of that name elsewhere may be another project's: only its fingerprint can tell. */
+	bool was_missing = !entry->found;
+	if (was_missing)
+		try_folder(sources, entry, ".");
+	if (!entry->found || entry->file.state == SOURCE_CHANGED)
+		try_containers(sources, entry);
+	if (was_missing && entry->file.state == SOURCE_CHANGED)
 		entry->file = (struct source_file){ 0 };
 }
 

@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define DEFAULT_OUTPUT "sleepy-%e-%p.pb.gz"
+#define SERVICE_PROCESS_NAME \
+	"sleepyd" /* By which a sampler knows that its peer is the collector. */
 #define USER_SOCKET_NAME "sleepy.sock" /* In $XDG_RUNTIME_DIR. */
 #define SYSTEM_SOCKET "/run/sleepy/sleepy.sock"
 

@@ -75,12 +75,9 @@ static void take_line(const char *key, char *value, struct proc_status *out, gro
 		out->preemptions = atoll(value);
 }
 
-bool proc_status_read_with_groups(pid_t pid, pid_t tid, struct proc_status *out, group_list *groups)
+bool proc_status_read_file(int fd, struct proc_status *out, group_list *groups)
 {
 	*out = (struct proc_status){ 0 };
-	char path[64];
-	snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_FREE char *text = fd < 0 ? NULL : read_whole(fd);
 	for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
 		const char *key = strsep(&value, "\t");
@@ -88,6 +85,14 @@ bool proc_status_read_with_groups(pid_t pid, pid_t tid, struct proc_status *out,
 			take_line(key, value, out, groups);
 	}
 	return text;
+}
+
+bool proc_status_read_with_groups(pid_t pid, pid_t tid, struct proc_status *out, group_list *groups)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return proc_status_read_file(fd, out, groups);
 }
 
 bool proc_status_read(pid_t pid, pid_t tid, struct proc_status *out)

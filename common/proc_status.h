@@ -28,3 +28,5 @@ typedef ARRAY(gid_t) group_list;
 /* Also appends the thread's further groups, as they were at the same moment. */
 bool proc_status_read_with_groups(pid_t pid, pid_t tid, struct proc_status *out,
 				  group_list *groups);
+/* The same for a file that is open, or -1. `groups` may be NULL. */
+bool proc_status_read_file(int fd, struct proc_status *out, group_list *groups);

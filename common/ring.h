@@ -24,6 +24,8 @@ struct ring_control {
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */
 	_Atomic uint32_t pace;
+	/* The process that asks to be named under Yama, and the last that has had its answer. */
+	_Atomic uint32_t tracer_wanted, tracer_answered;
 };
 
 /* One side's private view. */

@@ -42,6 +42,9 @@ enum wire_type {
 	WIRE_LABELS = 25,
 	WIRE_PAUSE = 26,
 	WIRE_SPAN = 27,
+	/* In place of a hello to a peer that may be anybody: a header, with an O_PATH descriptor of
+	 * the ring, whose first record is the hello. Only its owner and root can open that. */
+	WIRE_GUARDED_HELLO = 28,
 	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
 	/* Of a service. */
@@ -65,9 +68,10 @@ static inline const char *wire_engine_name(uint32_t engine)
 }
 
 enum {
-	WIRE_HELLO_WALL = 1,	/* Blocked time is wanted. */
-	WIRE_HELLO_RESUMED = 2, /* The program has been running for a while. */
-	WIRE_HELLO_EXACT = 16,	/* It counts calls, and sends no samples. */
+	WIRE_HELLO_WALL = 1,	  /* Blocked time is wanted. */
+	WIRE_HELLO_RESUMED = 2,	  /* The program has been running for a while. */
+	WIRE_HELLO_NO_TRACER = 4, /* It has named nobody who may read its stacks under Yama. */
+	WIRE_HELLO_EXACT = 16,	  /* It counts calls, and sends no samples. */
 	/* The sender samples another process from outside. A fifth string has that one's id, as the
 	 * collector sees it. Only a private collector believes it, and only of its own user. */
 	WIRE_HELLO_STAND_IN = 256,

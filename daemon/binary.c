@@ -2,8 +2,11 @@
 
 #include "common/cleanup.h"
 #include "common/module_identity.h"
+#include "common/root.h"
+#include "daemon/faults.h"
 #include "daemon/module_file.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -18,6 +21,7 @@ static struct binary *create(enum binary_kind kind, const char *path)
 	binary->serial = ++serial;
 	binary->path = xstrdup(path);
 	binary->fd = -1;
+	binary->root = OWN_ROOT;
 	binary->references = 1;
 	ARRAY_PUSH(all, binary);
 	return binary;
@@ -73,8 +77,8 @@ static struct binary *create_for_module(const struct wire_module *module, int fd
 	return binary;
 }
 
-struct binary *binary_for_module(const struct wire_module *module,
-				 const struct file_sources *sources)
+static struct binary *find_or_create(const struct wire_module *module,
+				     const struct file_sources *sources)
 {
 	AUTO_FREE char *key = key_of(module);
 	struct binary *known = find_listed(key);
@@ -92,6 +96,27 @@ struct binary *binary_for_module(const struct wire_module *module,
 	if (problem.message[0])
 		binary_set_problem(binary, problem.message);
 	return binary;
+}
+
+struct binary *binary_for_module(const struct wire_module *module,
+				 const struct file_sources *sources)
+{
+	struct binary *binary = find_or_create(module, sources);
+	/* The latest, since an earlier container may have ended and taken its mounts along. */
+	if (sources->root != OWN_ROOT && !descriptors_are_short(sources->root, SPARE_FOR_FILES)) {
+		close_fd(&binary->root);
+		binary->root = fcntl(sources->root, F_DUPFD_CLOEXEC, 0);
+	}
+	return binary;
+}
+
+int binaries_root_of(const char *path, const char *build_id)
+{
+	ARRAY_FOREACH(binary, all)
+		if ((*binary)->root != OWN_ROOT && strcmp((*binary)->path, path) == 0 &&
+		    strcmp((*binary)->build_id, build_id) == 0)
+			return (*binary)->root;
+	return OWN_ROOT;
 }
 
 bool binary_is_at_hand(const struct wire_module *module)
@@ -146,6 +171,7 @@ static void destroy(struct binary *binary)
 	rulebook_free(binary->rules);
 	elf_image_close(binary->file);
 	close_fd(&binary->fd);
+	close_fd(&binary->root);
 	free(binary->unnamed.items);
 	free(binary->problem);
 	free(binary->path);

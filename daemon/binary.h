@@ -28,9 +28,10 @@ struct binary {
 	char *path; /* A marker's name. */
 	char build_id[2 * WIRE_MAX_BUILD_ID + 1];
 	uint64_t start, end, bias, file_offset; /* Where it was first seen. */
-	int fd;			       /* The ELF file or the JIT's map; -1 if there is none. */
-	char *problem;		       /* Why names may be missing, or NULL. */
-	bool is_unreadable;	       /* The symboliser has given up on it. */
+	int fd;		    /* The ELF file or the JIT's map; -1 if there is none. */
+	int root;	    /* Where debug files and sources are sought first; see common/root.h. */
+	char *problem;	    /* Why names may be missing, or NULL. */
+	bool is_unreadable; /* The symboliser has given up on it. */
 	ARRAY(struct place *) unnamed; /* Places that the symboliser has not been asked about. */
 
 	/* Private. */
@@ -47,6 +48,7 @@ struct binary {
 /* Where a module's file may be found besides its path. Each may be absent: 0 and -1. */
 struct file_sources {
 	int procfs_pid;
+	int root; /* The process's; see common/root.h. */
 	int memory_fd;
 	int offered_fd; /* Stays the caller's. */
 };
@@ -59,6 +61,7 @@ struct binary *binary_for_generated_code(void);
 
 bool binary_is_at_hand(const struct wire_module *module); /* Whether its file has been found. */
 uint64_t binaries_unlinked_bytes(void); /* The size of the files that only the collector keeps. */
+int binaries_root_of(const char *path, const char *build_id);
 void binary_hold(struct binary *binary);
 void binary_release(struct binary *binary); /* Accepts NULL. */
 /* Frees the binaries that have had no references since the sweep before. */

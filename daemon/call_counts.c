@@ -5,6 +5,7 @@
 #include "daemon/call_chain.h"
 #include "daemon/call_clock.h"
 #include "daemon/call_probes.h"
+#include "daemon/served_user.h"
 #include "daemon/state.h"
 
 #include <fcntl.h>
@@ -58,8 +59,8 @@ static void describe(struct recording *recording, const struct call_header *head
 static void take_filter(struct client *client, struct call_filter *filter)
 {
 	filter->only[sizeof filter->only - 1] = filter->except[sizeof filter->except - 1] = '\0';
-	if (client->uid != geteuid() && (function_filter_has_regex(filter->only) ||
-					 function_filter_has_regex(filter->except))) {
+	if (client->uid != served_user() && (function_filter_has_regex(filter->only) ||
+					     function_filter_has_regex(filter->except))) {
 		client_warn(client,
 			    "every function was counted, as another user's collector takes no "
 			    "regular expressions in SLEEPY_ONLY and SLEEPY_EXCEPT; use globs");
@@ -79,7 +80,7 @@ static void take_filter(struct client *client, struct call_filter *filter)
 static bool is_a_table(const struct client *client, int fd)
 {
 	struct stat status;
-	return (client->uid == geteuid() || fcntl(fd, F_GET_SEALS) >= 0) &&
+	return (client->uid == served_user() || fcntl(fd, F_GET_SEALS) >= 0) &&
 	       fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
 	       status.st_size == sizeof(struct call_table);
 }

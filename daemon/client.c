@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/markers.h"
+#include "common/root.h"
 #include "daemon/call_counts.h"
 #include "daemon/observer.h"
 #include "daemon/records.h"
@@ -108,8 +109,7 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->command = xstrdup(greeting->command);
 	client->procfs_pid =
 		client->is_sampled && client->pid ? procfs_find_process(client->pid, pidfd) : 0;
-	/* It stays bound to this image, so a later one's memory is never taken for it. */
-	client->memory_fd = client->procfs_pid ? procfs_open_memory(client->procfs_pid) : -1;
+	access_open(client, !(hello->header.flags & WIRE_HELLO_NO_TRACER));
 	client->recording = recording;
 	client->origin = origin_create(client->pid ? client->pid : (int)hello->pid,
 				       greeting->program, greeting->labels);
@@ -142,10 +142,11 @@ void client_free(struct client *client)
 	free(client);
 }
 
-static int open_jit_map(const struct client *client, const char *root)
+static int open_jit_map(const struct client *client, int root)
 {
-	AUTO_FREE char *path = xasprintf("%s/tmp/perf-%u.map", root, client->own_pid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", client->own_pid);
+	AUTO_CLOSE int fd = procfs_open_code(client->procfs_pid, root, path,
+					     O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	struct stat status;
 	/* Anyone can write to /tmp, and an earlier process may have had the same id. */
 	int64_t born_unix_ns =
@@ -162,10 +163,11 @@ static void look_for_jit_map(struct client *client)
 	struct binary *generated = client->space.generated;
 	if (!generated || generated->fd >= 0)
 		return;
-	AUTO_FREE char *root = xasprintf("/proc/%d/root", client->procfs_pid);
-	generated->fd = open_jit_map(client, root);
+	AUTO_CLOSE int root = procfs_open_other_root(client->procfs_pid);
+	if (root != OWN_ROOT)
+		generated->fd = open_jit_map(client, root);
 	if (generated->fd < 0 && (uint32_t)client->pid == client->own_pid)
-		generated->fd = open_jit_map(client, "");
+		generated->fd = open_jit_map(client, OWN_ROOT);
 }
 
 /* A period longer than the round is served every so many rounds, from a random one on. */
@@ -213,7 +215,7 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	call_counts_attend(client);
 	/* Until a new module's record has been read, a stack in it could not be walked. */
 	if (!is_running_its_image(client) || client->file_awaited_since_ns ||
-	    client->pace == PACE_OFF)
+	    client->pace == PACE_OFF || !access_is_settled(client, now_ns))
 		return;
 	if (dormancy_check(client, now_ns))
 		return;
@@ -273,5 +275,5 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 	while (client->threads)
 		thread_free(client->threads);
 	address_space_free(&client->space);
-	close_fd(&client->memory_fd);
+	access_close(client);
 }

@@ -1,6 +1,7 @@
 /* daemon/client.h: one process image that reports to the collector, from its hello to its exit or
  * its next exec. */
 #pragma once
+#include "daemon/access.h"
 #include "daemon/address_space.h"
 #include "daemon/channel.h"
 #include "daemon/dormancy.h"
@@ -26,6 +27,7 @@ struct client {
 	int64_t period_ns, own_period_ns; /* The second is what it would choose itself. */
 	bool is_sampled, is_resumed, has_wall, is_blind;
 
+	struct access access;
 	struct channel channel;
 	struct address_space space;
 	struct thread *threads;

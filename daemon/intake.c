@@ -2,12 +2,17 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/ring.h"
+#include "common/root.h"
 #include "common/tree.h"
 #include "daemon/acceptor.h"
+#include "daemon/broker.h"
 #include "daemon/faults.h"
 #include "daemon/loop.h"
+#include "daemon/memory_file.h"
 #include "daemon/passing.h"
 #include "daemon/records.h"
+#include "daemon/served_user.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,10 +47,10 @@ static bool take_file(const struct connection *connection, const struct wire_hea
 {
 	const struct wire_module *module = record_as_module(record);
 	if (!module || fd < 0 ||
-	    (connection->peer.uid != geteuid() && !handlers->is_client(connection->peer.pid)))
+	    (connection->peer.uid != served_user() && !handlers->is_client(connection->peer.pid)))
 		return false;
 	/* It outlasts this reference by a sweep, long enough for the module's record to come. */
-	binary_release(binary_for_module(module, &(struct file_sources){ 0, -1, fd }));
+	binary_release(binary_for_module(module, &(struct file_sources){ 0, OWN_ROOT, -1, fd }));
 	return true;
 }
 
@@ -55,6 +60,36 @@ static bool has_room(const struct connection *connection, struct error *err)
 	       error_set(err, "there are too few descriptors");
 }
 
+/* Returns the caller's own descriptor for a client's memfd, which may have come as a handle. */
+static int open_memory(const struct connection *connection, int fd)
+{
+	if (fd < 0 || !(fcntl(fd, F_GETFL) & O_PATH))
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	int opened = memory_file_open_handle(fd, connection->peer.uid);
+	return opened < 0 && errno == EACCES ? broker_open_handle(fd) : opened;
+}
+
+static bool take_hello(struct connection *connection, const void *message, size_t size, int ring,
+		       struct error *err)
+{
+	struct greeting greeting = { .pid = connection->peer.pid,
+				     .uid = connection->peer.uid,
+				     .call_table_fd = connection->call_table_fd };
+	return greeting_parse(message, size, &greeting, err) && has_room(connection, err) &&
+	       handlers->on_hello(&greeting, connection->watch.fd, ring, err);
+}
+
+static bool take_guarded_hello(struct connection *connection, int handle, struct error *err)
+{
+	AUTO_CLOSE int ring = open_memory(connection, handle);
+	AUTO_FREE struct wire_header *hello = xcalloc(MAX_MESSAGE + 1, 1);
+	if (ring < 0 || fcntl(ring, F_GET_SEALS) < 0 ||
+	    pread(ring, hello, MAX_MESSAGE, RING_CONTROL_SIZE) < 0)
+		return error_from_errno(err, errno, "cannot open its ring");
+	hello->size = MIN(hello->size, MAX_MESSAGE);
+	return take_hello(connection, hello, hello->size, ring, err);
+}
+
 /* Returns whether more may follow on this connection. */
 static bool take_message(struct connection *connection, const struct wire_header *record, int fd)
 {
@@ -62,18 +97,17 @@ static bool take_message(struct connection *connection, const struct wire_header
 		return take_file(connection, record, fd);
 	if (record->size >= sizeof *record && record->type == WIRE_CALL_TABLE) {
 		close_fd(&connection->call_table_fd);
-		connection->call_table_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		connection->call_table_fd = open_memory(connection, fd);
 		return true;
 	}
-	struct greeting greeting = { .pid = connection->peer.pid,
-				     .uid = connection->peer.uid,
-				     .call_table_fd = connection->call_table_fd };
 	struct error err;
 	if (connection->was_greeted)
 		return false;
-	if (!greeting_parse(record, record->size, &greeting, &err) || !has_room(connection, &err) ||
-	    !handlers->on_hello(&greeting, connection->watch.fd, fd, &err)) {
-		fault(FAULT_REFUSED_CLIENT, "refused process %d: %s", greeting.pid, err.message);
+	if (record->size >= sizeof *record && record->type == WIRE_GUARDED_HELLO
+		    ? !take_guarded_hello(connection, fd, &err)
+		    : !take_hello(connection, record, record->size, fd, &err)) {
+		fault(FAULT_REFUSED_CLIENT, "refused process %d: %s", connection->peer.pid,
+		      err.message);
 		return false;
 	}
 	connection->was_greeted = true;

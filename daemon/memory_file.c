@@ -1,10 +1,13 @@
 #include "daemon/memory_file.h"
 
+#include "common/cleanup.h"
+#include "common/root.h"
 #include "daemon/open_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE, MAX_MIB = 64 };
@@ -36,4 +39,18 @@ bool memory_file_read(int file, struct bytes *out, struct error *err)
 	if (!memory_file_is_sealed(file))
 		return error_set(err, "its file did not arrive; descriptors may have run out");
 	return open_file_read(file, 0, MAX_MIB, out, err);
+}
+
+int memory_file_open_handle(int handle, uid_t owner)
+{
+	AUTO_CLOSE int own = memory_file_create();
+	struct statx its, ours; /* Without asking a file system, which might never answer. */
+	if (statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_UID, &its) != 0 ||
+	    statx(own, "", AT_EMPTY_PATH, 0, &ours) != 0)
+		return -1;
+	errno = EPERM;
+	return its.stx_dev_major == ours.stx_dev_major && its.stx_dev_minor == ours.stx_dev_minor &&
+			       its.stx_uid == owner
+		       ? reopen_fd(handle, O_RDWR | O_CLOEXEC)
+		       : -1;
 }

@@ -2,16 +2,15 @@
 
 #include "common/cleanup.h"
 #include "common/module_identity.h"
+#include "common/root.h"
 #include "daemon/faults.h"
 #include "daemon/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/syscall.h>
 
 enum {
 	/* `cp` overwrites a file in place, which an open descriptor does not survive. So small
@@ -80,20 +79,6 @@ static int accept_file(int fd, const struct wire_module *module, struct error *e
 	return copy >= 0 ? copy : take_fd(&original);
 }
 
-/* An absolute symlink in a container means a file in that container. */
-static int open_in_its_root(int pid, const char *path)
-{
-	AUTO_FREE char *root_path = xasprintf("/proc/%d/root", pid);
-	AUTO_CLOSE int root = open(root_path, O_PATH | O_CLOEXEC);
-	if (root < 0)
-		return -1;
-	struct open_how how = { .flags = FLAGS, .resolve = RESOLVE_IN_ROOT };
-	int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-	return fd >= 0 || errno == ENOENT || errno == EACCES
-		       ? fd
-		       : openat(root, path + strspn(path, "/"), FLAGS);
-}
-
 /* False also where that is not known, as after the process's end. */
 static bool has_other_mounts(int pid)
 {
@@ -111,11 +96,14 @@ static int open_on_disk(const struct wire_module *module, const struct file_sour
 			 : accept_file(fcntl(sources->offered_fd, F_DUPFD_CLOEXEC, 0), module, err);
 	if (fd < 0 && sources->procfs_pid && module->header.flags & WIRE_MODULE_PROGRAM)
 		fd = accept_file(procfs_open(sources->procfs_pid, "exe"), module, err);
-	if (fd < 0 && sources->procfs_pid)
-		fd = accept_file(open_in_its_root(sources->procfs_pid, module->path), module, err);
-	return fd >= 0 || has_other_mounts(sources->procfs_pid)
-		       ? fd
-		       : accept_file(open(module->path, FLAGS), module, err);
+	int pid = sources->procfs_pid;
+	if (fd < 0)
+		fd = accept_file(procfs_open_code(pid, sources->root, module->path, FLAGS), module,
+				 err);
+	/* It may have loaded the file before a chroot. */
+	if (fd < 0 && sources->root != OWN_ROOT && !has_other_mounts(pid))
+		fd = accept_file(procfs_open_code(pid, OWN_ROOT, module->path, FLAGS), module, err);
+	return fd;
 }
 
 static bool copy_memory(int memory_fd, uint64_t address, uint64_t size, int file, uint64_t offset)

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/root.h"
 #include "daemon/loop.h"
 #include "daemon/namer_worker.h"
 #include "daemon/passing.h"
@@ -22,7 +23,6 @@ enum { GATHERING_DIVISOR = 8 };
 static struct watch channel = { .fd = -1 };
 static pid_t worker;
 static void (*listener)(void);
-static bool (*confinement)(void);
 static ARRAY(uint64_t) forgotten;
 
 /* The binary in hand, and its places that were unnamed when its turn came. */
@@ -36,11 +36,6 @@ static ARRAY(char) reply;
 void namer_set_listener(void (*on_progress)(void))
 {
 	listener = on_progress;
-}
-
-void namer_set_confinement(bool (*confine)(void))
-{
-	confinement = confine;
 }
 
 void namer_stop(void)
@@ -151,8 +146,6 @@ static bool start_worker(void)
 {
 	int fd;
 	worker = loop_fork(&fd);
-	if (worker == 0 && confinement && !confinement())
-		_exit(1);
 	if (worker == 0)
 		namer_work(fd);
 	if (worker > 0)
@@ -170,6 +163,9 @@ static void ask(void)
 		send_with_fd(channel.fd, &request, sizeof request, -1);
 	}
 	request.serial = binary->serial;
+	request.count = NAMER_ROOT;
+	if (binary->root != OWN_ROOT)
+		send_with_fd(channel.fd, &request, sizeof request, binary->root);
 	request.count = places_asked = MIN(places.count - places_done, NAMER_BATCH);
 	for (size_t i = 0; i < places_asked; i++)
 		request.addresses[i] = places.items[places_done + i]->address;

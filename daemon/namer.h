@@ -9,8 +9,5 @@ void namer_feed(bool urgent);
 /* Called after each batch. */
 void namer_set_listener(void (*on_progress)(void));
 
-/* Called in the symboliser's process before it reads anything; false ends it. */
-void namer_set_confinement(bool (*confine)(void));
-
 void namer_forget(const struct binary *binary);
 void namer_stop(void);

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/memory.h"
+#include "common/root.h"
 #include "daemon/passing.h"
 #include "symbolize/module.h"
 
@@ -18,6 +19,7 @@ enum {
 struct open_module {
 	uint64_t serial;
 	struct module *module; /* NULL if it could not be opened. */
+	int root;
 	struct error failure;
 	bool is_gone; /* It stays open only to fill the cache. */
 	UT_hash_handle hh;
@@ -74,6 +76,7 @@ static bool fill_cache(struct open_module *open)
 	if (open->is_gone) {
 		HASH_DEL(modules, open);
 		module_close(open->module);
+		close_fd(&open->root);
 		free(open);
 	}
 	return false;
@@ -91,7 +94,7 @@ static void fill_caches_while_idle(int channel)
 				return;
 }
 
-static bool serve(int channel, const struct namer_request *request, int fd)
+static bool serve(int channel, const struct namer_request *request, int fd, int *root)
 {
 	struct open_module *open;
 	HASH_FIND(hh, modules, &request->serial, sizeof request->serial, open);
@@ -105,7 +108,8 @@ static bool serve(int channel, const struct namer_request *request, int fd)
 	if (!open) {
 		open = xcalloc(1, sizeof *open);
 		open->serial = request->serial;
-		if (!module_open(fd, request->path, &open->module, &open->failure))
+		open->root = take_fd(root);
+		if (!module_open_in(open->root, fd, request->path, &open->module, &open->failure))
 			open->module = NULL;
 		HASH_ADD(hh, modules, serial, sizeof open->serial, open);
 	}
@@ -117,13 +121,19 @@ void namer_work(int channel)
 	enum { CHANNEL = 3 };
 	dup2(channel, CHANNEL);
 	closefrom(CHANNEL + 1);
-	for (;;) {
+	for (int root = OWN_ROOT;;) {
 		struct namer_request request;
 		AUTO_CLOSE int fd = -1;
 		if (receive_with_fd(CHANNEL, &request, sizeof request, MSG_WAITALL, &fd) !=
-			    sizeof request ||
-		    !serve(CHANNEL, &request, fd))
+		    sizeof request)
 			_exit(0);
+		if (request.count == NAMER_ROOT) {
+			root = take_fd(&fd);
+			continue;
+		}
+		if (!serve(CHANNEL, &request, fd, &root))
+			_exit(0);
+		close_fd(&root);
 		fill_caches_while_idle(CHANNEL);
 	}
 }

@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 enum { NAMER_BATCH = 512 };
+/* As a count: attached is the root (common/root.h) for the next request's path. It has no reply. */
+enum { NAMER_ROOT = NAMER_BATCH + 1 };
 
 /* The file is attached. A request with no addresses means that the binary is gone, and has no
  * reply. */

@@ -11,6 +11,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #define POLL_NS (20 * MILLISECOND_NS)
@@ -138,9 +139,12 @@ static struct written follow_tree(const struct private_options *options)
 	return written;
 }
 
-/* A program that is pinned to a CPU should not have to share it with us. */
+/* A program that is pinned to a CPU should not have to share it with us. But we inherit its
+ * seccomp filter, and services are commonly killed for this call. */
 static void leave_programs_cpus(void)
 {
+	if (prctl(PR_GET_SECCOMP) != 0)
+		return;
 	cpu_set_t all;
 	memset(&all, 0xff, sizeof all);
 	sched_setaffinity(0, sizeof all, &all);

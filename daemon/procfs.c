@@ -3,6 +3,8 @@
 #include "common/cleanup.h"
 #include "common/numbers.h"
 #include "common/proc_status.h"
+#include "common/root.h"
+#include "daemon/broker.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -23,18 +25,43 @@ static bool read_text(int fd, char *text, size_t size)
 	return length > 0;
 }
 
-static int open_file(int pid, const char *name)
+static int open_directly(int pid, int tid, const char *name)
 {
 	char path[2 * PATH_SIZE];
-	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	if (tid)
+		snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+	else
+		snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+	return open(path, (strcmp(name, "root") == 0 ? O_PATH : O_RDONLY) | O_CLOEXEC);
+}
+
+/* Yama would log its refusal of "mem". */
+static int open_entry(int pid, int tid, const char *name)
+{
+	bool is_brokered = broker_serves(pid);
+	int fd = is_brokered && strcmp(name, "mem") == 0 ? -1 : open_directly(pid, tid, name);
+	return fd < 0 && is_brokered ? broker_open_entry(pid, tid, name) : fd;
 }
 
 int procfs_open_task(int pid, int tid, const char *name)
 {
-	char path[PATH_SIZE];
-	snprintf(path, sizeof path, "task/%d/%s", tid, name);
-	return open_file(pid, path);
+	errno = ENOENT;
+	return tid ? open_entry(pid, tid, name) : -1;
+}
+
+static bool read_status(int pid, int tid, struct proc_status *status)
+{
+	AUTO_CLOSE int fd = procfs_open_task(pid, tid, "status");
+	return proc_status_read_file(fd, status, NULL);
+}
+
+/* As in ps, or 0. `text` is the start of a "stat" file. */
+static char state_in(const char *text)
+{
+	const char *name_end = strrchr(text, ')');
+	if (!name_end || !name_end[1])
+		return '\0';
+	return name_end[2];
 }
 
 static bool read_task_file(int pid, int tid, const char *name, char *text, size_t size)
@@ -67,7 +94,7 @@ int procfs_find_process(int pid, int pidfd)
 uint32_t procfs_own_tid(int pid, int tid)
 {
 	struct proc_status status;
-	return proc_status_read(pid, tid, &status) ? status.own_tid : 0;
+	return read_status(pid, tid, &status) ? status.own_tid : 0;
 }
 
 struct thread_search {
@@ -99,8 +126,7 @@ static void note_if_alive(void *context, int tid)
 	char text[128];
 	if (search->found || !read_task_file(search->pid, tid, "stat", text, sizeof text))
 		return;
-	const char *name_end = strrchr(text, ')');
-	if (name_end && name_end[1] && !strchr("ZX", name_end[2]))
+	if (!strchr("ZX", state_in(text)))
 		search->found = tid;
 }
 
@@ -116,15 +142,42 @@ int procfs_live_thread(int pid)
 int procfs_open(int pid, const char *name)
 {
 	int tid = procfs_live_thread(pid);
-	return open_file(tid ? tid : pid, name);
+	return broker_serves(pid) ? open_entry(pid, tid, name) : open_entry(tid ?: pid, 0, name);
 }
 
 int procfs_open_memory(int pid)
 {
 	/* Reading gives nothing, and no error, where there is no address space. */
-	AUTO_CLOSE int fd = open_file(pid, "mem");
-	return fd >= 0 && pread(fd, &(char){ 0 }, 1, 0) != 0 ? take_fd(&fd)
-							     : procfs_open(pid, "mem");
+	AUTO_CLOSE int fd = open_entry(pid, 0, "mem");
+	if (fd >= 0 && pread(fd, &(char){ 0 }, 1, 0) != 0)
+		return take_fd(&fd);
+	return fd < 0 && procfs_live_thread(pid) == pid ? -1 : procfs_open(pid, "mem");
+}
+
+int procfs_open_other_root(int pid)
+{
+	AUTO_CLOSE int root = open_entry(pid, 0, "root");
+	struct statx its, ours;
+	if (root < 0 || statx(root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &its) != 0 ||
+	    statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) != 0)
+		return OWN_ROOT;
+	/* Before Linux 5.8 a mount has no id, and the root may as well be taken for another. */
+	bool is_ours = its.stx_mask & STATX_MNT_ID && its.stx_mnt_id == ours.stx_mnt_id &&
+		       its.stx_ino == ours.stx_ino;
+	return is_ours ? OWN_ROOT : take_fd(&root);
+}
+
+int procfs_open_code(int pid, int root, const char *path, int flags)
+{
+	int fd = root_open(root, path, flags);
+	return fd < 0 && errno == EACCES ? broker_open_code(root == OWN_ROOT ? 0 : pid, path) : fd;
+}
+
+bool procfs_shows_program(int pid)
+{
+	char path[PATH_SIZE], start;
+	snprintf(path, sizeof path, "/proc/%d/exe", procfs_live_thread(pid));
+	return readlink(path, &start, 1) > 0;
 }
 
 size_t procfs_count_threads(int pid)
@@ -132,16 +185,22 @@ size_t procfs_count_threads(int pid)
 	char path[PATH_SIZE];
 	struct stat status;
 	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	return stat(path, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+	if (stat(path, &status) != 0) {
+		AUTO_CLOSE int tasks = broker_serves(pid) ? broker_open_entry(pid, 0, "task") : -1;
+		if (fstat(tasks, &status) != 0)
+			return 0;
+	}
+	return status.st_nlink > 2 ? status.st_nlink - 2 : 0;
 }
 
 void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *context)
 {
-	char path[PATH_SIZE];
-	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	DIR *tasks = opendir(path);
-	if (!tasks)
+	int fd = open_entry(pid, 0, "task");
+	DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
+	if (!tasks) {
+		close_fd(&fd);
 		return;
+	}
 	for (struct dirent *entry; (entry = readdir(tasks));)
 		if (entry->d_name[0] != '.')
 			visit(context, atoi(entry->d_name));
@@ -150,13 +209,14 @@ void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *c
 
 struct task task_of(int pid, int tid)
 {
-	return (struct task){ pid, tid, -1, -1 };
+	return (struct task){ pid, tid, -1, -1, -1 };
 }
 
 void task_close(struct task *task)
 {
 	close_fd(&task->schedule_fd);
 	close_fd(&task->call_fd);
+	close_fd(&task->state_fd);
 }
 
 /* The upper half of the descriptors is left to clients and their files. */
@@ -200,10 +260,21 @@ bool procfs_shows_schedules(void)
 	return shows;
 }
 
+static bool read_call_text(struct task *task, char *text, size_t size)
+{
+	if (!broker_serves(task->pid))
+		return read_kept(task, "syscall", &task->call_fd, text, size);
+	/* A thread that runs is not worth waking the broker for. */
+	close_fd(&task->call_fd);
+	if (read_kept(task, "stat", &task->state_fd, text, size) && state_in(text) == 'R')
+		return snprintf(text, size, "running") > 0;
+	return broker_read_call(task->pid, task->tid, text, size);
+}
+
 bool task_read_call(struct task *task, struct waiting_call *out)
 {
 	char text[256], *at = text;
-	if (!read_kept(task, "syscall", &task->call_fd, text, sizeof text))
+	if (!read_call_text(task, text, sizeof text))
 		return false;
 	*out = (struct waiting_call){ .running = text[0] == 'r' };
 	if (out->running)
@@ -219,7 +290,7 @@ bool task_read_call(struct task *task, struct waiting_call *out)
 bool task_read_status(const struct task *task, struct task_status *out)
 {
 	struct proc_status status;
-	if (!proc_status_read(task->pid, task->tid, &status))
+	if (!read_status(task->pid, task->tid, &status))
 		return false;
 	*out = (struct task_status){ status.state, status.sleeps, status.preemptions };
 	return true;

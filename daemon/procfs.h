@@ -1,5 +1,6 @@
 /* daemon/procfs.h: what /proc tells of another process's threads. Reading it never wakes them.
- * Ids are those of /proc's own PID namespace. Functions that return false leave errno set. */
+ * Ids are those of /proc's own PID namespace. Functions that return false leave errno set.
+ * What is refused of a process that the broker serves is asked of the broker. */
 #pragma once
 #include "common/wire.h"
 
@@ -22,13 +23,18 @@ int procfs_live_thread(int pid);
 int procfs_open(int pid, const char *name); /* Under that thread. */
 int procfs_open_memory(int pid); /* The same for "mem", and quicker while the first lives. */
 int procfs_open_task(int pid, int tid, const char *name);
+int procfs_open_other_root(int pid); /* See common/root.h. OWN_ROOT also if it is not known. */
+/* A program, library or JIT map of the process, whose root that is. */
+int procfs_open_code(int pid, int root, const char *path, int flags);
+/* Whether it passes the kernel's checks for a lighter look than at its memory. Yama allows that. */
+bool procfs_shows_program(int pid);
 /* What follows `key` in a file of `fdinfo`, or "". `key` includes the line break before it. */
 const char *procfs_field(const char *text, const char *key);
 
 /* The files of one thread that are read every round, open for as long as descriptors last. */
 struct task {
 	int pid, tid;
-	int schedule_fd, call_fd;
+	int schedule_fd, call_fd, state_fd;
 };
 
 struct task task_of(int pid, int tid);

@@ -1,5 +1,6 @@
 #include "daemon/records.h"
 
+#include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/markers.h"
 #include "daemon/call_counts.h"
@@ -48,8 +49,9 @@ static void take_module(struct client *client, const struct wire_module *module)
 	client->file_awaited_since_ns = 0;
 	if (client->space.modules.count >= MAX_MODULES)
 		return;
+	AUTO_CLOSE int root = procfs_open_other_root(client->procfs_pid);
 	struct binary *binary = binary_for_module(
-		module, &(struct file_sources){ client->procfs_pid, client->memory_fd, -1 });
+		module, &(struct file_sources){ client->procfs_pid, root, client->memory_fd, -1 });
 	call_counts_add_module(client, module->identity, binary);
 	address_space_add(&client->space, module, binary);
 	if (module->header.flags & WIRE_MODULE_PROGRAM)

@@ -12,8 +12,11 @@
 enum { MAX_COPY = 32 * 1024, FOREIGN_STACK_COPY = 8 * 1024 };
 
 #define REFUSED                                                                                  \
-	"the system refuses to show them: the process is not dumpable or has changed its user, " \
-	"or Yama or another security module forbids it"
+	"the system refuses to show them: the process is not dumpable, has changed its user or " \
+	"holds capabilities, or a security module forbids it"
+#define FORBIDDEN                                                                                  \
+	"Yama (kernel.yama.ptrace_scope) shows them only to a tracer that the process has named, " \
+	"and it has not named this collector"
 
 /* Takes over the reference to the stack. */
 static void put_first(struct observation *seen, struct sleep sleep)
@@ -29,7 +32,7 @@ static void put_first(struct observation *seen, struct sleep sleep)
 
 static enum sighting sight_without_stack(struct thread *thread, int state)
 {
-	observer_give_up(thread->client, REFUSED);
+	observer_give_up(thread->client, access_may_read(thread->client) ? REFUSED : FORBIDDEN);
 	put_first(&thread->seen,
 		  (struct sleep){ .state = state, .stack = stack_of_marker(MARKER_NO_STACK) });
 	return SIGHTING_ASLEEP;
@@ -43,7 +46,8 @@ static enum sighting sight_by_status(struct thread *thread)
 	if (status.state == 'R')
 		return SIGHTING_RUNNING;
 	/* Exec and exit hide a process for a moment, which is no refusal. */
-	if (!thread->client->is_blind && !thread->seen.was_refused) {
+	if (!thread->client->is_blind &&
+	    (!thread->seen.was_refused || thread->client->access.way == ACCESS_AWAITED)) {
 		thread->seen.was_refused = true;
 		return SIGHTING_RUNNING;
 	}
@@ -115,10 +119,24 @@ static struct stack *walk(struct thread *thread, const struct waiting_call *call
 	return stack;
 }
 
+static bool read_call(struct thread *thread, struct waiting_call *call)
+{
+	while (access_may_read(thread->client)) {
+		if (task_read_call(&thread->task, call))
+			return true;
+		if (errno != EPERM && errno != EACCES)
+			return false;
+		if (!access_find_other_way(thread->client))
+			break;
+	}
+	errno = EPERM;
+	return false;
+}
+
 enum sighting sleep_read(struct thread *thread, struct schedule *schedule)
 {
 	struct waiting_call call;
-	if (!task_read_call(&thread->task, &call))
+	if (!read_call(thread, &call))
 		return errno == ESRCH ? SIGHTING_GONE : sight_by_status(thread);
 	thread->seen.was_refused = false;
 	if (call.running)

@@ -54,7 +54,7 @@ static struct error write_file(const struct job *job)
 {
 	struct error outcome = { "" };
 	struct profile *profile = export_profile(job->recording);
-	fingerprints_record(profile);
+	fingerprints_record(profile, binaries_root_of);
 	if (job->path ? pprof_write_file(profile, job->path, &outcome)
 		      : encode(profile, job->file, &outcome))
 		outcome.message[0] = '\0';

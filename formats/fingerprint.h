@@ -39,8 +39,10 @@ struct fingerprints {
 };
 
 /* Reads the sources that the profile names, the busiest first and within bounds of size and time,
- * and adds their comments. A source that cannot be read is left out. */
-void fingerprints_record(struct profile *profile);
+ * and adds their comments. A source that cannot be read is left out. `root_of`, which may be NULL,
+ * says in which root (common/root.h) a module lies; its sources are sought there first. */
+void fingerprints_record(struct profile *profile,
+			 int (*root_of)(const char *path, const char *build_id));
 
 /* Comments that are damaged, or of a later version, are passed over. */
 struct fingerprints fingerprints_read(const struct profile *profile);

@@ -2,8 +2,10 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/key_set.h"
+#include "common/root.h"
 #include "formats/fingerprint.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 enum {
@@ -27,6 +29,7 @@ struct sampled_line {
 struct sampled_file {
 	const char *path;
 	uint32_t mapping; /* Of its busiest line. */
+	int root;	  /* Of that. */
 	ARRAY(int64_t) lines;
 };
 
@@ -81,12 +84,19 @@ static sampled_files group_by_file(const sampled_lines *lines)
 	return files;
 }
 
+static bool read_in(int root, const char *path, struct source_text *text)
+{
+	AUTO_CLOSE int handle = root == OWN_ROOT ? -1 : root_open(root, path, O_PATH | O_CLOEXEC);
+	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", handle);
+	return source_text_read(handle < 0 ? path : link, text);
+}
+
 /* A relative path starts at the project's root, which is mostly at or just above the binary. */
 static bool read_source(const struct profile *profile, const struct sampled_file *file,
 			struct source_text *text)
 {
 	if (file->path[0] == '/')
-		return source_text_read(file->path, text);
+		return read_in(file->root, file->path, text);
 	if (file->mapping == PROFILE_NO_MAPPING)
 		return false;
 	AUTO_FREE char *folder = xstrdup(profile->mappings.items[file->mapping].path);
@@ -94,7 +104,7 @@ static bool read_source(const struct profile *profile, const struct sampled_file
 	for (int level = 0; level < FOLDERS_TO_TRY && (slash = strrchr(folder, '/')); level++) {
 		*slash = '\0';
 		AUTO_FREE char *path = xasprintf("%s/%s", folder, file->path);
-		if (source_text_read(path, text))
+		if (read_in(file->root, path, text))
 			return true;
 	}
 	return false;
@@ -103,9 +113,12 @@ static bool read_source(const struct profile *profile, const struct sampled_file
 static enum source_age age_of(const struct profile *profile, const struct sampled_file *file,
 			      const struct source_text *text)
 {
+	if (file->mapping == PROFILE_NO_MAPPING)
+		return SOURCE_AGE_AS_BUILT;
+	AUTO_CLOSE int handle = root_open(file->root, profile->mappings.items[file->mapping].path,
+					  O_PATH | O_CLOEXEC);
 	struct stat binary;
-	if (file->mapping == PROFILE_NO_MAPPING ||
-	    stat(profile->mappings.items[file->mapping].path, &binary) < 0)
+	if (fstat(handle, &binary) < 0)
 		return SOURCE_AGE_AS_BUILT;
 	int64_t written = timespec_ns(text->status.st_mtim);
 	if (written <= timespec_ns(binary.st_mtim))
@@ -114,12 +127,17 @@ static enum source_age age_of(const struct profile *profile, const struct sample
 	return was_running ? SOURCE_AGE_EDITED : SOURCE_AGE_NEWER;
 }
 
-void fingerprints_record(struct profile *profile)
+void fingerprints_record(struct profile *profile,
+			 int (*root_of)(const char *path, const char *build_id))
 {
 	sampled_lines lines = find_busiest_lines(profile);
 	sampled_files files = group_by_file(&lines);
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + MOST_MILLISECONDS * MILLISECOND_NS;
 	ARRAY_FOREACH(file, files) {
+		const struct mapping *module = root_of && file->mapping != PROFILE_NO_MAPPING
+						       ? &profile->mappings.items[file->mapping]
+						       : NULL;
+		file->root = module ? root_of(module->path, module->build_id) : OWN_ROOT;
 		AUTO(source_text_free) struct source_text text = { 0 };
 		bool has_time = file - files.items < FILES_AT_ANY_SPEED ||
 				clock_ns(CLOCK_MONOTONIC) < deadline;

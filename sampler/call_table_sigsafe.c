@@ -162,7 +162,7 @@ void calls_share(int socket)
 		counting.began = call_clock();
 		publish_all();
 		struct wire_header record = { .size = sizeof record, .type = WIRE_CALL_TABLE };
-		link_send_file(socket, &record, (int)file);
+		link_send_memory(socket, &record, (int)file);
 	}
 	kernel_call(close, file);
 }

@@ -1,5 +1,6 @@
 #include "sampler/connect.h"
 
+#include "common/clock.h"
 #include "common/numbers.h"
 #include "sampler/calls.h"
 #include "sampler/card.h"
@@ -8,20 +9,32 @@
 #include "sampler/process.h"
 #include "sampler/settings.h"
 #include "sampler/socket_transport.h"
+#include "sampler/tracer.h"
+#include "sampler/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 /* Only a backlog touches more than the ring's first pages, but mlockall counts them all. */
 enum { RING_CAPACITY = 1 << 20, FAST_RING_CAPACITY = 4 << 20 };
 #define FAST_PERIOD_NS (2 * MILLISECOND_NS)
+/* How long a program's start waits for a collector to say who it is: one that may have to be named
+ * under Yama, and be started by systemd first; and one that may be another user's. */
+#define TRACER_PATIENCE_NS SECOND_NS
+#define STRANGER_PATIENCE_NS (100 * MILLISECOND_NS)
+
+struct peer {
+	struct ucred ids;
+	enum trust trust;
+};
 
 static struct link_target target;
 static bool memfd_refused;
+static bool is_guarded; /* Of the link that is being made. */
 
 volatile struct card card = { .magic = CARD_MAGIC };
 
@@ -54,7 +67,7 @@ bool connect_aims_at_service(void)
 	return target.address.sun_path[0] != '\0';
 }
 
-static enum link_outcome dial(int *out, int *peer_pid)
+static enum link_outcome dial(int *out, struct peer *found)
 {
 	long fd = kernel_call(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0)
@@ -64,11 +77,12 @@ static enum link_outcome dial(int *out, int *peer_pid)
 	long result = kernel_call(connect, fd, &target.address, target.address_size);
 	if (result == 0)
 		result = kernel_call(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-	/* Stacks hold secrets, so they go to nobody who could not read them anyway. */
-	bool is_trusted = peer.uid == 0 || peer.uid == kernel_call(geteuid);
-	if (result == 0 && is_trusted && (!target.listener || target.listener == peer.pid)) {
+	enum trust trust = result == 0 ? trust_in(peer.uid) : TRUST_NONE;
+	bool is_trusted =
+		trust == TRUST_FULL || (trust == TRUST_UNKNOWN && !connect_keeps_socket());
+	if (is_trusted && (!target.listener || target.listener == peer.pid)) {
 		*out = (int)fd;
-		*peer_pid = peer.pid;
+		*found = (struct peer){ peer, trust };
 		return LINK_OPEN;
 	}
 	kernel_call(close, fd);
@@ -81,8 +95,14 @@ static enum link_outcome dial(int *out, int *peer_pid)
 
 int link_dial(void)
 {
-	int fd, peer;
-	return dial(&fd, &peer) == LINK_OPEN ? fd : -1;
+	int fd;
+	struct peer peer;
+	if (dial(&fd, &peer) != LINK_OPEN)
+		return -1;
+	if (peer.trust == TRUST_FULL)
+		return fd;
+	kernel_call(close, fd);
+	return -1;
 }
 
 bool link_send_file(int socket, const struct wire_header *record, int file)
@@ -99,6 +119,18 @@ bool link_send_file(int socket, const struct wire_header *record, int file)
 				  .msg_control = &rights,
 				  .msg_controllen = file < 0 ? 0 : sizeof rights };
 	return kernel_call(sendmsg, socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
+bool link_send_memory(int socket, const struct wire_header *record, int memfd)
+{
+	if (!is_guarded)
+		return link_send_file(socket, record, memfd);
+	long handle = trust_make_handle(memfd);
+	if (handle < 0)
+		return false;
+	bool is_sent = link_send_file(socket, record, (int)handle);
+	kernel_call(close, handle);
+	return is_sent;
 }
 
 /* Sealed, so that the collector's mapping cannot be cut from under it. */
@@ -118,7 +150,7 @@ static long create_memfd(size_t size)
 	return fd;
 }
 
-static bool greet(int socket, const struct link *link, int memfd, bool resumed)
+static bool greet(int socket, const struct link *link, int memfd, unsigned flags)
 {
 	static _Alignas(struct wire_hello) char
 		bytes[sizeof(struct wire_hello) + sizeof settings.strings + WIRE_ALIGNMENT];
@@ -126,7 +158,7 @@ static bool greet(int socket, const struct link *link, int memfd, bool resumed)
 	*hello = (struct wire_hello){
 		.header = { .size = align_up(sizeof *hello + settings.strings_size, WIRE_ALIGNMENT),
 			    .type = WIRE_HELLO,
-			    .flags = hello_flags() | (resumed ? WIRE_HELLO_RESUMED : 0) },
+			    .flags = hello_flags() | flags },
 		.magic = WIRE_MAGIC,
 		.version = WIRE_VERSION,
 		.engine = engine.kind,
@@ -137,11 +169,17 @@ static bool greet(int socket, const struct link *link, int memfd, bool resumed)
 		.rule_table_size = RULE_TABLE_SIZE,
 	};
 	memcpy(hello->strings, settings.strings, settings.strings_size);
-	return link_send_file(socket, &hello->header, memfd);
+	if (!is_guarded)
+		return link_send_file(socket, &hello->header, memfd);
+	const struct wire_header guard = { .size = sizeof guard, .type = WIRE_GUARDED_HELLO };
+	return ring_put(&link->ring, WIRE_HELLO, hello->header.flags, &hello->magic,
+			hello->header.size - sizeof hello->header) &&
+	       link_send_memory(socket, &guard, memfd);
 }
 
-static enum link_outcome share_ring(struct link *link, int socket, bool resumed)
+static enum link_outcome share_ring(struct link *link, int socket, unsigned flags)
 {
+	bool resumed = flags & WIRE_HELLO_RESUMED;
 	size_t size = link_mapping_size(link);
 	long memfd = -1;
 	if (!connect_keeps_socket() && (memfd = create_memfd(size)) < 0) {
@@ -149,17 +187,20 @@ static enum link_outcome share_ring(struct link *link, int socket, bool resumed)
 			return LINK_BUSY;
 		if (settings.transport == TRANSPORT_RING)
 			return LINK_NO_MEMORY;
+		if (is_guarded)
+			return LINK_STRANGER;
 		memfd_refused = true;
 		if (resumed) /* This socket is not in the program's table. */
 			return LINK_BUSY;
 	}
 	char *memory =
 		kernel_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
+	link->ring.control = (void *)memory;
 	if (memory && resumed)
-		((struct ring_control *)memory)->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+		link->ring.control->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (memory)
 		calls_share(socket);
-	bool greeted = memory && greet(socket, link, (int)memfd, resumed);
+	bool greeted = memory && greet(socket, link, (int)memfd, flags);
 	if (memfd >= 0)
 		kernel_call(close, memfd);
 	if (!greeted) {
@@ -167,8 +208,46 @@ static enum link_outcome share_ring(struct link *link, int socket, bool resumed)
 			kernel_call(munmap, memory, size);
 		return memory ? LINK_BUSY : LINK_NO_MEMORY;
 	}
-	link->ring.control = (void *)memory;
 	link->rules.memory = memory + ring_mapping_size(link->ring.capacity);
+	return LINK_OPEN;
+}
+
+/* A collector hangs up once it has read all that we have said. */
+static enum link_outcome await_reader(struct link *link, int socket, int64_t patience_ns)
+{
+	struct pollfd hangup = { .fd = socket };
+	struct timespec patience = timespec_from_ns(patience_ns);
+	bool has_hung_up = kernel_call(shutdown, socket, SHUT_WR) == 0 &&
+			   kernel_call(ppoll, &hangup, 1, &patience, NULL, 0) > 0;
+	if (tracer_is_wanted(link->ring.control))
+		tracer_answer(link->ring.control, link->peer);
+	if (!has_hung_up || !is_guarded || link->ring.control->reader_pid)
+		return LINK_OPEN;
+	kernel_call(munmap, link->ring.control, link_mapping_size(link));
+	return LINK_TURNED_AWAY;
+}
+
+static enum link_outcome introduce(struct link *link, int socket, struct peer peer, bool resumed)
+{
+	is_guarded = peer.trust == TRUST_UNKNOWN;
+	bool wants_tracer = process.sampling && settings.wall;
+	/* Before the greeting, at which the collector opens our memory. */
+	bool has_tracer =
+		wants_tracer && !is_guarded && tracer_name((int)target.tracer, link->peer);
+	enum link_outcome outcome = share_ring(link, socket,
+					       (resumed ? WIRE_HELLO_RESUMED : 0) |
+						       (has_tracer ? 0 : WIRE_HELLO_NO_TRACER));
+	if (outcome == LINK_OPEN && process.sampling)
+		modules_announce(link, is_guarded ? -1 : socket);
+	if (outcome != LINK_OPEN || resumed || link->epoch > 1 || connect_keeps_socket())
+		return outcome;
+	if (is_guarded)
+		return await_reader(link, socket, STRANGER_PATIENCE_NS);
+	/* A program that goes to sleep at once has no tick at which to answer. Root's service reads
+	 * other users' stacks unnamed. */
+	if (wants_tracer && !has_tracer && link->peer && peer.ids.uid == kernel_call(geteuid) &&
+	    tracer_is_needed())
+		return await_reader(link, socket, TRACER_PATIENCE_NS);
 	return LINK_OPEN;
 }
 
@@ -179,19 +258,16 @@ enum link_outcome connect_link(struct link *link, uint32_t epoch, bool resumed, 
 				      ? FAST_RING_CAPACITY
 				      : RING_CAPACITY;
 	int socket;
-	enum link_outcome outcome = dial(&socket, &link->peer);
+	struct peer peer;
+	enum link_outcome outcome = dial(&socket, &peer);
 	if (outcome != LINK_OPEN)
 		return outcome;
 
-	/* Before the greeting, at which the collector opens our memory. */
-	if (process.sampling && settings.wall && link->peer && link->peer != known_peer)
-		kernel_call(prctl, PR_SET_PTRACER,
-			    target.tracer ? target.tracer : (uint32_t)link->peer);
+	link->peer = peer.ids.pid;
 	/* Pid 0 is a peer in another namespace, which cannot be told from its successor. */
-	outcome = link->peer == known_peer && known_peer != 0 ? LINK_BUSY
-							      : share_ring(link, socket, resumed);
-	if (outcome == LINK_OPEN && process.sampling)
-		modules_announce(link, socket);
+	outcome = link->peer == known_peer && known_peer != 0
+			  ? LINK_BUSY
+			  : introduce(link, socket, peer, resumed);
 	if (outcome == LINK_OPEN && connect_keeps_socket())
 		socket_transport_adopt(link, socket);
 	else

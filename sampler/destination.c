@@ -62,6 +62,9 @@ static bool connect_or_keep_trying(const char *collector, struct error *err)
 		return error_set(err, "the system forbids connecting to %s", collector);
 	case LINK_STRANGER:
 		return error_set(err, "%s belongs to another user", collector);
+	case LINK_TURNED_AWAY:
+		return error_set(err, "%s belongs to another user, or has refused this process",
+				 collector);
 	case LINK_NO_MEMORY:
 		return error_set(
 			err,

@@ -69,10 +69,19 @@ static bool start_timer(struct thread *thread)
 	return kernel_call(timer_settime, timer, 0, &times, NULL) == 0;
 }
 
+/* Services are commonly killed for perf_event_open. */
+static bool may_try_perf(void)
+{
+	if (settings.engine == WIRE_ENGINE_PERF)
+		return true;
+	sandbox_look_for_unseen_filter();
+	return !sandbox_has_unseen_filter();
+}
+
 static bool works(enum wire_engine kind)
 {
 	if (kind == WIRE_ENGINE_PERF)
-		return perf_event_works();
+		return may_try_perf() && perf_event_works();
 	if (kind == WIRE_ENGINE_ITIMER)
 		return itimer_works();
 	long timer = create_timer(kernel_tid());
@@ -81,6 +90,10 @@ static bool works(enum wire_engine kind)
 
 static const char *explain_choice(enum wire_engine wanted)
 {
+	if (wanted == WIRE_ENGINE_PERF && !may_try_perf())
+		return "its seccomp filter might kill it for perf_event_open, so it was sampled no "
+		       "faster than the kernel's tick; if that call is allowed, set "
+		       "SLEEPY_ENGINE=perf";
 	if (engine.kind != wanted && wanted == WIRE_ENGINE_PERF)
 		return "the system refuses perf_event_open, so another engine ran, no faster than "
 		       "the kernel's tick";
@@ -127,7 +140,8 @@ static bool start_perf(struct thread *thread)
 	int64_t spread = engine.period_ns / 8;
 	thread->perf_period_ns =
 		engine.period_ns - spread / 2 + (int64_t)random_below(spread, thread);
-	thread->perf_page = perf_event_start(thread->tid, thread->perf_period_ns);
+	if (may_try_perf())
+		thread->perf_page = perf_event_start(thread->tid, thread->perf_period_ns);
 	return thread->perf_page;
 }
 
@@ -185,7 +199,8 @@ static void take_pace(uint32_t pace)
 			    : pace == PACE_OFF ? OFF_PERIOD_NS
 					       : MAX(pace, SECOND_NS / WIRE_MAX_HZ);
 	bool needs_perf = period_ns < MIN(engine.kernel_tick_ns, settings.period_ns) &&
-			  chosen_kind == WIRE_ENGINE_TIMER && settings.engine == WIRE_ENGINE_NONE;
+			  chosen_kind == WIRE_ENGINE_TIMER && settings.engine == WIRE_ENGINE_NONE &&
+			  may_try_perf();
 	set_rate(needs_perf ? WIRE_ENGINE_PERF : chosen_kind, MIN(period_ns, SECOND_NS));
 }
 

@@ -1,5 +1,5 @@
 /* sampler/link.h: the connection to the collector. Any thread may use it, in signal context too,
- * except where said. Nothing but link_await_outcome() ever waits. */
+ * except where said. Nothing waits but link_await_outcome() and an image's first link_open(). */
 #pragma once
 #include "common/ring.h"
 #include "unwind/rule_table.h"
@@ -22,7 +22,7 @@ struct link_target {
 	struct sockaddr_un address;
 	socklen_t address_size;
 	uint64_t token;
-	uint32_t tracer; /* Who may read our stacks under Yama; 0 for whoever listens. */
+	uint32_t tracer; /* Who may read our stacks under Yama; 0 if that is not known. */
 	int listener;	 /* The process that must have created the socket; 0 for any. */
 };
 
@@ -31,6 +31,7 @@ enum link_outcome {
 	LINK_ABSENT,
 	LINK_BUSY,
 	LINK_STRANGER,
+	LINK_TURNED_AWAY, /* By a peer whose user is unknown. */
 	LINK_FORBIDDEN,
 	LINK_NO_MEMORY
 };
@@ -63,6 +64,8 @@ void link_warn(const char *text); /* Becomes a comment in the profile. */
  * program, so it is only for moments when the loader has just done the same. */
 int link_dial(void);
 bool link_send_file(int socket, const struct wire_header *record, int file);
+/* The same for a memfd that goes with a hello. */
+bool link_send_memory(int socket, const struct wire_header *record, int memfd);
 
 /* Waits until the profile is written, or the collector is silent or too slow. */
 enum wire_notice_kind link_await_outcome(struct link *link);

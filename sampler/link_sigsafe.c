@@ -6,6 +6,7 @@
 #include "sampler/connect.h"
 #include "sampler/kernel.h"
 #include "sampler/socket_transport.h"
+#include "sampler/tracer.h"
 #include "sampler/try_lock.h"
 
 #include <errno.h>
@@ -86,6 +87,7 @@ void link_after_fork(void)
 {
 	struct link *inherited = atomic_exchange(&current, NULL);
 	card.ring = 0;
+	tracer_leave_to_program(false);
 	if (inherited)
 		socket_transport_close(inherited);
 	for (size_t i = 0; i < COUNT_OF(links); i++) {
@@ -122,6 +124,8 @@ ON_TICK_PATH struct link *link_maintain(struct link_watch *watch, int64_t weight
 {
 	struct link *link = link_current();
 	if (link && !link->broken) {
+		if (tracer_is_wanted(link->ring.control))
+			tracer_answer(link->ring.control, link->peer);
 		uint32_t heartbeat =
 			atomic_load_explicit(&link->ring.control->heartbeat, memory_order_relaxed);
 		if (heartbeat != watch->heartbeat)

@@ -18,7 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 struct process process;
@@ -32,16 +31,17 @@ static void learn_sandbox(void)
 		if (end != at)
 			sandbox_forbid(number);
 	}
-	if (kernel_call(prctl, PR_GET_SECCOMP) != 0)
-		sandbox_note_unseen_filter();
+	sandbox_look_for_unseen_filter();
 }
 
 static bool prepare_sampling(struct error *err)
 {
 	if (!engine_choose())
-		return error_set(
-			err,
-			"the system refuses timer_create, setitimer and perf_event_open alike");
+		return error_set(err, "the system refuses timer_create and setitimer, and %s",
+				 sandbox_has_unseen_filter() && settings.engine != WIRE_ENGINE_PERF
+					 ? "its seccomp filter might kill for perf_event_open; if "
+					   "that call is allowed, set SLEEPY_ENGINE=perf"
+					 : "perf_event_open too");
 	struct thread *thread = thread_allocate();
 	if (!thread || !threads_set_up())
 		return error_set(err, "there is no memory for the sampler");

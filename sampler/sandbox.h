@@ -14,7 +14,8 @@ enum { SYSTEM_CALL_LIMIT = 512 };
 bool sandbox_tolerates(long number, const long arguments[6]);
 
 void sandbox_forbid(long number);
-void sandbox_note_unseen_filter(void);
+/* One from before the exec, or one that was installed behind libc's back, as by Go's runtime. */
+void sandbox_look_for_unseen_filter(void);
 bool sandbox_has_unseen_filter(void);
 
 /* Call it just before the kernel gets the filter; `program` is in the program's memory, and NULL

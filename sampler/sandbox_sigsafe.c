@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 enum { MAX_FILTERS = 64, MAX_INSTRUCTIONS = 4 * BPF_MAXINSNS };
 
@@ -148,9 +149,10 @@ void sandbox_forbid(long number)
 		forbidden[number] = true;
 }
 
-void sandbox_note_unseen_filter(void)
+void sandbox_look_for_unseen_filter(void)
 {
-	unseen_filter = true;
+	if (!unseen_filter && !filter_count)
+		unseen_filter = kernel_call(prctl, PR_GET_SECCOMP) != 0;
 }
 
 bool sandbox_has_unseen_filter(void)

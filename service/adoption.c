@@ -3,9 +3,11 @@
 #include "common/cleanup.h"
 #include "common/ring.h"
 #include "common/sealed_memory.h"
+#include "daemon/broker.h"
 #include "daemon/collector.h"
 #include "daemon/faults.h"
 #include "daemon/procfs.h"
+#include "daemon/served_user.h"
 #include "service/card_reader.h"
 #include "unwind/rule_table.h"
 
@@ -55,7 +57,11 @@ static int make_ring(int memory, const struct card *card)
 
 void adopt(int pid, uint64_t card_address)
 {
+	bool is_brokered = broker_take(pid);
 	AUTO_CLOSE int memory = procfs_open(pid, "mem");
+	uint32_t own_pid = procfs_own_tid(pid, pid);
+	if (is_brokered)
+		broker_release(pid);
 	struct card card;
 	if (collector_has(pid) || !card_read_unserved(memory, card_address, &card) ||
 	    descriptors_are_short(memory, SPARE_FOR_FILES))
@@ -64,17 +70,18 @@ void adopt(int pid, uint64_t card_address)
 	AUTO_FREE struct wire_hello *hello = xcalloc(1, sizeof *hello + strings_size);
 	*hello = (struct wire_hello){
 		.header = { .type = WIRE_HELLO,
-			    .flags = (card.hello_flags & WIRE_HELLO_WALL) | WIRE_HELLO_RESUMED },
+			    .flags = (card.hello_flags & WIRE_HELLO_WALL) | WIRE_HELLO_RESUMED |
+				     (is_brokered ? WIRE_HELLO_NO_TRACER : 0) },
 		.magic = WIRE_MAGIC,
 		.version = WIRE_VERSION,
 		.engine = card.engine,
-		.pid = procfs_own_tid(pid, pid),
+		.pid = own_pid,
 		.period_ns = card.period_ns,
 		.ring_capacity = RING_CAPACITY,
 		.rule_table_size = RULE_TABLE_SIZE,
 	};
 	AUTO_CLOSE int ring = make_ring(memory, &card);
-	struct greeting greeting = { .pid = pid, .uid = geteuid(), .call_table_fd = -1 };
+	struct greeting greeting = { .pid = pid, .uid = served_user(), .call_table_fd = -1 };
 	struct error err;
 	if (ring >= 0 && pread(memory, hello->strings, strings_size, (off_t)card.strings) > 0 &&
 	    !(greeting_parse(hello, sizeof *hello + strings_size, &greeting, &err) &&

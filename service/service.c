@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/paths.h"
 #include "common/resource_limit.h"
 #include "daemon/log.h"
 #include "daemon/memory_file.h"
@@ -23,6 +24,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 /* A disk may hang for good. systemd would kill the service ten seconds later, without a word. */
@@ -158,6 +160,7 @@ static bool start(struct error *err)
 	if (!systemd_open(&listener, err) || !loop_open(err))
 		return false;
 	loop_on_hangup(reload);
+	prctl(PR_SET_NAME, SERVICE_PROCESS_NAME);
 	is_activated = listener >= 0;
 	if (!load(&config, err) || (!is_activated && !listener_open(config.socket, &listener, err)))
 		return false;
@@ -193,6 +196,9 @@ static bool stop(struct error *err)
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + MAX_STOP_NS;
 	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
 	int64_t failures_before = tally_counter(COUNTER_WORKER_FAILURES);
+	if (is_activated) /* The socket stays, and its next clients must not take us for their
+			     collector. */
+		prctl(PR_SET_NAME, "sleepyd-ending");
 	listener_remove(config.socket);
 	door_close();
 	orphans_stop();

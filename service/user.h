@@ -20,5 +20,9 @@ MUST_CHECK bool user_become(struct user user, struct error *err);
 MUST_CHECK bool user_become_with_groups(struct user user, const gid_t *groups, size_t count,
 					struct error *err);
 
-/* Root keeps, of its capabilities, those for looking at other processes and their files. */
-MUST_CHECK bool user_keep_only_reading(struct error *err);
+/* Root becomes a user who owns nothing. */
+MUST_CHECK bool user_leave_root(struct error *err);
+
+bool user_may_trace_all(void);
+/* Root keeps the capability for looking into other processes, and this user's rights to files. */
+MUST_CHECK bool user_keep_only_reading(struct user user, struct error *err);

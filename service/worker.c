@@ -1,6 +1,7 @@
 #include "service/worker.h"
 
 #include "common/clock.h"
+#include "daemon/broker.h"
 #include "daemon/faults.h"
 #include "daemon/intake.h"
 #include "daemon/log.h"
@@ -60,7 +61,7 @@ static void send_log_line(const char *line)
 static void serve(bool ends_when_idle)
 {
 	int64_t busy_ns = clock_ns(CLOCK_MONOTONIC);
-	while (!is_stopping && !loop_was_asked_to_stop()) {
+	while (!is_stopping && !loop_was_asked_to_stop() && !broker_has_died()) {
 		int64_t now_ns = clock_ns(CLOCK_MONOTONIC), due_ns = books_attend(now_ns);
 		if (!books_are_empty()) {
 			busy_ns = now_ns;
@@ -102,5 +103,6 @@ bool worker_run(struct error *err)
 	while (mailbox_backlog(&front))
 		collector_turn(INT64_MAX);
 	collector_close();
+	broker_close();
 	return true;
 }

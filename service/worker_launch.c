@@ -3,8 +3,9 @@
 #include "common/cleanup.h"
 #include "common/numbers.h"
 #include "daemon/memory_file.h"
-#include "daemon/namer.h"
 #include "daemon/passing.h"
+#include "daemon/served_user.h"
+#include "service/broker_process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -125,14 +126,6 @@ bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid, 
 	return true;
 }
 
-/* Where there is no such user, as in a small user namespace, there is no real root either. */
-static bool confine_symboliser(void)
-{
-	struct error err;
-	return user_become(user_without_rights(), &err) ||
-	       (geteuid() == 0 && (errno == EINVAL || errno == EPERM));
-}
-
 bool worker_read_commission(struct commission *out, struct error *err)
 {
 	struct first_message message;
@@ -155,10 +148,11 @@ bool worker_take_up_rights(const struct commission *commission, struct error *er
 	if (chdir("/") != 0)
 		return error_from_errno(err, errno, "cannot enter /");
 	const struct rights *rights = &commission->rights;
-	if (rights->user.uid == 0) {
-		namer_set_confinement(confine_symboliser);
-		return user_keep_only_reading(err);
-	}
+	served_user_set(rights->user.uid);
+	if (geteuid() == 0 && !broker_start(rights->user, err))
+		return false;
+	if (rights->user.uid == 0)
+		return user_leave_root(err);
 	if (rights->user.uid != geteuid() && commission->max_memory)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ commission->max_memory, commission->max_memory });

@@ -4,6 +4,7 @@
 #include "sampler/environment.h"
 #include "sampler/process.h"
 #include "sampler/sandbox.h"
+#include "sampler/tracer.h"
 #include "sampler/wrap/wrap.h"
 
 #include <linux/seccomp.h>
@@ -86,6 +87,12 @@ static bool try_seccomp(long number, const long arguments[6], long *result)
 	return true;
 }
 
+static void note_tracer(long number, const long arguments[6])
+{
+	if (number == SYS_prctl && (int)arguments[0] == PR_SET_PTRACER && in_own_process())
+		tracer_leave_to_program(arguments[1] != 0);
+}
+
 EXPORT int prctl(int option, ...)
 {
 	long arguments[6] = { option }, result;
@@ -94,6 +101,7 @@ EXPORT int prctl(int option, ...)
 	for (int i = 1; i < 5; i++)
 		arguments[i] = va_arg(rest, long);
 	va_end(rest);
+	note_tracer(SYS_prctl, arguments);
 	if (try_seccomp(SYS_prctl, arguments, &result))
 		return (int)result;
 	return REAL(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
@@ -130,6 +138,7 @@ long wrap_system_call(long number, const long arguments[6])
 	case SYS_clone:
 		return follow_fork(pass_on(number, arguments));
 	default:
+		note_tracer(number, arguments);
 		if (try_seccomp(number, arguments, &result))
 			return result;
 	}

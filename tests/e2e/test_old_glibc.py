@@ -34,4 +34,5 @@ class OldGlibc(ProductTest):
 
     def test_it_asks_for_no_newer_glibc_than_it_needs(self):
         needs = subprocess.check_output(["readelf", "-V", BUILD / "libsleepy.so"], text=True)
+        needs = needs.partition("Version needs section")[2]
         self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))), 34)

@@ -1,9 +1,10 @@
 """Where the system forbids a part, the rest works, and the profile says what is missing."""
 from pathlib import Path
 
-from harness import ProductTest, eventually, finish, printed, require_perf
+from harness import ProductTest, eventually, finish, printed
 
 NAMESPACES = ["unshare", "--user", "--map-root-user", "--mount"]
+SERVICE_FILTER = "kill,perf_event_open,sched_setaffinity,ptrace,process_vm_readv"
 
 
 class Restrictions(ProductTest):
@@ -27,19 +28,36 @@ class Restrictions(ProductTest):
         return self.scratch.profile(["./steps", "work", "rest"], env, launcher=["./refuse", calls])
 
     def test_engines_stand_in_for_each_other(self):
-        for calls, hz, engine in (
-            ("perf_event_open", 5000, "timer"),
-            ("timer_create", 100, "itimer"),
-            ("timer_create,setitimer", 100, "perf"),
+        for calls, wanted, hz, engine in (
+            ("perf_event_open", "perf", 5000, "timer"),
+            ("timer_create", "timer", 100, "itimer"),
+            ("setitimer", "itimer", 100, "timer"),
         ):
             with self.subTest(calls=calls):
-                if engine == "perf":
-                    require_perf()
-                done = self.refusing(calls, SLEEPY_HZ=hz)
+                done = self.refusing(calls, SLEEPY_ENGINE=wanted, SLEEPY_HZ=hz)
                 self.assert_complete(done)
                 self.assertIn(f"engine={engine}", done.profile.comments)
                 self.assertNotIn("hz=5000", done.profile.comments)
-                self.assertIn(f"refuses {calls.split(',')[0]}", done.profile.warnings)
+                self.assertIn(f"refuses {calls}", done.profile.warnings)
+
+    def test_under_an_unseen_filter_perf_is_tried_only_by_name(self):
+        done = self.refusing(SERVICE_FILTER, SLEEPY_HZ=1000)
+        self.assert_complete(done)
+        self.assertIn("engine=timer", done.profile.comments)
+        self.assertIn("set SLEEPY_ENGINE=perf", done.profile.warnings)
+        done = self.refusing("timer_create,setitimer", SLEEPY_ENGINE="perf")
+        self.assertIn("engine=perf", done.profile.comments)
+
+    def test_a_services_rate_does_not_kill_a_filtered_program(self):
+        (self.scratch.dir / "fast.conf").write_text("[service *]\nhz = 5000\n")
+        with self.scratch.service("--config", "fast.conf") as service:
+            settings = [f"{key}={value}" for key, value in service.env.items()]
+            self.scratch.run(["./refuse", SERVICE_FILTER, "env", *settings, "./steps", "work"])
+            service.terminate()
+            finish(service)
+        (profile,) = self.scratch.stored("steps")
+        self.assertAlmostEqual(profile.cpu("work", "main"), 0.4, delta=0.06)
+        self.assertNotIn("engine=perf", profile.comments)
 
     def test_an_old_kernel_or_a_strict_container(self):
         self.assert_complete(

@@ -14,6 +14,9 @@ from profiles import Profile  # noqa: E402
 __all__ = ["ROOT", "Profile", "ServiceTest", "eventually", "finish", "needs_root", "require_perf"]
 
 HERE = Path(__file__).resolve().parent
+SUPERUSER = dict(user=0, group=0)
+ALICE = dict(user=60001, group=60001, extra_groups=[60003])
+BOB = dict(user=60002, group=60002, extra_groups=[])
 needs_root = unittest.skipUnless(os.geteuid() == 0, "it takes root to be several users")
 
 
@@ -30,6 +33,13 @@ def children_of(pid):
             if int(entry.read_text().rpartition(")")[2].split()[1]) == pid:
                 found.append(int(entry.parent.name))
     return found
+
+
+def broker_of(worker):
+    for pid in children_of(worker):
+        with suppress(OSError):
+            if Path(f"/proc/{pid}/comm").read_text() == "sleepyd-broker\n":
+                return pid
 
 
 class ServiceTest(ProductTest):

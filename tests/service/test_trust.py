@@ -7,11 +7,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from serving import Profile, ServiceTest, children_of, eventually, needs_root, require_no_yama
+from serving import (ALICE, BOB, Profile, ServiceTest, broker_of, children_of, eventually,
+                     needs_root, require_no_yama)
+from serving import SUPERUSER as ROOT
 
-ROOT = dict(user=0, group=0)
-ALICE = dict(user=60001, group=60001, extra_groups=[60003])
-BOB = dict(user=60002, group=60002, extra_groups=[])
+SPARE = "2147483646"
+SYS_PTRACE, DAC_READ_SEARCH = 1 << 19, 1 << 2
 
 # A client that claims a module which it never loaded, and a sample in it.
 CLAIM = """
@@ -103,7 +104,7 @@ class Trust(ServiceTest):
                 self.assertEqual(self.can_read(path, user), user is owner)
         self.assertIn("rest", self.scratch.run(["sleepy", "report", self.store], **ALICE).out)
 
-    def test_workers_have_their_clients_rights_and_symbolisers_are_never_root(self):
+    def test_workers_have_their_clients_rights_and_none_is_root(self):
         with self.service("--window", "0.2", **ROOT) as service:
             with self.spinner("a", **ALICE), self.spinner("r", **ROOT):
                 eventually(lambda: self.windows("@60001/a") and self.windows("r"), "windows")
@@ -112,10 +113,13 @@ class Trust(ServiceTest):
                 limits = Path(f"/proc/{workers['60001']}/limits").read_text()
                 self.assertRegex(limits, f"Max data size +{2 << 30} +{2 << 30}")
                 self.assertEqual(Path(f"/proc/{workers['60001']}/environ").read_bytes(), b"")
-                sys_admin, dac_override = 1 << 21, 1 << 1
-                self.assertFalse(credentials(workers["0"])[2] & (sys_admin | dac_override))
+                self.assertEqual(credentials(workers[SPARE]), ({SPARE}, [], 0))
+                self.assertEqual(credentials(broker_of(workers["60001"])),
+                                 ({"0", "60001"}, [], SYS_PTRACE))
+                self.assertEqual(credentials(broker_of(workers[SPARE]))[2],
+                                 SYS_PTRACE | DAC_READ_SEARCH)
                 # Its other children, which write a window, come and go.
-                eventually(lambda: ({"65534"}, [], 0) in rights_below(workers["0"]), "a symboliser")
+                eventually(lambda: ({SPARE}, [], 0) in rights_below(workers[SPARE]), "a symboliser")
                 self.assertEqual(list(self.services(**ALICE)), ["a"])
                 self.assertEqual(list(self.services(**BOB)), [])
                 self.assertEqual(list(self.services(**ROOT)), ["r", "a"])

@@ -56,7 +56,7 @@ void link_warn(const char *text)
 	ck_abort_msg("%s", text);
 }
 
-bool link_send_file(int socket, const struct wire_header *record, int file)
+bool link_send_memory(int socket, const struct wire_header *record, int file)
 {
 	(void)socket, (void)record;
 	collector_take_table(file);

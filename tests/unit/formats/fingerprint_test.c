@@ -40,7 +40,7 @@ static void add_sample(const char *file, int64_t line, int64_t count)
 
 static const struct file_print *record(void)
 {
-	fingerprints_record(profile);
+	fingerprints_record(profile, NULL);
 	prints = fingerprints_read(profile);
 	return fingerprints_find(&prints, path);
 }
