@@ -6,6 +6,10 @@
 #pragma once
 #include "analysis/metric.h"
 
+struct idle_id {
+	int64_t pid, tid;
+};
+
 struct idle_threads {
 	size_t count;
 	int64_t total;
@@ -13,9 +17,7 @@ struct idle_threads {
 	const char *name, *state;
 	bool are_alike; /* In name and state. */
 
-	struct idle_id {
-		int64_t pid, tid;
-	} * ids; /* Private. */
+	struct idle_id *ids; /* Private. */
 };
 
 /* Finds none unless the metric is wall time beside cpu time. Never finds all threads. */

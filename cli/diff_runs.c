@@ -111,8 +111,8 @@ static bool allow_for_length(const struct version_options *own, struct versions 
 		profile_add_comment(versions->merged[OLD].profile,
 				    "warning=it was recorded for %s and the new side for %s; "
 				    "--scale time allows for that",
-				    quantity_of((int64_t)old, "ns").text,
-				    quantity_of((int64_t) new, "ns").text);
+				    quantity_of(llround(old), "ns").text,
+				    quantity_of(llround(new), "ns").text);
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/resolve.h"
 
+#include "cli/resolve_bias.h"
 #include "cli/resolve_match.h"
 #include "cli/resolve_names.h"
 #include "common/cleanup.h"
@@ -7,7 +8,6 @@
 #include "common/text.h"
 #include "formats/address.h"
 #include "formats/copy.h"
-#include "symbolize/demangle.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,6 +19,7 @@ struct resolver {
 	struct profile *into;
 	struct matches matches;
 	uint32_t *functions;	    /* into's index for each of from's, plus 1. */
+	uint64_t *biases;	    /* For each location. */
 	bool *shares_address;	    /* For each location: it is one of a chain of inlined calls. */
 	ARRAY(uint32_t) frames;	    /* What each of from's locations became, back to back... */
 	ARRAY(uint32_t) frame_ends; /* ...and where each one's end. */
@@ -31,6 +32,7 @@ static void resolver_free(struct resolver *resolver)
 	profile_free(resolver->into);
 	matches_free(&resolver->matches);
 	free(resolver->functions);
+	free(resolver->biases);
 	free(resolver->shares_address);
 	free(resolver->has_its_exports);
 	free(resolver->frames.items);
@@ -116,11 +118,8 @@ static bool adds_source(const struct resolver *resolver, uint32_t index,
 	const struct location *location = &from->locations.items[index];
 	if (!count || !frames[0].line || resolver->shares_address[index])
 		return false;
-	const struct source_frame *real = &frames[count - 1];
-	AUTO_FREE char *name = without_suffixes(from->functions.items[location->function].name);
 	return *from->mappings.items[location->mapping].build_id ||
-	       strcmp(name, real->function) == 0 ||
-	       (real->linkage_name && strcmp(name, real->linkage_name) == 0);
+	       frame_has_name(&frames[count - 1], from->functions.items[location->function].name);
 }
 
 static bool symbolise(struct resolver *resolver, uint32_t index)
@@ -131,10 +130,11 @@ static bool symbolise(struct resolver *resolver, uint32_t index)
 	    *from->functions.items[location.function].file)
 		return false;
 	struct program_file *file = resolver->matches.of_mapping[location.mapping];
-	uint64_t elf_addr;
+	uint64_t elf_addr = location.address - resolver->biases[index];
 	if (!file ||
-	    !program_file_elf_addr(file, &from->mappings.items[location.mapping], location.address,
-				   &elf_addr) ||
+	    (!resolver->biases[index] &&
+	     !program_file_elf_addr(file, &from->mappings.items[location.mapping], location.address,
+				    &elf_addr)) ||
 	    !program_file_module(file))
 		return false;
 	if (resolver->has_its_exports && resolver->has_its_exports[location.mapping] &&
@@ -221,8 +221,10 @@ bool resolve_profile(struct profile **profile, const char *const *binaries, size
 	AUTO_FREE bool *wanted = mappings_with(from, true);
 	if (!matches_find(&resolver.matches, from, wanted, binaries, count, err))
 		return false;
-	if (resolver.matches.files.count)
+	if (resolver.matches.files.count) {
 		resolver.shares_address = find_shared_addresses(from);
+		resolver.biases = biases_find(from, &resolver.matches);
+	}
 	if (!count && is_sleepys_own(from))
 		resolver.has_its_exports = mappings_with(from, false);
 	resolver.functions = xcalloc(from->functions.count, sizeof *resolver.functions);

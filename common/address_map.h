@@ -4,13 +4,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct address_slot {
+	uint64_t address;
+	void *value; /* NULL if the slot is free. */
+};
+
 /* Starts zeroed. */
 struct address_map {
 	size_t count, slot_count;
-	struct address_slot {
-		uint64_t address;
-		void *value; /* NULL if the slot is free. */
-	} * slots;
+	struct address_slot *slots;
 };
 
 void *address_map_find(const struct address_map *map, uint64_t address); /* NULL if it has none. */

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdint.h>
 
-#define SIGNAL_BIT(signo) (UINT64_C(1) << ((signo)-1))
+#define SIGNAL_BIT(signo) (UINT64_C(1) << (-1 + (signo)))
 
 /* Those that do nothing to a process: `ignored`, and those ignored by default that it does not
  * catch. */

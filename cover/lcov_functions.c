@@ -40,38 +40,62 @@ char *lcov_function_signature(const char *name)
 	return shown;
 }
 
-unsigned *lcov_function_lines(const struct tally_file *file)
+struct start {
+	unsigned line;
+	bool was_called;
+	size_t index; /* Among the file's functions. */
+};
+
+typedef ARRAY(struct start) start_list;
+
+/* The line with an inlined function's name has no code. */
+static void start_at_listed_lines(const struct tally_file *file, unsigned *lines)
 {
-	struct start {
-		unsigned line, called_above; /* The second may be on the same line; 0 for none. */
-		size_t index;
-	};
-	size_t count = 0, index = 0;
-	unsigned *lines = xcalloc(HASH_COUNT(file->functions) + 1, sizeof *lines), called = 0;
-	AUTO_FREE struct start *starts = xcalloc(HASH_COUNT(file->functions) + 1, sizeof *starts);
+	const struct tally_line *listed = file->lines;
 	TALLY_FOREACH(function, file->functions) {
-		if (!strstr(function->name, LAMBDA)) {
-			called = function->hits ? function->line : called;
-			starts[count++] = (struct start){ function->line, called, index };
-		}
-		lines[index++] = function->line;
+		while (listed && listed->number < function->line && listed->hh.next)
+			listed = listed->hh.next;
+		*lines++ = listed ? listed->number : function->line;
 	}
+}
+
+/* From the bottom up, since the function above one that moves reaches further. */
+static void move_into_callers(const struct tally_file *file, start_list starts, unsigned *lines)
+{
 	ARRAY(unsigned) ran = { 0 };
 	TALLY_FOREACH(line, file->lines)
 		if (line->hits)
 			ARRAY_PUSH(ran, line->number);
-
-	/* From the bottom up, since the function above one that moves reaches further. */
-	for (unsigned next = UINT_MAX; count;) {
-		const struct start last = starts[count - 1];
+	size_t called = starts.count; /* The functions up to the last called one. */
+	for (unsigned next = UINT_MAX; starts.count;) {
+		unsigned line = starts.items[starts.count - 1].line;
+		while (called && (called > starts.count || !starts.items[called - 1].was_called))
+			called--;
 		while (ran.count && ran.items[ran.count - 1] >= next)
 			ran.count--;
-		bool moves = last.called_above && last.called_above != last.line && ran.count &&
-			     ran.items[ran.count - 1] >= last.line;
-		for (; count && starts[count - 1].line == last.line; count--)
-			lines[starts[count - 1].index] = moves ? last.called_above : last.line;
-		next = moves ? next : last.line;
+		bool has_line_that_ran = ran.count && ran.items[ran.count - 1] >= line;
+		unsigned written =
+			called && has_line_that_ran ? starts.items[called - 1].line : line;
+		for (; starts.count && starts.items[starts.count - 1].line == line; starts.count--)
+			lines[starts.items[starts.count - 1].index] = written;
+		next = written == line ? line : next;
 	}
 	free(ran.items);
+}
+
+unsigned *lcov_function_lines(const struct tally_file *file)
+{
+	unsigned *lines = xcalloc(HASH_COUNT(file->functions) + 1, sizeof *lines);
+	start_at_listed_lines(file, lines);
+	start_list starts = { 0 };
+	size_t index = 0;
+	TALLY_FOREACH(function, file->functions) {
+		if (!strstr(function->name, LAMBDA))
+			ARRAY_PUSH(starts,
+				   (struct start){ lines[index], function->hits > 0, index });
+		index++;
+	}
+	move_into_callers(file, starts, lines);
+	free(starts.items);
 	return lines;
 }

@@ -8,8 +8,9 @@
  * every lambda gets that. A name that has been through here stays as it is. */
 char *lcov_function_name(const char *name);
 
-/* The line to write for each function of a sorted file. It is the function's own, unless lcov would
- * refuse that: then it is that of the last called function above, whose alias it becomes. */
+/* The line to write for each function of a sorted file. It is the function's first listed one,
+ * unless lcov would refuse that: then it is that of the last called function above, whose alias it
+ * becomes. */
 unsigned *lcov_function_lines(const struct tally_file *file);
 
 char *lcov_function_signature(const char *name); /* A copy, as people read it. */

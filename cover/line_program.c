@@ -212,6 +212,9 @@ static void run_standard(struct cursor *in, const struct header *header, unsigne
 	case DW_LNS_negate_stmt:
 		row->is_statement = !row->is_statement;
 		break;
+	case DW_LNS_set_prologue_end:
+		row->ends_prologue = true;
+		break;
 	case DW_LNS_const_add_pc:
 		row->address += (uint64_t)(UINT8_MAX - header->first_special) / header->line_range *
 				header->instruction_size;
@@ -237,8 +240,10 @@ static void run_sequence(struct cursor *in, const struct header *header, struct 
 				(uint64_t)steps / header->line_range * header->instruction_size;
 			row.line += header->line_base + steps % header->line_range;
 			ARRAY_PUSH(out->rows, row);
+			row.ends_prologue = false;
 		} else if (opcode == DW_LNS_copy) {
 			ARRAY_PUSH(out->rows, row);
+			row.ends_prologue = false;
 		} else if (opcode) {
 			run_standard(in, header, opcode, &row);
 		} else {

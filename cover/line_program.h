@@ -11,7 +11,7 @@ struct line_sections {
 struct line_row {
 	uint64_t address;
 	uint32_t file, line; /* The first indexes `paths`, unless it is damaged. */
-	bool is_statement;
+	bool is_statement, ends_prologue;
 };
 
 /* Adjacent code. Its rows ascend, and all lie before `end`. */

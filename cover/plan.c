@@ -154,7 +154,7 @@ static void add_epilogue(struct unit_planner *self, struct instance *owner,
 	add_line(self, row, row->line);
 	/* The row may begin with clean-up for exceptions, which a normal return jumps over. */
 	const uint8_t *end = module_dwarf_code(self->unit->info, owner->end - 2, owner->end);
-	struct line_row last = { owner->end - 1, row->file, row->line, true };
+	struct line_row last = { owner->end - 1, row->file, row->line, true, false };
 	if (end && last.address > row->address && leaves_frame_and_returns(end))
 		add_line(self, &last, last.line);
 }
@@ -178,6 +178,8 @@ static void plan_row(struct unit_planner *self, const struct line_row *row, uint
 		/* The prologue stands for the line with the name, not that of the opening brace. */
 		if (!state->is_entered && row->address == owner->entry && !owner->is_inlined)
 			number = function->line;
+		if (number != row->line && row->ends_prologue) /* It has none. */
+			add_line(self, row, row->line);
 		state->is_entered = true;
 	}
 	if (!row->is_statement)

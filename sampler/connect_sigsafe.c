@@ -243,10 +243,8 @@ static enum link_outcome introduce(struct link *link, int socket, struct peer pe
 		return outcome;
 	if (is_guarded)
 		return await_reader(link, socket, STRANGER_PATIENCE_NS);
-	/* A program that goes to sleep at once has no tick at which to answer. Root's service reads
-	 * other users' stacks unnamed. */
-	if (wants_tracer && !has_tracer && link->peer && peer.ids.uid == kernel_call(geteuid) &&
-	    tracer_is_needed())
+	/* A program that goes to sleep at once has no tick at which to answer. */
+	if (wants_tracer && !has_tracer && link->peer && tracer_is_needed())
 		return await_reader(link, socket, TRACER_PATIENCE_NS);
 	return LINK_OPEN;
 }

@@ -31,12 +31,14 @@ struct object {
 	struct redirection redirection;
 };
 
-static struct survey {
+struct survey {
 	char imports[CALL_PATTERN_BYTES], callers_of[CALL_PATTERN_BYTES], glob[CALL_PATTERN_BYTES];
 	unsigned long long loads;
 	size_t count;
 	struct object objects[MAX_OBJECTS]; /* In the loader's order. */
-} * survey;
+};
+
+static struct survey *survey;
 
 /* These look at their return address, or wrap code whose time is not theirs. */
 static const char *const untimed[] = {

@@ -2,6 +2,7 @@
 #include "symbolize/problem.h"
 #include "symbolize/scope_tree.h"
 
+#include <elfutils/libdwfl.h>
 #include <stdlib.h>
 
 struct unit {
@@ -23,7 +24,8 @@ struct dwarf_index {
 
 static void note_damage(struct dwarf_index *index)
 {
-	NOTE_PROBLEM(index->problem, "the debug information of %s is damaged", index->path);
+	NOTE_PROBLEM(index->problem, "the debug information of %s is damaged, or beyond libdw %s",
+		     index->path, dwfl_version(NULL));
 }
 
 /* .debug_aranges would be quicker, but clang leaves its units out of it. */

@@ -194,6 +194,8 @@ static char *outline_of(const char *name)
 		else if (!depth && *c != ' ')
 			*out++ = *c;
 	}
+	if (depth > 0) /* Damage, which may have hidden the rest. */
+		*out = '?';
 	return outline;
 }
 

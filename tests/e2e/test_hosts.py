@@ -1,7 +1,7 @@
 """Ordinary programs that profilers are known to break are unharmed, and still profiled.
 
 A host prints "ok" and nothing else. Comments in it give its flags, plugin and exit status.
-ONLY=GLOB chooses some.
+ONLY=GLOB chooses some, and HOST_FLAGS are for the compiler, as to link with another glibc.
 """
 import os
 import re
@@ -32,7 +32,8 @@ def directive(source, key):
 
 
 def build(scratch, source):
-    flags = ["-U_GNU_SOURCE", *shlex.split(directive(source, "build"))]
+    flags = ["-U_GNU_SOURCE", *shlex.split(directive(source, "build")),
+             *shlex.split(os.environ.get("HOST_FLAGS", ""))]
     if directive(source, "plugin"):
         plugin = scratch.build(
             source, *flags, "-DPLUGIN", "-shared", "-fPIC", name=f"{source.stem}.so"

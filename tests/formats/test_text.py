@@ -138,6 +138,17 @@ class PerfScript(FormatTest):
         self.assert_refused(PERF + "what is this\n", "line 14", "what is this")
         self.assert_refused("a 1 1.5: x:\n" + "\t1 f\n" * 65537, "limit of 65536 frames")
 
+    def test_run_time_addresses_of_two_processes_get_lines(self):
+        app = self.compile("spin", "-O1", "-g", "-pie", "-fpie", HERE / "programs/spin.c")
+        symbols = {line.split()[-1]: line.split()[0] for line in run("nm", app).splitlines()}
+        text = "".join(
+            f"spin {pid} 1.5: 1 cycles:\n\t{bias + int(symbols[name], 16):x} {shown} ({app})\n"
+            for pid, bias in ((7, 0x557A47536000), (8, 0x5612AB001000))
+            for name, shown in (("allocate", "[unknown]"), ("spin", "spin+0x0")))
+        rows = self.json("--by", "line", "--binary", app, self.input(text))["rows"]
+        self.assertEqual({(row["function"], row["line"], row["total"]) for row in rows},
+                         {("spin", 12, 2), ("allocate", 20, 2)})
+
     def test_what_the_real_perf_prints(self):
         app = self.compile("spin", "-O1", "-g", "-fno-omit-frame-pointer", HERE / "programs/spin.c")
         data = self.folder / "perf.data"

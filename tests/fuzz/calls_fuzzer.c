@@ -2,10 +2,9 @@
 #include "common/call_table.h"
 #include "tests/fuzz/client.h"
 
-#define PART(member, entry)                                        \
-	{                                                          \
-		offsetof(struct call_table, member), sizeof(entry) \
-	}
+// clang-format off
+#define PART(member, entry) { offsetof(struct call_table, member), sizeof(entry) }
+// clang-format on
 
 static const struct {
 	size_t offset, entry_size;

@@ -211,7 +211,8 @@ def cover():
 
 
 def tracefile():
-    return [b"TN:,2-9\nSF:/src/b.c\nFN:3,f\nFNL:0,4,5\nFNA:0,1,g\nMCDC:4,1,t,1,0,a\nend_of_record\n",
+    return [b"TN:,2-9\nSF:/src/b.c\nFN:3,f\nFNL:0,4,5\nFNA:0,1,g\n"
+            b"MCDC:4,1,t,1,0,a\nend_of_record\n",
             b"TN:\nSF:/src/a.c\nFN:3,main\n#last-line:9\nFN:11,14,f\nFNDA:1,main\nFNF:2\nFNH:1\n"
             b"BRDA:4,0,1,-\nDA:3,1\nDA:4,0,c2hh\nLF:2\nLH:1\nend_of_record\n"]
 

@@ -1,5 +1,5 @@
 """Exact frames for each language, compiler and way of building."""
-from toolbox import CALLS, FixtureCase, functions, lookup, place, symbols
+from toolbox import CALLS, FixtureCase, functions, lookup, place, places, symbols
 
 RUSTC = "/usr/bin/rustc"  # Debian's, whatever else is on the path.
 
@@ -37,9 +37,20 @@ class Toolchains(FixtureCase):
                     "-O2 -flto", "-O2 -gsplit-dwarf -gdwarf-4", "-O2 -gsplit-dwarf -gdwarf-5",
                     "-O2 -gz", "-O2 -gdwarf64", "-O2 -fuse-ld=gold", "-O2 -ffunction-sections"]
         commands = [f"{cc} -g {variant}" for cc in ("gcc", "clang") for variant in variants]
+        commands.remove("clang -g -O2 -gdwarf64")
         for command in commands + ["clang -g -O2 -flto=thin -fuse-ld=lld"]:
             with self.subTest(command):
                 self.check(command, "calls.c", CALLS)
+
+    def test_a_line_table_that_libdw_may_not_read_is_right_or_named(self):
+        """0.192 fails on a 64-bit one of DWARF 5, which only clang writes."""
+        program = self.build("clang -g -O2 -gdwarf64", "calls.c")
+        chains, problem = lookup(program, self.probed(program))
+        if problem:
+            self.assertIn("or beyond libdw 0.19", problem)
+            self.assertEqual(functions(chains), [[call[0] for call in chain] for chain in CALLS])
+        else:
+            self.assertEqual(places(chains), CALLS)
 
     def test_the_c_fixture_has_clones(self):
         names = symbols(self.build("gcc -g -O2"))

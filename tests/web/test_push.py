@@ -156,7 +156,8 @@ class Faults(PushTest):
         self.assertGreaterEqual(self.server.arrivals[1] - self.server.arrivals[0], 1)
 
     def test_other_refusals_are_final(self):
-        self.server.plan += [400, 401, 413, (422, "pushing: " * 50 + "\ninvalid_argument: no\n"), 302]
+        blame = "pushing: " * 50 + "\ninvalid_argument: no\n"
+        self.server.plan += [400, 401, 413, (422, blame), 302]
         self.server.open()
         for age in range(100, 104):
             self.spool(small(age))

@@ -11,10 +11,9 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#define CALL(name)                \
-	{                         \
-#name, SYS_##name \
-	}
+// clang-format off
+#define CALL(name) { #name, SYS_##name }
+// clang-format on
 
 static const struct {
 	const char *name;

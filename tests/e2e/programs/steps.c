@@ -129,6 +129,7 @@ int main(int argc, char **argv)
 		STEP("spin", spin_until_input());
 		STEP("stop", raise(SIGSTOP));
 		STEP("hide", prctl(PR_SET_DUMPABLE, 0));
+		STEP("name-parent", prctl(PR_SET_PTRACER, getppid()));
 		STEP("no-timers", setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ 0, 0 }));
 		STEP("fork", fork() && wait(NULL) ? exit(0) : (void)0);
 		STEP("detach", fork() ? exit(0) : (void)0);

@@ -52,7 +52,10 @@ int is_free(void (*function)(void *))
 	return function == free;
 }
 
+/* By its own name, whatever the headers would make of it. */
+long plain_strtol(const char *text, char **end, int base) __asm__("strtol");
+
 long jumps_on(const char *text)
 {
-	return strtol(text, NULL, 10);
+	return plain_strtol(text, NULL, 10);
 }

@@ -32,11 +32,14 @@ static const char *const rewritten[][2] = {
 	  "end_of_record\n",
 	  "TN:,9,9,0\nSF:a.c\nFN:3,f\nFN:3,g\nFN:11,h\nFNDA:2,f\nFNDA:0,g\nFNDA:0,h\nFNF:3\nFNH:1\n"
 	  "MCDC:4,1,f,0,0,c\nMCDC:5,2,t,3,0,f(a, b)\nMCF:2\nMCH:1\nLF:0\nLH:0\nend_of_record\n" },
-	/* Two uncalled functions inside one that goes on after them, and one below it. */
-	{ "SF:a.rs\nFN:1,9,f\nFN:2,3,g\nFN:4,5,h\nFN:10,11,i\nFNDA:1,f\nDA:1,1\nDA:9,1\n"
+	/* Two uncalled functions inside one that goes on after them, and an inlined one below it.
+	 */
+	{ "SF:a.rs\nFN:1,9,f\nFN:2,3,g\nFN:4,5,h\nFN:10,11,i\nFNDA:1,f\nDA:1,1\nDA:2,0\nDA:4,0\nDA:"
+	  "9,1\nDA:11,0\n"
 	  "end_of_record\n",
-	  "TN:,9,2-3,4-5,11\nSF:a.rs\nFN:1,f\nFN:1,g\nFN:1,h\nFN:10,i\nFNDA:1,f\nFNDA:0,g\n"
-	  "FNDA:0,h\nFNDA:0,i\nFNF:4\nFNH:1\nDA:1,1\nDA:9,1\nLF:2\nLH:2\nend_of_record\n" },
+	  "TN:,9,2-3,4-5,10-11\nSF:a.rs\nFN:1,f\nFN:1,g\nFN:1,h\nFN:11,i\nFNDA:1,f\nFNDA:0,g\n"
+	  "FNDA:0,h\nFNDA:0,i\nFNF:4\nFNH:1\nDA:1,1\nDA:2,0\nDA:4,0\nDA:9,1\nDA:11,0\nLF:5\nLH:"
+	  "2\nend_of_record\n" },
 };
 
 START_TEST(every_dialect_is_written_as_one_that_reads_back_the_same)

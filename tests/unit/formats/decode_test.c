@@ -8,10 +8,9 @@
 #include <jansson.h>
 
 #define MAPS "1000-2000 r-xp 00000000 08:01 11 /app\n"
-#define TEXT(text)                                  \
-	{                                           \
-		(uint8_t *)(text), sizeof(text) - 1 \
-	}
+// clang-format off
+#define TEXT(text) { (uint8_t *)(text), sizeof(text) - 1 }
+// clang-format on
 
 static const struct {
 	uint32_t words[13];

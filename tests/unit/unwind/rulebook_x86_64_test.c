@@ -85,7 +85,7 @@ START_TEST(rules_equal_libdws)
 		free(frame);
 	}
 	ck_assert_uint_gt(covered, code->p_filesz / 7 * 9 / 10);
-	ck_assert_uint_gt(in_plt, 0);
+	ck_assert(in_plt > 0 || strstr(libraries[_i], "ld-linux")); /* A newer loader has no PLT. */
 
 	dwarf_cfi_end(tables);
 	elf_end(elf);
