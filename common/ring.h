@@ -26,6 +26,7 @@ struct ring_control {
 	_Atomic uint32_t pace;
 	/* The process that asks to be named under Yama, and the last that has had its answer. */
 	_Atomic uint32_t tracer_wanted, tracer_answered;
+	_Atomic uint32_t tracer_named; /* The same as the last, if the answer was yes. */
 };
 
 /* One side's private view. */

@@ -11,7 +11,7 @@
 
 #define ANSWER_PATIENCE_NS (250 * MILLISECOND_NS)
 
-static bool is_bound_by_yama(void)
+bool access_is_bound_by_yama(void)
 {
 	char scope = '0';
 	AUTO_CLOSE int fd = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
@@ -63,10 +63,11 @@ bool access_find_other_way(struct client *client)
 	if (try_broker(client))
 		return true;
 	/* Other refusals may pass, as when it is dumpable again, and are not logged. */
-	if (client->access.way != ACCESS_DIRECT || !is_bound_by_yama() ||
+	if (client->access.way != ACCESS_DIRECT || !access_is_bound_by_yama() ||
 	    !procfs_shows_program(client->procfs_pid))
 		return false;
 	client->access.way = ACCESS_FORBIDDEN;
+	client->access.was_refused = true;
 	return ask_to_be_named(client);
 }
 
@@ -82,7 +83,7 @@ void access_open(struct client *client, bool has_named_tracer)
 	client->memory_fd = -1;
 	if (!client->procfs_pid || (broker_serves(client->procfs_pid) && try_broker(client)))
 		return;
-	if (has_named_tracer || !is_bound_by_yama() ||
+	if (has_named_tracer || !access_is_bound_by_yama() ||
 	    !(try_broker(client) || !client->has_wall || ask_to_be_named(client)))
 		try_directly(client);
 }
@@ -101,10 +102,13 @@ bool access_is_settled(struct client *client, int64_t now_ns)
 		return true;
 	const struct ring_control *control = client->channel.ring.control;
 	access->has_had_answer = control->tracer_answered == control->tracer_wanted;
-	/* Without an answer we may be its ancestor, or own its user namespace. */
-	if (access->has_had_answer ||
-	    (access->way == ACCESS_AWAITED && now_ns - access->asked_ns > ANSWER_PATIENCE_NS))
+	bool is_over = access->has_had_answer || now_ns - access->asked_ns > ANSWER_PATIENCE_NS;
+	if (access->has_had_answer && control->tracer_named == control->tracer_wanted)
 		try_directly(client);
+	else if (is_over && access->way == ACCESS_AWAITED && access->was_refused)
+		access->way = ACCESS_FORBIDDEN;
+	else if (is_over && access->way == ACCESS_AWAITED)
+		try_directly(client); /* We may be its ancestor, or own its user namespace. */
 	return access->way != ACCESS_AWAITED;
 }
 

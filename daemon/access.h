@@ -16,9 +16,11 @@ enum access_way {
 struct access {
 	enum access_way way;
 	int brokered_pid;
-	bool has_tried_broker, has_had_answer;
+	bool has_tried_broker, has_had_answer, was_refused;
 	int64_t asked_ns; /* 0 if it has not been. */
 };
+
+bool access_is_bound_by_yama(void); /* This process. */
 
 /* Opens the client's memory, if that can be done now. */
 void access_open(struct client *client, bool has_named_tracer);

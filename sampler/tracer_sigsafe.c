@@ -41,6 +41,7 @@ void tracer_answer(struct ring_control *control, int peer)
 	if (name((int)wanted)) {
 		answered_tracer = (int)wanted;
 		answered_peer = peer;
+		control->tracer_named = wanted;
 	}
 	control->tracer_answered = wanted;
 }

@@ -45,7 +45,8 @@ def all_jobs() -> list[Job]:
     sanitized = make("sanitized/build", Lane.SPARE, [], "sanitized")
     threads = make("threads/build", Lane.SPARE, [], "threads")
     modules = [python_test(module, sanitized if module.parent.name == "fuzz" else build)
-               for module in sorted(Path("tests").glob("*/test_*.py"))]
+               for module in sorted(Path("tests").glob("*/test_*.py"))
+               if module.parent.name != "systems"]  # Those have scripts/test-systems.
     modules.sort(key=lambda job: (job.lane is Lane.ALONE, job.name not in LONGEST))
     return [build, sanitized, Job("lint", ["scripts/lint"], Lane.SPARE, [build], has_tests=False),
             unit, threads,

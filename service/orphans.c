@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/proc_status.h"
+#include "daemon/access.h"
 #include "daemon/open_file.h"
 #include "daemon/procfs.h"
 #include "service/card_reader.h"
@@ -110,8 +111,11 @@ static void start(void *unused)
 
 void orphans_search(const char *socket)
 {
+	bool is_first = !socket_path;
 	free(socket_path);
 	socket_path = xstrdup(socket);
+	if (is_first && access_is_bound_by_yama()) /* No sleeper can have named us yet. */
+		return;
 	loop_set_timer(&timer, started_ns ? started_ns + PAUSE_NS : 0, start, NULL);
 }
 
