@@ -62,16 +62,17 @@ class System:
         self.path = Path(tempfile.mkdtemp(dir=SCRATCH))
         run("cp", "--archive", f"{bootstrapped(suite)}/.", self.path)
         self.src = self.path / "src"
-        listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+        listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard",
+                     cwd=ROOT)
         for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
             (self.src / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, self.src / name)
 
     def run(self, script, **options):
         proxies = {key: value for key, value in os.environ.items() if key.endswith("_proxy")}
-        env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LANG": "C.UTF-8", **proxies}
+        env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root", "LANG": "C.UTF-8"}
         return run("unshare", "--mount", "--pid", "--kill-child", HERE / "enter", self.path, script,
-                   env=env, **options)
+                   env=env | proxies, **options)
 
     def packages(self):
         return set(self.run("dpkg --get-selections | grep -w install | cut -f 1").split())

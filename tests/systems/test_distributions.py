@@ -37,8 +37,8 @@ class Distributions(unittest.TestCase):
             return system.run(f"su - user -c '{script}'")
 
         self.assert_has_lines(as_user("sleepy record -o p -- /insertion_sort && sleepy report p"))
-        self.assertIn("call ", as_user("sleepy annotate --asm insertion_sort p"))
-        self.assertRegex(as_user("sleepy cover -- /insertion_sort"), r"9\d\.\d%.*Total|100\.0%.*Total")
+        self.assertRegex(as_user("sleepy annotate --asm insertion_sort p"), r"callq? .*strcmp")
+        self.assertRegex(as_user("sleepy cover -- /insertion_sort"), r"(9\d|100)\.\d%.*Total")
         served = as_user("timeout --preserve-status 2 sleepyd --socket s --listen 127.0.0.1:0")
         self.assertIn("serving HTTP", served)
         system.run("apt-get purge --yes sleepy && ! test -e /usr/bin/sleepyd")
@@ -57,7 +57,8 @@ class Distributions(unittest.TestCase):
                 self.assertNotIn("building", said)
 
     def test_libibertys_headers_are_found_where_fedora_keeps_them(self):
-        debian_13().run("""mkdir -p /fedora; cp /usr/include/libiberty/{demangle,ansidecl}.h /fedora
+        debian_13().run("""mkdir -p /fedora
+            cp /usr/include/libiberty/{demangle,ansidecl,libiberty}.h /fedora
             mount -t tmpfs none /usr/include/libiberty
             make -s -j"$(nproc)" BUILD=/fedora/build CPPFLAGS=-I/fedora WERROR=1 CFLAGS=-O0 \\
                 /fedora/build/sleepy""")

@@ -3,10 +3,11 @@ import re
 import shutil
 import unittest
 
-from systems import DEBIAN_13, HERE, INSTALL, SCRATCH, System, debian_13, debian_13_package, once, run
+from systems import (DEBIAN_13, HERE, INSTALL, SCRATCH, System, debian_13, debian_13_package, once,
+                     run)
 
-PACKAGES = """linux-image-cloud-amd64 systemd-sysv udev dbus-user-session libpam-systemd podman crun uidmap
-    python3-minimal libpython3-stdlib procps /sleepy.deb""".split()
+PACKAGES = """linux-image-cloud-amd64 systemd-sysv udev dbus-user-session libpam-systemd podman
+    crun uidmap python3-minimal libpython3-stdlib procps /sleepy.deb""".split()
 KERNEL_FLAGS = """root=/dev/vda rw console=ttyS0 quiet panic=-1 systemd.show_status=false
     systemd.mask=serial-getty@ttyS0.service systemd.default_timeout_start_sec=600
     systemd.default_device_timeout_sec=600
@@ -38,7 +39,7 @@ def make_system():
 def console():
     system, disk = make_system(), SCRATCH / "disk"
     run("mke2fs", "-q", "-t", "ext4", "-d", system.path, disk, "3G")
-    (kernel,), (initrd,) = (system.path.glob(f"boot/{name}-*") for name in ("vmlinuz", "initrd.img"))
+    (kernel,), (initrd,) = (system.path.glob(f"boot/{name}*") for name in ("vmlinuz", "initrd"))
     return run("qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "2G", "-nic", "none",
                "-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", kernel,
                "-initrd", initrd, "-drive", f"file={disk},format=raw,if=virtio,cache=unsafe",
@@ -48,7 +49,7 @@ def console():
 class Kernel(unittest.TestCase):
     def check(self, name):
         if f"passed: {name}\n" not in console():
-            failure = re.search(rf"failed: {name}\n(.*?)(?=\n(passed|failed): |\Z)", console(), re.S)
+            failure = re.search(rf"failed: {name}\n(.*?)(?=\n(pass|fail)ed: |\Z)", console(), re.S)
             self.fail(failure[1] if failure else f"it did not run:\n{console()[-5000:]}")
 
 

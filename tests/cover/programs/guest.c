@@ -329,11 +329,12 @@ static void daemonizes(void)
 	lingers();
 }
 
-int main(int argc, char **argv)
-{
 // clang-format off
 #define CASE(name) { #name, name }
-	// clang-format on
+// clang-format on
+
+int main(int argc, char **argv)
+{
 	static const struct {
 		const char *name;
 		void (*run)(void);

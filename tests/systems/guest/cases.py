@@ -15,7 +15,7 @@ LIBRARY = "/usr/lib/x86_64-linux-gnu/libsleepy.so"
 SOCKET = "/run/sleepy/sleepy.sock"
 STORE, HOME = Path("/var/lib/sleepy"), Path("/home/alice")
 ALICE = ("setpriv --reuid 1000 --regid 1000 --clear-groups "
-         f"env --chdir {HOME} HOME={HOME} XDG_RUNTIME_DIR=/run/user/1000")
+         f"env --chdir {HOME} USER=alice HOME={HOME} XDG_RUNTIME_DIR=/run/user/1000")
 RESTS = "rest " * 5
 
 
@@ -120,9 +120,8 @@ def test_rootless_podman_and_unshare():
 
 
 def test_a_client_that_connects_during_a_restart():
-    for systemctl, socket, store in (
-            ("systemctl", SOCKET, STORE),
-            (f"{ALICE} systemctl --user", "/run/user/1000/sleepy.sock", HOME / ".local/state/sleepy")):
+    hers = f"{ALICE} systemctl --user", "/run/user/1000/sleepy.sock", HOME / ".local/state/sleepy"
+    for systemctl, socket, store in ("systemctl", SOCKET, STORE), hers:
         # The socket stays, and shows its next client the process that listened last.
         shell(f"{systemctl} start sleepyd.service && {systemctl} stop sleepyd.service")
         with meeting(f"{ALICE} {sampled('between', socket)} steps meet work {RESTS}") as pid:
