@@ -88,7 +88,7 @@ $(BUILD)/lib/formats.a: $(PPROF).o
 # binding needs kilobytes of stack. Fortified headers would rename the functions that it wraps.
 
 SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c sampler/wrap/*.S \
-	common/*_sigsafe.c unwind/*_sigsafe.c) common/error.c common/paths.c common/tree.c
+	common/*_sigsafe.c unwind/*_sigsafe.c) common/error.c common/output.c common/paths.c common/tree.c
 SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
 SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE

@@ -2,8 +2,8 @@
 #include "cli/cover_summary.h"
 #include "cli/messages.h"
 #include "cli/record_child.h"
+#include "cli/record_output.h"
 #include "common/cleanup.h"
-#include "common/paths.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "cover/session.h"
@@ -166,7 +166,9 @@ static int merge(const struct request *request, struct session_output output, st
 			     : tracefile_write(output.path, &sum->tally, &err)))
 		return end_with_error(&err);
 	if (!request->quiet)
-		cover_summary_print(stdout, &sum->tally, request->shows_all);
+		cover_summary_print(
+			output.path && output_takes_standard_output(output.path) ? stderr : stdout,
+			&sum->tally, request->shows_all);
 	findings_note_edits(sum, &sum->tally);
 	print_notes(sum);
 	return end_after_output();
@@ -194,7 +196,11 @@ static int run(const struct request *request, struct session_output output)
 	struct session session;
 	struct child child;
 	if (!session_start(&request->choice, output, &session, &err) ||
-	    !child_create(request->command, true, &child, &err))
+	    !child_create(request->command,
+			  CHILD_IS_WATCHED | (output_takes_standard_output(output.path)
+						      ? CHILD_WRITES_TO_STDERR
+						      : 0),
+			  &child, &err))
 		return end_with_error(&err);
 	if (!session_follow(&session, child.pid, &err)) {
 		child_abandon(&child);
@@ -223,14 +229,16 @@ int command_cover(int argc, char **argv)
 		return end_after_output();
 	}
 
-	char path[PATH_MAX];
+	struct output file = { .stream = -1 };
 	const char *program = request.command ? text_base_name(request.command[0]) : "merged";
 	bool writes = request.command || request.output;
 	AUTO(findings_free) struct findings earlier = { 0 };
-	struct session_output output = { writes ? path : NULL, &earlier.tally, request.appends };
+	struct session_output output = { writes ? file.path : NULL, &earlier.tally,
+					 request.appends };
 	if ((writes &&
-	     !output_path(request.output ?: DEFAULT_TRACEFILE, program, getpid(), path, &err)) ||
+	     !output_open(request.output ?: DEFAULT_TRACEFILE, program, getpid(), &file, &err)) ||
 	    !read_earlier_runs(&request, &output, &earlier.tally, &err))
 		return end_with_error(&err);
+	close_fd(&file.stream); /* The tracer is a fork, to which the path means the same. */
 	return request.command ? run(&request, output) : merge(&request, output, &earlier);
 }

@@ -73,7 +73,7 @@ static bool write_page(const struct diff *diff, const struct source_search *sear
 		       const char *path, struct error *err)
 {
 	struct bytes page = html_diff(diff, search);
-	bool written = file_write(path, page, FILE_CACHED, err);
+	bool written = file_write(path, page, FILE_PRIVATE, err);
 	free(page.data);
 	return written;
 }

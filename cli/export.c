@@ -137,7 +137,7 @@ static bool write_file(const struct request *request, const struct selection *se
 	if (ok && is_standard_output(path))
 		fwrite(content.data, 1, content.size, stdout);
 	else if (ok)
-		ok = file_write(path, content, FILE_CACHED, err);
+		ok = file_write(path, content, FILE_PRIVATE, err);
 	free(content.data);
 	return ok;
 }
@@ -181,7 +181,7 @@ static bool write_parts(const struct request *request, const struct selection *w
 	if (whole->profile->samples.count == 0)
 		return error_set(err, "%s: there are no samples to split",
 				 request->options->paths.items[0]);
-	if (text_ends_with(request->output, "/") && mkdir(request->output, 0777) < 0 &&
+	if (text_ends_with(request->output, "/") && mkdir(request->output, 0700) < 0 &&
 	    errno != EEXIST)
 		return error_from_errno(err, errno, "cannot create %s", request->output);
 	AUTO(parts_free)

@@ -2,10 +2,10 @@
 #include "cli/messages.h"
 #include "cli/record_child.h"
 #include "cli/record_collector.h"
+#include "cli/record_output.h"
 #include "cli/record_process.h"
 #include "cli/record_program.h"
 #include "common/cleanup.h"
-#include "common/paths.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -44,25 +44,25 @@ static bool prepare_environment(const struct program_traits *traits, struct erro
 }
 
 static int follow(const struct record_request *request, const struct program_traits *traits,
-		  struct child *child, const char *path, int outcome_fd)
+		  struct child *child, const struct output *output, int outcome_fd)
 {
-	struct error err;
 	child_wait(child, outcome_fd);
-	bool is_empty = false, has_file = collector_await_file(outcome_fd, &is_empty, &err);
-	if (!has_file && traits->ignores_preload)
-		error_set(&err, "%s ignores LD_PRELOAD, since %s", request->command[0],
+	struct outcome outcome = collector_await_file(outcome_fd, output);
+	struct error *err = &outcome.error;
+	if (outcome.lacks_profile && traits->ignores_preload)
+		error_set(err, "%s ignores LD_PRELOAD, since %s", request->command[0],
 			  traits->ignores_preload);
-	if (!has_file)
-		error_prefix(&err, "no profile");
+	if (outcome.lacks_profile)
+		error_prefix(err, "no profile");
 	else if (traits->ignores_preload)
 		fprintf(stderr, "sleepy: the profile has only the command's children, since %s\n",
 			traits->ignores_preload);
-	int own_status = has_file && (request->quiet || collector_show_file(path, &err))
+	int own_status = outcome.is_written && (request->quiet || collector_show_file(output, err))
 				 ? STATUS_DONE
-				 : end_with_error(&err);
+				 : end_with_error(err);
 	child_wait(child, -1);
 	int status = child_pass_on_status(child);
-	return status || is_empty ? status : own_status;
+	return status || outcome.is_empty ? status : own_status;
 }
 
 /* The child has not called exec yet. Even one that takes the preload may start static programs. */
@@ -84,7 +84,8 @@ static bool start_stand_in(struct record_request *request, bool is_needed, int p
 static int record_command(struct record_request *request)
 {
 	AUTO_FREE char *pattern = xstrdup(request->output); /* It may point into the environment. */
-	char path[PATH_MAX], assignment[TREE_TEXT_SIZE];
+	struct output output;
+	char assignment[TREE_TEXT_SIZE];
 	struct program_traits traits = program_inspect(request->command[0]);
 	bool is_outside = request->stays_outside || (traits.is_static && !request->is_exact);
 	if (traits.is_static && !is_outside && !traits.ignores_preload)
@@ -94,12 +95,17 @@ static int record_command(struct record_request *request)
 	struct child child;
 	struct error err;
 	if ((!request->stays_outside && !prepare_environment(&traits, &err)) ||
-	    !child_create(request->command, is_outside, &child, &err))
+	    !child_create(
+		    request->command,
+		    (is_outside ? CHILD_IS_WATCHED : 0) |
+			    (output_takes_standard_output(pattern) ? CHILD_WRITES_TO_STDERR : 0),
+		    &child, &err))
 		return end_with_error(&err);
 	struct tree tree;
 	AUTO_CLOSE int outcome_fd = -1;
-	if (!output_path(pattern, text_base_name(request->command[0]), child.pid, path, &err) ||
-	    !collector_start(path, child.pid, request->duration, &tree, &outcome_fd, &err) ||
+	if (!output_open(pattern, text_base_name(request->command[0]), child.pid, &output, &err) ||
+	    !output_check_for_profile(&output, request->command, &err) ||
+	    !collector_start(&output, child.pid, request->duration, &tree, &outcome_fd, &err) ||
 	    !start_stand_in(request, is_outside, child.pid, &tree, &err)) {
 		child_abandon(&child);
 		return end_with_error(&err);
@@ -108,7 +114,7 @@ static int record_command(struct record_request *request)
 	tree_format(&tree, assignment);
 	int reason = child_release(&child, assignment);
 	if (!reason)
-		return follow(request, &traits, &child, path, outcome_fd);
+		return follow(request, &traits, &child, &output, outcome_fd);
 	error_from_errno(&err, reason, "cannot run %s", request->command[0]);
 	end_with_error(&err);
 	return reason == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;

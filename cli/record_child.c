@@ -30,7 +30,7 @@ static void become_command(char **command, int control)
 	_exit(127);
 }
 
-bool child_create(char **command, bool is_watched, struct child *child, struct error *err)
+bool child_create(char **command, unsigned flags, struct child *child, struct error *err)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -49,7 +49,9 @@ bool child_create(char **command, bool is_watched, struct child *child, struct e
 		return error_from_errno(err, errno, "cannot start %s", command[0]);
 	if (child->pid == 0) {
 		signal(SIGCHLD, inherited);
-		if (is_watched) /* Yama then admits our other children. */
+		if (flags & CHILD_WRITES_TO_STDERR)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		if (flags & CHILD_IS_WATCHED) /* Yama then admits our other children. */
 			prctl(PR_SET_PTRACER, getppid());
 		close_fd(&ours);
 		become_command(command, theirs);

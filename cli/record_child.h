@@ -13,9 +13,13 @@ struct child {
 	int wait_status;
 };
 
-/* Forks. The child waits for child_release(), since the collector needs its id first.
- * `is_watched` says that it will be sampled from outside. */
-MUST_CHECK bool child_create(char **command, bool is_watched, struct child *child,
+enum {
+	CHILD_IS_WATCHED = 1,	    /* It will be sampled from outside. */
+	CHILD_WRITES_TO_STDERR = 2, /* Standard output is taken. */
+};
+
+/* Forks. The child waits for child_release(), since the collector needs its id first. */
+MUST_CHECK bool child_create(char **command, unsigned flags, struct child *child,
 			     struct error *err);
 /* Lets it run, with this `NAME=value` added to its environment. Returns exec's errno, or 0. */
 int child_release(struct child *child, const char assignment[TREE_TEXT_SIZE]);

@@ -3,10 +3,10 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/record_collector.h"
+#include "cli/record_output.h"
 #include "cli/terminal.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "common/paths.h"
 #include "daemon/procfs.h"
 
 #include <poll.h>
@@ -94,7 +94,7 @@ static sigset_t hold_ending_signals(void)
 	return endings;
 }
 
-static bool record_to_file(struct record_request *request, char path[PATH_MAX], struct error *err)
+static bool record_to_file(struct record_request *request, struct output *output, struct error *err)
 {
 	int pid = request->plan.pid;
 	if (!attach_check(&request->plan, err))
@@ -104,8 +104,9 @@ static bool record_to_file(struct record_request *request, char path[PATH_MAX], 
 	AUTO_CLOSE int signals = signalfd(-1, &endings, SFD_CLOEXEC), outcome_fd = -1, control = -1;
 	struct tree tree;
 	/* With us as its root, the collector writes the file even if we are killed. */
-	if (!output_path(request->output, program, pid, path, err) ||
-	    !collector_start(path, getpid(), NULL, &tree, &outcome_fd, err))
+	if (!output_open(request->output, program, pid, output, err) ||
+	    !output_check_for_profile(output, NULL, err) ||
+	    !collector_start(output, getpid(), NULL, &tree, &outcome_fd, err))
 		return false;
 	if (!attach_start(&request->plan, &tree, &control, err))
 		return error_prefix(err, "cannot attach to %d", pid);
@@ -114,20 +115,21 @@ static bool record_to_file(struct record_request *request, char path[PATH_MAX], 
 	shutdown(control, SHUT_WR);
 	recv(control, &(char){ 0 }, 1, 0);
 	kill((pid_t)tree.collector, SIGTERM);
-	bool has_file = collector_await_file(outcome_fd, NULL, err);
+	struct outcome outcome = collector_await_file(outcome_fd, output);
 	/* Only a further Ctrl-C is to cut the report short. */
 	while (sigtimedwait(&endings, NULL, &(struct timespec){ 0, 0 }) > 0)
 		continue;
 	sigprocmask(SIG_UNBLOCK, &endings, NULL);
-	return has_file || error_prefix(err, "no profile");
+	*err = outcome.error;
+	return outcome.is_written || (outcome.lacks_profile && error_prefix(err, "no profile"));
 }
 
 int record_process(struct record_request *request)
 {
-	char path[PATH_MAX];
+	struct output output;
 	struct error err;
-	return record_complete_plan(request, &err) && record_to_file(request, path, &err) &&
-			       (request->quiet || collector_show_file(path, &err))
+	return record_complete_plan(request, &err) && record_to_file(request, &output, &err) &&
+			       (request->quiet || collector_show_file(&output, &err))
 		       ? STATUS_DONE
 		       : end_with_error(&err);
 }

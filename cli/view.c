@@ -50,7 +50,7 @@ static bool write_report(const struct reading *reading, const struct selection *
 	else if (!temporary_path(path, err))
 		return false;
 	struct bytes page = html_report(selection, &reading->options);
-	bool is_written = file_write(*path, page, FILE_CACHED, err);
+	bool is_written = file_write(*path, page, FILE_PRIVATE, err);
 	free(page.data);
 	return is_written;
 }

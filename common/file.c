@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -46,45 +47,80 @@ bool file_read(const char *path, size_t limit, struct bytes *out, struct error *
 	return true;
 }
 
-/* Returns 0, or the errno of the first failure. */
-static int write_and_close(int fd, struct bytes content, enum file_durability durability)
+int file_write_all(int fd, struct bytes content)
 {
-	int code = 0;
-	for (size_t done = 0; done < content.size && !code;) {
+	for (size_t done = 0; done < content.size;) {
 		ssize_t count = write(fd, content.data + done, content.size - done);
 		if (count >= 0)
 			done += count;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
 		else if (errno != EINTR)
-			code = errno;
+			return errno;
 	}
+	return 0;
+}
+
+/* Returns 0, or the errno of the first failure. */
+static int write_and_close(int fd, struct bytes content, enum file_flags flags)
+{
+	int code = file_write_all(fd, content);
 	/* EINVAL: a pipe or a device, which has nothing to sync. */
-	if (!code && durability == FILE_SYNCED && fdatasync(fd) < 0 && errno != EINVAL)
+	if (!code && flags & FILE_SYNCED && fdatasync(fd) < 0 && errno != EINVAL)
 		code = errno;
 	if (close(fd) < 0 && !code)
 		code = errno;
 	return code;
 }
 
-static int write_through(const char *path, struct bytes content, enum file_durability durability)
+static mode_t mode_for(enum file_flags flags)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
-	return fd < 0 ? errno : write_and_close(fd, content, durability);
+	return flags & FILE_SHARED ? 0666 : 0600;
 }
 
-/* Not mkstemp, whose mode 0600 could be widened only by changing the whole process's umask. */
-static int replace(const char *path, struct bytes content, enum file_durability durability)
+/* The group's rights are not handed to another group. */
+static void take_rights_of(int fd, const struct stat *old)
+{
+	bool has_group =
+		fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
+	fchmod(fd, old->st_mode & (has_group ? ACCESSPERMS : ACCESSPERMS & ~S_IRWXG));
+}
+
+/* In a folder such as /tmp, a stranger may have put it there to be given the new one. */
+static bool is_planted(const char *path, const struct stat *old)
+{
+	AUTO_FREE char *folder = xasprintf("%.*s.", (int)(text_base_name(path) - path), path);
+	struct stat holder;
+	return old->st_uid != geteuid() &&
+	       (stat(folder, &holder) != 0 ||
+		(holder.st_mode & S_ISVTX && holder.st_uid != old->st_uid));
+}
+
+static int write_through(const char *path, struct bytes content, enum file_flags flags)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, mode_for(flags));
+	return fd < 0 ? errno : write_and_close(fd, content, flags);
+}
+
+/* Not mkstemp, whose mode cannot be left to the umask. */
+static int replace(const char *path, struct bytes content, enum file_flags flags)
 {
 	int folder_length = text_base_name(path) - path;
+	struct stat old;
+	bool keeps_rights = lstat(path, &old) == 0 && !is_planted(path, &old);
 	for (int tries = 0; tries < TEMPORARY_NAME_TRIES; tries++) {
 		AUTO_FREE char *temporary =
 			xasprintf("%.*s.sleepy-%d-%" PRIx64 ".tmp", folder_length, path, getpid(),
 				  scramble(clock_ns(CLOCK_MONOTONIC) + tries));
-		int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			      keeps_rights ? 0600 : mode_for(flags));
 		if (fd < 0 && errno == EEXIST)
 			continue;
 		if (fd < 0)
 			return errno;
-		int code = write_and_close(fd, content, durability);
+		if (keeps_rights)
+			take_rights_of(fd, &old);
+		int code = write_and_close(fd, content, flags);
 		if (!code && rename(temporary, path) < 0)
 			code = errno;
 		if (code)
@@ -128,11 +164,9 @@ static char *replaceable_file(const char *path)
 	return NULL;
 }
 
-bool file_write(const char *path, struct bytes content, enum file_durability durability,
-		struct error *err)
+bool file_write(const char *path, struct bytes content, enum file_flags flags, struct error *err)
 {
 	AUTO_FREE char *target = replaceable_file(path);
-	int code = target ? replace(target, content, durability)
-			  : write_through(path, content, durability);
+	int code = target ? replace(target, content, flags) : write_through(path, content, flags);
 	return !code || error_from_errno(err, code, "cannot write %s", path);
 }

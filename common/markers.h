@@ -7,7 +7,8 @@
 #define MARKER_KERNEL "[kernel]"	  /* Time in the kernel whose stack perf does not show. */
 #define MARKER_TOO_MANY_PATHS "[too many paths]" /* Callers that an exact mode had no room for. */
 #define MARKER_MANY_THREADS "[many threads]" /* A thread's name: those that shared their paths. */
-#define MARKER_LOST "[lost]"		     /* Samples that found the ring full. */
-#define MARKER_START_UP "[start-up]"	     /* CPU time before the sampler could start. */
-#define MARKER_NOT_SAMPLED "[not sampled]"   /* Time on the clocks that no sample stands for. */
+#define MARKER_OTHER "[other]"	     /* A label's value or a thread's name: those past a limit. */
+#define MARKER_LOST "[lost]"	     /* Samples that found the ring full. */
+#define MARKER_START_UP "[start-up]" /* CPU time before the sampler could start. */
+#define MARKER_NOT_SAMPLED "[not sampled]" /* Time on the clocks that no sample stands for. */
 #define MARKER_NO_STACK "[blocked, stack unavailable]" /* The system refused the read. */

@@ -3,11 +3,9 @@
 #include "common/clock.h"
 #include "common/platform_x86_64.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static unsigned days_in(unsigned year, unsigned month)
@@ -31,66 +29,13 @@ void utc_stamp(int64_t unix_seconds, char stamp[UTC_STAMP_SIZE])
 		 (unsigned)day % 31 + 1, time / 3600, time / 60 % 60, time % 60);
 }
 
-static bool expand(const char *pattern, const char *program, int pid, char *out, size_t room)
+const char *path_within_process(const char *path)
 {
-	for (const char *at = pattern; *at; at++) {
-		char field[UTC_STAMP_SIZE] = { *at };
-		const char *text = field;
-		if (*at == '%' && at[1] && strchr("ept%", at[1])) {
-			at++;
-			if (*at == 'e')
-				text = program;
-			else if (*at == 'p')
-				snprintf(field, sizeof field, "%d", pid);
-			else if (*at == 't')
-				utc_stamp(clock_ns(CLOCK_REALTIME) / SECOND_NS, field);
-		}
-		size_t length = strlen(text);
-		if (length >= room)
-			return false;
-		memcpy(out, text, length + 1);
-		out += length;
-		room -= length;
-	}
-	return true;
-}
-
-static bool check_writable(const char *path, struct error *err)
-{
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
-	if (exists && S_ISDIR(status.st_mode))
-		return error_set(err, "cannot write %s: it is a folder", path);
-	if (!exists && errno != ENOENT)
-		return error_from_errno(err, errno, "cannot write %s", path);
-
-	/* A file is replaced by renaming, which takes the permission of the folder that it is
-	 * really in. */
-	char checked[PATH_MAX];
-	if (!exists || !realpath(path, checked))
-		snprintf(checked, sizeof checked, "%s", path);
-	if (!exists || S_ISREG(status.st_mode))
-		strrchr(checked, '/')[1] = '\0';
-	int refusal = access(checked, W_OK) == 0 ? 0 : errno;
-	return !refusal || error_from_errno(err, refusal, "cannot write %s", path);
-}
-
-bool output_path(const char *pattern, const char *program, int pid, char path[PATH_MAX],
-		 struct error *err)
-{
-	size_t used = 0;
-	if (pattern[0] != '/') {
-		if (!getcwd(path, PATH_MAX - 1))
-			return error_from_errno(err, errno, "cannot write %s in the current folder",
-						pattern);
-		used = strlen(path);
-		if (used > 1)
-			path[used++] = '/';
-	}
-	path[used] = '\0';
-	if (!expand(pattern, program, pid, path + used, PATH_MAX - used))
-		return error_set(err, "the path %.200s... is too long", pattern);
-	return check_writable(path, err);
+	static const char *const starts[] = { "/proc/self/", "/proc/thread-self/", "/dev/fd/" };
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (strncmp(path, starts[i], strlen(starts[i])) == 0)
+			return path + (path[1] == 'd' ? strlen("/dev/") : strlen(starts[i]));
+	return NULL;
 }
 
 static bool find_near(const char *known, const char *name, char path[PATH_MAX])

@@ -11,7 +11,8 @@ enum {
 	TREE_TEXT_SIZE = 96,
 	/* Descriptors that a private collector is started with. */
 	TREE_LISTENER_FD = 3,
-	TREE_OUTCOME_FD = 4,
+	TREE_OUTCOME_FD = 4, /* If `sleepy record` waits for a wire_notice. */
+	TREE_STREAM_FD = 5,  /* If the output is one; see common/output.h. */
 	/* Descriptors that wait in a stopped collector's queue count against their user's limit,
 	 * usually 1024, which the program must not find used up. */
 	LISTEN_BACKLOG = 192,

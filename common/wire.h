@@ -218,6 +218,7 @@ enum wire_notice_kind {
 	WIRE_NOTICE_WRITTEN, /* The text is the profile's path. */
 	WIRE_NOTICE_FAILED,  /* The text says why there is no profile. */
 	WIRE_NOTICE_WORKING, /* On the socket only: the collector is alive. */
+	WIRE_NOTICE_RESCUED, /* The text says why the profile is elsewhere, and where. */
 };
 
 enum { WIRE_NOTICE_EMPTY = 1 }; /* With WIRE_NOTICE_FAILED: there was nothing to count. */

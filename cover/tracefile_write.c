@@ -96,7 +96,7 @@ bool tracefile_write(const char *path, struct tally *tally, struct error *err)
 		tracefile_print(out, tally);
 	if (!out || fclose(out) != 0)
 		return error_from_errno(err, errno, "cannot write %s", path);
-	return file_write(path, (struct bytes){ (uint8_t *)text, size }, FILE_CACHED, err);
+	return file_write(path, (struct bytes){ (uint8_t *)text, size }, FILE_SHARED, err);
 }
 
 /* The folder is locked, since writing replaces the file. */

@@ -59,9 +59,9 @@ static uint64_t file_state(int fd)
 	return fstat(fd, &status) == 0 ? identity_from_file(&status) : 0;
 }
 
-static struct binary *create_for_module(const struct wire_module *module, int fd)
+static struct binary *create_for_module(const struct wire_module *module, const char *path, int fd)
 {
-	struct binary *binary = create(BINARY_ELF, module->path);
+	struct binary *binary = create(BINARY_ELF, path);
 	for (size_t i = 0; i < module->build_id_size; i++)
 		sprintf(binary->build_id + 2 * i, "%02x", module->build_id[i]);
 	binary->start = module->start;
@@ -83,15 +83,17 @@ static struct binary *find_or_create(const struct wire_module *module,
 	AUTO_FREE char *key = key_of(module);
 	struct binary *known = find_listed(key);
 	struct error problem = { "" };
-	int fd =
-		known && binary_is_intact(known) ? -1 : module_file_open(module, sources, &problem);
+	AUTO_FREE char *path = NULL;
+	int fd = known && binary_is_intact(known)
+			 ? -1
+			 : module_file_open(module, sources, &path, &problem);
 	if (known && fd < 0) {
 		binary_hold(known);
 		return known;
 	}
 	if (known)
 		unlist(known);
-	struct binary *binary = create_for_module(module, fd);
+	struct binary *binary = create_for_module(module, path, fd);
 	list(binary, TAKE(key));
 	if (problem.message[0])
 		binary_set_problem(binary, problem.message);

@@ -258,11 +258,11 @@ static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
 	look_for_jit_map(client);
 }
 
-void client_flush(struct client *client, int64_t now_ns)
+void client_flush(struct client *client, int64_t now_ns, enum settlement settlement)
 {
 	records_read(client, now_ns, false);
 	if (!client->is_finished)
-		settle_all(client, now_ns, true, SETTLE_FOR_FILE);
+		settle_all(client, now_ns, true, settlement);
 }
 
 void client_finish(struct client *client, int64_t now_ns, bool is_alive)

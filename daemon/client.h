@@ -56,7 +56,7 @@ void client_free(struct client *client); /* It must be finished. */
  * between calls, and `elapsed_ns` the real one. */
 void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns);
 /* Brings the recording up to date. */
-void client_flush(struct client *client, int64_t now_ns);
+void client_flush(struct client *client, int64_t now_ns, enum settlement settlement);
 /* Closes the accounts. `is_alive` says whether its threads can still be asked. */
 void client_finish(struct client *client, int64_t now_ns, bool is_alive);
 

@@ -261,7 +261,7 @@ void collector_visit(void (*visit)(const struct client *client))
 			visit(member->client);
 }
 
-void collector_flush(void)
+void collector_flush(enum settlement settlement)
 {
 	intake_catch_up();
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -272,7 +272,7 @@ void collector_flush(void)
 		if (has_ended(member, now_ns)) {
 			bury(member, now_ns);
 		} else {
-			client_flush(member->client, now_ns);
+			client_flush(member->client, now_ns, settlement);
 			take_stock(member);
 		}
 	}

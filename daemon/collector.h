@@ -2,7 +2,7 @@
  * their samples is up to a policy: daemon/private.c or service/books.c. */
 #pragma once
 #include "daemon/greeting.h"
-#include "daemon/recording.h"
+#include "daemon/ledger.h"
 
 struct policy {
 	/* Returns the recording for a new client, which must last until it has left; NULL refuses
@@ -41,7 +41,7 @@ struct client;
 void collector_visit(void (*visit)(const struct client *client)); /* The active ones. */
 
 /* Brings every recording up to date. */
-void collector_flush(void);
+void collector_flush(enum settlement settlement);
 /* Closes all accounts and takes no more clients. `for_good` tells the samplers to stop. */
 void collector_finish(bool for_good);
 /* Answers the clients that are waiting at their exit. */

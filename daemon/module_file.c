@@ -2,7 +2,9 @@
 
 #include "common/cleanup.h"
 #include "common/module_identity.h"
+#include "common/paths.h"
 #include "common/root.h"
+#include "common/text.h"
 #include "daemon/faults.h"
 #include "daemon/procfs.h"
 
@@ -22,6 +24,8 @@ enum {
 	CHUNK = 64 * 1024,
 	FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
 };
+
+#define DELETED " (deleted)"
 
 static bool is_the_loaded_file(int fd, const struct wire_module *module, struct error *err)
 {
@@ -61,6 +65,17 @@ static int copy_if_small(int fd)
 	return whole ? take_fd(&copy) : -1;
 }
 
+static char real_path[PATH_MAX];
+
+static void note_real_path(int fd, const struct wire_module *module)
+{
+	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", fd);
+	if (path_within_process(module->path) &&
+	    readlink(link, real_path, sizeof real_path - 1) > 0 &&
+	    text_ends_with(real_path, DELETED))
+		real_path[strlen(real_path) - strlen(DELETED)] = '\0';
+}
+
 /* Takes over `fd`, and returns it, a copy, or -1. */
 static int accept_file(int fd, const struct wire_module *module, struct error *err)
 {
@@ -75,6 +90,7 @@ static int accept_file(int fd, const struct wire_module *module, struct error *e
 	}
 	if (!is_the_loaded_file(original, module, err))
 		return -1;
+	note_real_path(original, module);
 	int copy = module->header.flags & WIRE_MODULE_MAY_VANISH ? copy_if_small(original) : -1;
 	return copy >= 0 ? copy : take_fd(&original);
 }
@@ -97,6 +113,9 @@ static int open_on_disk(const struct wire_module *module, const struct file_sour
 	if (fd < 0 && sources->procfs_pid && module->header.flags & WIRE_MODULE_PROGRAM)
 		fd = accept_file(procfs_open(sources->procfs_pid, "exe"), module, err);
 	int pid = sources->procfs_pid;
+	const char *entry = path_within_process(module->path);
+	if (fd < 0 && entry)
+		return accept_file(procfs_open(pid, entry), module, err);
 	if (fd < 0)
 		fd = accept_file(procfs_open_code(pid, sources->root, module->path, FLAGS), module,
 				 err);
@@ -162,11 +181,15 @@ static int copy_own_vdso(const struct wire_module *module)
 }
 
 int module_file_open(const struct wire_module *module, const struct file_sources *sources,
-		     struct error *problem)
+		     char **path, struct error *problem)
 {
 	struct error reason = { "it cannot be read" };
+	memset(real_path, 0, sizeof real_path);
 	int fd = module->header.flags & WIRE_MODULE_VDSO ? copy_own_vdso(module)
 							 : open_on_disk(module, sources, &reason);
+	const char *entry = path_within_process(module->path);
+	*path = entry && !*real_path ? xasprintf("[%s]", entry)
+				     : xstrdup(entry ? real_path : module->path);
 	if (fd >= 0)
 		return fd;
 	fd = sources->memory_fd < 0 ? -1 : rebuild_from_memory(module, sources->memory_fd);

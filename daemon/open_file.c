@@ -24,11 +24,6 @@ bool open_file_read(int file, off_t offset, int max_mib, struct bytes *out, stru
 
 bool open_file_write(int file, const void *bytes, size_t size, struct error *err)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t count = write(file, (const char *)bytes + done, size - done);
-		if (count < 0)
-			return error_from_errno(err, errno, "cannot write");
-		done += count;
-	}
-	return true;
+	int code = file_write_all(file, (struct bytes){ (uint8_t *)bytes, size });
+	return !code || error_from_errno(err, code, "cannot write");
 }

@@ -116,14 +116,27 @@ static void free_pool(struct pool *pool)
 	free(pool);
 }
 
-void pools_settle(struct pool **pools, struct row **rows)
+static bool is_ripe(const struct pool *pool, int64_t least_samples)
 {
-	for (struct pool *pool = *pools; pool; pool = pool->hh.next) {
+	const struct pooled_time *time = &pool->time;
+	int64_t longest_ns =
+		MAX(MAX(time->cpu_ns, time->start_up_ns),
+		    MAX(time->blocked_ns, MAX(time->plain.time_ns, time->mixed.time_ns)));
+	return longest_ns >= least_samples * pool->period_ns;
+}
+
+void pools_settle(struct pool **pools, struct row **rows, int64_t least_samples)
+{
+	struct pool *pool, *next;
+	HASH_ITER(hh, *pools, pool, next) {
+		if (!is_ripe(pool, least_samples))
+			continue;
 		sort_absences(pool);
 		add_marker(pool, MARKER_START_UP, STATE_COMPUTING, pool->time.start_up_ns, rows);
 		spread(pool, STATE_COMPUTING, pool->time.cpu_ns, rows);
 		spread(pool, STATE_RUNNABLE, pool->time.runnable_ns, rows);
 		spread(pool, STATE_BLOCKED, pool->time.blocked_ns, rows);
+		HASH_DEL(*pools, pool);
+		free_pool(pool);
 	}
-	HASH_FREE_ALL(*pools, free_pool);
 }

@@ -23,5 +23,6 @@ void pools_add_sample(struct pool **pools, const struct row_key *key, int64_t co
 void pools_add_time(struct pool **pools, const struct row_key *key, struct pooled_time time,
 		    int64_t period_ns);
 
-/* Turns all that the pools hold into rows, and frees them. */
-void pools_settle(struct pool **pools, struct row **rows);
+/* Turns the pools that hold time enough for so many samples into rows, and
+ * frees them. */
+void pools_settle(struct pool **pools, struct row **rows, int64_t least_samples);

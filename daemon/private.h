@@ -8,8 +8,7 @@
 struct private_options {
 	const char *output; /* Absolute. */
 	int root; /* The file is written when this process ends, and again as its descendants do. */
-	int64_t duration_ns;  /* Recording stops for good after so long; 0 for never. */
-	bool reports_outcome; /* As a wire_notice on TREE_OUTCOME_FD, after the first write. */
+	int64_t duration_ns; /* Recording stops for good after so long; 0 for never. */
 };
 
 MUST_CHECK bool private_run(const struct private_options *options, struct error *err);

@@ -32,7 +32,7 @@ static int open_directly(int pid, int tid, const char *name)
 		snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
 	else
 		snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-	return open(path, (strcmp(name, "root") == 0 ? O_PATH : O_RDONLY) | O_CLOEXEC);
+	return open(path, (strcmp(name, "root") == 0 ? O_PATH : O_RDONLY | O_NONBLOCK) | O_CLOEXEC);
 }
 
 /* Yama would log its refusal of "mem". */

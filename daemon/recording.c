@@ -4,7 +4,9 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-enum { MAX_COMMENTS = 64 };
+enum { MAX_COMMENTS = 1000, SAMPLES_TO_WEIGH = 32 };
+#define MORE_WARNINGS \
+	"warning=there were more than a thousand warnings; the later ones are left out"
 
 static void start_span(struct recording *recording)
 {
@@ -23,7 +25,7 @@ void recording_free(struct recording *recording)
 {
 	if (!recording)
 		return;
-	pools_settle(&recording->pools, &recording->rows);
+	pools_settle(&recording->pools, &recording->rows, 0);
 	rows_free(&recording->rows);
 	ARRAY_FOREACH(comment, recording->comments)
 		free(*comment);
@@ -32,24 +34,35 @@ void recording_free(struct recording *recording)
 	free(recording);
 }
 
-static void add_comment(struct recording *recording, const char *wanted)
+static bool has_key(const char *comment, const char *key)
+{
+	return text_starts_with(comment, key) && comment[strlen(key)] == '=';
+}
+
+static bool has_comment(const struct recording *recording, const char *wanted)
 {
 	ARRAY_FOREACH(comment, recording->comments)
 		if (strcmp(*comment, wanted) == 0)
-			return;
-	if (recording->comments.count < MAX_COMMENTS)
+			return true;
+	return false;
+}
+
+static void add_comment(struct recording *recording, const char *wanted)
+{
+	if (has_comment(recording, wanted))
+		return;
+	/* Past the limit there is still room for those that a reader needs, which are few. */
+	size_t limit = has_key(wanted, "warning") ? MAX_COMMENTS : 2 * MAX_COMMENTS;
+	if (recording->comments.count < limit)
 		ARRAY_PUSH(recording->comments, xstrdup(wanted));
+	else if (!has_comment(recording, MORE_WARNINGS))
+		ARRAY_PUSH(recording->comments, xstrdup(MORE_WARNINGS));
 }
 
 void recording_comment(struct recording *recording, const char *key, const char *value)
 {
 	AUTO_FREE char *comment = xasprintf("%s=%s", key, value);
 	add_comment(recording, comment);
-}
-
-static bool has_key(const char *comment, const char *key)
-{
-	return text_starts_with(comment, key) && comment[strlen(key)] == '=';
 }
 
 bool recording_has_comment(const struct recording *recording, const char *key)
@@ -87,7 +100,7 @@ void recording_reach_back(struct recording *recording, int64_t time_ns)
 	recording->start_unix_ns -= earlier_ns;
 }
 
-void recording_add(struct recording *sum, const struct recording *snapshot)
+static void add_all_but_rows(struct recording *sum, const struct recording *snapshot)
 {
 	sum->period_ns = MAX(sum->period_ns, snapshot->period_ns);
 	sum->has_wall |= snapshot->has_wall;
@@ -96,6 +109,11 @@ void recording_add(struct recording *sum, const struct recording *snapshot)
 	recording_set_program(sum, snapshot->program);
 	ARRAY_FOREACH(comment, snapshot->comments)
 		add_comment(sum, *comment);
+}
+
+void recording_add(struct recording *sum, const struct recording *snapshot)
+{
+	add_all_but_rows(sum, snapshot);
 	for (const struct row *row = snapshot->rows; row; row = row->hh.next)
 		rows_add(&sum->rows, &row->key, row->count, row->time_ns);
 }
@@ -104,7 +122,7 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 {
 	struct recording *snapshot = recording_create();
 	snapshot->end_ns = snapshot->start_ns;
-	pools_settle(&recording->pools, &recording->rows);
+	pools_settle(&recording->pools, &recording->rows, 0);
 	struct row *moved = restart ? TAKE(recording->rows) : NULL;
 	recording_add(snapshot, recording);
 	if (restart) {
@@ -112,4 +130,19 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 		start_span(recording);
 	}
 	return snapshot;
+}
+
+struct recording *recording_checkpoint(struct recording *recording, bool is_whole)
+{
+	struct recording *part = recording_create();
+	part->end_ns = part->start_ns;
+	pools_settle(&recording->pools, &recording->rows, SAMPLES_TO_WEIGH);
+	add_all_but_rows(part, recording);
+	for (struct row *row = recording->rows; row; row = row->hh.next) {
+		rows_add(&part->rows, &row->key, row->count - (is_whole ? 0 : row->saved_count),
+			 row->time_ns - (is_whole ? 0 : row->saved_ns));
+		row->saved_count = row->count;
+		row->saved_ns = row->time_ns;
+	}
+	return part;
 }

@@ -21,7 +21,7 @@ struct recording {
 struct recording *recording_create(void);
 void recording_free(struct recording *recording); /* Accepts NULL. */
 
-/* Adds `key=value` unless it is there, or there are very many. */
+/* Adds `key=value` unless it is there. Past a thousand, a warning says that more are left out. */
 void recording_comment(struct recording *recording, const char *key, const char *value);
 bool recording_has_comment(const struct recording *recording, const char *key);
 void recording_forget_comments(struct recording *recording, const char *key);
@@ -37,3 +37,7 @@ void recording_add(struct recording *sum, const struct recording *snapshot);
 /* Returns what has been recorded until now. With `restart`, the next span begins empty, but for its
  * comments. */
 struct recording *recording_snapshot(struct recording *recording, bool restart);
+
+/* Returns all of it, or what it has gained since the last call. Unlike a snapshot, this leaves out
+ * the pools that are still too small to be weighed well. */
+struct recording *recording_checkpoint(struct recording *recording, bool is_whole);

@@ -51,6 +51,12 @@ static void free_row(struct row *row)
 	free(row);
 }
 
+void rows_remove(struct row **rows, struct row *row)
+{
+	HASH_DEL(*rows, row);
+	free_row(row);
+}
+
 void rows_free(struct row **rows)
 {
 	HASH_FREE_ALL(*rows, free_row);

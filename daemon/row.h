@@ -28,11 +28,13 @@ struct row_key {
 struct row {
 	struct row_key key;
 	int64_t count, time_ns;
+	int64_t saved_count, saved_ns; /* At the last checkpoint. */
 	UT_hash_handle hh;
 };
 
 /* Takes its own references. Makes no row for nothing. */
 void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64_t time_ns);
+void rows_remove(struct row **rows, struct row *row); /* And frees it. */
 void rows_free(struct row **rows);
 
 /* A confused client may claim any amount. Neither number is negative. */

@@ -2,9 +2,11 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "common/paths.h"
+#include "daemon/output_file.h"
 #include "daemon/state.h"
-#include "daemon/writer.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <utlist.h>
@@ -12,6 +14,7 @@
 struct span {
 	struct client *client;
 	char *path; /* NULL while none is open. */
+	int stream; /* If the path names one of the client's descriptors; else -1. */
 	unsigned flags;
 	struct recording *before; /* NULL if it covers the whole recording. */
 	char *awaited;		  /* The path of the file that the client waits for, or NULL. */
@@ -41,16 +44,19 @@ static struct span *find_span(const struct client *client)
 	return span;
 }
 
-static void on_written(const char *path, const char *failure)
+bool spans_are_open(void)
 {
-	if (!failure)
-		snprintf(last_path, sizeof last_path, "%s", path);
+	return spans;
+}
+
+static void on_written(const char *path, const struct wire_notice *notice, const char *rescue_path)
+{
+	if (notice->kind != WIRE_NOTICE_FAILED)
+		snprintf(last_path, sizeof last_path, "%s", rescue_path ?: path);
 	struct span *span;
 	DL_FOREACH(spans, span) {
 		if (span->awaited && strcmp(span->awaited, path) == 0) {
-			channel_notify(&span->client->channel,
-				       failure ? WIRE_NOTICE_FAILED : WIRE_NOTICE_WRITTEN,
-				       failure ?: path);
+			channel_notify(&span->client->channel, notice->kind, notice->text);
 			free(TAKE(span->awaited));
 			return;
 		}
@@ -105,28 +111,39 @@ static void write_span(const struct span *span)
 		snapshot->start_unix_ns += span->before->end_ns - snapshot->start_ns;
 		snapshot->start_ns = span->before->end_ns;
 	}
-	writer_submit(snapshot, span->path, on_written);
+	output_file_write((struct output_file){ span->path, span->stream }, snapshot, on_written);
 }
 
 static void close_span(struct span *span)
 {
 	free(TAKE(span->path));
+	close_fd(&span->stream);
 	recording_free(TAKE(span->before));
 }
 
-static void open_span(struct client *client, char *path, unsigned flags)
+/* The client waits meanwhile, so its descriptor is still the one that it means. */
+static bool open_span(struct client *client, const char *path, unsigned flags)
 {
+	const char *entry = path_within_process(path);
+	AUTO_FREE char *its = xasprintf("/proc/%d/%s", client->procfs_pid, entry ?: "");
+	int stream =
+		entry ? open(its, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	if (entry && stream < 0)
+		return false;
 	struct span *span = find_span(client);
 	if (!span) {
 		span = xcalloc(1, sizeof *span);
 		span->client = client;
+		span->stream = -1;
 		DL_APPEND(spans, span);
 	}
 	close_span(span);
-	span->path = path;
+	span->path = xstrdup(path);
+	span->stream = stream;
 	span->flags = flags;
 	if (!(flags & WIRE_SPAN_WHOLE_RUN))
 		span->before = recording_snapshot(client->recording, false);
+	return true;
 }
 
 void spans_take_request(struct client *client, const struct wire_span *record)
@@ -145,17 +162,21 @@ void spans_take_request(struct client *client, const struct wire_span *record)
 	if (action == WIRE_SPAN_NOTHING)
 		return;
 	is_flushing = true;
-	client_flush(client, clock_ns(CLOCK_MONOTONIC));
+	client_flush(client, clock_ns(CLOCK_MONOTONIC), SETTLE_FOR_FILE);
 	is_flushing = false;
 	struct span *span = find_span(client);
 	if (client->is_finished)
 		return;
 	if (action == WIRE_SPAN_START) {
-		open_span(client, TAKE(path), flags);
-		channel_notify(&client->channel, WIRE_NOTICE_WRITTEN, "");
+		bool is_open = open_span(client, path, flags);
+		channel_notify(&client->channel, is_open ? WIRE_NOTICE_WRITTEN : WIRE_NOTICE_FAILED,
+			       is_open ? "" : "the collector cannot open the program's descriptor");
 	} else if (!span || !span->path) {
 		channel_notify(&client->channel, WIRE_NOTICE_FAILED,
 			       "the link to the collector broke after profiling had started");
+	} else if (action == WIRE_SPAN_FLUSH &&
+		   output_file_is_written_once((struct output_file){ span->path, span->stream })) {
+		channel_notify(&client->channel, WIRE_NOTICE_WRITTEN, "");
 	} else {
 		free(span->awaited);
 		span->awaited = xstrdup(span->path);

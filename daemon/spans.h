@@ -13,3 +13,4 @@ void spans_leave(struct client *client);
 
 /* If the spans take the place of the collector's own file, what to say was written; else NULL. */
 const char *spans_replacement(void);
+bool spans_are_open(void);

@@ -44,3 +44,9 @@ void stack_release(struct stack *stack)
 		binary_release(stack->places[i]->binary);
 	free(stack);
 }
+
+const struct place *stack_labels(const struct stack *stack)
+{
+	const struct place *last = stack->places[stack->depth - 1];
+	return last->binary->kind == BINARY_MARKER && last->names.count ? last : NULL;
+}

@@ -2,9 +2,8 @@
 
 #include "common/cleanup.h"
 #include "daemon/dormancy.h"
+#include "daemon/folding.h"
 #include "daemon/observer.h"
-
-#include <stdio.h>
 
 enum { MAX_LABELLED_THREADS = 1 << 16 };
 
@@ -58,27 +57,9 @@ void steering_free(struct steering *steering)
 	free(steering);
 }
 
-/* Unlike other markers, these go when they are no longer used. */
-static struct place *place_for_labels(const char *text)
-{
-	char name[4 * WIRE_LABEL_BYTES] = "labels";
-	size_t length = strlen(name);
-	for (const char *at = text; *at; at += strlen(at) + 1)
-		length += sprintf(name + length, " %zu:%s", strlen(at), at);
-	struct place *place = marker_place(name);
-	if (place->names.count)
-		return place;
-	binary_release(place->binary);
-	for (const char *key = text, *value; *key; key = value + strlen(value) + 1) {
-		value = key + strlen(key) + 1;
-		ARRAY_PUSH(place->names, (struct source_name){ .function = xstrdup(key),
-							       .file = xstrdup(value) });
-	}
-	return place;
-}
-
 /* `bytes` need not be well formed. */
-static void assign_labels(struct stack **slot, const char *bytes, size_t size)
+static void assign_labels(const struct client *client, struct stack **slot, const char *bytes,
+			  size_t size)
 {
 	char text[WIRE_LABEL_BYTES + 3] = "";
 	memcpy(text, bytes, MIN(size, WIRE_LABEL_BYTES));
@@ -88,7 +69,7 @@ static void assign_labels(struct stack **slot, const char *bytes, size_t size)
 		end += strlen(end) + 1;
 	}
 	*end = '\0';
-	struct place *place = *text ? place_for_labels(text) : NULL;
+	struct place *place = *text ? folding_place_for_labels(text, client->recording) : NULL;
 	AUTO_STACK struct stack *labels = place ? stack_of(&place, 1) : NULL;
 	stack_assign(slot, labels);
 }
@@ -105,7 +86,7 @@ void steering_take_labels(struct client *client, const struct wire_labels *recor
 		HASH_ADD(hh, steering->threads, tid, sizeof thread->tid, thread);
 	}
 	thread->store_address = record->address;
-	assign_labels(&thread->of_ticks, record->text,
+	assign_labels(client, &thread->of_ticks, record->text,
 		      record->header.size - offsetof(struct wire_labels, text));
 }
 
@@ -117,7 +98,7 @@ void steering_read_labels(const struct thread *thread)
 		return;
 	if (pread(thread->client->memory_fd, &store, sizeof store,
 		  (off_t)labelled->store_address) == sizeof store)
-		assign_labels(&labelled->of_sleep, store.texts[store.current % 2],
+		assign_labels(thread->client, &labelled->of_sleep, store.texts[store.current % 2],
 			      WIRE_LABEL_BYTES);
 	else
 		stack_clear(&labelled->of_sleep);
@@ -197,10 +178,4 @@ struct stack *paused_stack(void)
 bool stack_is_paused(const struct stack *stack)
 {
 	return stack->places[0] == paused_place();
-}
-
-const struct place *stack_labels(const struct stack *stack)
-{
-	const struct place *last = stack->places[stack->depth - 1];
-	return last->binary->kind == BINARY_MARKER && last->names.count ? last : NULL;
 }

@@ -24,6 +24,3 @@ struct stack *steering_file_sleep(const struct thread *thread, struct stack *sta
 struct stack *paused_stack(void);
 
 bool stack_is_paused(const struct stack *stack);
-/* The stack's last place if that holds labels, or NULL. Each of its names has a key as `function`
- * and a value as `file`. */
-const struct place *stack_labels(const struct stack *stack);

@@ -7,20 +7,16 @@
 #include "daemon/memory_file.h"
 #include "daemon/namer.h"
 #include "formats/fingerprint.h"
-#include "formats/pprof.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <utlist.h>
 
+enum { MAX_DEATHS = 3 };
+
 struct job {
-	struct recording *recording;
-	int64_t deadline_ns;
-	char *path; /* With on_done; or else... */
-	writer_callback *on_done;
-	int file; /* ...this, with on_encoded. */
-	encoded_callback *on_encoded;
-	void *context;
+	struct write_job order;
+	int deaths;
 	const struct row *unchecked; /* The first row that may still have an unnamed place. */
 	struct job *prev, *next;
 };
@@ -41,38 +37,22 @@ static bool is_named(struct job *job)
 	return true;
 }
 
-static bool encode(const struct profile *profile, int file, struct error *err)
+static struct write_result write_file(const struct job *job)
 {
-	struct bytes content = pprof_encode(profile);
-	bool is_whole = memory_file_fill(file, content, err);
-	free(content.data);
-	return is_whole;
-}
-
-/* The message is empty if all went well. */
-static struct error write_file(const struct job *job)
-{
-	struct error outcome = { "" };
-	struct profile *profile = export_profile(job->recording);
-	fingerprints_record(profile, binaries_root_of);
-	if (job->path ? pprof_write_file(profile, job->path, &outcome)
-		      : encode(profile, job->file, &outcome))
-		outcome.message[0] = '\0';
+	struct write_result result = { .deaths = job->deaths };
+	struct profile *profile = export_profile(job->order.recording);
+	if (!job->order.skips_fingerprints)
+		fingerprints_record(profile, binaries_root_of);
+	job->order.deliver(job->order.context, profile, &result);
 	profile_free(profile);
-	return outcome;
+	return result;
 }
 
-static void finish_job(const struct error *outcome)
+static void finish_job(const struct write_result *result)
 {
 	struct job *job = TAKE(running);
-	const char *failure = outcome->message[0] ? outcome->message : NULL;
-	if (job->path)
-		job->on_done(job->path, failure);
-	else
-		job->on_encoded(job->context, failure ? -1 : job->file, failure);
-	recording_free(job->recording);
-	close_fd(&job->file);
-	free(job->path);
+	job->order.on_done(job->order.context, result);
+	recording_free(job->order.recording);
 	free(job);
 }
 
@@ -81,12 +61,20 @@ static void start_jobs(void);
 static void read_outcome(void *unused)
 {
 	(void)unused;
-	struct error outcome;
-	if (recv(channel.fd, &outcome, sizeof outcome, MSG_WAITALL) != sizeof outcome)
-		error_set(&outcome, "the process that was writing %s died",
-			  running->path ? running->path : "a profile");
+	struct write_result result;
+	bool has_died = recv(channel.fd, &result, sizeof result, MSG_WAITALL) != sizeof result;
 	loop_remove(&channel);
-	finish_job(&outcome);
+	if (has_died) {
+		result = (struct write_result){ .deaths = ++running->deaths };
+		error_set(&result.failure, "the process that was writing it died, %d times",
+			  running->deaths);
+	}
+	if (has_died && running->deaths < MAX_DEATHS) {
+		DL_PREPEND(jobs, running);
+		running = NULL;
+	} else {
+		finish_job(&result);
+	}
 	waitpid(child, NULL, 0);
 	child = 0;
 	start_jobs();
@@ -98,9 +86,10 @@ static void start_job(struct job *job)
 	running = job;
 	if (!is_named(job))
 		recording_comment(
-			job->recording, "warning",
+			job->order.recording, "warning",
 			"the symboliser was not done in time, so some frames have no names");
-	job->file = job->path ? -1 : memory_file_create();
+	if (job->order.prepare)
+		job->order.prepare(job->order.context);
 	int fd;
 	child = loop_fork(&fd);
 	if (child > 0) {
@@ -108,10 +97,10 @@ static void start_job(struct job *job)
 		return;
 	}
 	/* Without a child, a delay is better than a loss. */
-	struct error outcome = write_file(job);
+	struct write_result result = write_file(job);
 	if (child == 0)
-		_exit(send(fd, &outcome, sizeof outcome, 0) != sizeof outcome);
-	finish_job(&outcome);
+		_exit(send(fd, &result, sizeof result, 0) != sizeof result);
+	finish_job(&result);
 }
 
 static void on_deadline(void *unused)
@@ -123,48 +112,75 @@ static void on_deadline(void *unused)
 static void start_jobs(void)
 {
 	while (jobs && child <= 0 &&
-	       (is_named(jobs) || jobs->deadline_ns <= clock_ns(CLOCK_MONOTONIC)))
+	       (is_named(jobs) || jobs->order.deadline_ns <= clock_ns(CLOCK_MONOTONIC)))
 		start_job(jobs);
 	if (jobs && child <= 0)
-		loop_set_timer(&timer, jobs->deadline_ns, on_deadline, NULL);
+		loop_set_timer(&timer, jobs->order.deadline_ns, on_deadline, NULL);
 }
 
 static int compare_deadlines(const struct job *a, const struct job *b)
 {
-	return a->deadline_ns > b->deadline_ns ? 1 : -1;
+	return a->order.deadline_ns > b->order.deadline_ns ? 1 : -1;
 }
 
-static void submit(struct job order)
+void writer_submit(struct write_job order)
 {
-	struct job *job = xmemdup(&order, sizeof order);
-	job->unchecked = job->recording->rows;
+	struct job *job = xcalloc(1, sizeof *job);
+	*job = (struct job){ .order = order, .unchecked = order.recording->rows };
 	DL_INSERT_INORDER(jobs, job, compare_deadlines);
 	namer_set_listener(start_jobs);
 	namer_feed(true);
 }
 
-void writer_submit(struct recording *recording, const char *path, writer_callback *on_done)
+struct encoding {
+	int file;
+	encoded_callback *on_encoded;
+	void *context;
+};
+
+/* Only now, since many windows may wait; and anew for each try. */
+static void create_file(void *context)
 {
-	submit((struct job){ .recording = recording,
-			     .deadline_ns = INT64_MAX,
-			     .path = xstrdup(path),
-			     .on_done = on_done });
+	struct encoding *encoding = context;
+	close_fd(&encoding->file);
+	encoding->file = memory_file_create();
+}
+
+static void encode(void *context, const struct profile *profile, struct write_result *result)
+{
+	const struct encoding *encoding = context;
+	struct bytes content = pprof_encode(profile);
+	struct error err;
+	if (!memory_file_fill(encoding->file, content, &err))
+		result->failure = err;
+	free(content.data);
+}
+
+static void pass_on_file(void *context, const struct write_result *result)
+{
+	AUTO_FREE struct encoding *encoding = context;
+	AUTO_CLOSE int file = encoding->file;
+	const char *failure = result->failure.message[0] ? result->failure.message : NULL;
+	encoding->on_encoded(encoding->context, failure ? -1 : file, failure);
 }
 
 void writer_encode(struct recording *recording, int64_t deadline_ns, encoded_callback *on_encoded,
 		   void *context)
 {
-	submit((struct job){ .recording = recording,
-			     .deadline_ns = deadline_ns,
-			     .on_encoded = on_encoded,
-			     .context = context });
+	struct encoding encoding = { -1, on_encoded, context };
+	writer_submit((struct write_job){ .recording = recording,
+					  .deadline_ns = deadline_ns,
+					  .prepare = create_file,
+					  .deliver = encode,
+					  .on_done = pass_on_file,
+					  .context = xmemdup(&encoding, sizeof encoding) });
 }
 
 void writer_hurry(int64_t deadline_ns)
 {
 	struct job *job;
 	DL_FOREACH(jobs, job)
-		job->deadline_ns = MIN(job->deadline_ns, deadline_ns);
+		job->order.deadline_ns = MIN(job->order.deadline_ns, deadline_ns);
 	start_jobs();
 }
 

@@ -3,13 +3,18 @@
 #include "common/file.h"
 #include "formats/profile.h"
 
-/* Writes one gzip member to a temporary file beside `path`, then renames it, so a reader sees the
- * old file or the whole new one. It does not wait for the disk; see file_write() for that. */
-MUST_CHECK bool pprof_write_file(const struct profile *profile, const char *path,
-				 struct error *err);
-
-/* The content of such a file. The caller frees its data. */
+/* The content of a file: one gzip member. The caller frees its data. */
 struct bytes pprof_encode(const struct profile *profile);
+
+/* How many entries a file's tables have. It starts zeroed. */
+struct pprof_extent {
+	uint64_t strings, mappings, locations, functions, types;
+};
+
+/* The same while `extent` is zero. Afterwards it gives a further member, which adds this profile's
+ * samples and comments to those that came before, and sets the duration. The types must be theirs.
+ */
+struct bytes pprof_encode_part(const struct profile *profile, struct pprof_extent *extent);
 
 /* Reads any producer's pprof, gzipped or not. On success the caller owns *out, which has at least
  * one type, and whose values can be added up in any order without overflow. */

@@ -11,6 +11,7 @@
 struct writer {
 	ProtobufCBuffer sink; /* First, so that append() finds the rest. */
 	struct gzip_writer *gzip;
+	struct pprof_extent before; /* Ids and numbers go on from these. */
 	struct key_set string_numbers;
 	ARRAY(ProtobufCBinaryData) strings;
 };
@@ -22,13 +23,13 @@ static void append(ProtobufCBuffer *sink, size_t size, const uint8_t *bytes)
 
 static int64_t string_at(struct writer *writer, const char *text)
 {
-	if (!text)
+	if (!text || (!*text && writer->before.strings))
 		return 0;
 	size_t length = strlen(text);
 	struct key key = key_set_add(&writer->string_numbers, text, length);
 	if (key.is_new)
 		ARRAY_PUSH(writer->strings, (ProtobufCBinaryData){ length, (uint8_t *)text });
-	return key.number;
+	return (int64_t)(writer->before.strings + key.number);
 }
 
 /* Writes a Profile that holds just `entry`, in its repeated field `list`. */
@@ -72,7 +73,7 @@ static void write_sample(struct writer *writer, const struct sample *sample, siz
 	AUTO_FREE Pprof__Label **label_pointers =
 		xcalloc(sample->label_count, sizeof *label_pointers);
 	for (uint32_t i = 0; i < sample->depth; i++)
-		ids[i] = sample->stack[i] + 1;
+		ids[i] = writer->before.locations + sample->stack[i] + 1;
 	for (uint32_t i = 0; i < sample->label_count; i++) {
 		labels[i] = encode_label(writer, &sample->labels[i]);
 		label_pointers[i] = &labels[i];
@@ -106,12 +107,14 @@ static void write_mapping(struct writer *writer, const struct mapping *mapping, 
 static void write_location(struct writer *writer, const struct location *location, uint64_t id)
 {
 	Pprof__Line line = PPROF__LINE__INIT, *line_pointer = &line;
-	line.function_id = location->function + 1;
+	line.function_id = writer->before.functions + location->function + 1;
 	line.number = location->line;
 
 	Pprof__Location entry = PPROF__LOCATION__INIT;
 	entry.id = id;
-	entry.mapping_id = location->mapping == PROFILE_NO_MAPPING ? 0 : location->mapping + 1;
+	entry.mapping_id = location->mapping == PROFILE_NO_MAPPING
+				   ? 0
+				   : writer->before.mappings + location->mapping + 1;
 	entry.address = location->address;
 	entry.n_lines = 1;
 	entry.lines = &line_pointer;
@@ -137,7 +140,8 @@ static void write_function(struct writer *writer, const struct function *functio
 static void write_strings_and_facts(struct writer *writer, const struct profile *profile)
 {
 	Pprof__Profile part = PPROF__PROFILE__INIT;
-	part.start_unix_ns = profile->start_unix_ns;
+	if (!writer->before.strings) /* pprof refuses a second. */
+		part.start_unix_ns = profile->start_unix_ns;
 	part.duration_ns = profile->duration_ns;
 	part.period = profile->period;
 	Pprof__ValueType period_type = encode_type(writer, &profile->period_type);
@@ -157,34 +161,38 @@ static void write_strings_and_facts(struct writer *writer, const struct profile 
 	pprof__profile__pack_to_buffer(&part, &writer->sink);
 }
 
-struct bytes pprof_encode(const struct profile *profile)
+struct bytes pprof_encode_part(const struct profile *profile, struct pprof_extent *extent)
 {
-	struct writer writer = { .sink = { append }, .gzip = gzip_writer_create() };
+	struct writer writer = { .sink = { append },
+				 .gzip = gzip_writer_create(),
+				 .before = *extent };
 	string_at(&writer, ""); /* String 0 must be the empty one. */
 
-	for (size_t i = 0; i < profile->types.count; i++) {
+	for (size_t i = extent->types; i < profile->types.count; i++) {
 		Pprof__ValueType entry = encode_type(&writer, &profile->types.items[i]);
 		WRITE_ENTRY(&writer, types, entry);
 	}
 	for (size_t i = 0; i < profile->samples.count; i++)
 		write_sample(&writer, &profile->samples.items[i], profile->types.count);
 	for (size_t i = 0; i < profile->mappings.count; i++)
-		write_mapping(&writer, &profile->mappings.items[i], i + 1);
+		write_mapping(&writer, &profile->mappings.items[i], extent->mappings + i + 1);
 	for (size_t i = 0; i < profile->locations.count; i++)
-		write_location(&writer, &profile->locations.items[i], i + 1);
+		write_location(&writer, &profile->locations.items[i], extent->locations + i + 1);
 	for (size_t i = 0; i < profile->functions.count; i++)
-		write_function(&writer, &profile->functions.items[i], i + 1);
+		write_function(&writer, &profile->functions.items[i], extent->functions + i + 1);
 	write_strings_and_facts(&writer, profile);
 
+	extent->strings += writer.strings.count;
+	extent->mappings += profile->mappings.count;
+	extent->locations += profile->locations.count;
+	extent->functions += profile->functions.count;
+	extent->types = profile->types.count;
 	key_set_free(&writer.string_numbers);
 	free(writer.strings.items);
 	return gzip_writer_finish(writer.gzip);
 }
 
-bool pprof_write_file(const struct profile *profile, const char *path, struct error *err)
+struct bytes pprof_encode(const struct profile *profile)
 {
-	struct bytes content = pprof_encode(profile);
-	bool written = file_write(path, content, FILE_CACHED, err);
-	free(content.data);
-	return written;
+	return pprof_encode_part(profile, &(struct pprof_extent){ 0 });
 }

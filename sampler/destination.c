@@ -116,17 +116,19 @@ static bool join_tree(struct error *err)
 
 static bool start_tree(const char *output, uint64_t destination, struct error *err)
 {
-	char path[PATH_MAX];
-	if (!output_path(output ? output : DEFAULT_OUTPUT, settings.strings, process.pid, path,
+	struct output file;
+	if (!output_open(output ? output : DEFAULT_OUTPUT, settings.strings, process.pid, &file,
 			 err))
 		return error_prefix(err, "%s",
 				    settings.gperftools_path ? "CPUPROFILE"
 				    : output		     ? "SLEEPY_OUTPUT"
 							     : "SLEEPY_OUTPUT is not set");
 	tree = (struct tree){ .destination = destination, .root = process.pid };
-	if (!launch_collector(&tree, path, err))
+	has_launched = launch_collector(&tree, &file, err);
+	if (file.stream >= 0)
+		kernel_call(close, file.stream);
+	if (!has_launched)
 		return false;
-	has_launched = true;
 	tell_descendants();
 	return join_tree(err);
 }
@@ -207,6 +209,9 @@ void destination_close(void)
 		break;
 	case WIRE_NOTICE_FAILED:
 		message_print_at_exit(false, "no profile: ", text);
+		break;
+	case WIRE_NOTICE_RESCUED:
+		message_print_at_exit(false, "", text);
 		break;
 	case WIRE_NOTICE_WORKING:
 		message_print_at_exit(true, "", "the collector is still writing the profile");

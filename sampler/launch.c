@@ -20,7 +20,7 @@
 struct launch {
 	const char *const *arguments;
 	char **environment;
-	long listener;
+	long listener, stream;
 	bool stays;		 /* Whether the go-between remains the collector's parent. */
 	long collector, failure; /* Come back only through shared memory, so not if it stays. */
 };
@@ -63,13 +63,16 @@ static void close_from(int first)
 		kernel_call(close, fd);
 }
 
-static void keep_only_listener(long listener)
+static void arrange_descriptors(const struct launch *launch)
 {
-	kernel_call(dup3, listener, TREE_LISTENER_FD, 0);
-	kernel_call(fcntl, TREE_LISTENER_FD, F_SETFD, 0); /* It may have had that number. */
-	close_from(TREE_LISTENER_FD + 1);
-	for (int fd = 0; fd < TREE_LISTENER_FD; fd++)
+	/* Out of the way of the numbers that they are to have. */
+	long listener = kernel_call(fcntl, launch->listener, F_DUPFD, TREE_STREAM_FD + 1),
+	     stream = kernel_call(fcntl, launch->stream, F_DUPFD, TREE_STREAM_FD + 1);
+	for (int fd = 0; fd <= TREE_STREAM_FD; fd++)
 		kernel_call(close, fd);
+	kernel_call(dup3, listener, TREE_LISTENER_FD, 0);
+	kernel_call(dup3, stream, TREE_STREAM_FD, 0);
+	close_from(TREE_STREAM_FD + 1);
 	for (int fd = 0; fd < TREE_LISTENER_FD; fd++)
 		if (kernel_call(openat, AT_FDCWD, "/dev/null", O_RDWR) < 0)
 			kernel_call(openat, AT_FDCWD, "/", O_PATH);
@@ -87,7 +90,7 @@ static void go_between(void *argument)
 {
 	struct launch *launch = argument;
 	kernel_call(setsid);
-	keep_only_listener(launch->listener);
+	arrange_descriptors(launch);
 	launch->collector = kernel_clone(CLONE_VM | CLONE_VFORK | CLONE_UNTRACED | SIGCHLD,
 					 become_collector, launch);
 	if (launch->collector > 0 && (launch->stays || launch->failure)) {
@@ -154,7 +157,7 @@ static bool is_for_the_program_alone(const char *entry)
 	return false;
 }
 
-bool launch_collector(struct tree *tree, const char *output, struct error *err)
+bool launch_collector(struct tree *tree, const struct output *output, struct error *err)
 {
 	char program[PATH_MAX], root[16], assignment[TREE_TEXT_SIZE];
 	if (!find_sibling(modules_sampler_path(), "sleepyd", program, err))
@@ -176,8 +179,11 @@ bool launch_collector(struct tree *tree, const char *output, struct error *err)
 	*next = NULL;
 
 	snprintf(root, sizeof root, "%u", tree->root);
-	const char *const arguments[] = { program, "--private", output, "--root", root, NULL };
-	long collector = spawn(&(struct launch){ arguments, environment, listener, false, 0, 0 });
+	const char *const arguments[] = {
+		program, "--private", output->path, "--root", root, NULL
+	};
+	long collector = spawn(
+		&(struct launch){ arguments, environment, listener, output->stream, false, 0, 0 });
 	kernel_call(close, listener);
 	if (collector < 0)
 		return error_from_errno(err, (int)-collector, "cannot start %s", program);

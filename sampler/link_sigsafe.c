@@ -198,7 +198,8 @@ enum wire_notice_kind link_await_outcome(struct link *link)
 	int64_t began_ns = kernel_clock_ns(CLOCK_MONOTONIC), heard_ns = began_ns;
 	for (bool can_wait = true;;) {
 		uint32_t notice = control->notice_kind;
-		if (notice == WIRE_NOTICE_WRITTEN || notice == WIRE_NOTICE_FAILED)
+		if (notice == WIRE_NOTICE_WRITTEN || notice == WIRE_NOTICE_FAILED ||
+		    notice == WIRE_NOTICE_RESCUED)
 			return notice;
 		int64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 		if (heartbeat != control->heartbeat) {

@@ -151,7 +151,7 @@ static void cut(struct service *service)
 
 static void cut_all(void)
 {
-	collector_flush();
+	collector_flush(SETTLE_FOR_FILE);
 	for (struct service *service = services; service; service = service->hh.next)
 		cut(service);
 }

@@ -90,7 +90,6 @@ static bool parse_private(int argc, char **argv, struct private_options *tree, s
 		{ "private", required_argument, NULL, 'P' },
 		{ "root", required_argument, NULL, 'R' },
 		{ "duration", required_argument, NULL, 'D' },
-		{ "report-outcome", no_argument, NULL, 'O' },
 		{ 0 },
 	};
 	for (int option; (option = getopt_long(argc, argv, ":", internal, NULL)) != -1;) {
@@ -98,8 +97,6 @@ static bool parse_private(int argc, char **argv, struct private_options *tree, s
 			tree->output = optarg;
 		else if (option == 'R')
 			tree->root = atoi(optarg);
-		else if (option == 'O')
-			tree->reports_outcome = true;
 		else if (option != 'D')
 			return error_bad_option(err, option, argv, internal);
 		else if (!parse_seconds("--duration", optarg, &tree->duration_ns, err))

@@ -15,12 +15,14 @@
 
 #define LEFTOVER_AGE_NS (600 * SECOND_NS)
 
+/* Root's must let each user reach their own folder. */
 bool store_open(const char *folder, struct error *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/", folder);
 	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		if (mkdir(path, 0755) != 0 && errno != EEXIST && access(path, F_OK) != 0)
+		if (mkdir(path, geteuid() == 0 ? 0755 : 0700) != 0 && errno != EEXIST &&
+		    access(path, F_OK) != 0)
 			return error_from_errno(err, errno, "cannot create %s", path);
 		*slash = '/';
 	}
@@ -41,7 +43,7 @@ static int open_inner(int parent, const char *name)
 /* Replaces `*folder` by its folder `name`, which is created for `owner` if need be. */
 static bool descend(int *folder, const char *name, struct user owner, struct error *err)
 {
-	bool is_new = mkdirat(*folder, name, 0755) == 0;
+	bool is_new = mkdirat(*folder, name, 0700) == 0;
 	if (!is_new && errno != EEXIST)
 		return error_from_errno(err, errno, "cannot create %s", name);
 	AUTO_CLOSE int inner = open_inner(*folder, name);
@@ -80,8 +82,6 @@ static bool write_within(const char *folder, const struct window *window, struct
 	AUTO_CLOSE int current = open_top(folder);
 	if (current < 0)
 		return error_from_errno(err, errno, "cannot open it");
-	if (geteuid() == 0)
-		umask(077);
 	struct user owner = window->user;
 	if (owner.uid != geteuid() &&
 	    !(descend(&current, name_user_folder(owner.uid).text, owner, err) &&

@@ -26,15 +26,19 @@ static void serve_health(struct request *request)
 static const struct route {
 	const char *path;
 	void (*serve)(struct request *request);
-	bool is_public;
+	enum {
+		FOR_OWNER, /* Without a token, only for the collector's user and root. */
+		FOR_LOCALS,
+		FOR_ALL, /* Even if there is a token. */
+	} audience;
 } routes[] = {
-	{ "/", web_serve_index, false },
-	{ "/report", web_serve_report, false },
-	{ "/download", web_serve_download, false },
-	{ "/debug/pprof/profile", web_serve_cpu, false },
-	{ "/debug/pprof/wall", web_serve_wall, false },
-	{ "/metrics", web_serve_metrics, false },
-	{ "/healthz", serve_health, true },
+	{ "/", web_serve_index, FOR_OWNER },
+	{ "/report", web_serve_report, FOR_OWNER },
+	{ "/download", web_serve_download, FOR_OWNER },
+	{ "/debug/pprof/profile", web_serve_cpu, FOR_OWNER },
+	{ "/debug/pprof/wall", web_serve_wall, FOR_OWNER },
+	{ "/metrics", web_serve_metrics, FOR_LOCALS },
+	{ "/healthz", serve_health, FOR_ALL },
 };
 
 static const struct route *find_route(const char *path)
@@ -51,6 +55,12 @@ static bool has_token(struct request *request)
 	return !web.token || secret_equals(web.token, given);
 }
 
+static bool is_from_owner(struct request *request)
+{
+	uid_t user = request_user(request);
+	return user == 0 || user == geteuid();
+}
+
 static void handle(struct request *request, const char *method, const char *path)
 {
 	const char *host = request_header(request, "Host"); /* No browser leaves it out. */
@@ -59,10 +69,15 @@ static void handle(struct request *request, const char *method, const char *path
 		request_reply_line(request, HTTP_FORBIDDEN,
 				   "sleepyd does not answer to the name in this Host header; use "
 				   "its IP address, or add the name to `hosts` in its config");
-	else if (!(route && route->is_public) && !has_token(request))
+	else if (!(route && route->audience == FOR_ALL) && !has_token(request))
 		request_reply_line(request, HTTP_UNAUTHORIZED,
 				   "give sleepyd's token, as a Bearer token or as the password: "
 				   "http://sleepy:TOKEN@HOST:PORT");
+	else if (route && route->audience == FOR_OWNER && !web.token && !is_from_owner(request))
+		request_reply_line(
+			request, HTTP_FORBIDDEN,
+			"without a token, sleepyd gives profiles only to its own user and "
+			"root; start it with --token-file to let others in");
 	else if (!route && text_starts_with(path, "/debug/pprof"))
 		request_reply_line(request, HTTP_NOT_FOUND,
 				   "sleepyd has only /debug/pprof/profile and /debug/pprof/wall");

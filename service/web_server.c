@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "daemon/acceptor.h"
 #include "daemon/faults.h"
+#include "service/web_peer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,6 +188,11 @@ const char *request_argument(struct request *request, const char *name)
 const char *request_header(struct request *request, const char *name)
 {
 	return lib.MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+uid_t request_user(const struct request *request)
+{
+	return web_peer_user(request->socket);
 }
 
 char *request_token(struct request *request)

@@ -2,6 +2,8 @@
 #pragma once
 #include "common/error.h"
 
+#include <sys/types.h>
+
 enum http_status {
 	HTTP_OK = 200,
 	HTTP_BAD_REQUEST = 400,
@@ -29,6 +31,7 @@ const char *request_argument(struct request *request, const char *name);
 const char *request_header(struct request *request, const char *name);
 /* The Bearer token or the Basic password, for the caller to free; empty if there is none. */
 char *request_token(struct request *request);
+uid_t request_user(const struct request *request); /* -1 unless it is known, and local. */
 
 /* The reply comes later. `release` is called once: during the reply, or when the client has gone or
  * the server stops. It must cancel whatever would still reply. */

@@ -62,7 +62,7 @@ static bool open_beside_package(struct dwarf_file *opened, int package, struct e
 		       *target = xasprintf("/proc/self/fd/%d", package);
 	bool is_laid_out =
 		file_write(path, (struct bytes){ opened->image.data, opened->image.size },
-			   FILE_CACHED, err) &&
+			   FILE_PRIVATE, err) &&
 		(symlink(target, link) == 0 ||
 		 error_from_errno(err, errno, "cannot create %s", link));
 	AUTO_CLOSE int fd = is_laid_out ? open(path, FLAGS) : -1;

@@ -4,7 +4,7 @@
 #include "sampler/gperftools.h"
 
 #include "common/numbers.h"
-#include "common/paths.h"
+#include "common/output.h"
 #include "sampler/destination.h"
 #include "sampler/environment.h"
 #include "sampler/message.h"
@@ -46,7 +46,7 @@ static bool is_whole_run; /* As CPUPROFILE asks; the collector has yet to hear o
 static bool has_hidden_variables;
 static struct profiler_state state;
 static uint32_t ticks_before;
-static char base_path[PATH_MAX];
+static struct output base; /* As CPUPROFILE names it. A stream is written once, at the exit. */
 static union {
 	struct wire_span span;
 	char bytes[sizeof(struct wire_span) + PATH_MAX + WIRE_ALIGNMENT];
@@ -86,6 +86,8 @@ static bool ask(enum wire_span_action action, unsigned flags)
 	enum wire_notice_kind outcome = link_await_outcome(link);
 	if (outcome == WIRE_NOTICE_FAILED)
 		message_print_at_exit(false, "no profile: ", link->ring.control->notice_text);
+	if (outcome == WIRE_NOTICE_RESCUED)
+		message_print_at_exit(false, "", link->ring.control->notice_text);
 	link->ring.control->notice_kind = WIRE_NOTICE_NONE;
 	return outcome != WIRE_NOTICE_FAILED;
 }
@@ -116,7 +118,7 @@ static void write_span(enum wire_span_action action)
 {
 	if (!is_running())
 		return;
-	if (is_whole_run && destination_is_root() &&
+	if (is_whole_run && destination_is_root() && !base.is_stream &&
 	    ask(WIRE_SPAN_START, WIRE_SPAN_WHOLE_RUN | (settings.wall ? WIRE_SPAN_WALL : 0)))
 		is_whole_run = false;
 	if (!is_whole_run)
@@ -140,15 +142,28 @@ static void leave(int saved_errno)
 	unlock(&busy);
 }
 
-static bool resolve_path(const char *name, char path[PATH_MAX], bool complains)
+static bool resolve_path(const char *name, struct output *output, struct error *err)
 {
-	struct error err;
 	char pattern[PATH_MAX];
 	destination_escape(name, pattern);
-	bool is_writable = output_path(pattern, "", 0, path, &err);
-	if (!is_writable && complains)
+	return output_open(pattern, "", 0, output, err);
+}
+
+static bool start_file(const char *name, const struct profiler_options *options)
+{
+	static struct output output;
+	struct error err;
+	if (!resolve_path(name, &output, &err)) {
 		message_print("no profile: %s", err.message);
-	return is_writable;
+		return false;
+	}
+	if (output.stream >= 0) /* The collector opens it from here, while we wait. */
+		snprintf(output.path, PATH_MAX, "/proc/self/fd/%d", output.stream);
+	memcpy(request.span.path, output.path, strlen(output.path) + 1);
+	bool has_started = start_span(name, options);
+	if (output.stream >= 0)
+		kernel_call(close, output.stream);
+	return has_started;
 }
 
 EXPORT int ProfilerStartWithOptions(const char *path, const struct profiler_options *options)
@@ -157,8 +172,7 @@ EXPORT int ProfilerStartWithOptions(const char *path, const struct profiler_opti
 		return NEXT(ProfilerStartWithOptions) &&
 		       NEXT(ProfilerStartWithOptions)(path, options);
 	int saved_errno = enter();
-	bool started = !is_running() && path && *path &&
-		       resolve_path(path, request.span.path, true) && start_span(path, options);
+	bool started = !is_running() && path && *path && start_file(path, options);
 	leave(saved_errno);
 	return started;
 }
@@ -223,9 +237,9 @@ static void toggle(int signo)
 	} else {
 		char *path = request.span.path;
 		if (destination_is_root())
-			snprintf(path, PATH_MAX, "%.4000s.%u", base_path, count++);
+			snprintf(path, PATH_MAX, "%.4000s.%u", base.path, count++);
 		else
-			snprintf(path, PATH_MAX, "%.4000s_%d.%u", base_path, process.pid, count++);
+			snprintf(path, PATH_MAX, "%.4000s_%d.%u", base.path, process.pid, count++);
 		start_span(path, NULL);
 	}
 	leave(saved_errno);
@@ -267,8 +281,11 @@ void gperftools_begin(void)
 	if (!name)
 		return;
 	/* A descendant may be in any folder. It needs the path only if the signal comes. */
-	if (process.sampling && (resolve_path(name, base_path, false) || *base_path == '/')) {
-		memcpy(request.span.path, base_path, strlen(base_path) + 1);
+	struct error err;
+	if (process.sampling && (resolve_path(name, &base, &err) || *base.path == '/')) {
+		if (base.is_stream)
+			kernel_call(close, base.stream);
+		memcpy(request.span.path, base.path, strlen(base.path) + 1);
 		is_whole_run = !signo;
 		if (signo)
 			await_signal(signo);

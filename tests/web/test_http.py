@@ -8,9 +8,10 @@ import signal
 import socket
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
-from kit import AS_ROOT, PATIENCE, Message, WebTest, answer, basic, eventually
+from kit import AS_ROOT, NOBODY, PATIENCE, Message, WebTest, answer, basic, eventually
 
 CPU, WALL = "/debug/pprof/profile", "/debug/pprof/wall"
 SLEEP = ["sh", "-c", "echo; exec sleep 1000"]
@@ -179,6 +180,21 @@ class Access(WebTest):
             reply = collector.get("/metrics", {"Authorization": header})
             self.assertEqual(reply.status, 200 if header in right else 401, header)
         self.assertNotIn("s3cret", collector.log)
+
+    @unittest.skipUnless(NOBODY, "it takes root to be two users")
+    def test_without_a_token_only_the_owner_and_root_get_profiles(self):
+        ask = ("import http.client, sys\nfor path in sys.argv[2:]:\n"
+               "  c = http.client.HTTPConnection(sys.argv[1]); c.request('GET', path)\n"
+               "  print(c.getresponse().status)")
+        paths = "/", "/download", "/report", f"{CPU}?seconds=0.01", "/metrics", "/healthz"
+        collector = self.collector()
+        port = collector.address.rpartition(":")[2]
+        for address in collector.address, f"[::ffff:127.0.0.1]:{port}":
+            def statuses(**user):
+                return self.scratch.run(["python3", "-c", ask, address, *paths], **user).out.split()
+
+            self.assertEqual(statuses(user=60001, group=60001), ["403"] * 4 + ["200"] * 2)
+            self.assertNotIn("403", statuses() + statuses(**AS_ROOT))
 
     def test_the_host_header(self):
         collector = self.collector(hosts="one.example, *.fleet.example")

@@ -61,7 +61,9 @@ START_TEST(the_summary_is_the_top_of_the_report)
 	AUTO_CLOSE int fd = memfd_create("profile", 0);
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
 	struct error err;
-	ck_assert(pprof_write_file(profile, path, &err));
+	struct bytes content = pprof_encode(profile);
+	ck_assert(file_write(path, content, FILE_PRIVATE, &err));
+	free(content.data);
 
 	char text[4096] = "";
 	FILE *out = fmemopen(text, sizeof text, "w");

@@ -47,14 +47,16 @@ static mode_t mode_of(const char *path)
 	return file.st_mode;
 }
 
-START_TEST(a_file_is_replaced_whole_with_the_usual_mode)
+START_TEST(a_file_is_private_and_is_replaced_whole_with_its_mode)
 {
 	umask(027);
 	ck_assert(write_text("out", "old"));
+	ck_assert_uint_eq(mode_of("out"), S_IFREG | 0600);
+	chmod("out", 0664);
 	AUTO_CLOSE int reader = open("out", O_RDONLY);
 	ck_assert(write_text("out", "newer"));
 	assert_holds("out", "newer");
-	ck_assert_uint_eq(mode_of("out"), S_IFREG | 0640);
+	ck_assert_uint_eq(mode_of("out"), S_IFREG | 0664);
 	char seen[8] = "";
 	ck_assert_int_eq(read(reader, seen, sizeof seen), 3);
 }
@@ -142,7 +144,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, enter_new_folder, remove_folder);
-	tcase_add_test(tests, a_file_is_replaced_whole_with_the_usual_mode);
+	tcase_add_test(tests, a_file_is_private_and_is_replaced_whole_with_its_mode);
 	tcase_add_test(tests, a_failed_write_keeps_the_old_file);
 	tcase_add_test(tests, a_symlink_stays_and_its_target_is_replaced_whole);
 	tcase_add_test(tests, a_relative_link_starts_from_its_own_folder);

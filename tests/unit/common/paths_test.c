@@ -1,3 +1,4 @@
+#include "common/output.h"
 #include "common/paths.h"
 #include "common/tree.h"
 #include "tests/unit/suite.h"
@@ -17,13 +18,14 @@ END_TEST
 
 START_TEST(patterns_are_expanded_once)
 {
-	char path[PATH_MAX], pattern[PATH_MAX] = "/tmp/";
+	struct output out;
+	char pattern[PATH_MAX] = "/tmp/";
 	struct error err;
-	ck_assert(output_path("/tmp/%e-%p-%%p-%x%", "a%p", 12, path, &err));
-	ck_assert_str_eq(path, "/tmp/a%p-12-%p-%x%");
+	ck_assert(output_open("/tmp/%e-%p-%%p-%x%", "a%p", 12, &out, &err));
+	ck_assert_str_eq(out.path, "/tmp/a%p-12-%p-%x%");
 	for (size_t at = strlen(pattern); at < 3000; at += 2)
 		memcpy(pattern + at, "%e", sizeof "%e");
-	ck_assert(!output_path(pattern, "name", 1, path, &err));
+	ck_assert(!output_open(pattern, "name", 1, &out, &err));
 	ck_assert_ptr_nonnull(strstr(err.message, "too long"));
 }
 END_TEST

@@ -45,7 +45,7 @@ static void settle(int64_t life, int64_t cpu, int64_t sleeps, enum settlement se
 
 static int64_t recorded(const char *name, int state)
 {
-	pools_settle(&recording->pools, &recording->rows);
+	pools_settle(&recording->pools, &recording->rows, 0);
 	int64_t sum = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		if (row->key.stack->places[0] == marker_place(name) && row->key.state == state)
