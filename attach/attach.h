@@ -7,6 +7,8 @@
 #include "common/error.h"
 #include "common/tree.h"
 
+#include <stddef.h>
+
 enum attach_engine {
 	ATTACH_AUTO, /* perf, and stops for the threads that perf cannot show. */
 	ATTACH_PERF,
@@ -14,16 +16,19 @@ enum attach_engine {
 };
 
 struct attach_plan {
-	int pid;
+	int pid;	 /* The one in hand. */
+	const int *pids; /* Without a command: all that were named, the above among them. */
+	size_t pid_count;
+	bool skips_children;
 	enum attach_engine engine;
 	int64_t period_ns;
 	bool has_wall;
 	const char *labels;
 	/* If set, the process is about to exec this, and its descendants are followed too. */
 	char *const *command;
-	/* The command has the preload, so only static programs among those are to be sampled. Such
+	/* The command has the preload, so only those that do not take it up are to be sampled. Such
 	 * a plan needs no check. */
-	bool is_for_static_only;
+	bool has_preload;
 	const char *programs; /* As SLEEPY_PROGRAMS; may be NULL. */
 };
 

@@ -16,9 +16,8 @@
 #include <sys/stat.h>
 
 enum { MAX_NAME = 255 };
-/* From proc(5): fields of `stat`, and bits of its flags. */
-enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_END_CODE = 27, STAT_START_STACK = 28 };
-enum { FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
+/* Bits of the flags in `stat`. */
+enum { FLAG_IO_WORKER = 0x10, FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
 
 /* Returns the length. */
 static size_t read_start(int pid, const char *name, char *text, size_t size)
@@ -29,18 +28,6 @@ static size_t read_start(int pid, const char *name, char *text, size_t size)
 	return MAX(length, 0);
 }
 
-/* The process's own `stat` would add up all of its threads. */
-static bool read_stat(int pid, int tid, uint64_t fields[STAT_START_STACK + 1])
-{
-	char text[1024] = "";
-	AUTO_CLOSE int fd = procfs_open_task(pid, tid, "stat");
-	const char *at = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-	for (int number = STAT_STATE; at && number <= STAT_START_STACK; number++)
-		if ((at = strchr(at + 1, ' ')))
-			fields[number] = strtoull(at, NULL, 10);
-	return at;
-}
-
 static bool ids_differ(struct proc_ids ids)
 {
 	return ids.effective != ids.real || ids.saved != ids.real;
@@ -49,12 +36,12 @@ static bool ids_differ(struct proc_ids ids)
 bool process_facts_read(int pid, struct process_facts *out)
 {
 	char path[64];
-	uint64_t fields[STAT_START_STACK + 1];
+	uint64_t fields[STAT_FIELDS];
 	struct proc_status status;
 	struct stat owner;
 	int tid = procfs_live_thread(pid) ?: pid;
 	snprintf(path, sizeof path, "/proc/%d/status", tid);
-	if (!proc_status_read(pid, tid, &status) || !read_stat(pid, pid, fields) ||
+	if (!proc_status_read(pid, tid, &status) || !procfs_read_stat(pid, pid, fields) ||
 	    stat(path, &owner) != 0)
 		return false;
 	*out = (struct process_facts){
@@ -72,20 +59,27 @@ bool process_facts_read(int pid, struct process_facts *out)
 	return true;
 }
 
+bool thread_is_kernels_worker(int pid, int tid)
+{
+	uint64_t fields[STAT_FIELDS];
+	return procfs_read_stat(pid, tid, fields) && fields[STAT_FLAGS] & FLAG_IO_WORKER;
+}
+
 int process_parent(int pid)
 {
-	uint64_t fields[STAT_START_STACK + 1];
-	return read_stat(pid, pid, fields) ? (int)fields[STAT_PARENT] : 0;
+	uint64_t fields[STAT_FIELDS];
+	return procfs_read_stat(pid, pid, fields) ? (int)fields[STAT_PARENT] : 0;
 }
 
 bool image_facts_read(int pid, struct image_facts *out)
 {
-	uint64_t fields[STAT_START_STACK + 1];
+	uint64_t fields[STAT_FIELDS];
 	int tid = procfs_live_thread(pid);
-	if (!tid || !read_stat(pid, tid, fields))
+	if (!tid || !procfs_read_stat(pid, tid, fields))
 		return false;
 	uint64_t first_sp = fields[STAT_START_STACK], end_code = fields[STAT_END_CODE];
-	if (tid != pid && !read_stat(pid, pid, fields)) /* No other thread has ever called exec. */
+	if (tid != pid &&
+	    !procfs_read_stat(pid, pid, fields)) /* No other thread has ever called exec. */
 		return false;
 	*out = (struct image_facts){
 		.is_loaded = end_code > 1,
@@ -120,32 +114,6 @@ char *process_command(int pid)
 		if (!text[i])
 			text[i] = ' ';
 	return xstrdup(text);
-}
-
-bool process_has_variable(int pid, const char *start, const char *part)
-{
-	FILE *file = fdopen(procfs_open(pid, "environ"), "r");
-	if (!file)
-		return false;
-	AUTO_FREE char *entry = NULL;
-	bool found = false;
-	for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;)
-		found = text_starts_with(entry, start) && strstr(entry, part);
-	fclose(file);
-	return found;
-}
-
-bool process_has_loader(int pid)
-{
-	Elf64_auxv_t entries[64];
-	AUTO_CLOSE int fd = procfs_open(pid, "auxv");
-	ssize_t size = read(fd, entries, sizeof entries);
-	for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *entries; i++)
-		if (entries[i].a_type == AT_BASE && entries[i].a_un.a_val)
-			return true;
-	/* It may have been run by name. One that has just ended shows nothing. */
-	AUTO_FREE char *program = process_executable(pid);
-	return !*program || text_starts_with(text_base_name(program), "ld-");
 }
 
 char *process_executable(int pid)

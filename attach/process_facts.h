@@ -15,7 +15,8 @@ struct process_facts {
 
 bool process_facts_read(int pid, struct process_facts *out);
 
-int process_parent(int pid); /* 0 if it has gone. */
+bool thread_is_kernels_worker(int pid, int tid); /* As those of io_uring. */
+int process_parent(int pid);			 /* 0 if it has gone. */
 
 struct image_facts {
 	bool is_loaded;	   /* False in the middle of exec, or if that is hidden from us. */
@@ -29,10 +30,6 @@ bool image_facts_read(int pid, struct image_facts *out);
 char *process_command(int pid); /* Its arguments, joined by spaces. */
 char *process_first_argument(int pid);
 char *process_executable(int pid); /* As /proc/PID/exe names it. */
-
-/* Whether its image began with a variable whose `NAME=value` has this start and holds `part`. */
-bool process_has_variable(int pid, const char *start, const char *part);
-bool process_has_loader(int pid); /* False for a static program. */
 
 /* A number under /proc/sys/kernel; -1 if there is none. */
 long kernel_setting(const char *name);

@@ -1,5 +1,7 @@
 #include "attach/runner.h"
 
+#include "attach/process_facts.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -150,12 +152,25 @@ static void open_tap(struct runner *runner, bool has_run, int64_t gap_ns)
 	image->has_warned = true;
 }
 
+static bool is_kernels_worker(struct runner *runner)
+{
+	if (!runner->knows_kind)
+		runner->is_kernels_worker =
+			thread_is_kernels_worker(runner->task.pid, runner->task.tid);
+	runner->knows_kind = true;
+	return runner->is_kernels_worker;
+}
+
 static void request_stop(struct runner *runner, bool has_run, int64_t gap_ns, int64_t round_ns)
 {
 	int64_t stride = MAX(1, runner->image->plan->period_ns / round_ns);
 	enum activity activity = find_activity(runner, has_run);
 	if (activity == NOT_COMPUTING)
 		return;
+	if (is_kernels_worker(runner)) { /* A stop would cut its work short, and show no stack. */
+		feed_kernel_time(&runner->image->feed, runner->own_tid, gap_ns);
+		return;
+	}
 	if (stop_is_pending(runner->task.tid)) { /* It waits for the end of a long system call. */
 		runner->stop.weight_ns += gap_ns;
 		return;

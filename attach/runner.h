@@ -45,6 +45,7 @@ struct runner {
 	struct tick_audit audit;
 	struct task_status status;
 	int64_t traps;
+	bool knows_kind, is_kernels_worker;
 	struct stop_in_hand stop;
 };
 

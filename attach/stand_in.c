@@ -6,6 +6,7 @@
 #include "common/cleanup.h"
 #include "common/resource_limit.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -18,7 +19,8 @@
 
 #define SHORTEST_ROUND_NS MILLISECOND_NS
 #define SHORT_TURN_NS (300 * MICROSECOND_NS)
-#define WATCHING_ROUND_NS (20 * MILLISECOND_NS) /* While it only waits for a static program. */
+#define WATCHING_ROUND_NS \
+	(20 * MILLISECOND_NS) /* While it only waits for a program without a sampler. */
 #define LONGEST_ROUND_NS (10 * MILLISECOND_NS)
 #define LONGEST_PAUSE_NS (100 * MILLISECOND_NS)
 enum { CONTROL_FD = STDERR_FILENO + 1 };
@@ -27,7 +29,7 @@ enum { ROUNDS_PER_CHECK = 32 }; /* Whether the collector lives. */
 static struct attach_plan *plan;
 static const struct tree *tree;
 static struct subject *subjects;
-static int signals;
+static int signals, recorder;
 static bool is_asked_to_end;
 
 static struct subject *find_subject(int pid)
@@ -50,8 +52,59 @@ static void adopt_if_descendant(int pid)
 	char assignment[TREE_TEXT_SIZE];
 	tree_format(tree, assignment);
 	if (!find_subject(pid) &&
-	    (find_subject(process_parent(pid)) || process_has_variable(pid, assignment, "")))
+	    (find_subject(process_parent(pid)) || procfs_has_variable(pid, assignment, "")))
 		add_subject(pid, true);
+}
+
+/* A shell's descendants may include us. */
+static bool is_our_own(int pid)
+{
+	return pid == getpid() || pid == recorder || pid == (int)tree->collector ||
+	       process_parent(pid) == (int)tree->collector;
+}
+
+static void adopt_if_born_to_subject(int pid)
+{
+	if (!find_subject(pid) && find_subject(process_parent(pid)) && !is_our_own(pid))
+		add_subject(pid, true);
+}
+
+/* A parent's id is mostly lower than its child's, so few passes are needed. */
+static void adopt_present_descendants(struct subject *first)
+{
+	for (size_t before = 0; before != HASH_COUNT(subjects);) {
+		before = HASH_COUNT(subjects);
+		DIR *processes = opendir("/proc");
+		for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+			int pid = atoi(entry->d_name);
+			struct error err;
+			if (pid && !find_subject(pid) && find_subject(process_parent(pid)) &&
+			    !is_our_own(pid) && !subject_begin(add_subject(pid, false), &err) &&
+			    first->image.feed.ring.control) {
+				error_prefix(&err, "its descendant %d was not profiled", pid);
+				feed_warning(&first->image.feed, err.message);
+			}
+		}
+		if (processes)
+			closedir(processes);
+	}
+}
+
+static bool begin_with_processes(struct error *err)
+{
+	for (size_t i = 0; i < plan->pid_count; i++)
+		if (!find_subject(plan->pids[i]) &&
+		    !subject_begin(add_subject(plan->pids[i], false), err))
+			return error_prefix(err, "process %d", plan->pids[i]);
+	if (!plan->skips_children)
+		adopt_present_descendants(subjects);
+	return true;
+}
+
+static bool begin_with_command(struct error *err)
+{
+	struct subject *first = add_subject(plan->pid, true);
+	return plan->has_preload || subject_announce(first, err);
 }
 
 static void serve_stops(void)
@@ -92,12 +145,12 @@ static int64_t run_round(int64_t round_ns, struct births *births)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), pause_ns = LONGEST_PAUSE_NS;
 	if (births)
-		births_list(births, adopt_if_descendant);
+		births_list(births, plan->command ? adopt_if_descendant : adopt_if_born_to_subject);
 	struct subject *subject, *next;
 	HASH_ITER(hh, subjects, subject, next) {
 		is_asked_to_end |= feed_is_unwanted(&subject->image.feed);
 		if (subject_attend(subject, now_ns, round_ns, HASH_COUNT(subjects))) {
-			pause_ns = MIN(pause_ns, subject->is_sampled || !plan->is_for_static_only
+			pause_ns = MIN(pause_ns, subject->is_sampled || !plan->has_preload
 							 ? round_ns
 							 : MAX(WATCHING_ROUND_NS,
 							       subject->next_look_ns - now_ns));
@@ -112,7 +165,7 @@ static int64_t run_round(int64_t round_ns, struct births *births)
 static void follow(int control, struct births *births)
 {
 	int64_t round_ns = MAX(SHORTEST_ROUND_NS, MIN(plan->period_ns, LONGEST_ROUND_NS));
-	int64_t pause_ns = plan->is_for_static_only ? WATCHING_ROUND_NS : round_ns;
+	int64_t pause_ns = plan->has_preload ? WATCHING_ROUND_NS : round_ns;
 	for (unsigned round = 0; subjects && !is_asked_to_end; round++) {
 		/* A random length keeps the rounds from falling into step with the program. */
 		wait_until(clock_ns(CLOCK_MONOTONIC) + pause_ns / 2 + random() % pause_ns, control);
@@ -178,12 +231,10 @@ __attribute__((noreturn)) static void stand_in(int control)
 	struct births births;
 	births_open(&births);
 	struct error outcome = { "" };
-	struct subject *first = add_subject(plan->pid, plan->command);
-	bool has_begun = plan->is_for_static_only ||
-			 (plan->command ? subject_announce : subject_begin)(first, &outcome);
+	bool has_begun = (plan->command ? begin_with_command : begin_with_processes)(&outcome);
 	send(control, &outcome, sizeof outcome, MSG_NOSIGNAL);
 	if (has_begun)
-		follow(plan->command ? -1 : control, plan->command ? &births : NULL);
+		follow(plan->command ? -1 : control, plan->skips_children ? NULL : &births);
 	close(control);
 	while (stops_are_pending())
 		wait_until(clock_ns(CLOCK_MONOTONIC) + SECOND_NS / 10, -1);
@@ -199,6 +250,7 @@ bool attach_start(struct attach_plan *new_plan, const struct tree *new_tree, int
 	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
 	plan = new_plan;
 	tree = new_tree;
+	recorder = getpid();
 	pid_t child = fork();
 	if (child < 0)
 		return error_from_errno(err, errno, "cannot start a process");

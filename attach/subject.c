@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/program_list.h"
 #include "common/text.h"
+#include "daemon/absence.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -40,30 +41,21 @@ void subject_free(struct subject *subject)
 	free(subject);
 }
 
-/* Such a descendant reports to the same collector by itself. */
-static bool has_own_sampler(const struct subject *subject)
-{
-	char assignment[TREE_TEXT_SIZE];
-	tree_format(subject->tree, assignment);
-	return process_has_variable(subject->image.pid, "LD_PRELOAD=", "libsleepy.so") &&
-	       process_has_variable(subject->image.pid, assignment, "");
-}
-
 static bool is_ours_to_sample(const struct subject *subject)
 {
 	struct attach_plan *plan = subject->image.plan;
 	int pid = subject->image.pid;
 	if (!plan->command)
 		return true;
-	if (process_has_loader(pid) && (plan->is_for_static_only || has_own_sampler(subject)))
+	if (!absence_explain(pid))
 		return false;
 	AUTO_FREE char *name = process_first_argument(pid);
 	if (!program_list_chooses(plan->programs, name))
 		return false;
-	/* Its check is put off until here, as most commands start no static program. */
+	/* Its check is put off until here, as most commands start no such program. */
 	struct error unused;
 	plan->pid = pid;
-	return !plan->is_for_static_only || attach_check(plan, &unused);
+	return !plan->has_preload || attach_check(plan, &unused);
 }
 
 bool subject_begin(struct subject *subject, struct error *err)

@@ -37,19 +37,14 @@ static void examine_preloading(const char *path, const struct load_order *order)
 			      "of it, or record as its "
 			      "owner",
 			      traits.ignores_preload);
-	else if (info->is_static)
-		print_finding(
-			VERDICT_NOTE, "LD_PRELOAD",
-			"is ignored, since it is statically linked; 'sleepy record' samples it "
-			"from outside, but cannot count its calls");
+	else if (traits.lacks_glibc)
+		print_finding(VERDICT_NOTE, "LD_PRELOAD",
+			      "is ignored, since %s; 'sleepy record' samples it from outside, but "
+			      "cannot count its calls",
+			      traits.lacks_glibc);
 	else if (!info->interpreter)
 		print_finding(VERDICT_NOTE, "LD_PRELOAD",
 			      "this is a library; record a program that loads it");
-	else if (strstr(info->interpreter, "ld-musl"))
-		print_finding(VERDICT_PROBLEM, "LD_PRELOAD",
-			      "it uses musl, and libsleepy.so needs glibc; 'sleepy record --engine "
-			      "ptrace' "
-			      "samples it from outside");
 	else if (stat(path, &file) == 0 && file.st_mode & (S_ISUID | S_ISGID))
 		print_finding(
 			VERDICT_NOTE, "LD_PRELOAD",

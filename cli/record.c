@@ -72,7 +72,7 @@ static bool start_stand_in(struct record_request *request, bool is_needed, int p
 	struct attach_plan *plan = &request->plan;
 	plan->pid = pid;
 	plan->command = request->command;
-	plan->is_for_static_only = !is_needed;
+	plan->has_preload = !is_needed;
 	AUTO_CLOSE int control = -1;
 	bool has_started = !request->is_exact && record_complete_plan(request, err) &&
 			   (!is_needed || attach_check(plan, err)) &&
@@ -87,9 +87,9 @@ static int record_command(struct record_request *request)
 	struct output output;
 	char assignment[TREE_TEXT_SIZE];
 	struct program_traits traits = program_inspect(request->command[0]);
-	bool is_outside = request->stays_outside || (traits.is_static && !request->is_exact);
-	if (traits.is_static && !is_outside && !traits.ignores_preload)
-		traits.ignores_preload = "it is statically linked";
+	bool is_outside = request->stays_outside || (traits.lacks_glibc && !request->is_exact);
+	if (traits.lacks_glibc && !is_outside)
+		traits.ignores_preload = traits.lacks_glibc;
 	unsetenv("SLEEPY_OUTPUT");
 	unsetenv("SLEEPY_SOCKET");
 	struct child child;
@@ -122,7 +122,7 @@ static int record_command(struct record_request *request)
 
 int command_record(int argc, char **argv)
 {
-	struct record_request request;
+	static struct record_request request;
 	struct error err;
 	if (!record_parse(argc, argv, &request, &err))
 		return end_with_bad_usage("record", "%s", err.message);

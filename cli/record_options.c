@@ -12,13 +12,14 @@
 
 const char record_help[] =
 	"Usage: sleepy record [OPTION...] -- COMMAND [ARGUMENT...]\n"
-	"       sleepy record [OPTION...] --pid PID\n"
+	"       sleepy record [OPTION...] --pid PID[,PID...]\n"
 	"\n"
 	"Runs COMMAND and writes one profile for it and all that it starts. Its streams,\n"
 	"terminal, signals and exit status pass through.\n"
 	"\n"
-	"  -p, --pid PID      profile a process that is already running instead, until it\n"
-	"                     ends, --duration is over, or you press Ctrl-C\n"
+	"  -p, --pid PID      profile running processes and their descendants instead,\n"
+	"                     until they end, --duration is over, or you press Ctrl-C\n"
+	"  --no-children      with --pid, leave the descendants out\n"
 	"  -o, --output FILE  where to write; %e is the program, %p its pid, %t the time\n"
 	"                     (" DEFAULT_OUTPUT "). With -, to standard output;\n"
 	"                     COMMAND's own output then goes to stderr\n"
@@ -123,15 +124,25 @@ static bool set_engine(const char *text, struct record_request *request, struct 
 	return strcmp(text, "ptrace") == 0 || setenv("SLEEPY_ENGINE", text, 1) == 0;
 }
 
-static bool set_pid(const char *text, struct record_request *request, struct error *err)
+/* Also as `pidof` and `pgrep` print them. */
+static bool add_pids(const char *text, struct record_request *request, struct error *err)
 {
-	long pid;
-	if (request->plan.pid)
-		return error_set(
-			err, "--pid takes one process; record each, and report the files together");
-	if (!parse_number(text, INT_MAX, &pid))
-		return error_set(err, "--pid takes one process id, not '%s'", text);
-	request->plan.pid = (int)pid;
+	AUTO_FREE char *list = xstrdup(text);
+	size_t before = request->pids.count;
+	for (char *rest, *word = strtok_r(list, ", \n", &rest); word;
+	     word = strtok_r(NULL, ", \n", &rest)) {
+		long pid;
+		if (!parse_number(word, INT_MAX, &pid))
+			return error_set(err,
+					 "--pid takes process ids, separated by commas, not '%s'",
+					 text);
+		ARRAY_PUSH(request->pids, (int)pid);
+	}
+	if (request->pids.count == before)
+		return error_set(err, "--pid needs a process id");
+	request->plan.pid = request->pids.items[0];
+	request->plan.pids = request->pids.items;
+	request->plan.pid_count = request->pids.count;
 	return true;
 }
 
@@ -145,7 +156,9 @@ static bool take_option(int option, const char *value, struct record_request *re
 	case 'z':
 		return set_rate("--hz", value, request, err) && setenv("SLEEPY_HZ", value, 1) == 0;
 	case 'p':
-		return set_pid(value, request, err);
+		return add_pids(value, request, err);
+	case 'n':
+		return request->plan.skips_children = true;
 	case 'e':
 		return set_engine(value, request, err);
 	case 'c':
@@ -175,6 +188,10 @@ static bool check_target(const struct record_request *request, struct error *err
 {
 	if (request->is_exact && is_engine(request, "ptrace"))
 		return error_set(err, "--engine ptrace only samples, and cannot count calls");
+	if (!request->plan.pid && request->plan.skips_children)
+		return error_set(
+			err,
+			"--no-children goes with --pid; SLEEPY_PROGRAMS chooses among a command's");
 	if (!request->plan.pid)
 		return *request->command || error_set(err, "no command to record, and no --pid");
 	if (*request->command)
@@ -215,6 +232,7 @@ bool record_parse(int argc, char **argv, struct record_request *request, struct 
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "pid", required_argument, NULL, 'p' },
+		{ "no-children", no_argument, NULL, 'n' },
 		{ "hz", required_argument, NULL, 'z' },
 		{ "engine", required_argument, NULL, 'e' },
 		{ "cpu-only", no_argument, NULL, 'c' },

@@ -2,6 +2,7 @@
  * straight into the environment. */
 #pragma once
 #include "attach/attach.h"
+#include "common/memory.h"
 
 struct record_request {
 	const char *output, *duration, *engine; /* The last two may be NULL. */
@@ -10,7 +11,10 @@ struct record_request {
 	bool stays_outside; /* Nothing is to be preloaded. */
 	char **command;
 	struct attach_plan plan; /* Its pid is 0 without --pid. */
-	unsigned lists_given;	 /* Private. */
+
+	/* Private. */
+	unsigned lists_given;
+	ARRAY(int) pids;
 };
 
 extern const char record_help[];

@@ -96,9 +96,12 @@ static sigset_t hold_ending_signals(void)
 
 static bool record_to_file(struct record_request *request, struct output *output, struct error *err)
 {
+	for (size_t i = request->plan.pid_count; i--;) {
+		request->plan.pid = request->plan.pids[i];
+		if (!attach_check(&request->plan, err))
+			return error_prefix(err, "cannot attach to %d", request->plan.pid);
+	}
 	int pid = request->plan.pid;
-	if (!attach_check(&request->plan, err))
-		return error_prefix(err, "cannot attach to %d", pid);
 	sigset_t endings = hold_ending_signals();
 	AUTO_FREE char *program = attach_program_name(pid);
 	AUTO_CLOSE int signals = signalfd(-1, &endings, SFD_CLOEXEC), outcome_fd = -1, control = -1;
@@ -109,7 +112,7 @@ static bool record_to_file(struct record_request *request, struct output *output
 	    !collector_start(output, getpid(), NULL, &tree, &outcome_fd, err))
 		return false;
 	if (!attach_start(&request->plan, &tree, &control, err))
-		return error_prefix(err, "cannot attach to %d", pid);
+		return error_prefix(err, "cannot attach");
 	wait_for_end(request, program, signals, control);
 
 	shutdown(control, SHUT_WR);

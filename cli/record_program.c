@@ -61,7 +61,9 @@ struct program_traits program_inspect(const char *command)
 	if (fd < 0 || !elf_image_open(fd, &file, &err))
 		return traits;
 	AUTO(dynamic_info_free) struct dynamic_info info = dynamic_info_read(file);
-	traits.is_static = info.is_static && !traits.ignores_preload;
+	bool uses_musl = info.interpreter && strstr(info.interpreter, "ld-musl");
+	if (!traits.ignores_preload && (info.is_static || uses_musl))
+		traits.lacks_glibc = uses_musl ? "it uses musl" : "it is statically linked";
 	ARRAY_FOREACH(name, info.needed)
 		traits.uses_shared_asan |= text_starts_with(*name, "libasan.") ||
 					   text_starts_with(*name, "libclang_rt.asan");

@@ -4,7 +4,8 @@
 
 struct program_traits {
 	const char *ignores_preload; /* Why it cannot be profiled, to end a sentence; or NULL. */
-	bool is_static, uses_shared_asan;
+	const char *lacks_glibc;     /* The same, for one that can be sampled from outside. */
+	bool uses_shared_asan;
 };
 
 /* Searches PATH as the shell does. The caller frees the path; NULL if there is none. */

@@ -45,6 +45,8 @@ enum wire_type {
 	/* In place of a hello to a peer that may be anybody: a header, with an O_PATH descriptor of
 	 * the ring, whose first record is the hello. Only its owner and root can open that. */
 	WIRE_GUARDED_HELLO = 28,
+	WIRE_THREAD_NAME = 29, /* A wire_thread: the name for its samples from here on. */
+	WIRE_CLOCKS = 30,
 	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
 	/* Of a service. */
@@ -161,6 +163,12 @@ struct wire_sample {
 struct wire_stack_copy {
 	uint64_t address, size; /* The size is a multiple of 8. */
 	uint8_t bytes[];
+};
+
+/* One moment by both clocks. A time namespace shifts only the first. */
+struct wire_clocks {
+	struct wire_header header;
+	int64_t time_ns, unix_ns;
 };
 
 struct wire_lost {

@@ -102,6 +102,7 @@ bool client_open(const struct greeting *greeting, int socket, int memfd, int pid
 	client->pid = client->channel.pid = greeting->pid;
 	client->own_pid = hello->pid;
 	client->uid = greeting->uid;
+	client->has_stand_in = greeting->has_stand_in;
 	client->is_resumed = hello->header.flags & WIRE_HELLO_RESUMED;
 	client->is_sampled = hello->engine != WIRE_ENGINE_NONE;
 	client->has_wall = client->is_sampled && hello->header.flags & WIRE_HELLO_WALL;

@@ -25,6 +25,7 @@ struct client {
 	uint32_t engine; /* WIRE_ENGINE_NONE if it has none to be named. */
 	uint32_t pace;
 	int64_t period_ns, own_period_ns; /* The second is what it would choose itself. */
+	bool has_stand_in, was_exec_sought;
 	bool is_sampled, is_resumed, has_wall, is_blind;
 
 	struct access access;
@@ -40,7 +41,9 @@ struct client {
 	struct exec_point born,
 		exec; /* `exec` is zero unless one is under way, or has succeeded. */
 	int64_t connected_ns, heard_ns, searched_ns, file_awaited_since_ns;
-	int64_t look_ns; /* The usual time between looks at its threads, of late. */
+	int64_t clock_shift_ns; /* What its time namespace takes from CLOCK_MONOTONIC. */
+	int64_t spawned_ns;	/* When it announced a child that has not been sought; or 0. */
+	int64_t look_ns;	/* The usual time between looks at its threads, of late. */
 	int rounds_to_skip;
 	size_t spawns;	  /* Children announced since the collector last took the count. */
 	bool is_finished; /* Its accounts are closed. */

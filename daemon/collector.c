@@ -48,6 +48,12 @@ bool collector_has(int pid)
 	return find_member(pid);
 }
 
+bool collector_follows(int pid)
+{
+	const struct member *member = find_member(pid);
+	return member && !member->client->exec.time_ns;
+}
+
 static void remove_member(struct member *member)
 {
 	exit_watch_stop(&member->exit);
@@ -175,6 +181,7 @@ void collector_close(void)
 	while (members)
 		remove_member(members);
 	namer_stop();
+	nudger_stop();
 }
 
 static bool has_ended(struct member *member, int64_t now_ns)
@@ -234,6 +241,7 @@ void collector_turn(int64_t deadline_ns)
 	if (now_ns - tidied_ns >= TIDY_INTERVAL_NS) {
 		tidied_ns = now_ns;
 		intake_tidy(now_ns);
+		nudger_tidy(now_ns);
 		namer_feed(true);
 	}
 	if (now_ns - swept_ns >= SWEEP_INTERVAL_NS) {
@@ -253,7 +261,7 @@ struct census collector_census(void)
 	return census;
 }
 
-void collector_visit(void (*visit)(const struct client *client))
+void collector_visit(void (*visit)(struct client *client))
 {
 	const struct member *member;
 	DL_FOREACH(members, member)

@@ -33,12 +33,13 @@ void collector_close(void);
 MUST_CHECK bool collector_take(const struct greeting *greeting, int socket, int memfd,
 			       struct error *err);
 bool collector_has(int pid);
+bool collector_follows(int pid); /* The same, unless it has since called exec. */
 
 /* Waits for the next event or round, though not past `deadline_ns`, and handles it. */
 void collector_turn(int64_t deadline_ns);
 struct census collector_census(void);
 struct client;
-void collector_visit(void (*visit)(const struct client *client)); /* The active ones. */
+void collector_visit(void (*visit)(struct client *client)); /* The active ones. */
 
 /* Brings every recording up to date. */
 void collector_flush(enum settlement settlement);

@@ -1,6 +1,7 @@
 #include "daemon/export.h"
 
 #include "common/cleanup.h"
+#include "common/markers.h"
 #include "daemon/call_counts.h"
 #include "daemon/row_labels.h"
 #include "daemon/stack_export.h"
@@ -97,12 +98,23 @@ static struct profile *start_profile(const struct recording *recording)
 	return profile;
 }
 
+static void note_lateness(struct profile *profile, const struct recording *recording)
+{
+	enum { NOTABLE_PART = 50 };
+	int64_t total_ns = 0;
+	for (const struct row *row = recording->rows; row; row = row->hh.next)
+		total_ns = add_saturating(total_ns, row->time_ns);
+	if (recording->unseen_ns > total_ns / NOTABLE_PART)
+		profile_add_comment(profile, "warning=" WARNING_FELL_BEHIND);
+}
+
 struct profile *export_profile(const struct recording *recording)
 {
 	struct export export = { .profile = start_profile(recording) };
 	add_types(&export, recording);
 	export.stacks = stack_export_create(export.profile, recording);
 	export_rows(&export, recording);
+	note_lateness(export.profile, recording);
 	if (call_counts_explain_lack(recording))
 		profile_add_comment(export.profile, "warning=%s",
 				    call_counts_explain_lack(recording));

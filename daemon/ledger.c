@@ -16,7 +16,8 @@ enum {
 	MERGE_DISTANCE = 8,
 	AS_THEY_ARE = INT32_MIN,
 };
-#define STALE_CLOCK_NS (10 * MILLISECOND_NS) /* The slowest kernel tick. */
+#define STALE_CLOCK_NS (10 * MILLISECOND_NS)   /* The slowest kernel tick. */
+#define UNTIL_NUDGED_NS (150 * MILLISECOND_NS) /* A starved thread may compute so long unseen. */
 
 enum kind { ON_CPU, BLOCKED, WOKEN };
 
@@ -31,17 +32,48 @@ static void remember(struct entry *last, const struct entry *entry)
 {
 	stack_assign(&last->stack, entry->stack);
 	last->state = entry->state;
+	memcpy(last->name, entry->name, sizeof last->name);
 }
 
-void ledger_add(struct ledger *ledger, const struct entry *entry)
+/* Time for the same stack, under the same name. */
+static struct entry like(const struct entry *model, int state, int64_t count, int64_t time_ns)
 {
+	struct entry entry = *model;
+	entry.state = state;
+	entry.count = count;
+	entry.time_ns = time_ns;
+	return entry;
+}
+
+static void give_name(const struct ledger *ledger, struct entry *entry)
+{
+	if (!ledger->is_renamed_often)
+		memset(entry->name, 0, sizeof entry->name);
+	else if (!entry->name[0])
+		memcpy(entry->name, ledger->key.thread, sizeof entry->name);
+}
+
+void ledger_keep_names(struct ledger *ledger)
+{
+	if (ledger->is_renamed_often)
+		return;
+	ledger->is_renamed_often = true;
+	ARRAY_FOREACH(entry, ledger->entries)
+		give_name(ledger, entry);
+}
+
+void ledger_add(struct ledger *ledger, const struct entry *sample)
+{
+	struct entry named = *sample, *entry = &named;
+	give_name(ledger, entry);
 	ledger->recording->samples += entry->count;
 	if (kind_of(entry) != WOKEN)
 		remember(kind_of(entry) == ON_CPU ? &ledger->last_on_cpu : &ledger->last_blocked,
 			 entry);
 	for (size_t back = 1; back <= MIN(ledger->entries.count, MERGE_DISTANCE); back++) {
 		struct entry *same = &ledger->entries.items[ledger->entries.count - back];
-		if (same->stack == entry->stack && same->state == entry->state) {
+		if (same->stack == entry->stack && same->state == entry->state &&
+		    memcmp(same->name, entry->name, sizeof same->name) == 0) {
 			same->count += entry->count;
 			same->time_ns += entry->time_ns;
 			return;
@@ -53,9 +85,9 @@ void ledger_add(struct ledger *ledger, const struct entry *entry)
 
 void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns)
 {
-	if (after_waking_ns > 0 && ledger->last_blocked.stack)
-		ledger_add(ledger, &(struct entry){ ledger->last_blocked.stack, STATE_RUNNABLE, 0,
-						    after_waking_ns });
+	struct entry wait = like(&ledger->last_blocked, STATE_RUNNABLE, 0, after_waking_ns);
+	if (after_waking_ns > 0 && wait.stack)
+		ledger_add(ledger, &wait);
 	else
 		preempted_ns += after_waking_ns;
 	ledger->preempted_ns += preempted_ns;
@@ -66,6 +98,8 @@ static struct row_key key_for(const struct ledger *ledger, const struct entry *e
 	struct row_key key = ledger->key;
 	key.stack = entry->stack;
 	key.state = entry->state;
+	if (entry->name[0])
+		memcpy(key.thread, entry->name, sizeof key.thread);
 	return key;
 }
 
@@ -103,7 +137,7 @@ static void emit_marker(struct ledger *ledger, const char *marker, int state, in
 	if (time_ns <= 0)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_marker(marker);
-	emit(ledger, (struct entry){ stack, state, 0, time_ns });
+	emit(ledger, (struct entry){ stack, state, 0, time_ns, "" });
 }
 
 static int64_t spacing_ns(const struct ledger *ledger, int state)
@@ -116,9 +150,7 @@ static void emit_tail(struct ledger *ledger, const struct entry *last, int state
 		      const char *marker)
 {
 	if (last->stack && time_ns > 0 && time_ns <= 2 * spacing_ns(ledger, state))
-		emit(ledger,
-		     (struct entry){ last->stack, state == STATE_RUNNABLE ? state : last->state, 0,
-				     time_ns });
+		emit(ledger, like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns));
 	else
 		emit_marker(ledger, marker, state, time_ns);
 }
@@ -140,9 +172,8 @@ static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, int s
 		if (kind_of(entry) != kind)
 			continue;
 		int64_t share = take_share(&time_ns, &weight_left, entry->time_ns);
-		emit(ledger,
-		     (struct entry){ entry->stack, state == AS_THEY_ARE ? entry->state : state,
-				     state == AS_THEY_ARE ? entry->count : 0, share });
+		emit(ledger, like(entry, state == AS_THEY_ARE ? entry->state : state,
+				  state == AS_THEY_ARE ? entry->count : 0, share));
 	}
 }
 
@@ -191,9 +222,10 @@ static void settle_cpu(struct ledger *ledger, const struct totals *totals,
 		return;
 	}
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
-	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns });
+	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns, "" });
 	due -= charge_sleeps(ledger, totals, due);
-	bool explained = is_explained(ledger, STATE_COMPUTING, due, nominal);
+	bool explained = is_explained(ledger, STATE_COMPUTING,
+				      due - (ledger->is_starved ? UNTIL_NUDGED_NS : 0), nominal);
 	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
 	spread(ledger, ON_CPU, given, AS_THEY_ARE);
 

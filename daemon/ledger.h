@@ -10,6 +10,7 @@ struct entry {
 	struct stack *stack;
 	int state;
 	int64_t count, time_ns;
+	char name[WIRE_NAME_SIZE]; /* The thread's at the time; empty for its latest. */
 };
 
 /* Since the thread's beginning. */
@@ -25,8 +26,10 @@ struct ledger {
 	int64_t period_ns;
 	int64_t look_ns; /* Between looks at the blocked thread, where that exceeds the period. */
 	bool has_wall;
-	bool is_blind;	     /* Whether looking at the blocked thread is impossible. */
-	int64_t start_up_ns; /* CPU time from before the totals begin, until it is settled. */
+	bool is_renamed_often; /* Then each sample keeps the name that it was taken under. */
+	bool is_starved;       /* See daemon/nudger.h. */
+	bool is_blind;	       /* Whether looking at the blocked thread is impossible. */
+	int64_t start_up_ns;   /* CPU time from before the totals begin, until it is settled. */
 	struct recording *recording;
 	struct row_key key; /* Whose the rows are. */
 
@@ -39,10 +42,13 @@ struct ledger {
 };
 
 /* A sample with its nominal weight. Takes its own reference to the stack. */
-void ledger_add(struct ledger *ledger, const struct entry *entry);
+void ledger_add(struct ledger *ledger, const struct entry *sample);
 /* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
  * preemption it was one of those that use the CPU. */
 void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns);
+
+/* Gives the present name to the samples so far, and sets `is_renamed_often`. */
+void ledger_keep_names(struct ledger *ledger);
 
 /* Goes straight into the recording, and is no part of what the clocks measure. */
 void ledger_record(const struct ledger *ledger, const struct entry *entry);

@@ -7,6 +7,7 @@
 #include "daemon/steering.h"
 
 #include <errno.h>
+#include <signal.h>
 
 enum {
 	STALL_PERIODS = 12,
@@ -37,8 +38,10 @@ void observer_give_up(struct client *client, const char *reason)
 
 void observer_note_hidden(struct client *client)
 {
-	if (client->procfs_pid && procfs_count_threads(client->procfs_pid))
-		return; /* The thread has ended, and word of that was only late. */
+	/* The thread, or the whole process, may have ended, and word of that was only late. */
+	if ((client->procfs_pid && procfs_count_threads(client->procfs_pid)) ||
+	    (kill(client->pid, 0) != 0 && errno == ESRCH))
+		return;
 	if (client->has_wall)
 		observer_give_up(client, "/proc hides the process (hidepid)");
 	client->procfs_pid = 0;
@@ -142,7 +145,7 @@ static void add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
 {
 	const struct sleep *sleep = &thread->seen.sleeps[0];
 	AUTO_STACK struct stack *stack = steering_file_sleep(thread, sleep->stack);
-	ledger_add(&thread->ledger, &(struct entry){ stack, sleep->state, count, time_ns });
+	ledger_add(&thread->ledger, &(struct entry){ stack, sleep->state, count, time_ns, "" });
 }
 
 void observer_add_sleep(struct thread *thread, int64_t time_ns, int64_t count)
@@ -187,10 +190,12 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 					   seen->schedule.waited_ns);
 	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
 		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
-		if (gap_ns - period_ns > active_ns && seen->schedule.arrivals)
+		int64_t missed_ns = seen->schedule.arrivals ? gap_ns - period_ns - active_ns : 0;
+		if (missed_ns > 0) {
 			ledger_add(&thread->ledger,
-				   &(struct entry){ marker, STATE_BLOCKED, 0,
-						    gap_ns - period_ns - active_ns });
+				   &(struct entry){ marker, STATE_BLOCKED, 0, missed_ns, "" });
+			recording_note_lateness(thread->client->recording, missed_ns);
+		}
 		return period_ns;
 	}
 	int64_t half_ns = MAX(0, skipped_ns - active_ns) / 2;
@@ -208,6 +213,13 @@ static bool deserves_second_walk(const struct thread *thread, int64_t gap_ns)
 	return thread->client->is_resumed && seen->asleep_ns < SECOND_NS &&
 	       ((seen->asleep_ns + gap_ns) ^ seen->asleep_ns) > seen->asleep_ns &&
 	       stack->places[stack->depth - 1] == marker_place(MARKER_TRUNCATED);
+}
+
+static void read_name(struct thread *thread)
+{
+	char name[WIRE_NAME_SIZE];
+	if (task_read_name(&thread->task, name))
+		thread_set_name(thread, name);
 }
 
 bool observer_look(struct thread *thread, int64_t weight_ns)
@@ -238,6 +250,9 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 	enum sighting sighting = sleep_read(thread, &schedule);
 	seen->is_asleep = sighting == SIGHTING_ASLEEP;
 	take_schedule(thread, &schedule);
+	if (thread->ledger.is_renamed_often && sighting != SIGHTING_WOKE &&
+	    (seen->is_asleep || !thread->tick_name[0]))
+		read_name(thread);
 	if (sighting == SIGHTING_ASLEEP || sighting == SIGHTING_WOKE) {
 		add_sleep(thread, 1, weight_ns);
 		tempo_note_news(&thread->client->tempo);
@@ -245,11 +260,9 @@ bool observer_look(struct thread *thread, int64_t weight_ns)
 	return sighting != SIGHTING_GONE;
 }
 
-static void read_name(struct thread *thread)
+static bool is_sampled_by_kernel_tick(const struct client *client)
 {
-	char name[WIRE_NAME_SIZE];
-	if (task_read_name(&thread->task, name))
-		thread_set_name(thread, name);
+	return client->engine == WIRE_ENGINE_TIMER || client->engine == WIRE_ENGINE_ITIMER;
 }
 
 bool observer_read_clocks(struct thread *thread)
@@ -269,6 +282,9 @@ bool observer_read_clocks(struct thread *thread)
 		note_waking(seen);
 	seen->is_asleep = false;
 	take_schedule(thread, &schedule);
+	thread->ledger.is_starved = is_sampled_by_kernel_tick(thread->client) &&
+				    nudger_attend(&thread->starvation, &thread->task, &schedule,
+						  thread->client->period_ns);
 	if (thread->client->has_wall) {
 		sort_waits(thread);
 		thread->sleeps = seen->status.sleeps;

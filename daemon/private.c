@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/tree.h"
+#include "daemon/absentees.h"
 #include "daemon/call_counts.h"
 #include "daemon/checkpoint.h"
 #include "daemon/collector.h"
@@ -51,8 +52,10 @@ static void identify(struct greeting *greeting)
 
 static struct recording *admit(const struct greeting *greeting, struct error *err)
 {
-	if (greeting->hello->token == tree.token || greeting->uid == geteuid())
+	if (greeting->hello->token == tree.token || greeting->uid == geteuid()) {
+		absentees_forget(greeting->pid);
 		return recording;
+	}
 	error_set(err, "it is no member of this tree");
 	return NULL;
 }
@@ -106,6 +109,7 @@ struct written {
 static struct written write_profile(struct written before)
 {
 	collector_flush(SETTLE_FOR_FILE);
+	absentees_flush(recording);
 	if (collector_census().arrivals == 0) {
 		announce_text(WIRE_NOTICE_FAILED, "no process loaded the sampler");
 	} else if (spans_replacement()) {
@@ -134,6 +138,7 @@ static bool is_write_due(struct written written, struct census census, int64_t n
 static void keep_up(bool is_written_once, bool has_root_ended)
 {
 	collector_flush(SETTLE_ROUTINE);
+	absentees_flush(recording);
 	if (!spans_are_open() && folding_bound_rows(recording))
 		checkpoint_forget();
 	if (!is_written_once && !spans_replacement() && recording->rows)
@@ -169,6 +174,7 @@ static struct written follow_tree(const struct private_options *options)
 	while (now_ns < stop_ns && !loop_was_asked_to_stop()) {
 		collector_turn(MIN(stop_ns, now_ns + POLL_NS));
 		now_ns = clock_ns(CLOCK_MONOTONIC);
+		absentees_attend(recording, now_ns);
 		if (now_ns < next_census_ns)
 			continue;
 		struct census census = collector_census();

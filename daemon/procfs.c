@@ -4,6 +4,7 @@
 #include "common/numbers.h"
 #include "common/proc_status.h"
 #include "common/root.h"
+#include "common/text.h"
 #include "daemon/broker.h"
 
 #include <dirent.h>
@@ -74,6 +75,31 @@ const char *procfs_field(const char *text, const char *key)
 {
 	const char *found = strstr(text, key);
 	return found ? found + strlen(key) : "";
+}
+
+bool procfs_read_stat(int pid, int tid, uint64_t fields[STAT_FIELDS])
+{
+	enum { STAT_STATE = 3 };
+	char text[1024];
+	AUTO_CLOSE int fd = open_entry(pid, tid, "stat");
+	const char *at = read_text(fd, text, sizeof text) ? strrchr(text, ')') : NULL;
+	for (int number = STAT_STATE; at && number < STAT_FIELDS; number++)
+		if ((at = strchr(at + 1, ' ')))
+			fields[number] = strtoull(at, NULL, 10);
+	return at;
+}
+
+bool procfs_has_variable(int pid, const char *start, const char *part)
+{
+	FILE *file = fdopen(procfs_open(pid, "environ"), "r");
+	if (!file)
+		return false;
+	AUTO_FREE char *entry = NULL;
+	bool found = false;
+	for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;)
+		found = text_starts_with(entry, start) && strstr(entry, part);
+	fclose(file);
+	return found;
 }
 
 int procfs_find_process(int pid, int pidfd)
@@ -294,6 +320,12 @@ bool task_read_status(const struct task *task, struct task_status *out)
 		return false;
 	*out = (struct task_status){ status.state, status.sleeps, status.preemptions };
 	return true;
+}
+
+int task_read_cpu(const struct task *task)
+{
+	uint64_t fields[STAT_FIELDS];
+	return procfs_read_stat(task->pid, task->tid, fields) ? (int)fields[STAT_CPU] : -1;
 }
 
 bool task_is_stopped(const struct task *task)

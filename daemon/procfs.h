@@ -28,6 +28,25 @@ int procfs_open_other_root(int pid); /* See common/root.h. OWN_ROOT also if it i
 int procfs_open_code(int pid, int root, const char *path, int flags);
 /* Whether it passes the kernel's checks for a lighter look than at its memory. Yama allows that. */
 bool procfs_shows_program(int pid);
+
+/* Fields of "stat", as proc(5) numbers them. */
+enum {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME,
+	STAT_CHILD_USER_TIME,
+	STAT_CHILD_SYSTEM_TIME,
+	STAT_START_TIME = 22,
+	STAT_END_CODE = 27,
+	STAT_START_STACK,
+	STAT_CPU = 39,
+	STAT_FIELDS
+};
+/* Of a thread, or with 0 of the whole process. */
+bool procfs_read_stat(int pid, int tid, uint64_t fields[STAT_FIELDS]);
+/* Whether its image began with a variable whose `NAME=value` has this start and holds `part`. */
+bool procfs_has_variable(int pid, const char *start, const char *part);
 /* What follows `key` in a file of `fdinfo`, or "". `key` includes the line break before it. */
 const char *procfs_field(const char *text, const char *key);
 
@@ -60,5 +79,6 @@ struct task_status {
 bool task_read_schedule(struct task *task, struct schedule *out);
 bool task_read_call(struct task *task, struct waiting_call *out);
 bool task_read_status(const struct task *task, struct task_status *out);
+int task_read_cpu(const struct task *task);    /* The one that it ran on last, or -1. */
 bool task_is_stopped(const struct task *task); /* By a signal or a debugger. */
 bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE]);

@@ -93,6 +93,12 @@ void recording_set_program(struct recording *recording, struct binary *program)
 	recording->program = program;
 }
 
+void recording_note_lateness(struct recording *recording, int64_t unseen_ns)
+{
+	recording->unseen_ns = add_saturating(recording->unseen_ns, unseen_ns);
+	recording->all_unseen_ns = add_saturating(recording->all_unseen_ns, unseen_ns);
+}
+
 void recording_reach_back(struct recording *recording, int64_t time_ns)
 {
 	int64_t earlier_ns = MAX(0, recording->start_ns - time_ns);
@@ -103,6 +109,7 @@ void recording_reach_back(struct recording *recording, int64_t time_ns)
 static void add_all_but_rows(struct recording *sum, const struct recording *snapshot)
 {
 	sum->period_ns = MAX(sum->period_ns, snapshot->period_ns);
+	sum->unseen_ns = add_saturating(sum->unseen_ns, snapshot->unseen_ns);
 	sum->has_wall |= snapshot->has_wall;
 	recording_reach_back(sum, snapshot->start_ns);
 	sum->end_ns = MAX(sum->end_ns, snapshot->end_ns);
@@ -127,6 +134,7 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 	recording_add(snapshot, recording);
 	if (restart) {
 		snapshot->rows = moved;
+		recording->unseen_ns = 0;
 		start_span(recording);
 	}
 	return snapshot;

@@ -10,8 +10,9 @@ struct recording {
 	int64_t period_ns;
 	bool has_wall;
 	int64_t start_unix_ns, start_ns, end_ns;
-	uint64_t changes;	       /* Whoever adds to the rows or pools counts it here. */
-	int64_t samples, lost_samples; /* Snapshots leave these alone. */
+	uint64_t changes;  /* Whoever adds to the rows or pools counts it here. */
+	int64_t unseen_ns; /* Threads' time that has no stack because the collector came late. */
+	int64_t samples, lost_samples, all_unseen_ns; /* Snapshots leave these alone. */
 
 	/* The policy's. */
 	void *owner;
@@ -27,6 +28,8 @@ bool recording_has_comment(const struct recording *recording, const char *key);
 void recording_forget_comments(struct recording *recording, const char *key);
 void recording_set_program(struct recording *recording,
 			   struct binary *program); /* The first one stays. */
+
+void recording_note_lateness(struct recording *recording, int64_t unseen_ns);
 
 /* Moves the start back to `time_ns`: a process begins a moment before its hello is read. */
 void recording_reach_back(struct recording *recording, int64_t time_ns);

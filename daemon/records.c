@@ -146,6 +146,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_THREAD_BEGIN:
 	case WIRE_THREAD_END:
+	case WIRE_THREAD_NAME:
 	case WIRE_EXEC:
 	case WIRE_EXIT:
 		take_losses(client, true); /* Before their thread's accounts close. */
@@ -154,8 +155,13 @@ static void take_record(struct client *client, const struct wire_header *record,
 		else
 			reject(client);
 		break;
+	case WIRE_CLOCKS:
+		if (AS(wire_clocks, record))
+			thread_reports_take_clocks(client, AS(wire_clocks, record));
+		break;
 	case WIRE_EXEC_FAILED:
 		client->exec = (struct exec_point){ 0 };
+		client->was_exec_sought = false;
 		break;
 	case WIRE_SAMPLE:
 		take_sample(client, AS(wire_sample, record), now_ns);
@@ -183,6 +189,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_SPAWN:
 		client->spawns++;
+		client->spawned_ns = client->spawned_ns ?: now_ns;
 		tempo_note_child(&client->tempo, now_ns);
 		break;
 	case WIRE_ENGINE_USED:
@@ -200,6 +207,10 @@ void records_read_modules(struct client *client, int64_t now_ns)
 {
 	for (int i = 0; i < MAX_MODULES && !client->is_finished; i++) {
 		const struct wire_header *record = channel_peek(&client->channel, false, now_ns);
+		if (record && record->type == WIRE_HELLO) { /* A guarded one. */
+			channel_accept(&client->channel);
+			continue;
+		}
 		const struct wire_module *module =
 			record && record->type == WIRE_MODULE ? record_as_module(record) : NULL;
 		if (!module || awaits_file(client, module, now_ns))

@@ -17,11 +17,31 @@ struct thread *thread_find(struct client *client, uint32_t tid)
 	return thread;
 }
 
+static void copy_name(char to[WIRE_NAME_SIZE], const char from[WIRE_NAME_SIZE])
+{
+	memcpy(memset(to, 0, WIRE_NAME_SIZE), from, strnlen(from, WIRE_NAME_SIZE - 1));
+}
+
+/* A thread is born with its creator's name, so its second holds for all of its life. */
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
 {
+	enum { USUAL_NAMES = 2 };
 	char *kept = thread->ledger.key.thread;
-	if (name[0])
-		memcpy(memset(kept, 0, WIRE_NAME_SIZE), name, strnlen(name, WIRE_NAME_SIZE - 1));
+	if (!name[0] || strncmp(kept, name, WIRE_NAME_SIZE - 1) == 0)
+		return;
+	if (thread->names == USUAL_NAMES)
+		ledger_keep_names(&thread->ledger);
+	else
+		thread->names++;
+	copy_name(kept, name);
+}
+
+/* By now it may be asleep under another, which the looks keep up with. */
+void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
+{
+	copy_name(thread->tick_name, name);
+	if (!thread->ledger.is_renamed_often)
+		thread_set_name(thread, name);
 }
 
 struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
@@ -80,7 +100,10 @@ void thread_add_tick(struct thread *thread, struct stack *stack, int state, int6
 	dormancy_wake(thread);
 	thread->cpu_ns += weight_ns;
 	thread->seen.patience_ns = 0;
-	ledger_add(&thread->ledger, &(struct entry){ stack, state, 1, weight_ns });
+	thread->starvation.ticked_ns += weight_ns;
+	struct entry tick = { stack, state, 1, weight_ns, "" };
+	copy_name(tick.name, thread->tick_name);
+	ledger_add(&thread->ledger, &tick);
 }
 
 void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement)

@@ -1,6 +1,7 @@
 /* daemon/thread.h: one thread of a client: its clocks, and its ledger's way into the recording. */
 #pragma once
 #include "daemon/ledger.h"
+#include "daemon/nudger.h"
 #include "daemon/procfs.h"
 
 #define LAST_WORDS_NS                                                               \
@@ -45,6 +46,9 @@ struct thread {
 	int64_t cpu_ns;				      /* The last reading, plus the ticks since. */
 	int64_t sleeps, sleeps_when_settled;	      /* -1 if unknown. */
 	uint32_t first_preemptions, last_preemptions; /* As in struct wire_thread. */
+	int names;			/* How many it has been seen with, up to a few. */
+	char tick_name[WIRE_NAME_SIZE]; /* Empty until the sampler has told of a new one. */
+	struct starvation starvation;
 	struct ledger ledger;
 	struct observation seen;
 	struct thread *previous_awake, *next_awake;
@@ -60,6 +64,7 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns);
 void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns);
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
+void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 
 /* After SETTLE_FINAL the thread is finished, and takes no more samples. */
 void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement);

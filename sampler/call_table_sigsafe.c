@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "sampler/calls.h"
 #include "sampler/link.h"
+#include "sampler/own_memory.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -15,11 +16,11 @@ struct counting counting;
 
 bool call_table_create(void)
 {
-	struct originals *own = kernel_map(sizeof *own, PRIVATE_MEMORY, -1);
-	counting.table = own ? kernel_map(sizeof *counting.table, PRIVATE_MEMORY, -1) : NULL;
+	struct originals *own = own_map(sizeof *own, PRIVATE_MEMORY, -1);
+	counting.table = own ? own_map(sizeof *counting.table, PRIVATE_MEMORY, -1) : NULL;
 	if (!counting.table) {
 		if (own)
-			kernel_call(munmap, own, sizeof *own);
+			own_unmap(own, sizeof *own);
 		return false;
 	}
 	kernel_call(madvise, own, PAGE_BYTES, MADV_WIPEONFORK);

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "sampler/call_paths.h"
 #include "sampler/calls.h"
+#include "sampler/own_memory.h"
 #include "sampler/process.h"
 #include "sampler/thread.h"
 
@@ -25,7 +26,7 @@ static struct track no_track;
 static void vacate(struct track *track)
 {
 	track->shared->path = 0;
-	kernel_call(munmap, track->base, (char *)(track->last + 1) - (char *)track->base);
+	own_unmap(track->base, (char *)(track->last + 1) - (char *)track->base);
 	track->is_vacant = true;
 }
 
@@ -80,8 +81,9 @@ static bool equip(struct track *track)
 	const struct thread *thread = current_thread;
 	track->stack_low = thread ? thread->stack_low : 0;
 	track->stack_size = thread ? thread->stack_top - thread->stack_low : 0;
-	size_t size = MIN(MAX(track->stack_size, MIN_FRAME_BYTES), MAX_FRAME_BYTES);
-	track->base = kernel_map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	size_t size = MIN(MAX(track->stack_size, MIN_FRAME_BYTES),
+			  own_address_limit() == UINT64_MAX ? MAX_FRAME_BYTES : MIN_FRAME_BYTES);
+	track->base = own_map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 	track->is_vacant = !track->base;
 	if (!track->base)
 		return false;

@@ -5,6 +5,7 @@
 #include "sampler/call_track.h"
 #include "sampler/environment.h"
 #include "sampler/imports.h"
+#include "sampler/own_memory.h"
 #include "sampler/process.h"
 #include "sampler/settings.h"
 
@@ -36,6 +37,14 @@ bool calls_start(struct error *err)
 {
 	if (!settings.exact_modes)
 		return true;
+	enum { SHARE_OF_LIMIT = 8 };
+	size_t size = sizeof *counting.own + sizeof *counting.table;
+	if (size > own_address_limit() / SHARE_OF_LIMIT)
+		return error_set(
+			err,
+			"counting calls takes %zu MB of address space, which the program may "
+			"need; raise its limit (ulimit -v, -d) to %zu MB",
+			size >> 20, (SHARE_OF_LIMIT * size >> 20) + 1);
 	if (!call_table_create())
 		return error_set(err, "there is no memory for counting calls");
 	struct call_filter *filter = &counting.own->filter;

@@ -236,6 +236,9 @@ ON_TICK_PATH void capture_tick(const struct delivery *tick)
 	} else if (link) {
 		if (thread->epoch != link->epoch)
 			thread_report(link, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);
+		if (thread->known_renames !=
+		    atomic_load_explicit(&thread_renames, memory_order_relaxed))
+			thread_report(link, WIRE_THREAD_NAME, 0);
 		if (steering_admits_sample(thread, link, weight_ns))
 			take_sample(thread, link, context, weight_ns, kernel_work);
 	}

@@ -6,6 +6,7 @@
 #include "sampler/card.h"
 #include "sampler/engine.h"
 #include "sampler/modules.h"
+#include "sampler/own_memory.h"
 #include "sampler/process.h"
 #include "sampler/settings.h"
 #include "sampler/socket_transport.h"
@@ -19,7 +20,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* Only a backlog touches more than the ring's first pages, but mlockall counts them all. */
+/* Only a backlog touches more than the ring's first pages. */
 enum { RING_CAPACITY = 1 << 20, FAST_RING_CAPACITY = 4 << 20 };
 #define FAST_PERIOD_NS (2 * MILLISECOND_NS)
 /* How long a program's start waits for a collector to say who it is: one that may have to be named
@@ -194,7 +195,7 @@ static enum link_outcome share_ring(struct link *link, int socket, unsigned flag
 			return LINK_BUSY;
 	}
 	char *memory =
-		kernel_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
+		own_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
 	link->ring.control = (void *)memory;
 	if (memory && resumed)
 		link->ring.control->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
@@ -205,7 +206,7 @@ static enum link_outcome share_ring(struct link *link, int socket, unsigned flag
 		kernel_call(close, memfd);
 	if (!greeted) {
 		if (memory)
-			kernel_call(munmap, memory, size);
+			own_unmap(memory, size);
 		return memory ? LINK_BUSY : LINK_NO_MEMORY;
 	}
 	link->rules.memory = memory + ring_mapping_size(link->ring.capacity);
@@ -223,8 +224,23 @@ static enum link_outcome await_reader(struct link *link, int socket, int64_t pat
 		tracer_answer(link->ring.control, link->peer);
 	if (!has_hung_up || !is_guarded || link->ring.control->reader_pid)
 		return LINK_OPEN;
-	kernel_call(munmap, link->ring.control, link_mapping_size(link));
+	own_unmap(link->ring.control, link_mapping_size(link));
 	return LINK_TURNED_AWAY;
+}
+
+static void report_clocks(struct link *link)
+{
+	enum { MAX_TRIES = 4 };
+	struct wire_clocks clocks = { 0 };
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		clocks.time_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+		clocks.unix_ns = kernel_clock_ns(CLOCK_REALTIME);
+		if (kernel_clock_ns(CLOCK_MONOTONIC) - clocks.time_ns < MILLISECOND_NS) {
+			ring_put(&link->ring, WIRE_CLOCKS, 0, &clocks.time_ns,
+				 sizeof clocks - sizeof clocks.header);
+			return;
+		}
+	}
 }
 
 static enum link_outcome introduce(struct link *link, int socket, struct peer peer, bool resumed)
@@ -239,6 +255,8 @@ static enum link_outcome introduce(struct link *link, int socket, struct peer pe
 						       (has_tracer ? 0 : WIRE_HELLO_NO_TRACER));
 	if (outcome == LINK_OPEN && process.sampling)
 		modules_announce(link, is_guarded ? -1 : socket);
+	if (outcome == LINK_OPEN)
+		report_clocks(link);
 	if (outcome != LINK_OPEN || resumed || link->epoch > 1 || connect_keeps_socket())
 		return outcome;
 	if (is_guarded)

@@ -1,13 +1,13 @@
 #include "sampler/environment.h"
 
+#include "sampler/glibc.h"
 #include "sampler/kernel.h"
+#include "sampler/own_memory.h"
 
 #include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-extern void *__libc_stack_end;
 
 bool environment_entry_sets(const char *entry, const char *name)
 {
@@ -61,8 +61,8 @@ void environment_put(char *assignment)
 	}
 	/* Some programs look for the auxiliary vector behind main's third argument. */
 	size_t count = place - environ, vector_size = vector_size_after(place);
-	char **longer = kernel_map((count + 2) * sizeof *longer + vector_size,
-				   MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	char **longer = own_map((count + 2) * sizeof *longer + vector_size,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (!longer)
 		return;
 	memcpy(longer, environ, count * sizeof *longer);

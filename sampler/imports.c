@@ -8,8 +8,10 @@
 #include "sampler/call_stand_ins.h"
 #include "sampler/dynamic.h"
 #include "sampler/environment.h"
+#include "sampler/glibc.h"
 #include "sampler/import_calls.h"
 #include "sampler/module_record.h"
+#include "sampler/own_memory.h"
 #include "sampler/redirect.h"
 
 #include <errno.h>
@@ -64,7 +66,7 @@ static bool is_among(const char *name, const char *const *globs, size_t count)
 
 bool imports_set_up(struct error *err)
 {
-	survey = kernel_map(sizeof *survey, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	survey = own_map(sizeof *survey, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 	if (!survey)
 		return error_set(err, "there is no memory for counting calls");
 	return environment_copy("SLEEPY_IMPORTS", survey->imports, CALL_PATTERN_BYTES, err) &&

@@ -71,21 +71,23 @@ end import_entries
 #define IP 16
 #define REGISTER(number) 0x70 + number, 0
 #define LITERAL(number) 0x30 + number
-#define DUP 0x12
 #define AND 0x1a
-#define NOT 0x20
 #define PLUS 0x22
 #define SHL 0x24
 #define GE 0x2a
-#define LOAD(size) 0x94, size
+#define SHR 0x25
+#define LOAD 0x06
+#define LOW_HALF LITERAL(16), SHL, LITERAL(16), SHL, LITERAL(16), SHR, LITERAL(16), SHR
 
 function import_stubs
 	/* A stub has no frame. But libgcc tells frames apart by their base, so it claims a word
 	 * and then gives SP a rule of its own: as it is, or a word up after the push. */
 	.cfi_def_cfa %rsp, 8
 	.cfi_escape VAL_EXPRESSION, SP, 11, REGISTER(SP), REGISTER(IP), LITERAL(15), AND, LITERAL(10), GE, LITERAL(3), SHL, PLUS
-	/* The return address is where the push's operand, at byte 6 of the stub, points. */
-	.cfi_escape EXPRESSION, IP, 13, REGISTER(IP), LITERAL(15), NOT, AND, LITERAL(6), PLUS, DUP, LOAD(4), PLUS, LITERAL(4), PLUS
+	/* The return address is where the push's operand, at byte 6 of the stub, points. Valgrind
+	 * would complain of DW_OP_dup and DW_OP_deref_size. */
+#define OPERAND REGISTER(IP), LITERAL(4), SHR, LITERAL(4), SHL, LITERAL(6), PLUS
+	.cfi_escape EXPRESSION, IP, 28, OPERAND, OPERAND, LOAD, LOW_HALF, PLUS, LITERAL(4), PLUS
 	.set number, 0
 	.rept COUNT
 	call *-16(%rsp)

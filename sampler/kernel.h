@@ -27,8 +27,7 @@ static inline int kernel_tid(void)
 	return (int)kernel_call(gettid);
 }
 
-int64_t kernel_clock_ns(clockid_t clock);	  /* -1 on failure. */
-void *kernel_map(size_t size, int flags, int fd); /* Readable and writable; NULL on failure. */
+int64_t kernel_clock_ns(clockid_t clock); /* -1 on failure. */
 
 /* The kernel's signal set, which is also the first word of a sigset_t. */
 typedef uint64_t signal_bits;
@@ -37,6 +36,11 @@ static inline signal_bits signal_bit(int signo)
 {
 	return UINT64_C(1) << (signo - 1);
 }
+
+/* By the kernel or by libc, which keeps two for itself. */
+#define NEVER_BLOCKED                                                         \
+	(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(__SIGRTMIN) | \
+	 signal_bit(__SIGRTMIN + 1))
 
 /* Returns the mask as it was. */
 signal_bits kernel_mask(int how, signal_bits signals);

@@ -7,7 +7,6 @@
 #include <linux/close_range.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/uio.h>
 
 long checked_system_call(long number, const long arguments[6])
@@ -27,12 +26,6 @@ int64_t kernel_clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0, 0 };
 	return kernel_call(clock_gettime, clock, &now) == 0 ? timespec_ns(now) : -1;
-}
-
-void *kernel_map(size_t size, int flags, int fd)
-{
-	long address = kernel_call(mmap, NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
-	return address <= 0 ? NULL : (void *)address;
 }
 
 signal_bits kernel_mask(int how, signal_bits signals)

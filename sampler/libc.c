@@ -1,5 +1,6 @@
 #include "sampler/libc.h"
 
+#include "sampler/glibc.h"
 #include "sampler/modules.h"
 
 #include <errno.h>
@@ -15,6 +16,8 @@ struct versions {
 static struct versions find_versions(const char *name, const char *current_version)
 {
 	void *next = dlsym(RTLD_NEXT, name);
+	if (!has_glibc())
+		return (struct versions){ next, next };
 	struct versions own = { dlvsym(RTLD_NEXT, name, FIRST_VERSION),
 				dlvsym(RTLD_NEXT, name, current_version) };
 	if (own.first && own.current && (next == own.first || next == own.current))
@@ -39,6 +42,8 @@ void libc_resolve(void)
 	modules_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
 	/* One that succeeds leaves nothing for dlerror(), and frees what a failed one left. */
 	libc.syscall = dlsym(RTLD_NEXT, "syscall");
+	if (!has_glibc())
+		dlerror(); /* musl keeps that of a failed one. */
 	libc.resolved = true;
 	errno = saved_errno;
 }

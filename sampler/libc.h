@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/gmon.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -63,7 +64,7 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 	X(pthread_create) X(thrd_create) X(mq_notify) \
 	X(_Fork) X(clone) X(pidfd_spawn) X(pidfd_spawnp) X(system) X(popen) \
 	X(execve) X(execvpe) X(execveat) X(fexecve) X(_exit) \
-	X(dlclose) X(prctl)
+	X(dlclose) X(prctl) X(mlockall) X(pthread_setname_np)
 
 /* These behave differently in their first version, which old programs still get. */
 #define REVISED_FUNCTIONS(X) \

@@ -5,6 +5,7 @@
 #include "sampler/card.h"
 #include "sampler/connect.h"
 #include "sampler/kernel.h"
+#include "sampler/own_memory.h"
 #include "sampler/socket_transport.h"
 #include "sampler/tracer.h"
 #include "sampler/try_lock.h"
@@ -92,7 +93,7 @@ void link_after_fork(void)
 		socket_transport_close(inherited);
 	for (size_t i = 0; i < COUNT_OF(links); i++) {
 		if (links[i].ring.control)
-			kernel_call(munmap, links[i].ring.control, link_mapping_size(&links[i]));
+			own_unmap(links[i].ring.control, link_mapping_size(&links[i]));
 		links[i].ring.control = NULL;
 	}
 	unlock(&connecting);

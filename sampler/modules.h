@@ -33,6 +33,9 @@ void modules_after_fork(void);
 const char *modules_path(const struct code_range *range);
 const void *modules_image(const struct code_range *range); /* Its ELF header. */
 const char *modules_sampler_path(void);
+/* The module that holds this code, as the loader would describe it. It must be in use. */
+bool modules_describe(uintptr_t address, struct dl_phdr_info *out);
+bool modules_have_note(uintptr_t address, const char *owner); /* That module. */
 
 /* Brings the table up to date with the loader's list. Takes the loader's lock. */
 void modules_sync(void);

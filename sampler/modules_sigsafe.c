@@ -66,6 +66,41 @@ const void *modules_image(const struct code_range *range)
 	return (const void *)records[range - ranges].module.image;
 }
 
+bool modules_describe(uintptr_t address, struct dl_phdr_info *out)
+{
+	const struct code_range *range = modules_find(address);
+	const ElfW(Ehdr) *header = range ? modules_image(range) : NULL;
+	if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	*out = (struct dl_phdr_info){ .dlpi_addr = range->bias,
+				      .dlpi_name = modules_path(range),
+				      .dlpi_phdr = (const void *)((const char *)header +
+								  header->e_phoff),
+				      .dlpi_phnum = header->e_phnum };
+	return header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= PAGE_BYTES;
+}
+
+bool modules_have_note(uintptr_t address, const char *owner)
+{
+	struct dl_phdr_info object;
+	for (size_t i = 0; modules_describe(address, &object) && i < object.dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object.dlpi_phdr[i];
+		const char *at = (const char *)(object.dlpi_addr + segment->p_vaddr),
+			   *end = at + (segment->p_type == PT_NOTE ? segment->p_memsz : 0);
+		size_t alignment = MAX(segment->p_align, sizeof(uint32_t)),
+		       size = strlen(owner) + 1;
+		while (at + sizeof(ElfW(Nhdr)) + size <= end) {
+			const ElfW(Nhdr) *note = (const void *)at;
+			if (note->n_namesz >= size && memcmp(note + 1, owner, size) == 0)
+				return true;
+			at += align_up(align_up(sizeof *note + note->n_namesz, alignment) +
+					       note->n_descsz,
+				       alignment);
+		}
+	}
+	return false;
+}
+
 const char *modules_sampler_path(void)
 {
 	const struct code_range *own = modules_find((uintptr_t)modules_find);

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "sampler/kernel.h"
+#include "sampler/own_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,7 +49,7 @@ static void set_up(void *argument)
 	if (kernel_call(fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
 	    kernel_call(fcntl, fd, F_SETSIG, SIGPROF) == 0 &&
 	    kernel_call(fcntl, fd, F_SETFL, O_ASYNC) == 0)
-		request->page = kernel_map(PAGE_BYTES, MAP_SHARED, (int)fd);
+		request->page = own_map(PAGE_BYTES, MAP_SHARED, (int)fd);
 	if (request->page)
 		kernel_call(ioctl, fd, PERF_EVENT_IOC_ENABLE, 0);
 	kernel_call(close, fd);
@@ -63,5 +64,5 @@ void *perf_event_start(uint32_t tid, int64_t period_ns)
 
 void perf_event_stop(void *page)
 {
-	kernel_call(munmap, page, PAGE_BYTES);
+	own_unmap(page, PAGE_BYTES);
 }

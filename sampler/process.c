@@ -4,6 +4,7 @@
 #include "sampler/destination.h"
 #include "sampler/engine.h"
 #include "sampler/environment.h"
+#include "sampler/glibc.h"
 #include "sampler/gperftools.h"
 #include "sampler/libc.h"
 #include "sampler/message.h"
@@ -75,8 +76,8 @@ static bool start(struct error *err)
 
 	/* Registered before anything of the program's, these run after all of it. */
 	on_exit(exit_handler, NULL);
-	at_quick_exit(process_exit);
-	pthread_atfork(NULL, process_announce_child, process_after_fork_in_child);
+	__cxa_at_quick_exit(process_exit, NULL);
+	__register_atfork(NULL, process_announce_child, process_after_fork_in_child, NULL);
 	if (process.sampling) {
 		thread_start_sampling(WIRE_THREAD_FIRST);
 		calls_begin();
@@ -92,6 +93,12 @@ static bool is_a_collector(void)
 	       !environment_get("SLEEPY_OUTPUT");
 }
 
+/* Its checks would take our reading of stacks for the program's faults, and the time is its own. */
+static bool runs_under_valgrind(void)
+{
+	return strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-");
+}
+
 void process_start(void)
 {
 	static bool tried;
@@ -100,7 +107,7 @@ void process_start(void)
 	tried = true;
 	int saved_errno = errno;
 	libc_resolve();
-	if (is_a_collector()) {
+	if (!has_glibc() || is_a_collector() || runs_under_valgrind()) {
 		engine_retire();
 		errno = saved_errno;
 		return;

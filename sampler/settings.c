@@ -5,6 +5,7 @@
 #include "common/program_list.h"
 #include "common/tick_path.h"
 #include "sampler/environment.h"
+#include "sampler/glibc.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,8 +19,6 @@ enum {
 };
 _Static_assert(2 * MAX_NAME + WIRE_MAX_COMMAND + WIRE_MAX_LABELS + 4 <= sizeof settings.strings,
 	       "no room");
-
-extern void *__libc_stack_end; /* Points at argc, which argv follows. */
 
 READ_BY_TICK struct settings settings;
 

@@ -4,6 +4,7 @@
 #include "sampler/capture.h"
 #include "sampler/engine.h"
 #include "sampler/itimer.h"
+#include "sampler/modules.h"
 
 #include "unwind/registers.h"
 
@@ -124,8 +125,19 @@ void action_restore(void)
 	swap_tick_action(&ours, NULL);
 }
 
+/* Go asks the kernel directly, and takes our alternate stack for its own. Its handlers must stay
+ * there: a goroutine's stack has no room. Its note may have been left out, but it always sets
+ * these. */
+static bool is_gos(const struct kernel_action *action, const struct thread *thread, uintptr_t sp)
+{
+	enum { FLAGS = SA_SIGINFO | SA_RESTART };
+	return (action->flags & FLAGS) == FLAGS && (action->mask | NEVER_BLOCKED) == ~UINT64_C(0) &&
+	       (sp < thread->stack_low || sp >= thread->stack_top ||
+		modules_have_note((uintptr_t)action->handler, "Go"));
+}
+
 /* The kernel has built the frame on our alternate stack. Moves it to where it would have been. */
-static void move_to_programs_stack(struct delivery *delivery, bool wants_alternate)
+static void move_to_programs_stack(struct delivery *delivery, const struct kernel_action *action)
 {
 	struct thread *thread = current_thread;
 	uintptr_t sp = interrupted_sp(delivery->context);
@@ -136,12 +148,11 @@ static void move_to_programs_stack(struct delivery *delivery, bool wants_alterna
 	stack_t alternate = thread->program_stack;
 	if (!stack_holds(alternate, sp))
 		thread->interrupted_sp = sp;
-	/* With no alternate stack that we know of, it stays: Go asks the kernel directly, and takes
-	 * ours as its own. */
-	if (!wants_alternate || stack_holds(alternate, sp))
-		move_signal_frame(delivery, sp - RED_ZONE);
-	else if (alternate.ss_size)
+	bool wants_alternate = action->flags & SA_ONSTACK && !stack_holds(alternate, sp);
+	if (wants_alternate && alternate.ss_size)
 		move_signal_frame(delivery, (uintptr_t)alternate.ss_sp + alternate.ss_size);
+	else if (!wants_alternate || !is_gos(action, thread, sp))
+		move_signal_frame(delivery, sp - RED_ZONE);
 }
 
 static void believe_blocked_in_handler(const struct delivery *delivery,
@@ -167,7 +178,7 @@ static void deliver_programs_sigprof(struct delivery *delivery)
 		mask_set_taker(current_thread ? (int)current_thread->tid : 0);
 		if (action.flags & SA_RESETHAND)
 			programs[SIGPROF].handler = AS_HANDLER(SIG_DFL);
-		move_to_programs_stack(delivery, action.flags & SA_ONSTACK);
+		move_to_programs_stack(delivery, &action);
 		kernel_mask(SIG_SETMASK, mask | blocked_in_handler(SIGPROF, &action));
 		delivery->handler = action.handler;
 	}
@@ -194,7 +205,7 @@ ON_TICK_PATH void route_signal(struct delivery *delivery)
 		if (blocks_in_belief_only(signo, action))
 			believe_blocked_in_handler(delivery, action);
 		if (action->flags & SA_ONSTACK)
-			move_to_programs_stack(delivery, true);
+			move_to_programs_stack(delivery, action);
 		return;
 	}
 

@@ -3,7 +3,9 @@
 #include "common/numbers.h"
 #include "sampler/calls.h"
 #include "sampler/engine.h"
+#include "sampler/glibc.h"
 #include "sampler/kernel.h"
+#include "sampler/own_memory.h"
 #include "sampler/process.h"
 
 #include <limits.h>
@@ -19,8 +21,6 @@ enum {
 	KEPT_FREE_BELOW_FIRST_STACK = 128 << 20, /* By the kernel, whatever the limit. */
 };
 
-extern void *__libc_stack_end;
-
 static _Atomic(struct thread *) spares[SPARE_COUNT];
 static pthread_key_t end_key;
 
@@ -31,7 +31,7 @@ struct thread *thread_allocate(void)
 		if (spare)
 			return spare;
 	}
-	char *memory = kernel_map(MAPPING_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1);
+	char *memory = own_map(MAPPING_SIZE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1);
 	if (!memory)
 		return NULL;
 	kernel_call(madvise, memory, PAGE_BYTES, ADVICE_GUARD);
@@ -45,7 +45,7 @@ void thread_release(struct thread *thread)
 		if (atomic_compare_exchange_strong(&spares[i], &none, thread))
 			return;
 	}
-	kernel_call(munmap, (char *)own_stack(thread).ss_sp - PAGE_BYTES, MAPPING_SIZE);
+	own_unmap((char *)own_stack(thread).ss_sp - PAGE_BYTES, MAPPING_SIZE);
 }
 
 /* The key's value counts the rounds of destructors, so that the program's are still sampled. */

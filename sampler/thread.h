@@ -25,6 +25,7 @@ struct thread {
 	bool perf_has_ticked;
 
 	struct thread_labels labels;
+	uint32_t known_renames; /* Of thread_renames, when its name was last sent. */
 
 	/* The handler's. */
 	int64_t owed_ns, least_weight_ns;
@@ -36,6 +37,8 @@ struct thread {
 };
 
 extern _Thread_local struct thread *current_thread; /* NULL in a thread that is not sampled. */
+
+extern _Atomic uint32_t thread_renames; /* How often any thread has been given a name. */
 
 /* The sampler's alternate stack lies just below the state. */
 static inline stack_t own_stack(const struct thread *thread)

@@ -1,3 +1,4 @@
+#include "common/tick_path.h"
 #include "sampler/thread.h"
 
 #include "sampler/kernel.h"
@@ -6,6 +7,7 @@
 #include <sys/resource.h>
 
 _Thread_local struct thread *current_thread;
+READ_BY_TICK _Atomic uint32_t thread_renames;
 
 void run_on_own_stack(void (*job)(void *), void *argument)
 {
@@ -32,6 +34,8 @@ void thread_report(struct link *link, enum wire_type type, unsigned flags)
 		.sleeps = usage.ru_nvcsw,
 		.preemptions = usage.ru_nivcsw + 1,
 	};
+	if (thread && (type == WIRE_THREAD_BEGIN || type == WIRE_THREAD_NAME))
+		thread->known_renames = thread_renames;
 	kernel_call(prctl, PR_GET_NAME, record.name);
 	if (thread) {
 		record.tid = thread->tid;

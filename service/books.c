@@ -24,7 +24,7 @@ struct service {
 	struct recording *live;	  /* What its clients add to. */
 	struct recording *window; /* What has been cut from that; may be NULL. */
 	int64_t clients, idle_since_ns;
-	int64_t counted_samples, counted_losses;
+	int64_t counted_samples, counted_losses, counted_unseen_ms;
 	struct message survey;
 	UT_hash_handle hh;
 };
@@ -105,6 +105,9 @@ static void count_samples(struct service *service)
 	const struct recording *live = service->live;
 	tally_count(COUNTER_SAMPLES, live->samples - service->counted_samples);
 	tally_count(COUNTER_LOST_SAMPLES, live->lost_samples - service->counted_losses);
+	tally_count(COUNTER_BEHIND,
+		    live->all_unseen_ns / MILLISECOND_NS - service->counted_unseen_ms);
+	service->counted_unseen_ms = live->all_unseen_ns / MILLISECOND_NS;
 	service->counted_samples = live->samples;
 	service->counted_losses = live->lost_samples;
 }
@@ -246,7 +249,7 @@ static void take_settings(const struct message *message)
 	}
 }
 
-static void survey_client(const struct client *client)
+static void survey_client(struct client *client)
 {
 	struct message *survey = &((struct service *)client->recording->owner)->survey;
 	survey->service.processes++;

@@ -6,6 +6,8 @@ const struct figure_name counter_names[COUNTER_COUNT] = {
 	[COUNTER_CONNECTIONS] = { "connections", "program starts and reconnections" },
 	[COUNTER_SAMPLES] = { "samples", "samples taken" },
 	[COUNTER_LOST_SAMPLES] = { "lost_samples", "samples lost to a full ring" },
+	[COUNTER_BEHIND] = { "behind_milliseconds",
+			     "milliseconds of threads' time missed by falling behind" },
 	[COUNTER_REFUSED_CLIENTS] = { "refused_clients", "connections refused" },
 	[COUNTER_STALLED_CLIENTS] = { "stalled_clients", "connections that said nothing" },
 	[COUNTER_BAD_RECORDS] = { "bad_records", "damaged or unfinished records" },

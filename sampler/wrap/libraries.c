@@ -2,6 +2,7 @@
 #include "sampler/calls.h"
 #include "sampler/modules.h"
 #include "sampler/process.h"
+#include "sampler/rebind.h"
 #include "sampler/wrap/wrap.h"
 
 void __gmon_start__(void);
@@ -11,8 +12,10 @@ void __gmon_start__(void);
 EXPORT void __gmon_start__(void)
 {
 	process_start();
-	if (process.sampling)
+	if (process.sampling) {
 		modules_sync();
+		rebind_library((uintptr_t)__builtin_return_address(0));
+	}
 	calls_notice_libraries();
 }
 

@@ -5,11 +5,6 @@
 #include "sampler/signal_action.h"
 #include "sampler/wrap/wrap.h"
 
-/* By the kernel or by libc, which keeps two for itself. */
-#define NEVER_BLOCKED                                                         \
-	(signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(__SIGRTMIN) | \
-	 signal_bit(__SIGRTMIN + 1))
-
 /* Returns 0 or an errno. Only the first word of each set is used. */
 typedef int mask_setter(int how, const sigset_t *set, sigset_t *before);
 

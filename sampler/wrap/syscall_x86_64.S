@@ -9,7 +9,7 @@
 	.text
 exported_function syscall
 	endbr64
-	.irp number, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack, SYS_execve, SYS_execveat, SYS_exit_group, SYS_fork, SYS_prctl, SYS_seccomp
+	.irp number, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack, SYS_execve, SYS_execveat, SYS_exit_group, SYS_fork, SYS_prctl, SYS_seccomp, SYS_mlockall
 	cmp $\number, %edi
 	je 2f
 	.endr

@@ -104,7 +104,10 @@ EXPORT int prctl(int option, ...)
 	note_tracer(SYS_prctl, arguments);
 	if (try_seccomp(SYS_prctl, arguments, &result))
 		return (int)result;
-	return REAL(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
+	result = REAL(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
+	if (option == PR_SET_NAME)
+		thread_renames++;
+	return (int)result;
 }
 
 static long pass_on(long number, const long arguments[6])
@@ -121,6 +124,8 @@ long wrap_system_call(long number, const long arguments[6])
 		return with_errno(raw_sigaction(arguments));
 	case SYS_rt_sigprocmask:
 		return with_errno(raw_sigprocmask(arguments));
+	case SYS_mlockall:
+		return with_errno(raw_mlockall(arguments));
 	case SYS_sigaltstack:
 		return sigaltstack((const stack_t *)arguments[0], (stack_t *)arguments[1]);
 	case SYS_execve:
@@ -142,5 +147,8 @@ long wrap_system_call(long number, const long arguments[6])
 		if (try_seccomp(number, arguments, &result))
 			return result;
 	}
-	return pass_on(number, arguments);
+	result = pass_on(number, arguments);
+	if (number == SYS_prctl && (int)arguments[0] == PR_SET_NAME)
+		thread_renames++;
+	return result;
 }

@@ -19,6 +19,7 @@ static inline long with_errno(long result)
 /* Each takes and returns what the system call of its name does, with failures as negated errnos. */
 long raw_sigaction(const long arguments[6]);
 long raw_sigprocmask(const long arguments[6]);
+long raw_mlockall(const long arguments[6]);
 
 long wrap_system_call(long number, const long arguments[6]); /* Fails as libc does. */
 

@@ -183,8 +183,10 @@ class Refusals(AttachTest):
 
     def test_bad_usage(self):
         for flags, reason in (
-            ("--pid x", "one process id"),
-            ("--pid 0", "one process id"),
+            ("--pid x", "process ids"),
+            ("--pid 0", "process ids"),
+            ("--pid ,", "needs a process id"),
+            ("--no-children -- true", "goes with --pid"),
             ("--pid 99999999 -- true", "either --pid or a command"),
             ("--pid 99999999 --calls", "not --pid"),
             ("--pid 99999999 --imports libc*", "not --pid"),

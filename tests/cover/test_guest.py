@@ -9,7 +9,7 @@ from support import CoverTest, Tracefile, marked
 from harness import eventually, finish
 
 CASES = """trap_handler ill_handler ignored blocked threads children waits long_write stops traces
-    undumpable thread_execs killed_in_fork long_writev long_receive broken_pipe""".split()
+    undumpable thread_execs killed_in_fork long_writev long_receive broken_pipe connects""".split()
 
 
 def tracer_of(pid):

@@ -40,6 +40,7 @@ class Merge(CoverTest):
     def test_damage_is_refused_before_the_command_runs(self):
         damaged = "SF:a.c\nDA:1,1\nDA:two,1\nend_of_record\n"
         self.output.write_text(damaged)
+        self.output.chmod(0o666)
         done = self.scratch.run(self.command(self.app, flags=["--append"]), status=1)
         self.assertIn("out.info:3: expected DA:LINE,HITS", done.err)
         self.assertEqual((done.out, self.output.read_text()), ("", damaged))

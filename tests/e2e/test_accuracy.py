@@ -100,3 +100,33 @@ class Accuracy(ProductTest):
         done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
         for name, seconds in printed("seconds", done.err).items():
             self.assertAlmostEqual(done.profile.wall(name), seconds, delta=0.15 * seconds)
+
+    def test_a_thread_that_runs_only_between_the_kernels_ticks(self):
+        self.scratch.build("phases.c")
+        self.scratch.build("refuse.c")
+        # In one session, since the scheduler may group by that.
+        crowded = ["taskset", "--cpu-list", min(os.sched_getaffinity(0)), "sh", "-c", """
+            for hog in 1 2 3; do (while :; do :; done) & hogs="$hogs $!"; done
+            "$@"; kill $hogs""", "sh"]
+        for launcher in (crowded, [*crowded, "./refuse", "perf_event_open"]):
+            profile = self.scratch.profile(["./phases"], launcher=launcher).profile
+            samples = sum(each.values["samples"] for each in profile.samples if each.values["cpu"])
+            self.assertGreater(samples, 0.5 / PERIOD)
+            for phase in ("first", "second"):
+                self.assert_share(profile.cpu(phase), 1, 50, samples)
+
+    def test_a_thread_that_is_renamed_for_each_job(self):
+        profile = self.scratch.profile([self.scratch.build("jobs.c")]).profile
+        for job in ("parse", "render", "store"):
+            self.assertGreater(profile.cpu(job, thread=job), 0.85 * profile.cpu(job))
+            self.assertGreater(profile.wall(job, thread=job), 0.85 * profile.wall(job))
+            self.assertGreater(profile.cpu(job), 0.2)
+
+    def test_a_program_in_a_time_namespace(self):
+        self.scratch.build("steps.c")
+        for offset in (-20, 5000):
+            command = f"unshare --user --map-current-user --time --monotonic {offset} --fork"
+            done = self.scratch.profile([*command.split(), "./steps", "work", "rest"])
+            profile, rest = done.profile, printed("seconds", done.err)["rest"]
+            self.assertAlmostEqual(profile.wall("rest"), rest, delta=0.15 * rest)
+            self.assertLessEqual(profile.wall(process="steps"), 1.05 * profile.duration)

@@ -164,9 +164,10 @@ class Tree(ProductTest):
     def test_a_file_that_cannot_be_written_in_the_end(self):
         self.scratch.run(["mkdir", "gone"])
         done = self.scratch.run(
-            ["sh", "-c", "rmdir gone; true"], dict(self.env, SLEEPY_OUTPUT="gone/out.pb.gz")
+            ["sh", "-c", "rmdir gone; ./steps work"], dict(self.env, SLEEPY_OUTPUT="gone/out.pb.gz")
         )
-        self.assertRegex(done.err, r"\Asleepy: no profile: .*gone/out\.pb\.gz.*No such file.*\n\Z")
+        said = re.fullmatch(r"sleepy: .*gone/out\.pb\.gz: No such file.* saved as (.*)\n", done.err)
+        self.assert_worked(Profile(said[1]))
 
     def test_an_installed_layout_and_a_missing_collector(self):
         library = self.scratch.dir / "lib" / "libsleepy.so"

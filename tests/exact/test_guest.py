@@ -15,7 +15,7 @@ USUAL = """address_sanitizer thread_sanitizer built_for_gprof cancel_* dlopen_or
     lowest_free_fd nearly_full_stack phdr_and_exceptions plugin_thread_exit seccomp_*
     stack_overflow throw_from_handler ucontext_coroutines unusual_forks"""
 # docs/exact.md has both among the limits.
-UNCOUNTED = {"other_namespaces_of_libraries": "", "tight_limits": "no memory for counting calls"}
+UNCOUNTED = {"other_namespaces_of_libraries": "", "tight_limits": "raise its limit"}
 
 
 def try_host(source):
@@ -77,3 +77,12 @@ class Restrictions(ExactTest):
         profile = self.count([self.build("seccomp_probe.c", HOOKS)]).profile
         self.assertEqual(profile.warnings, "")
         self.assertGreater(profile.wall("burn"), 0.05)
+
+    def test_many_threads_under_an_address_limit(self):
+        program = self.scratch.build("crowd.c", HOOKS)
+        limited = ["prlimit", f"--as={4 << 30}", f"--stack={8 << 20}"]
+        env = dict(CALLS, MALLOC_ARENA_MAX=1)
+        self.scratch.run([*limited, program, 300], dict(MALLOC_ARENA_MAX=1))
+        profile = self.scratch.profile([program, 300], env, launcher=limited).profile
+        self.assertGreaterEqual(len({each.labels["tid"] for each in profile.samples
+                                     if each.values["calls"]}), 300)

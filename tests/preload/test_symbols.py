@@ -12,6 +12,8 @@ BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 ALLOWED_IN_SIGNAL_CONTEXT = {
     "getauxval",
     "_GLOBAL_OFFSET_TABLE_",
+    "__ehdr_start",
+    "_end",
     "process",
     "settings",
 }
@@ -46,7 +48,7 @@ class Symbols(unittest.TestCase):
         dynamic = subprocess.check_output(
             ["readelf", "--dynamic", BUILD / "libsleepy.so"], text=True
         )
-        needed = set(re.findall(r"NEEDED.*\[(.*)\]", dynamic)) - {"ld-linux-x86-64.so.2"}
+        needed = set(re.findall(r"NEEDED.*\[(.*)\]", dynamic))
         self.assertEqual(needed, {"libc.so.6"})
         self.assertIn("BIND_NOW", dynamic)
 

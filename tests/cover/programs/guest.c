@@ -4,6 +4,7 @@
 #endif
 #include <assert.h>
 #include <errno.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -156,6 +157,28 @@ static void waits(void)
 		_exit(0);
 	}
 	assert(epoll_wait(epoll_create1(0), &(struct epoll_event){ 0 }, 1, -1) < 0 && handled);
+}
+
+// Nobody accepts, so once the queue is full a connect lasts until its timeout.
+static void connects(void)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) }, { 0 } };
+	socklen_t size = sizeof address;
+	struct timeval timeout = { 0, 100000 };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), result = 0;
+	assert(bind(listener, (void *)&address, size) == 0 && listen(listener, 0) == 0);
+	assert(getsockname(listener, (void *)&address, &size) == 0);
+	start_ignored_signals();
+	while (result == 0) {
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+		assert(setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0);
+		result = connect(fd, (void *)&address, size);
+	}
+	assert(errno == EINPROGRESS);
+	assert(setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
+	while (accept(listener, NULL, NULL) >= 0)
+		continue;
+	assert(errno == EAGAIN);
 }
 
 static unsigned char sent[1 << 21], got[sizeof sent];
@@ -338,13 +361,13 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = {
-		CASE(trap_handler),   CASE(ill_handler), CASE(ignored),	     CASE(blocked),
-		CASE(threads),	      CASE(children),	 CASE(spawned),	     CASE(waits),
-		CASE(long_write),     CASE(stops),	 CASE(traces),	     CASE(undumpable),
-		CASE(thread_execs),   CASE(leaks),	 CASE(lingers),	     CASE(daemonizes),
-		CASE(killed_in_fork), CASE(long_writev), CASE(long_receive), CASE(broken_pipe)
-	};
+	} cases[] = { CASE(trap_handler), CASE(ill_handler),	CASE(ignored),
+		      CASE(blocked),	  CASE(threads),	CASE(children),
+		      CASE(spawned),	  CASE(waits),		CASE(long_write),
+		      CASE(stops),	  CASE(traces),		CASE(undumpable),
+		      CASE(thread_execs), CASE(leaks),		CASE(lingers),
+		      CASE(daemonizes),	  CASE(killed_in_fork), CASE(long_writev),
+		      CASE(long_receive), CASE(broken_pipe),	CASE(connects) };
 	size_t i = 0;
 	while (argc > 1 && strcmp(cases[i].name, argv[1]) != 0)
 		i++;

@@ -30,9 +30,19 @@ long checked_system_call(long number, const long a[6])
 	return syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-void *kernel_map(size_t size, int flags, int fd)
+void *own_map(size_t size, int flags, int fd)
 {
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+}
+
+void own_unmap(void *memory, size_t size)
+{
+	munmap(memory, size);
+}
+
+uint64_t own_address_limit(void)
+{
+	return UINT64_MAX;
 }
 
 int64_t kernel_clock_ns(clockid_t clock)

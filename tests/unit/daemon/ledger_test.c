@@ -32,7 +32,8 @@ static void observe(const char *name, int state, int count)
 {
 	AUTO_STACK struct stack *stack = stack_of_marker(name);
 	for (int i = 0; i < count; i++)
-		ledger_add(&ledger, &(struct entry){ stack, state, 1, PERIOD * MILLISECOND_NS });
+		ledger_add(&ledger,
+			   &(struct entry){ stack, state, 1, PERIOD * MILLISECOND_NS, "" });
 }
 
 static void settle(int64_t life, int64_t cpu, int64_t sleeps, enum settlement settlement)
