@@ -48,6 +48,8 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 			coverage.lost += value;
 		else if (strcmp(root, MARKER_NOT_SAMPLED) == 0 || strcmp(root, MARKER_KERNEL) == 0)
 			coverage.not_sampled += value;
+		else if (strcmp(root, MARKER_NOT_PROFILED) == 0)
+			coverage.not_profiled += value;
 		else if (strcmp(root, MARKER_NO_STACK) == 0)
 			coverage.without_stack += value;
 		else if (strcmp(root, MARKER_START_UP) != 0)

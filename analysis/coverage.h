@@ -5,8 +5,9 @@
 struct coverage {
 	/* Both are weighted by the metric, and NAN where there is nothing to judge by. */
 	double whole_stacks_percent, named_frames_percent;
-	int64_t lost, not_sampled, without_stack; /* What stands under these markers. */
-	int64_t empty;				  /* In samples without any frame. */
+	int64_t lost, not_sampled, not_profiled,
+		without_stack; /* What stands under these markers. */
+	int64_t empty;	       /* In samples without any frame. */
 };
 
 struct coverage coverage_compute(const struct profile *profile, const struct metric *metric);

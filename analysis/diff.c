@@ -228,9 +228,11 @@ static bool is_above(const struct diff_row *row, double limit)
 	return (double)row->delta > limit && (row->significant || isnan(row->margin));
 }
 
-const struct diff_row *diff_rise_above(const struct diff *diff, double percent)
+const struct diff_row *diff_failure(const struct diff *diff)
 {
-	double limit = fabs((double)diff->old_total) * percent / 100;
+	if (!diff->options.is_gate)
+		return NULL;
+	double limit = fabs((double)diff->old_total) * diff->options.fail_above / 100;
 	const struct diff_row *echo = NULL;
 	ARRAY_FOREACH(row, diff->rows) {
 		if (is_above(row, limit) && !row->is_echo)

@@ -13,7 +13,8 @@ struct diff_side {
 	const struct profile *merged; /* All the runs as one. */
 	const struct diff_run *runs;
 	size_t run_count;
-	double scale; /* Of its amounts, to allow for a difference in length. 0 is as 1. */
+	double runnable_ns; /* A run's mean wait for a CPU, whether it is compared or not. */
+	double scale;	    /* Of its amounts, to allow for a difference in length. 0 is as 1. */
 };
 
 static inline double side_scale(struct diff_side side)
@@ -23,6 +24,8 @@ static inline double side_scale(struct diff_side side)
 
 struct diff_options {
 	bool by_function;
+	bool is_gate;	   /* Waits for a CPU have been left out, and `fail_above` is set. */
+	double fail_above; /* In percent of the old total. */
 	bool self; /* Count a sample only for its leaf, not for all that are on its stack. */
 };
 
@@ -70,9 +73,13 @@ void diff_free(struct diff *diff);
 
 /* "same", "moved", "edited", "guessed", "old only" or "new only". */
 const char *diff_pairing_name(enum diff_pairing pairing);
+/* What follows the whole's change, such as ", within noise"; may be empty. */
+const char *diff_verdict(const struct diff *diff);
+/* What the waits for a CPU have to do with it, for the caller to free; NULL if little. */
+char *diff_crowding_note(const struct diff *diff);
 /* A sentence or two on what `significant` covers here, and what it does not. */
 const char *diff_noise_note(const struct diff *diff);
 
-/* The largest rise, of a row or of the whole, that is more than `percent` of the old total and
- * that noise does not explain. NULL if there is none. */
-const struct diff_row *diff_rise_above(const struct diff *diff, double percent);
+/* The largest rise, of a row or of the whole, that is above the gate's limit and that noise does
+ * not explain. NULL if there is none, or no gate. */
+const struct diff_row *diff_failure(const struct diff *diff);

@@ -1,5 +1,6 @@
 #include "analysis/diff_remarks.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "formats/address.h"
 #include "formats/names.h"
@@ -15,6 +16,29 @@ const char *diff_pairing_name(enum diff_pairing pairing)
 		[DIFF_OLD_ONLY] = "old only", [DIFF_NEW_ONLY] = "new only",
 	};
 	return names[pairing];
+}
+
+const char *diff_verdict(const struct diff *diff)
+{
+	if (isnan(diff->whole.margin))
+		return "";
+	if (diff->whole.significant)
+		return ", more than noise";
+	return diff_failure(diff) ? "; a row rose by more than noise" : ", within noise";
+}
+
+char *diff_crowding_note(const struct diff *diff)
+{
+	const double notable_share = 0.05, unit_ns = (double)unit_nanoseconds(diff->unit);
+	double old_ns = side_scale(diff->old) * diff->old.runnable_ns,
+	       new_ns = diff->new.runnable_ns;
+	if (strcmp(diff->metric, "wall") != 0 ||
+	    fmax(old_ns, new_ns) <= notable_share * unit_ns * (double)diff->old_total)
+		return NULL;
+	return xasprintf("waits for a CPU took %.3f s before and %.3f s now; %s",
+			 old_ns / SECOND_NS, new_ns / SECOND_NS,
+			 diff->options.is_gate ? "they are no regression, and are left out"
+					       : "--metric cpu leaves them out");
 }
 
 const char *diff_noise_note(const struct diff *diff)

@@ -29,6 +29,11 @@ char *sample_label_as_text(const struct sample *sample, const char *key)
 	return xstrdup(label ? label->text : "");
 }
 
+bool sample_waits_for_cpu(const struct sample *sample)
+{
+	return strcmp(sample_label(sample, "state"), "runnable") == 0;
+}
+
 /* Some profilers write numbers as text. */
 static int64_t number_label(const struct sample *sample, const char *key)
 {

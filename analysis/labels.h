@@ -12,6 +12,7 @@ struct task {
 const char *sample_label(const struct sample *sample, const char *key);
 /* The same for a label that may be a number. The caller frees it. */
 NEVER_NULL char *sample_label_as_text(const struct sample *sample, const char *key);
+bool sample_waits_for_cpu(const struct sample *sample);
 struct task sample_thread(const struct sample *sample);
 struct task sample_process(const struct sample *sample);
 

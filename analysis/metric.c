@@ -1,6 +1,7 @@
 #include "analysis/metric.h"
 
 #include "analysis/labels.h"
+#include "common/cleanup.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -40,22 +41,37 @@ static void find_companion(const struct profile *profile, struct metric *metric)
 		metric->companion = other;
 }
 
-/* Time spent waiting for a CPU is shared out among the stacks that were seen running, so each of
- * those observations stands for more wall time than it holds. */
-static void find_running_stretch(const struct profile *profile, struct metric *metric)
+int64_t metric_runnable(const struct metric *metric, const struct sample *sample)
+{
+	return metric->runnable && sample_waits_for_cpu(sample) ? sample->values[metric->type] : 0;
+}
+
+/* Nothing shows the stack of a thread that waits for a CPU. After a preemption the time is shared
+ * out among the stacks that were seen running, so each of those observations stands for more wall
+ * time than it holds. After a sleep it goes to the sleep that was seen last. */
+static void find_waits_for_cpu(const struct profile *profile, struct metric *metric)
 {
 	if (!metric->has_counts || !metric->companion || strcmp(metric->name, "wall") != 0)
 		return;
-	double running = 0, runnable = 0;
+	AUTO_FREE bool *sleeps_at = xcalloc(profile->locations.count, sizeof *sleeps_at);
+	double running = 0;
 	ARRAY_FOREACH(sample, profile->samples) {
-		bool is_observed = sample->values[metric->counts_type] > 0;
-		if (is_observed && sample->values[metric->companion_type])
+		if (sample->values[metric->counts_type] <= 0)
+			continue;
+		if (sample->values[metric->companion_type])
 			running += (double)sample->values[metric->type];
-		else if (!is_observed && strcmp(sample_label(sample, "state"), "runnable") == 0)
-			runnable += (double)sample->values[metric->type];
+		else if (sample->depth)
+			sleeps_at[sample->stack[0]] = true;
+	}
+	ARRAY_FOREACH(sample, profile->samples) {
+		if (sample->values[metric->counts_type] > 0 || !sample_waits_for_cpu(sample))
+			continue;
+		metric->runnable += sample->values[metric->type];
+		if (sample->depth && sleeps_at[sample->stack[0]])
+			metric->woken += (double)sample->values[metric->type];
 	}
 	if (running > 0)
-		metric->running_stretch = 1 + runnable / running;
+		metric->running_stretch = 1 + ((double)metric->runnable - metric->woken) / running;
 }
 
 double metric_squares(const struct metric *metric, const struct sample *sample)
@@ -95,7 +111,7 @@ bool metric_select(const struct profile *profile, const char *name, struct metri
 				.type = type };
 	find_counts(profile, out);
 	find_companion(profile, out);
-	find_running_stretch(profile, out);
+	find_waits_for_cpu(profile, out);
 	add_up(profile, out);
 	return true;
 }
@@ -110,6 +126,13 @@ double metric_percent(const struct metric *metric, int64_t value)
 	return metric->total ? 100 * ((double)value / (double)metric->total) : 0;
 }
 
+/* Short sleeps are seldom seen, so the waits that follow them go to other lines. More samples do
+ * not mend that. Half of all such waits may be misplaced; less for the shares next to 0 and 1. */
+static double misplaced_share(const struct metric *metric, double share)
+{
+	return metric->woken / (double)metric->total * fmin(0.5, 2 * sqrt(share * (1 - share)));
+}
+
 /* Wilson's interval, with the variance of a weighted share; with equal weights it is the
  * textbook's. The usual formula would claim certainty for a share of 0 or 100%. */
 double metric_row_margin(const struct metric *metric, int64_t value, double squares)
@@ -120,5 +143,6 @@ double metric_row_margin(const struct metric *metric, int64_t value, double squa
 		return NAN;
 	double others = fmax(metric->squares - squares, 0), weight = metric->squares / total;
 	double variance = squares * (1 - share) * (1 - share) + others * share * share;
-	return 100 * z * sqrt(variance + z * z * weight * weight / 4) / (total + z * z * weight);
+	double chance = z * sqrt(variance + z * z * weight * weight / 4) / (total + z * z * weight);
+	return 100 * hypot(chance, misplaced_share(metric, share));
 }

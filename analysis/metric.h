@@ -15,6 +15,8 @@ struct metric {
 	size_t companion_type;
 	int64_t companion_total;
 
+	int64_t runnable; /* The part of wall time that was spent waiting for a CPU. */
+
 	/* An exact profile counts calls, and has no observations. */
 	bool has_calls;
 	size_t calls_type;
@@ -25,6 +27,7 @@ struct metric {
 	size_t counts_type;
 	int64_t period;
 	double running_stretch;
+	double woken; /* The part of `runnable` that followed a sleep. */
 };
 
 /* A NULL name selects the profile's default. The error lists the names that there are. */
@@ -63,6 +66,9 @@ static inline int64_t call_count_shown(struct call_count count)
 
 /* The share of `value` that falls to each call. NAN without calls, or if the metric counts them. */
 double metric_per_call(const struct metric *metric, int64_t value, int64_t calls);
+
+/* The sample's value if it is a wait for a CPU, or else 0. */
+int64_t metric_runnable(const struct metric *metric, const struct sample *sample);
 
 /* 0 if the total is. */
 double metric_percent(const struct metric *metric, int64_t value);

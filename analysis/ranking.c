@@ -91,6 +91,7 @@ void row_add_sample(struct row *row, const struct metric *metric, const struct s
 		    bool is_leaf)
 {
 	row->total += sample->values[metric->type];
+	row->runnable += metric_runnable(metric, sample);
 	row->squares += metric_squares(metric, sample);
 	if (is_leaf)
 		row->self += sample->values[metric->type];

@@ -34,10 +34,11 @@ struct row {
 	uint64_t offset;   /* In the module's file, for an address or an unknown line; else 0. */
 	uint32_t location; /* One of the row's frames, if it is of frames. */
 
-	int64_t total;	/* Counts a sample once, however often the row recurs in its stack. */
-	int64_t self;	/* Of the samples whose leaf this is. */
-	int64_t beside; /* The total of the metric's companion. */
-	double squares; /* For metric_row_margin(). */
+	int64_t total;	  /* Counts a sample once, however often the row recurs in its stack. */
+	int64_t self;	  /* Of the samples whose leaf this is. */
+	int64_t beside;	  /* The total of the metric's companion. */
+	int64_t runnable; /* Of `total`, waiting for a CPU. */
+	double squares;	  /* For metric_row_margin(). */
 	struct call_count calls; /* All of them, however often the row recurs. */
 
 	/* Only of sites. These names are NULL if there is none. */

@@ -17,7 +17,6 @@ struct request {
 	enum output_format format;
 	size_t top; /* 0 if not given. */
 	bool shows_echoes;
-	double fail_above; /* NAN if not given. */
 	const char *html_path;
 };
 
@@ -46,7 +45,8 @@ static bool apply_option(void *data, int option, const char *value, struct error
 	case 'a':
 		return request->shows_echoes = true;
 	case 'F':
-		return parse_rise(value, &request->fail_above, err);
+		request->options.is_gate = request->versions.skips_runnable = true;
+		return parse_rise(value, &request->options.fail_above, err);
 	case 'f':
 		return option_format(value, &request->format, err);
 	case 'S':
@@ -99,20 +99,20 @@ static bool present(struct reading *reading, const struct versions *versions,
 		return false;
 	printers[request->format](&view);
 
-	const struct diff_row *rise =
-		isnan(request->fail_above) ? NULL : diff_rise_above(diff, request->fail_above);
-	if (rise && fflush(stdout) == 0) {
-		diff_describe_rise(diff, rise, request->fail_above, err);
+	if (diff->options.is_gate && fflush(stdout) == 0) {
+		diff_describe_gate(diff, err);
 		print_warning(err);
-		reading->status = STATUS_ABOVE_LIMIT;
+		reading->status = diff_failure(diff) ? STATUS_ABOVE_LIMIT : reading->status;
 	}
 	return true;
 }
 
 static bool check_paths(const struct reading *reading, struct error *err)
 {
-	const struct version_options *own = &((const struct request *)reading->request)->versions;
+	struct version_options *own = &((struct request *)reading->request)->versions;
 	size_t count = reading->options.paths.count;
+	if (!time_span_settle(&own->old_span, "--old-since", "--old-until", err))
+		return false;
 	if (count == 1 && has_old_span(own))
 		return own->old_span.until_unix_ns || reading->options.files.span.since_unix_ns ||
 		       error_set(err, "say where the old side ends, with --old-until or --since");
@@ -144,7 +144,8 @@ static const struct reading_command command = {
 		"  --by line|function      what a row is (default: line)\n"
 		"  --self                  compare time without callees\n"
 		"  --fail-above PERCENT    exit with 3 if a row, or the whole, rose significantly\n"
-		"                          by more than this share of the old total\n"
+		"                          by more than this share of the old total;\n"
+		"                          waits for a CPU are left out\n"
 		"  --top N                 show N rows; 0 shows all (default: 20 as text, else "
 		"all)\n"
 		"  --all                   also show the lines that only repeat another's change\n"
@@ -176,6 +177,6 @@ static const struct reading_command command = {
 
 int command_diff(int argc, char **argv)
 {
-	struct request request = { .fail_above = NAN, .versions.scale = SCALE_IF_SPANS };
+	struct request request = { .versions.scale = SCALE_IF_SPANS };
 	return reading_main(&command, &request, argc, argv);
 }

@@ -23,6 +23,5 @@ struct quantity diff_change(const struct diff *diff, int64_t delta);
 NEVER_NULL char *diff_place(const struct diff_row *row);
 void diff_print_header(const struct diff_view *view);
 
-/* Why `--fail-above` failed, in one line. */
-void diff_describe_rise(const struct diff *diff, const struct diff_row *row, double percent,
-			struct error *out);
+/* Why `--fail-above` failed, or what its pass is worth, in one line. */
+void diff_describe_gate(const struct diff *diff, struct error *out);

@@ -27,10 +27,27 @@ static bool agree_on_metric(struct selection *merged, char *const *paths, struct
 			 paths[OLD], old, paths[NEW], new);
 }
 
-static bool load_runs(const struct selection_options *options, struct versions *versions, int side,
-		      struct error *err)
+static void zero_runnable(struct profile *profile, const struct metric *metric)
 {
-	const struct selection *merged = &versions->merged[side];
+	ARRAY_FOREACH(sample, profile->samples)
+		sample->values[metric->type] -= metric_runnable(metric, sample);
+}
+
+static bool skip_runnable(struct selection *selection, struct error *err)
+{
+	zero_runnable(selection->threads, &selection->metric);
+	zero_runnable(selection->profile, &selection->metric);
+	return metric_select(selection->threads, selection->metric.name, &selection->metric, err);
+}
+
+static bool load_runs(const struct selection_options *options, const struct version_options *own,
+		      struct versions *versions, int side, struct error *err)
+{
+	struct selection *merged = &versions->merged[side];
+	double runnable_ns =
+		(double)merged->metric.runnable * (double)unit_nanoseconds(merged->metric.unit);
+	if (own->skips_runnable && !skip_runnable(merged, err))
+		return false;
 	const struct provenance *provenance = &merged->provenance;
 	struct selection_options for_run = *options;
 	for_run.metric = merged->metric.name;
@@ -39,7 +56,8 @@ static bool load_runs(const struct selection_options *options, struct versions *
 	for (size_t i = 0; has_runs && i < provenance->files.count; i++) {
 		struct selection run = { 0 };
 		bool ok = selection_read(&for_run, (const char *const *)&provenance->files.items[i],
-					 1, &run, err);
+					 1, &run, err) &&
+			  (!own->skips_runnable || skip_runnable(&run, err));
 		ARRAY_PUSH(versions->selections[side], run);
 		if (!ok)
 			return false;
@@ -52,6 +70,7 @@ static bool load_runs(const struct selection_options *options, struct versions *
 						    .merged = merged->profile,
 						    .runs = versions->runs[side].items,
 						    .run_count = versions->runs[side].count };
+	versions->sides[side].runnable_ns = runnable_ns / (double)versions->runs[side].count;
 	return true;
 }
 
@@ -76,7 +95,8 @@ static bool load_side(const struct selection_options *options, const struct vers
 	struct selection_options for_side = *options;
 	for_side.files.span = span_of(options, own, side);
 	struct selection *merged = &versions->merged[side];
-	if (!selection_read(&for_side, &path, 1, merged, err))
+	if (!time_span_settle(&for_side.files.span, "its start", "its end", err) ||
+	    !selection_read(&for_side, &path, 1, merged, err))
 		return has_old_span(own) &&
 		       error_prefix(err, "the %s side", side == OLD ? "old" : "new");
 	AUTO_FREE char *period = selection_period(merged);
@@ -121,8 +141,9 @@ bool versions_load(const struct selection_options *options, const struct version
 {
 	return load_side(options, own, out, OLD, err) && load_side(options, own, out, NEW, err) &&
 	       selection_check(options, out->merged, VERSIONS, err) &&
-	       agree_on_metric(out->merged, out->names, err) && load_runs(options, out, OLD, err) &&
-	       load_runs(options, out, NEW, err) && allow_for_length(own, out, err);
+	       agree_on_metric(out->merged, out->names, err) &&
+	       load_runs(options, own, out, OLD, err) && load_runs(options, own, out, NEW, err) &&
+	       allow_for_length(own, out, err);
 }
 
 void versions_free(struct versions *versions)

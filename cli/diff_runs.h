@@ -10,6 +10,7 @@ struct version_options {
 	struct time_span
 		old_span; /* If it has an end, the old side does not go by the shared one. */
 	enum { SCALE_TIME, SCALE_NONE, SCALE_IF_SPANS } scale;
+	bool skips_runnable; /* Leaves the waits for a CPU out of wall time. */
 };
 
 static inline bool has_old_span(const struct version_options *options)

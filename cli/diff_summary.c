@@ -37,13 +37,33 @@ char *diff_place(const struct diff_row *row)
 	return xasprintf("%s:%" PRId64, file, row->new_line ?: row->old_line);
 }
 
-void diff_describe_rise(const struct diff *diff, const struct diff_row *row, double percent,
-			struct error *out)
+static void describe_pass(const struct diff *diff, struct error *out)
 {
+	double limit = diff->options.fail_above,
+	       hidden = 100 * diff->whole.margin / fabs((double)diff->old_total);
+	if (!isfinite(hidden))
+		error_set(out, "passed: no rise of more than %g%%", limit);
+	else if (hidden <= limit)
+		error_set(out, "passed: no rise of more than %g%%; noise could hide %.1f%% at most",
+			  limit, hidden);
+	else
+		error_set(out,
+			  "passed, but noise could hide a rise of %.1f%%, which is more than the "
+			  "limit of %g%%; record longer runs, or more",
+			  hidden, limit);
+}
+
+void diff_describe_gate(const struct diff *diff, struct error *out)
+{
+	const struct diff_row *row = diff_failure(diff);
+	if (!row) {
+		describe_pass(diff, out);
+		return;
+	}
 	AUTO_FREE char *place = row->function ? diff_place(row) : xstrdup("");
 	error_set(out, "%.300s%s%s rose by %s, more than %g%% of the old total of %s%s",
 		  row->function ?: "the total", *place ? " at " : "", place,
-		  diff_amount(diff, "", row->delta).text, percent,
+		  diff_amount(diff, "", row->delta).text, diff->options.fail_above,
 		  diff_amount(diff, "", diff->old_total).text,
 		  isnan(row->margin) ? "; how much of that is noise is not known" : "");
 }
@@ -101,11 +121,12 @@ void diff_print_header(const struct diff_view *view)
 		snprintf(share, sizeof share, " (%+.1f%%)",
 			 100 * (double)whole->delta / (double)diff->old_total);
 	bool is_filtered = whole->old != diff->old_total || whole->new != diff->new_total;
-	const char *verdict = whole->significant ? ", more than noise" : ", within noise";
 	terminal_note(&view->new->terminal, "Change:", "%s%s%s%s",
 		      diff_change(diff, whole->delta).text, share,
-		      is_filtered ? " in what the filters leave" : "",
-		      isnan(whole->margin) ? "" : verdict);
+		      is_filtered ? " in what the filters leave" : "", diff_verdict(diff));
+	AUTO_FREE char *crowding = diff_crowding_note(diff);
+	if (crowding)
+		terminal_note(&view->new->terminal, "Crowded:", "%s", crowding);
 	for (size_t i = 0; i < diff->warnings.count; i++)
 		terminal_note(&view->new->terminal, "Warning:", "%s", diff->warnings.items[i]);
 	warn_of_new_source(view);

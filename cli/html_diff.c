@@ -45,7 +45,7 @@ static json_t *row_json(const struct page *page, const struct diff *diff,
 	if (function < 0)
 		return NULL;
 	return json_pack("{sI sI sI sI si so sb sb so* sI sI}", "fn", (json_int_t)function, "line",
-			 (json_int_t)(diff->options.by_function ? 0 : row->new_line), "total",
+			 (json_int_t)(diff->options.by_function ? 0 : row->new_line ?: -row->old_line), "total",
 			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
 			 page_real(row->margin), "isSignificant", row->significant, "isEcho",
 			 row->is_echo, "where", place_json(diff, row), "calls",
@@ -71,11 +71,9 @@ static void add_facts(json_t *view, const struct diff *diff)
 	const char *sign = whole->delta < 0 ? "−" : "+";
 	double percent = 100 * fabs((double)whole->delta) / (double)whole->old;
 	AUTO_FREE char *share = whole->old > 0 ? xasprintf(" (%s%.1f%%)", sign, percent) : NULL;
-	const char *verdict = whole->significant     ? ", more than noise"
-			      : isnan(whole->margin) ? ""
-						     : ", within noise";
 	page_add_fact(view, "Change", "%s%s%s%s", sign,
-		      quantity_of(llabs(whole->delta), diff->unit).text, share ?: "", verdict);
+		      quantity_of(llabs(whole->delta), diff->unit).text, share ?: "",
+		      diff_verdict(diff));
 }
 
 static json_t *view_json(const struct page *page, const struct diff *diff, size_t most_rows)
@@ -91,6 +89,15 @@ static json_t *view_json(const struct page *page, const struct diff *diff, size_
 	return view;
 }
 
+static json_t *with_crowding_note(json_t *view, const struct diff *diff)
+{
+	AUTO_FREE char *note = diff_crowding_note(diff);
+	if (note)
+		json_array_append_new(json_object_get(view, "notes"),
+				      page_format("Crowded: %s", note));
+	return view;
+}
+
 /* `profiles` has one for each run. */
 static json_t *compare(const struct comparison *comparison, struct profile *const *profiles,
 		       const char *metric)
@@ -98,7 +105,7 @@ static json_t *compare(const struct comparison *comparison, struct profile *cons
 	const struct diff *given = comparison->given;
 	bool is_whole = !profiles[0];
 	if (is_whole && strcmp(metric, given->metric) == 0)
-		return view_json(&comparison->page, given, ROWS_OF_ALL);
+		return with_crowding_note(view_json(&comparison->page, given, ROWS_OF_ALL), given);
 
 	AUTO_FREE struct diff_run *runs = xcalloc(comparison->runs.count, sizeof *runs);
 	struct error err;

@@ -23,9 +23,9 @@ struct report {
 		*thread_of_shown; /* For the selection's `threads` and `profile`. */
 };
 
-static json_t *site_json(const struct page *page, const struct metric *metric,
-			 const struct row *row)
+static json_t *site_json(const struct page *page, const struct scene *scene, const struct row *row)
 {
+	const struct metric *metric = &scene->metric;
 	int64_t function = page_find_function(page, row->function, row->file);
 	if (function < 0)
 		return NULL;
@@ -33,14 +33,15 @@ static json_t *site_json(const struct page *page, const struct metric *metric,
 	if (metric->companion)
 		json_array_append_new(amounts, json_integer(row->beside));
 	AUTO_FREE char *place = row->line ? NULL : row_place(row);
-	return json_pack("{sI sI sI sI si so so so* so* so* si sI}", "fn", (json_int_t)function,
+	return json_pack("{sI sI sI sI si so so so* so* so* si sI so}", "fn", (json_int_t)function,
 			 "line", (json_int_t)row->line, "total", (json_int_t)row->total, "self",
 			 (json_int_t)row->self, "old", 0, "margin",
 			 page_real(metric_row_margin(metric, row->total, row->squares)), "amounts",
 			 amounts, "where", place ? page_text(place) : NULL, "into",
 			 row->into ? page_brief_name(row->into) : NULL, "via",
 			 row->via ? page_brief_name(row->via) : NULL, "folded", (int)row->folded,
-			 "calls", (json_int_t)call_count_shown(row->calls));
+			 "calls", (json_int_t)call_count_shown(row->calls), "speedUp",
+			 page_real(scene_speed_up(scene, row->total)));
 }
 
 static void add_sites(json_t *view, const struct page *page, const struct scene *scene, size_t most)
@@ -50,7 +51,7 @@ static void add_sites(json_t *view, const struct page *page, const struct scene 
 	struct ranking ranking = sites_compute(scene->profile, metric, ORDER_BY_TOTAL);
 	json_t *sites = json_object_get(view, "sites"), *columns = json_object_get(view, "columns");
 	for (size_t i = 0; i < MIN(ranking.rows.count, most); i++)
-		json_array_append_new(sites, site_json(page, metric, &ranking.rows.items[i]));
+		json_array_append_new(sites, site_json(page, scene, &ranking.rows.items[i]));
 	if (ranking.rows.count > most)
 		json_object_set_new(view, "footnote",
 				    page_format("These are the first %s of %s sites.",
@@ -76,11 +77,14 @@ static void add_header(json_t *view, struct scene scene)
 
 	for (char *rest = header, *text; (text = strtok_r(rest, "\n", &rest));) {
 		const char *label = strsep(&text, ":");
-		if (!text || strcmp(label, "Command") == 0 || strcmp(label, "Idle") == 0)
+		bool is_title =
+			!strcmp(label, "Command") && !profile_comment(scene.profile, "title");
+		if (!text || is_title || strcmp(label, "Idle") == 0)
 			continue;
 		text += strspn(text, " ");
-		if (!strcmp(label, "Period") || !strcmp(label, "Duration") ||
-		    !strcmp(label, "Total") || !strcmp(label, "Stacks"))
+		if (!strcmp(label, "Command") || !strcmp(label, "Period") ||
+		    !strcmp(label, "Duration") || !strcmp(label, "Total") ||
+		    !strcmp(label, "Stacks"))
 			page_add_fact(view, label, "%s", text);
 		else
 			json_array_append_new(json_object_get(view, "notes"),
@@ -135,7 +139,7 @@ static bool add_scope(struct report *report, const struct scope *scope, enum idl
 struct bytes html_report(const struct selection *selection, const struct selection_options *options)
 {
 	const struct profile *profile = selection->profile;
-	const char *title =
+	const char *title = profile_comment(profile, "title") ?:
 		profile_comment(profile, "command") ?: text_base_name(options->paths.items[0]);
 	struct report report = { .selection = selection,
 				 .options = options,

@@ -55,6 +55,19 @@ struct packer {
 	uint32_t *depth_of; /* By sample. */
 };
 
+/* As in analysis/ranking.c, one without a first line is known by its name alone, since its lines
+ * may come with files of their own. Its part in the first of those stands for it. */
+static int64_t whole_of(struct page *page, const struct function *function, int64_t part)
+{
+	if (function->start_line > 0 || json_is_true(json_object_get(page->data, "isDiff")))
+		return part;
+	AUTO_FREE char *text = xasprintf("whole %s", function->name);
+	struct key key = key_set_add(&page->function_keys, text, strlen(text));
+	if (key.is_new)
+		ARRAY_PUSH(page->function_of_key, part);
+	return page->function_of_key.items[key.number];
+}
+
 static int64_t add_function(struct packer *packer, uint32_t location)
 {
 	struct page *page = packer->page;
@@ -69,10 +82,11 @@ static int64_t add_function(struct packer *packer, uint32_t location)
 	int owner = packer->traits[location] & FRAME_MARKER ? -1 : packer->owners[location];
 	const char *module = text_base_name(frame_module(packer->profile, location));
 	json_array_append_new(functions,
-			      json_pack("{so so si so si}", "name", page_text(function->name),
+			      json_pack("{so so si so si sI}", "name", page_text(function->name),
 					"brief", page_brief_name(function->name), "file",
 					(int)add_file(page, function->file), "module",
-					page_text(module), "owner", owner));
+					page_text(module), "owner", owner, "whole",
+					(json_int_t)whole_of(page, function, number)));
 	for (enum likeness likeness = SAME_PATH; likeness < LIKENESSES; likeness++) {
 		AUTO_FREE char *key = function_key(function->name, function->file, likeness);
 		if (key_set_add(&page->function_keys, key, strlen(key)).is_new)

@@ -1,7 +1,7 @@
 # The HTML report's page, bundled into one file and then spelled as the bytes of a C array.
 
 # Each script follows those that it imports.
-PAGE_SCRIPTS := dom format stacks totals call_tree search state table columns lists tree_view \
+PAGE_SCRIPTS := dom format stacks totals call_tree search address state table columns lists tree_view \
 	calls_view editor source_view flame_picture flame_view summary controls main
 PAGE_SOURCES := $(addprefix cli/page/,page.html theme.css page.css table.css $(PAGE_SCRIPTS:=.js))
 PAGE := $(BUILD)/generated/cli/page

@@ -16,7 +16,6 @@ enum {
 	SUMMARY_ROWS = 10,
 	OTHER_LINES = 14, /* What the header, the footer and a prompt take of a screen. */
 	TOP_SITES = 3,
-	TRUNK_PERCENT = 98, /* To remove a site that holds this much is to remove the program. */
 };
 
 struct request {
@@ -64,23 +63,14 @@ static bool apply_option(void *context, int option, const char *value, struct er
 	}
 }
 
-/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
-static bool is_elapsed_time(const struct scene *scene)
-{
-	double total_ns =
-		(double)scene->metric.total * (double)unit_nanoseconds(scene->metric.unit);
-	double duration_ns = (double)scene->profile->duration_ns;
-	return total_ns > 0 && (duration_ns == 0 || fabs(total_ns / duration_ns - 1) < 0.1);
-}
-
 static char *describe_gain(const struct scene *scene, int64_t value)
 {
 	const struct metric *metric = &scene->metric;
 	double percent = metric_percent(metric, value);
 	char factor[32] = "";
-	if (is_elapsed_time(scene) && percent < TRUNK_PERCENT)
+	if (!isnan(scene_speed_up(scene, value)))
 		snprintf(factor, sizeof factor, ", %.*fx as fast", percent < 10 ? 2 : 1,
-			 100 / (100 - percent));
+			 scene_speed_up(scene, value));
 	return xasprintf("%s (%s%s)", quantity_of(value, metric->unit).text,
 			 quantity_percent(percent).text, factor);
 }

@@ -67,6 +67,8 @@ static json_t *row_as_json(const struct metric *metric, const struct row_list *l
 		bool is_wall = *metric->name == 'w';
 		set_number(object, "wall", is_wall ? row->total : row->beside, true);
 		set_number(object, "cpu", is_wall ? row->beside : row->total, true);
+		if (is_wall)
+			set_number(object, "runnable", row->runnable, true);
 	}
 	return object;
 }

@@ -131,20 +131,24 @@ void numbers_print_heading(const struct scene *scene, const struct number_column
 	terminal_pad(terminal, GAP);
 }
 
-/* In a bar of wall time, the solid part is what ran on a CPU. */
+/* A bar of wall time is solid for what ran on a CPU, and shaded for what waited for one. */
 static void print_bar(const struct scene *scene, const struct row *row, int width)
 {
 	const struct terminal *terminal = &scene->terminal;
 	const struct metric *metric = &scene->metric;
-	double share = fmin(fabs(metric_percent(metric, row->total)) / 100, 1), solid_share = 1;
-	if (metric->companion && !companion_leads(metric) && row->total)
-		solid_share = (double)row->beside / (double)row->total;
+	double share = fmin(fabs(metric_percent(metric, row->total)) / 100, 1);
 	int length = (int)lround(share * width);
-	double solid = round(solid_share * length);
+	double solid = length, unblocked = length;
+	if (metric->companion && !companion_leads(metric) && row->total) {
+		double cells_per_unit = length / (double)row->total;
+		solid = round(cells_per_unit * (double)row->beside);
+		unblocked = round(cells_per_unit * ((double)row->beside + (double)row->runnable));
+	}
 	fprintf(terminal->out, " %s", terminal_style(terminal, STYLE_BAR));
 	for (int i = 0; i < length; i++)
-		fputs(i < solid ? terminal_glyph(terminal, "█", "#")
-				: terminal_glyph(terminal, "░", "-"),
+		fputs(i < solid	      ? terminal_glyph(terminal, "█", "#")
+		      : i < unblocked ? runnable_mark(terminal)
+				      : terminal_glyph(terminal, "░", "-"),
 		      terminal->out);
 	bool is_sliver = length == 0 && share >= 0.01;
 	fprintf(terminal->out, "%s%s", is_sliver ? terminal_glyph(terminal, "▏", ".") : "",

@@ -2,6 +2,8 @@
 
 #include "common/cleanup.h"
 
+#include <math.h>
+
 static void set_idle_threads_aside(struct scene *scene)
 {
 	const struct selection *selection = scene->selection;
@@ -57,6 +59,21 @@ void scene_free(struct scene *scene)
 	idle_threads_free(&scene->idle);
 	profile_free(scene->working);
 	profile_free(scene->working_filtered);
+}
+
+/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
+static bool is_elapsed_time(const struct scene *scene)
+{
+	double total_ns =
+		(double)scene->metric.total * (double)unit_nanoseconds(scene->metric.unit);
+	double duration_ns = (double)scene->profile->duration_ns;
+	return total_ns > 0 && (duration_ns == 0 || fabs(total_ns / duration_ns - 1) < 0.1);
+}
+
+double scene_speed_up(const struct scene *scene, int64_t value)
+{
+	double percent = metric_percent(&scene->metric, value);
+	return is_elapsed_time(scene) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
 }
 
 void scene_print_nothing(const struct scene *scene)

@@ -12,8 +12,11 @@ struct scene {
 	const struct profile *profile;
 	struct metric metric;
 	struct idle_threads idle;
-	struct profile *working, *working_filtered; /* Private. */
+	struct profile *working; /* Before any filters; NULL unless threads are set aside. */
+	struct profile *working_filtered; /* Private. */
 };
+
+enum { TRUNK_PERCENT = 98 }; /* To remove a site that holds this much is to remove the program. */
 
 enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
 
@@ -22,6 +25,14 @@ struct scene scene_create(const struct selection_options *options,
 			  const struct selection *selection, enum idle_policy policy, FILE *out);
 void scene_keep_idle_threads(struct scene *scene); /* After all. */
 void scene_free(struct scene *scene);
+
+/* How many times as fast the run would be without `value`; NAN where that does not follow. */
+double scene_speed_up(const struct scene *scene, int64_t value);
+
+static inline const char *runnable_mark(const struct terminal *terminal)
+{
+	return terminal_glyph(terminal, "▒", "=");
+}
 
 /* The command, totals, what is missing, and hints at the cure; then an empty line. */
 void scene_print_header(const struct scene *scene);

@@ -2,6 +2,7 @@
 #include "cli/quantity.h"
 #include "cli/scene.h"
 #include "common/cleanup.h"
+#include "common/markers.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ enum {
 	COMMAND_COLUMNS = 200,
 	FEW_SAMPLES = 100, /* Below this, margins reach ten points. */
 	MOST_WARNINGS = 5,
-	NOTABLE_PERCENT = 10, /* Of time in code without lines. */
+	NOTABLE_PERCENT = 10, /* Of time in code without lines, or waiting for a CPU. */
 };
 static const double NOTABLE_GAP_PERCENT = 0.5;
 
@@ -75,15 +76,18 @@ static void print_totals(const struct scene *scene)
 
 static void print_coverage(const struct scene *scene)
 {
-	const struct metric *metric = &scene->selection->metric;
-	struct coverage coverage = coverage_compute(scene->selection->threads, metric);
+	const struct metric *metric = &scene->metric;
+	struct coverage shown = coverage_compute(scene->profile, metric);
+	/* A filter cannot match what has no stack, though it may belong there. */
+	struct coverage coverage = coverage_compute(
+		scene->idle.count ? scene->working : scene->selection->threads, metric);
 	char whole[64] = "";
-	if (!isnan(coverage.whole_stacks_percent))
+	if (!isnan(shown.whole_stacks_percent))
 		snprintf(whole, sizeof whole, "%s whole, ",
-			 quantity_percent(coverage.whole_stacks_percent).text);
-	if (!isnan(coverage.named_frames_percent))
+			 quantity_percent(shown.whole_stacks_percent).text);
+	if (!isnan(shown.named_frames_percent))
 		terminal_note(&scene->terminal, "Stacks:", "%s%s of frames named%s", whole,
-			      quantity_percent(coverage.named_frames_percent).text,
+			      quantity_percent(shown.named_frames_percent).text,
 			      *whole && !coverage.lost ? ", none lost" : "");
 
 	const struct {
@@ -93,6 +97,7 @@ static void print_coverage(const struct scene *scene)
 	} gaps[] = {
 		{ coverage.lost, 0, "lost, in samples that were dropped" },
 		{ coverage.without_stack, 0, "blocked, with a stack that could not be read" },
+		{ coverage.not_profiled, 0, "in processes that were not profiled" },
 		{ coverage.empty, 0, "in samples that have no stack" },
 		{ coverage.not_sampled, NOTABLE_GAP_PERCENT, "on the clocks, but in no sample" },
 	};
@@ -103,6 +108,18 @@ static void print_coverage(const struct scene *scene)
 				      quantity_of(gaps[i].value, metric->unit).text,
 				      quantity_percent(percent).text, gaps[i].cause);
 	}
+}
+
+static void print_crowding(const struct scene *scene)
+{
+	const struct metric *metric = &scene->metric;
+	double percent = metric_percent(metric, metric->runnable);
+	if (percent >= NOTABLE_PERCENT)
+		terminal_note(
+			&scene->terminal, "Crowded:",
+			"%s (%s) was spent waiting for a CPU (%s); --metric cpu leaves it out",
+			quantity_of(metric->runnable, metric->unit).text,
+			quantity_percent(percent).text, runnable_mark(&scene->terminal));
 }
 
 static void print_base(const struct scene *scene)
@@ -141,20 +158,26 @@ static void print_warnings(const struct scene *scene)
 			      count - MOST_WARNINGS);
 }
 
+static bool has_warning(const struct scene *scene, const char *start)
+{
+	ARRAY_FOREACH(comment, scene->selection->loaded->comments)
+		if (text_starts_with(comment_value(*comment, "warning") ?: "", start))
+			return true;
+	return false;
+}
+
 /* Then its debug information may well be there, and the warning says what is wrong. */
 static bool has_warning_about(const struct scene *scene, const char *module)
 {
-	AUTO_FREE char *start = xasprintf("warning=%s: ", module);
-	ARRAY_FOREACH(comment, scene->selection->loaded->comments)
-		if (text_starts_with(*comment, start))
-			return true;
-	return false;
+	AUTO_FREE char *start = xasprintf("%s: ", module);
+	return has_warning(scene, start);
 }
 
 static void print_hints(const struct scene *scene)
 {
 	const struct metric *metric = &scene->metric;
-	if (metric->observations >= 0 && metric->observations < FEW_SAMPLES)
+	if (metric->observations >= 0 && metric->observations < FEW_SAMPLES &&
+	    !has_warning(scene, WARNING_FELL_BEHIND))
 		terminal_note(
 			&scene->terminal, "Hint:",
 			"few samples make rough shares; record a longer run, or merge several");
@@ -178,6 +201,7 @@ void scene_print_header(const struct scene *scene)
 	print_totals(scene);
 	print_coverage(scene);
 	print_base(scene);
+	print_crowding(scene);
 	print_warnings(scene);
 	print_hints(scene);
 	fputc('\n', scene->terminal.out);

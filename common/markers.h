@@ -14,7 +14,5 @@
 #define MARKER_NO_STACK "[blocked, stack unavailable]" /* The system refused the read. */
 #define MARKER_NOT_PROFILED "[not profiled]" /* All of a descendant that has no sampler. */
 
-/* Readers know it too, since a longer recording would not help. */
-#define WARNING_FELL_BEHIND                                                               \
-	"the collector fell behind in looking at blocked threads, so some of their time " \
-	"is " MARKER_NOT_SAMPLED "; a lower rate, fewer threads or a less busy machine would help"
+/* How that warning starts. Readers know it too, since a longer recording would not help. */
+#define WARNING_FELL_BEHIND "the collector fell behind"

@@ -105,7 +105,11 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		total_ns = add_saturating(total_ns, row->time_ns);
 	if (recording->unseen_ns > total_ns / NOTABLE_PART)
-		profile_add_comment(profile, "warning=" WARNING_FELL_BEHIND);
+		profile_add_comment(
+			profile,
+			"warning=" WARNING_FELL_BEHIND " in looking at blocked threads, so some of "
+			"their time is " MARKER_NOT_SAMPLED
+			"; a lower rate, fewer threads or a less busy machine would help");
 }
 
 struct profile *export_profile(const struct recording *recording)

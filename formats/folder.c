@@ -28,6 +28,15 @@ static void entries_free(struct entries *entries)
 	free(entries->items);
 }
 
+bool time_span_settle(struct time_span *span, const char *since, const char *until,
+		      struct error *err)
+{
+	if (span->until_unix_ns && span->since_unix_ns > span->until_unix_ns)
+		return error_set(err, "%s is later than %s; exchange the two", since, until);
+	span->until_unix_ns += span->until_unix_ns && span->since_unix_ns == span->until_unix_ns;
+	return true;
+}
+
 bool file_choice_has_service(const struct file_choice *choice, const char *service)
 {
 	ARRAY_FOREACH(glob, choice->services)

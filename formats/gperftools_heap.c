@@ -97,7 +97,8 @@ static bool read_line(void *context, struct line *line, struct error *err)
 	int64_t period = reader->intake.profile->period;
 	scale_up(&values[ALLOC_OBJECTS], &values[ALLOC_SPACE], period);
 	scale_up(&values[INUSE_OBJECTS], &values[INUSE_SPACE], period);
-	return intake_add_sample(&reader->intake, values, err);
+	return intake_count_frames(&reader->intake, reader->intake.stack.count, err) &&
+	       intake_add_sample(&reader->intake, values, err);
 }
 
 bool gperftools_heap_decode(struct bytes content, struct profile **out, struct error *err)

@@ -1,18 +1,37 @@
 #include "formats/intake.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
 
 void intake_free(struct intake *intake)
 {
 	profile_free(intake->profile);
 	free(intake->stack.items);
 	free(intake->labels.items);
+	key_set_free(&intake->frame_digests);
 }
 
 bool intake_count_sample(struct intake *intake, struct error *err)
 {
 	return ++intake->sample_count <= LIMIT_SAMPLES ||
 	       error_set(err, "more than the limit of %d samples", LIMIT_SAMPLES);
+}
+
+bool intake_count_frames(struct intake *intake, size_t count, struct error *err)
+{
+	return (intake->frame_count += count) <= LIMIT_FRAMES ||
+	       error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
+}
+
+bool intake_count_distinct(struct intake *intake, const char *frame, struct error *err)
+{
+	const Bytef *bytes = (const Bytef *)frame;
+	uInt size = strlen(frame);
+	uint32_t digest[] = { crc32(0, bytes, size), adler32(0, bytes, size) };
+	return key_set_add(&intake->frame_digests, digest, sizeof digest).number <
+		       LIMIT_TABLE_ENTRIES ||
+	       intake_refuse_frame(intake, err);
 }
 
 bool intake_refuse_depth(struct error *err)
@@ -34,8 +53,6 @@ bool intake_refuse_frame(const struct intake *intake, struct error *err)
 
 bool intake_add_sample(struct intake *intake, int64_t *values, struct error *err)
 {
-	if ((intake->frame_count += intake->stack.count) > LIMIT_FRAMES)
-		return error_set(err, "more than the limit of %d frames in all", LIMIT_FRAMES);
 	for (size_t i = 0; i < intake->profile->types.count; i++)
 		if (!add_magnitude(&intake->magnitudes[i], values[i]))
 			return intake_refuse_sum(err);

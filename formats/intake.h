@@ -1,5 +1,6 @@
 /* formats/intake.h: puts a file's samples into a profile, and holds them to the limits. */
 #pragma once
+#include "common/key_set.h"
 #include "formats/limits.h"
 #include "formats/profile.h"
 
@@ -8,6 +9,7 @@ struct intake {
 	ARRAY(uint32_t) stack;	 /* This, leaf first, and the labels are the next sample's. */
 	ARRAY(struct label) labels;
 	size_t sample_count, frame_count;
+	struct key_set frame_digests;
 	int64_t magnitudes[LIMIT_TYPES];
 };
 
@@ -15,6 +17,13 @@ void intake_free(struct intake *intake);
 
 /* For a first pass over a file, which refuses an oversized one before anything is built. */
 MUST_CHECK bool intake_count_sample(struct intake *intake, struct error *err);
+MUST_CHECK bool intake_count_frames(struct intake *intake, size_t count, struct error *err);
+/* For a pass of its own, which only a text of more frames than may be distinct needs. */
+static inline bool intake_may_have_too_many_distinct(const struct intake *intake)
+{
+	return intake->frame_count > LIMIT_TABLE_ENTRIES;
+}
+MUST_CHECK bool intake_count_distinct(struct intake *intake, const char *frame, struct error *err);
 
 /* The errors for a reader that meets a limit before the intake does. They return false. */
 bool intake_refuse_depth(struct error *err);

@@ -14,7 +14,7 @@ enum {
 	LIMIT_LINES = 50000000,
 	LIMIT_TYPES = 256,
 	LIMIT_DEPTH = 65536,
-	LIMIT_FRAMES = 500000000, /* In all samples together. */
+	LIMIT_FRAMES = 200000000, /* In all samples together. */
 };
 
 /* Adds |value| to *sum; false on overflow. While this sum fits, so does that of any of the

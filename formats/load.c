@@ -35,14 +35,23 @@ struct loader {
 	char *first_forbidden;
 };
 
-static void loader_free(struct loader *loader)
+struct loader *loader_create(const struct file_choice *choice, struct provenance *provenance)
 {
+	provenance->is_store = true;
+	return xmemdup(&(struct loader){ .choice = choice, .provenance = provenance },
+		       sizeof(struct loader));
+}
+
+void loader_release(struct loader **variable)
+{
+	struct loader *loader = *variable;
 	profile_merger_free(loader->merger);
 	profile_free(loader->merged);
 	free(loader->intervals.items);
 	key_set_free(&loader->known_lines);
 	key_set_free(&loader->other_services);
 	free(loader->first_forbidden);
+	free(loader);
 }
 
 static struct interval interval_of(const struct profile *profile, const char *path)
@@ -59,8 +68,9 @@ static struct interval interval_of(const struct profile *profile, const char *pa
 	return interval;
 }
 
-static bool is_within(struct time_span span, struct interval interval)
+bool time_span_holds(struct time_span span, const struct profile *profile, const char *path)
 {
+	struct interval interval = interval_of(profile, path);
 	if (span.by_middle)
 		interval.start = interval.end =
 			interval.start + (interval.end - interval.start) / 2;
@@ -78,8 +88,8 @@ static void note_other_service(struct loader *loader, const char *service)
 			 used ? ", " : "; there are ", service);
 }
 
-static bool add_profile(struct loader *loader, const struct listed_file *file,
-			struct profile **profile, struct error *err)
+bool loader_add(struct loader *loader, const struct listed_file *file, struct profile **profile,
+		struct error *err)
 {
 	const char *service = profile_comment(*profile, "service") ?: "";
 	if (!file->is_service_chosen && !file_choice_has_service(loader->choice, service)) {
@@ -87,19 +97,21 @@ static bool add_profile(struct loader *loader, const struct listed_file *file,
 		return true;
 	}
 	loader->has_service = true;
-	struct interval interval = interval_of(*profile, file->path);
-	if (!is_within(loader->choice->span, interval))
+	if (!time_span_holds(loader->choice->span, *profile, file->path))
 		return true;
+	struct interval interval = interval_of(*profile, file->path);
+	if (loader->merged) {
+		fingerprints_drop_known(*profile, &loader->known_lines);
+		loader->merger = loader->merger ?: profile_merger_create(loader->merged);
+		if (!profile_merger_add(loader->merger, *profile, err))
+			return false;
+	} else {
+		loader->merged = TAKE(*profile);
+	}
 	ARRAY_PUSH(loader->intervals, interval);
 	ARRAY_PUSH(loader->provenance->files, xstrdup(file->path));
 	loader->provenance->is_store &= file->is_window;
-	if (!loader->merged) {
-		loader->merged = TAKE(*profile);
-		return true;
-	}
-	fingerprints_drop_known(*profile, &loader->known_lines);
-	loader->merger = loader->merger ?: profile_merger_create(loader->merged);
-	return profile_merger_add(loader->merger, *profile, err);
+	return true;
 }
 
 static bool is_gone(const char *path)
@@ -117,7 +129,7 @@ static bool add_file(struct loader *loader, const struct listed_file *file, bool
 	AUTO(profile_release) struct profile *profile = NULL;
 	bool ok = profile_decode(content, &profile, err);
 	free(content.data);
-	return (ok && add_profile(loader, file, &profile, err)) ||
+	return (ok && loader_add(loader, file, &profile, err)) ||
 	       error_prefix(err, "%s", file->path);
 }
 
@@ -189,24 +201,28 @@ static bool error_nothing_chosen(const struct loader *loader, struct error *err)
 			 forbidden ?: "");
 }
 
+struct profile *loader_finish(struct loader *loader)
+{
+	if (!loader->merged)
+		return NULL;
+	measure_time(loader);
+	AUTO_FREE char *forbidden = loader->forbidden_count ? describe_forbidden(loader) : NULL;
+	if (forbidden)
+		profile_add_comment(loader->merged, "warning=%s", forbidden);
+	return TAKE(loader->merged);
+}
+
 bool profile_load(const char *const *paths, size_t count, const struct file_choice *choice,
 		  struct profile **out, struct provenance *provenance, struct error *err)
 {
-	AUTO(loader_free) struct loader loader = { .choice = choice, .provenance = provenance };
-	provenance->is_store = true;
+	AUTO(loader_release) struct loader *loader = loader_create(choice, provenance);
 	for (size_t i = 0; i < count; i++)
-		if (!add_path(&loader, paths[i], err))
+		if (!add_path(loader, paths[i], err))
 			return false;
-	if (!loader.merged) {
-		error_nothing_chosen(&loader, err);
-		return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
-	}
-	measure_time(&loader);
-	AUTO_FREE char *forbidden = loader.forbidden_count ? describe_forbidden(&loader) : NULL;
-	if (forbidden)
-		profile_add_comment(loader.merged, "warning=%s", forbidden);
-	*out = TAKE(loader.merged);
-	return true;
+	if ((*out = loader_finish(loader)))
+		return true;
+	error_nothing_chosen(loader, err);
+	return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
 }
 
 void provenance_free(struct provenance *provenance)

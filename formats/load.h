@@ -20,3 +20,15 @@ MUST_CHECK bool profile_load(const char *const *paths, size_t count,
 			     const struct file_choice *choice, struct profile **out,
 			     struct provenance *provenance, struct error *err);
 void provenance_free(struct provenance *provenance);
+
+/* The same in steps, for a caller that opens the files itself. Both arguments must outlive it. */
+struct loader;
+struct loader *loader_create(const struct file_choice *choice, struct provenance *provenance);
+/* May take *profile, which is the file's. A failure leaves the loader as it was. */
+MUST_CHECK bool loader_add(struct loader *loader, const struct listed_file *file,
+			   struct profile **profile, struct error *err);
+struct profile *loader_finish(struct loader *loader); /* NULL if no file counts. */
+void loader_release(struct loader **loader);
+
+/* Whether profile_load() would count this profile, which is that of `path`. */
+bool time_span_holds(struct time_span span, const struct profile *profile, const char *path);

@@ -58,6 +58,57 @@ static const char *unless_unknown(const char *text)
 	return *text && strcmp(text, "[unknown]") != 0 ? text : NULL;
 }
 
+bool perf_is_trace_error(const char *text)
+{
+	return text_starts_with(text + strspn(text, BLANKS), "instruction trace error type ");
+}
+
+bool perf_cut_extras(char *text)
+{
+	static const char *const marks[] = { "ABI:", "insn: ", "ilen: ", "IPC: ", "=> " };
+	if (is_comment(text) || (text[0] == '|' && isdigit((unsigned char)text[1])) ||
+	    perf_is_trace_error(text))
+		return false;
+	/* All but the last end their first word with a colon, which few frames hold. */
+	for (char *at = text; (at = strpbrk(at, ":>")); at++) {
+		for (size_t i = 0; i < COUNT_OF(marks); i++) {
+			char *word = at - strcspn(marks[i], ":>");
+			if (word >= text && (word == text || ends_word(word[-1])) &&
+			    text_starts_with(word, marks[i])) {
+				*word = '\0';
+				return *trimmed(text);
+			}
+		}
+	}
+	return true;
+}
+
+/* Fields such as `addr` and `data_src` come before a header's frame. Each is a number that is
+ * padded to the width of an address, and the frame's is the last that a name follows. */
+static char *skip_to_frame(char *text)
+{
+	char *last = text, *last_named = NULL;
+	for (char *word = text, *end = text; *word; word = skip_blanks(end)) {
+		char *before = end;
+		end = word_end(word);
+		if (word + strspn(word, HEX_DIGITS) != end ||
+		    (word != text && end - before <= MAX_ADDRESS_DIGITS))
+			continue;
+		last = word;
+		if (*end && !ends_word(end[1]))
+			last_named = word;
+	}
+	return last_named ?: last;
+}
+
+/* Such as a physical address, a page size or a branch stack. */
+static void cut_after_module(char *frame)
+{
+	char *module = strstr(frame, " (/") ?: strstr(frame, " ([");
+	if (module && !text_ends_with(module, ")") && strrchr(module, ')'))
+		strrchr(module, ')')[1] = '\0';
+}
+
 bool perf_parse_frame(char *text, struct perf_frame *frame)
 {
 	text = skip_blanks(text);
@@ -141,7 +192,8 @@ static bool parse_from_ids(char *at, bool has_command, struct perf_header *heade
 		*event_end = '\0';
 		header->event = event;
 	}
-	header->rest = at;
+	header->rest = skip_to_frame(at);
+	cut_after_module(header->rest);
 	return true;
 }
 

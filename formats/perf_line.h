@@ -20,6 +20,11 @@ struct perf_header {
 	char *rest;		     /* Without call graphs, the sample's one frame. */
 };
 
+/* Cuts off the fields that `-F` can add after a frame or below a call graph, such as `insn` and
+ * `uregs`. Returns whether anything is left that tells of a sample: source code does not. */
+bool perf_cut_extras(char *text);
+bool perf_is_trace_error(const char *text);
+
 bool perf_parse_frame(char *text, struct perf_frame *frame);
 bool perf_parse_header(char *text, struct perf_header *header);
 /* The line that `-F +srcline` puts below a frame. *file is NULL if it gives none. */

@@ -20,6 +20,7 @@ struct reader {
 	struct perf_survey survey;
 	bool is_in_sample, has_seen_modules;
 	bool has_header_frame; /* Which a call graph, if one follows, repeats. */
+	size_t trace_errors;
 	int64_t values[LIMIT_TYPES];
 	ARRAY(struct frame) frames;
 };
@@ -36,6 +37,8 @@ bool perf_script_recognises(const char *first_line)
 	AUTO_FREE char *copy = xstrdup(first_line);
 	struct perf_header header;
 	struct perf_frame frame;
+	if (perf_is_trace_error(copy))
+		return true;
 	/* Without a time, `job 7 step: 12` is more likely a folded stack. */
 	return perf_parse_header(copy, &header) &&
 	       (header.seconds > 0 || !header.is_sample || !*header.rest ||
@@ -181,7 +184,8 @@ static bool read_line(void *context, struct line *line, struct error *err)
 	struct reader *reader = context;
 	struct perf_header header;
 	struct perf_frame frame;
-	if (is_comment(line->text))
+	reader->trace_errors += perf_is_trace_error(line->text);
+	if (!perf_cut_extras(line->text))
 		return true;
 	if (perf_parse_header(line->text, &header))
 		return read_header(reader, line, &header, err);
@@ -197,6 +201,11 @@ bool perf_script_decode(struct bytes content, struct profile **out, struct error
 	if (!perf_survey_run(&reader.survey, content, &reader.intake, err) ||
 	    !lines_visit(content, read_line, &reader, err) || !end_sample(&reader, err))
 		return false;
+	if (reader.trace_errors)
+		profile_add_comment(
+			reader.intake.profile,
+			"warning=perf reported %zu errors in the trace, so samples are missing",
+			reader.trace_errors);
 	*out = TAKE(reader.intake.profile);
 	return true;
 }

@@ -96,15 +96,26 @@ static bool note_line(void *context, struct line *line, struct error *err)
 	struct pass *pass = context;
 	struct perf_header header;
 	struct perf_frame frame;
-	if (is_comment(line->text))
+	if (!perf_cut_extras(line->text))
 		return true;
 	bool is_header = perf_parse_header(line->text, &header);
 	pass->lines_in_sample = is_header ? 0 : pass->lines_in_sample + 1;
 	if (pass->lines_in_sample > 2 * LIMIT_DEPTH) /* A frame may have a line for its source. */
 		return intake_refuse_depth(err);
-	if (perf_parse_frame(is_header ? header.rest : line->text, &frame))
+	if (perf_parse_frame(is_header ? header.rest : line->text, &frame)) {
 		note_frame(pass, &frame);
+		pass->intake->frame_count++;
+	}
 	return !is_header || !header.is_sample || note_sample(pass, &header, err);
+}
+
+static bool count_distinct(void *intake, struct line *line, struct error *err)
+{
+	struct perf_header header;
+	if (!perf_cut_extras(line->text))
+		return true;
+	bool is_header = perf_parse_header(line->text, &header);
+	return intake_count_distinct(intake, is_header ? header.rest : line->text, err);
 }
 
 static void add_main_program(const struct pass *pass)
@@ -124,7 +135,9 @@ bool perf_survey_run(struct perf_survey *survey, struct bytes content, struct in
 	AUTO(pass_free) struct pass pass = { .survey = survey, .intake = intake };
 	struct profile *profile = intake->profile;
 	profile_add_type(profile, "samples", "count");
-	if (!lines_visit(content, note_line, &pass, err))
+	if (!lines_visit(content, note_line, &pass, err) ||
+	    (intake_may_have_too_many_distinct(intake) &&
+	     !lines_visit(content, count_distinct, intake, err)))
 		return false;
 	/* Without periods, a single event says no more than the count of samples. */
 	if (!pass.has_periods && profile->types.count == 2)

@@ -13,7 +13,7 @@ enum { UNPACKED_TABLES_MIB = 1024 };
 struct reader {
 	struct arena arena;
 	ARRAY(uint8_t) packed_tables;
-	size_t entry_count;
+	size_t entry_count, sample_bytes;
 	struct pprof_tables tables;
 	struct intake intake;
 };
@@ -29,8 +29,10 @@ static void reader_free(struct reader *reader)
 static bool gather_table_entry(void *context, const struct pprof_field *field, struct error *err)
 {
 	struct reader *reader = context;
-	if (field->number == PPROF_FIELD_SAMPLE)
+	if (field->number == PPROF_FIELD_SAMPLE) {
+		reader->sample_bytes += field->payload.size;
 		return intake_count_sample(&reader->intake, err);
+	}
 
 	size_t old_size = reader->packed_tables.count, size = old_size + field->whole.size;
 	if (++reader->entry_count > LIMIT_TABLE_ENTRIES || size > LIMIT_TABLES_MIB * MIB)
@@ -72,14 +74,35 @@ static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struc
 	return true;
 }
 
+static const Pprof__Sample *unpack_sample(struct reader *reader, const struct pprof_field *field)
+{
+	arena_reset(&reader->arena);
+	return pprof__sample__unpack(&reader->arena.allocator, field->payload.size,
+				     field->payload.data);
+}
+
+static bool count_frames(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	const Pprof__Sample *entry =
+		field->number == PPROF_FIELD_SAMPLE ? unpack_sample(reader, field) : NULL;
+	return !entry || intake_count_frames(&reader->intake,
+					     pprof_tables_depth(&reader->tables, entry), err);
+}
+
+/* A pass of its own, before they fill the memory. Most files are too small to need it. */
+static bool check_frame_count(struct reader *reader, struct bytes content, struct error *err)
+{
+	return reader->sample_bytes * pprof_tables_most_inlined(&reader->tables) <= LIMIT_FRAMES ||
+	       pprof_visit_fields(content, count_frames, reader, err);
+}
+
 static bool read_sample(void *context, const struct pprof_field *field, struct error *err)
 {
 	struct reader *reader = context;
 	if (field->number != PPROF_FIELD_SAMPLE)
 		return true;
-	arena_reset(&reader->arena);
-	const Pprof__Sample *entry = pprof__sample__unpack(
-		&reader->arena.allocator, field->payload.size, field->payload.data);
+	const Pprof__Sample *entry = unpack_sample(reader, field);
 	if (!entry)
 		return error_set(err, "damaged: a sample cannot be decoded");
 	size_t type_count = reader->intake.profile->types.count;
@@ -99,7 +122,8 @@ bool pprof_decode(struct bytes content, struct profile **out, struct error *err)
 	arena_init(&reader.arena, UNPACKED_TABLES_MIB * MIB);
 
 	if (!pprof_visit_fields(content, gather_table_entry, &reader, err) ||
-	    !read_tables(&reader, err) || !pprof_visit_fields(content, read_sample, &reader, err))
+	    !read_tables(&reader, err) || !check_frame_count(&reader, content, err) ||
+	    !pprof_visit_fields(content, read_sample, &reader, err))
 		return false;
 	*out = TAKE(reader.intake.profile);
 	return true;

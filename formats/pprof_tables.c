@@ -41,6 +41,30 @@ bool pprof_tables_string(const struct pprof_tables *tables, int64_t at, const ch
 	return true;
 }
 
+static size_t frames_at(const struct pprof_tables *tables, size_t position)
+{
+	const uint32_t *ends = tables->frame_ends.items;
+	return ends[position] - (position ? ends[position - 1] : 0);
+}
+
+size_t pprof_tables_depth(const struct pprof_tables *tables, const Pprof__Sample *entry)
+{
+	size_t depth = 0;
+	uint32_t position;
+	for (size_t i = 0; i < entry->n_location_ids; i++)
+		if (find_id(&tables->location_ids, entry->location_ids[i], &position))
+			depth += frames_at(tables, position);
+	return depth;
+}
+
+size_t pprof_tables_most_inlined(const struct pprof_tables *tables)
+{
+	size_t most = 0;
+	for (size_t position = 0; position < tables->frame_ends.count; position++)
+		most = MAX(most, frames_at(tables, position));
+	return most;
+}
+
 bool pprof_tables_add_stack(const struct pprof_tables *tables, const Pprof__Sample *entry,
 			    struct intake *intake, struct error *err)
 {

@@ -26,6 +26,9 @@ void pprof_tables_free(struct pprof_tables *tables);
 
 MUST_CHECK bool pprof_tables_string(const struct pprof_tables *tables, int64_t at,
 				    const char **text, struct error *err);
+/* How many frames one of the file's samples has, and the most that a location stands for. */
+size_t pprof_tables_depth(const struct pprof_tables *tables, const Pprof__Sample *entry);
+size_t pprof_tables_most_inlined(const struct pprof_tables *tables);
 /* Gives the intake the frames of one of the file's samples. */
 MUST_CHECK bool pprof_tables_add_stack(const struct pprof_tables *tables,
 				       const Pprof__Sample *entry, struct intake *intake,

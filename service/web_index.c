@@ -212,8 +212,8 @@ static void print_form(FILE *out, const struct window_query *query, int64_t newe
 	fprintf(out, "\"><input type=hidden name=uid value=%u>\n", query->uid);
 	bool has_range = query->since || query->until || !newest_unix_ns;
 	print_time_field(out, "From", "since",
-			 has_range ? query->since_unix_ns : newest_unix_ns - 3600 * SECOND_NS);
-	print_time_field(out, "to", "until", query->until ? query->until_unix_ns : 0);
+			 has_range ? query->span.since_unix_ns : newest_unix_ns - 3600 * SECOND_NS);
+	print_time_field(out, "to", "until", query->until ? query->span.until_unix_ns : 0);
 	fputs("<button formaction=report>Open report</button><button>List</button>"
 	      "<button formaction=download>Download</button></form>\n",
 	      out);
@@ -234,10 +234,7 @@ static void print_window(FILE *out, const struct stored_window *window)
 
 static void print_windows(FILE *out, const struct window_query *query, const window_list *windows)
 {
-	size_t early = 0;
-	ARRAY_FOREACH(window, *windows)
-		early += window->start_unix_ns < query->since_unix_ns;
-	size_t count = windows->count - early;
+	size_t count = windows->count;
 	fputs("<title>", out);
 	print_text(out, query->service);
 	fputs(" - Sleepy</title>\n<h1><a href=\"./\">Sleepy</a> / ", out);

@@ -1,15 +1,14 @@
 #include "service/web_report.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/paths.h"
-#include "common/resource_limit.h"
-#include "formats/merge.h"
+#include "formats/load.h"
 #include "service/profile_file.h"
-#include "service/user.h"
+#include "service/web_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,70 +16,40 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* Reserved, so nothing runs as it. Nobody's processes could trace a `sleepy` that ran as nobody. */
-enum { UNUSED_ID = 65533 };
-
-/* The report quotes the source files that a profile names, and its user chose those names. So it
- * is made with that user's rights, and no more. */
-static struct user reader_for(uid_t owner)
+/* One bad file does not cost the whole range. *whole is NULL if no window counts. */
+static bool merge_windows(const struct window_query *query, const window_list *windows, int opener,
+			  struct profile **whole, struct provenance *provenance, struct error *err)
 {
-	if (geteuid() != 0)
-		return user_self();
-	const struct passwd *account = owner ? getpwuid(owner) : NULL;
-	return (struct user){ owner ?: UNUSED_ID, account ? account->pw_gid : UNUSED_ID };
-}
-
-/* One that has just expired, or is no window after all, gets -1. */
-static bool open_windows(const char *folder, const window_list *windows, int *files,
-			 struct error *err)
-{
-	raise_limit(RLIMIT_NOFILE);
-	for (size_t i = 0; i < windows->count; i++) {
-		errno = ENOENT;
-		files[i] = store_open_window(folder, windows->items[i].path);
-		if (files[i] < 0 && errno == EMFILE)
-			return error_set(err, "%zu windows are too many; choose a shorter range",
-					 windows->count);
-		if (files[i] < 0 && errno != ENOENT)
-			return error_from_errno(err, errno, "cannot open %s",
-						windows->items[i].path);
-	}
-	return true;
-}
-
-/* *whole is NULL until there is a first window. */
-static bool add_window(const struct window_query *query, const struct stored_window *window,
-		       int file, struct profile **whole, struct error *err)
-{
-	AUTO(profile_release) struct profile *part = NULL;
-	if (!profile_file_read(file, 0, &part, err))
-		return false;
-	int64_t early_ns = query->since_unix_ns - window->start_unix_ns;
-	if (early_ns > 0 && part->duration_ns <= early_ns)
-		return true;
-	if (*whole)
-		return profile_merge(*whole, part, err);
-	*whole = TAKE(part);
-	return true;
-}
-
-/* One bad file does not cost the whole range. */
-static bool merge_windows(const struct window_query *query, const window_list *windows, int *files,
-			  struct profile **whole, struct error *err)
-{
+	struct file_choice choice = { .span = query->span };
+	AUTO(loader_release) struct loader *loader = loader_create(&choice, provenance);
 	size_t left_out = 0;
 	for (size_t i = 0; i < windows->count; i++) {
-		const struct stored_window *window = &windows->items[i];
-		if (files[i] >= 0 && !add_window(query, window, files[i], whole, err)) {
-			error_prefix(err, "%s", window->path);
+		struct listed_file file = { (char *)windows->items[i].path, true, true };
+		AUTO(profile_release) struct profile *part = NULL;
+		if (!web_reader_read(opener, i, &part, err) ||
+		    (part && !loader_add(loader, &file, &part, err))) {
+			error_prefix(err, "%s", file.path);
 			left_out++;
 		}
-		close_fd(&files[i]);
 	}
+	*whole = loader_finish(loader);
 	if (left_out && *whole)
 		profile_add_comment(*whole, "warning=%zu of the windows could not be read; %s",
 				    left_out, err->message);
 	return *whole || !left_out;
+}
+
+static void add_title(struct profile *profile, const char *service,
+		      const struct provenance *provenance)
+{
+	char ends[2][sizeof "2025-01-31 14:00:00"] = { "", "" };
+	const time_t seconds[] = { provenance->first_unix_ns / SECOND_NS,
+				   provenance->last_unix_ns / SECOND_NS };
+	for (size_t i = 0; i < COUNT_OF(ends); i++)
+		strftime(ends[i], sizeof ends[i], "%F %T", gmtime(&seconds[i]));
+	size_t date = strlen("2025-01-31 ");
+	profile_add_comment(profile, "title=%s, %s to %s UTC", service, ends[0],
+			    ends[1] + (strncmp(ends[0], ends[1], date) == 0 ? date : 0));
 }
 
 /* By descriptor: the reader may not be let into the folder that it is in. */
@@ -142,19 +111,22 @@ static bool write_html(int program, const struct profile *profile, int output, s
 bool web_report_write(const char *folder, const struct window_query *query, enum report_form form,
 		      int output, struct error *err)
 {
-	struct user reader = reader_for(query->uid);
 	AUTO(window_list_free) window_list windows = windows_find(folder, query);
-	AUTO_FREE int *files = xcalloc(windows.count, sizeof *files);
 	AUTO_CLOSE int program = -1;
+	AUTO(web_reader_stop) int opener = -1;
 	AUTO(profile_release) struct profile *whole = NULL;
+	AUTO(provenance_free) struct provenance provenance = { 0 };
 	if (windows.count == 0)
 		return true;
 	if ((form == REPORT_HTML && !open_sleepy(&program, err)) ||
-	    !open_windows(folder, &windows, files, err) || !user_become(reader, err) ||
-	    !merge_windows(query, &windows, files, &whole, err))
+	    !web_reader_start(folder, &windows, query->uid, &opener, err) ||
+	    !merge_windows(query, &windows, opener, &whole, &provenance, err))
 		return false;
+	web_reader_stop(&opener);
 	if (!whole)
 		return true;
-	return form == REPORT_HTML ? write_html(program, whole, output, err)
-				   : profile_file_write(output, whole, err);
+	if (form == REPORT_PPROF)
+		return profile_file_write(output, whole, err);
+	add_title(whole, query->service, &provenance);
+	return write_html(program, whole, output, err);
 }

@@ -1,5 +1,5 @@
 /* service/web_report.h: stored windows as one profile, or as the HTML report. For an errand that
- * starts as the collector's user: it opens the files, then gives up root's rights for good. */
+ * starts as the collector's user, and gives up root's rights for good. */
 #pragma once
 #include "service/web_windows.h"
 

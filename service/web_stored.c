@@ -5,6 +5,7 @@
 #include "daemon/loop.h"
 #include "service/errand.h"
 #include "service/web_index.h"
+#include "service/web_reader.h"
 #include "service/web_report.h"
 #include "service/web_routes.h"
 
@@ -36,10 +37,11 @@ void web_set_store(const char *folder)
 	store = folder ? xstrdup(folder) : NULL;
 }
 
-/* This reads only names, so a root collector may do it itself. */
 static bool write_index(const struct window_query *query, int output, struct error *err)
 {
 	AUTO(window_list_free) window_list windows = windows_find(store, query);
+	if (!web_reader_drop_early(store, query, &windows, err))
+		return false;
 	FILE *out = fdopen(dup(output), "w");
 	if (out)
 		web_index_print(out, query, &windows);
@@ -61,7 +63,7 @@ static char *download_name(const struct window_query *query)
 	for (char *at = service; *at; at++)
 		if (!isalnum((unsigned char)*at) && (*at != '-' || at == service))
 			*at = '_';
-	int64_t start_unix_ns = query->window_unix_ns ?: query->since_unix_ns;
+	int64_t start_unix_ns = query->window_unix_ns ?: query->span.since_unix_ns;
 	char stamp[UTC_STAMP_SIZE];
 	utc_stamp(start_unix_ns / SECOND_NS, stamp);
 	return xasprintf("%s-%s.pb.gz", service, start_unix_ns ? stamp : "all");

@@ -36,17 +36,15 @@ bool window_query_parse(struct request *request, struct window_query *query, str
 	*query = (struct window_query){ .service = request_argument(request, "service"),
 					.since = request_argument(request, "since"),
 					.until = request_argument(request, "until"),
-					.until_unix_ns = INT64_MAX,
 					.page = 1 };
 	int64_t uid = geteuid();
 	bool ok = parse_number(request, "uid", 0, UINT32_MAX, &uid, err) &&
 		  parse_number(request, "window", 1, INT64_MAX, &query->window_unix_ns, err) &&
 		  parse_number(request, "page", 1, INT32_MAX, &query->page, err) &&
-		  parse_time("since", query->since, &query->since_unix_ns, err) &&
-		  parse_time("until", query->until, &query->until_unix_ns, err);
+		  parse_time("since", query->since, &query->span.since_unix_ns, err) &&
+		  parse_time("until", query->until, &query->span.until_unix_ns, err);
 	query->uid = uid;
-	return ok && (query->since_unix_ns < query->until_unix_ns ||
-		      error_set(err, "since must come before until"));
+	return ok && time_span_settle(&query->span, "since", "until", err);
 }
 
 struct search {
@@ -63,7 +61,7 @@ static struct stored_window copy_window(const struct stored_window *window)
 	return copy;
 }
 
-static void free_window(struct stored_window *window)
+void window_free(struct stored_window *window)
 {
 	free((char *)window->service);
 	free((char *)window->path);
@@ -80,13 +78,13 @@ static void consider(void *context, const struct stored_window *window)
 	}
 	if (window->uid != query->uid || strcmp(window->service, query->service) != 0 ||
 	    (query->window_unix_ns && start != query->window_unix_ns) ||
-	    start >= query->until_unix_ns)
+	    (query->until && start >= query->span.until_unix_ns))
 		return;
-	if (start >= query->since_unix_ns ||
-	    window_was_written_after(start, window->written_unix_ns, query->since_unix_ns)) {
+	if (start >= query->span.since_unix_ns ||
+	    window_was_written_after(start, window->written_unix_ns, query->span.since_unix_ns)) {
 		ARRAY_PUSH(search->found, copy_window(window));
 	} else if (start > search->last_before.start_unix_ns) {
-		free_window(&search->last_before);
+		window_free(&search->last_before);
 		search->last_before = copy_window(window);
 	}
 }
@@ -115,6 +113,6 @@ window_list windows_find(const char *folder, const struct window_query *query)
 void window_list_free(window_list *windows)
 {
 	ARRAY_FOREACH(window, *windows)
-		free_window(window);
+		window_free(window);
 	free(windows->items);
 }

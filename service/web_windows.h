@@ -1,16 +1,17 @@
 /* service/web_windows.h: the stored windows that a request asks about. */
 #pragma once
 #include "common/memory.h"
+#include "formats/folder.h"
 #include "service/store.h"
 #include "service/web_server.h"
 
 struct window_query {
 	const char *service; /* NULL for every service of every user. */
 	uid_t uid;
-	const char *since, *until;	      /* As the request wrote them; NULL if open. */
-	int64_t since_unix_ns, until_unix_ns; /* 0 and INT64_MAX if open. */
-	int64_t window_unix_ns;		      /* The start of a single window, or 0. */
-	int64_t page;			      /* From 1. */
+	const char *since, *until; /* As the request wrote them; NULL if open. */
+	struct time_span span;
+	int64_t window_unix_ns; /* The start of a single window, or 0. */
+	int64_t page;		/* From 1. */
 };
 
 /* The query borrows from the request. */
@@ -22,4 +23,5 @@ typedef ARRAY(struct stored_window) window_list;
 /* By service and user, and the oldest first. A name tells only when its window starts, so those
  * from before `since` that may reach into the range are there too. Blocks. */
 window_list windows_find(const char *folder, const struct window_query *query);
+void window_free(struct stored_window *window); /* One of such a list. */
 void window_list_free(window_list *windows);

@@ -44,6 +44,17 @@ function connectTabs(name) {
   });
 }
 
+/** @param {string} id */
+function connectSwitch(id) {
+  const box = byId(id, HTMLInputElement);
+  box.addEventListener('change', () => {
+    const others = state.switches.filter((other) => other !== id);
+    const zoom = id.startsWith('flame') ? [] : state.zoom;
+    update({ switches: box.checked ? [...others, id] : others, zoom });
+  });
+  onChange(() => (box.checked = state.switches.includes(id)));
+}
+
 /** @param {Element | null} pane The one to fill the window; none if it already does. */
 function enlarge(pane) {
   for (const other of all('.pane')) {
@@ -145,6 +156,7 @@ export function connectControls() {
   connectTabs('list');
   connectTabs('detail');
   connectSearch();
+  ['tree-inverted', 'flame-inverted', 'flame-old'].forEach(connectSwitch);
   byId('flame-old-label', HTMLElement).hidden = !report.isDiff;
   for (const button of all('.enlarge')) {
     button.addEventListener('click', () => enlarge(button.closest('.pane')));

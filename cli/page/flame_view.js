@@ -3,7 +3,7 @@ import { makeTree } from './call_tree.js';
 import { byId, element } from './dom.js';
 import { BOX_HEIGHT, layOut, nameOfNode, paintFlame } from './flame_picture.js';
 import { amountText, callsText, changeText, shareText } from './format.js';
-import { placeText, report } from './stacks.js';
+import { placeText, report, wholeOf } from './stacks.js';
 import { matches, onChange, scene, state, update } from './state.js';
 import { placeOfNode } from './tree_view.js';
 /** @import { CallNode } from './call_tree.js' */
@@ -30,8 +30,7 @@ export class FlameView {
   #tip = byId('flame-tip', HTMLElement);
   #status = byId('flame-status', HTMLElement);
   #reset = byId('flame-reset', HTMLButtonElement);
-  #inverted = byId('flame-inverted', HTMLInputElement);
-  #oldWidths = byId('flame-old', HTMLInputElement);
+  #hasOldWidths = false;
   #zoomed = makeTree(scene, false);
   /** @type {CallNode | null} */
   #cursor = null;
@@ -59,14 +58,12 @@ export class FlameView {
       this.#zoom(this.#root);
       this.#host.focus();
     });
-    this.#inverted.addEventListener('change', () => this.#plant());
-    this.#oldWidths.addEventListener('change', () => this.#zoom(this.#root));
-    new ResizeObserver(() => this.#zoom(this.#zoomed)).observe(this.#host);
+    new ResizeObserver(() => this.#layOut(this.#zoomed)).observe(this.#host);
     onChange((change) => {
-      if (change.scene) this.#plant();
+      this.#follow(change.scene);
       // The graph opens at its root, whatever is selected.
       if (change.selection && !change.scene && change.origin !== this)
-        this.#goToWidest((fn) => fn === state.fn);
+        this.#goToWidest((fn) => fn === wholeOf(state.fn));
       else if (change.matches && matches)
         this.#goToWidest((fn) => Boolean(matches?.byFunction[fn]));
       this.paint();
@@ -83,15 +80,38 @@ export class FlameView {
     paintFlame(this.#canvas, this.#rows, { width, height, top }, marks);
   }
 
-  #plant() {
-    this.#point(null);
-    this.#host.scrollTop = 0;
-    this.#zoom(makeTree(scene, this.#inverted.checked));
+  /**
+   * Brings the tree and its zoom into step with the state.
+   * @param {boolean} isNewScene
+   */
+  #follow(isNewScene) {
+    const isInverted = state.switches.includes('flame-inverted');
+    const hasOldWidths = state.switches.includes('flame-old');
+    let node = this.#root;
+    if (isNewScene || node.tree.isInverted !== isInverted) {
+      node = makeTree(scene, isInverted);
+      this.#point(null);
+      this.#host.scrollTop = 0;
+    }
+    for (const fn of state.zoom) {
+      const child = node.children.find((it) => it.fn === wholeOf(fn));
+      if (!child) break;
+      node = child;
+    }
+    if (node === this.#zoomed && hasOldWidths === this.#hasOldWidths) return;
+    this.#hasOldWidths = hasOldWidths;
+    this.#layOut(node);
   }
 
   /** @param {CallNode} node */
   #zoom(node) {
-    const isOld = this.#oldWidths.checked;
+    const [, ...path] = node.path();
+    update({ zoom: path.map(({ fn }) => fn) }, this);
+  }
+
+  /** @param {CallNode} node */
+  #layOut(node) {
+    const isOld = this.#hasOldWidths;
     this.#zoomed = node;
     this.#rows = layOut(node, this.#host.clientWidth, (it) => (isOld ? it.old : it.size));
     this.#extent.style.height = `${this.#rows.length * BOX_HEIGHT}px`;
@@ -145,9 +165,10 @@ export class FlameView {
     const tip = this.#tip;
     this.#canvas.style.cursor = node ? 'pointer' : '';
     if (node && node !== this.#hovered) {
+      const place = placeOfNode(node);
       tip.replaceChildren(
         element('div', 'name', nameOfNode(node)),
-        element('div', 'place', node.parent ? placeText(node.fn, placeOfNode(node).line) : ''),
+        element('div', 'place', node.parent ? placeText(place.fn, place.line) : ''),
         element('div', '', weightText(node)),
       );
     }

@@ -15,7 +15,7 @@ import {
 } from './columns.js';
 import { byId, element } from './dom.js';
 import { changeText } from './format.js';
-import { lineText, report } from './stacks.js';
+import { lineText, report, wholeOf } from './stacks.js';
 import { matches, onChange, scene, state, update } from './state.js';
 import { Table } from './table.js';
 import { functionTotals } from './totals.js';
@@ -44,9 +44,7 @@ function connectList(name, rowHeight, makeRows, makeColumns, decorate) {
 
   /** @param {Row} row */
   const isMatch = ({ fn, line }) =>
-    !matches ||
-    matches.byFunction[fn] ||
-    lineText(fn, line).toLowerCase().includes(state.search.trim().toLowerCase());
+    !matches || matches.byFunction[fn] || (line && matches.isMatch(lineText(fn, line)));
 
   onChange((change) => {
     if (change.scene) rows = null;
@@ -60,7 +58,10 @@ function connectList(name, rowHeight, makeRows, makeColumns, decorate) {
       isFiltered = true;
     }
     /** @param {Row | undefined} row */
-    const isSelected = (row) => row?.fn === state.fn && (!row.line || row.line === state.line);
+    const isSelected = (row) =>
+      row?.line
+        ? row.fn === state.fn && row.line === state.line
+        : row && wholeOf(row.fn) === wholeOf(state.fn);
     if (!isSelected(table.rows[table.cursor])) table.point(table.rows.findIndex(isSelected));
   });
 }

@@ -27,9 +27,12 @@ function matcherFor(query) {
 export function findMatches(scene, query) {
   if (!query.trim()) return null;
   const isMatch = matcherFor(query.trim());
-  const byFunction = Uint8Array.from(report.functions, ({ name, file, module }) =>
-    Number(isMatch(name) || isMatch(report.files[file].name) || isMatch(module)),
+  const wholes = new Set(
+    report.functions
+      .filter(({ name, file, module }) => [name, report.files[file].name, module].some(isMatch))
+      .map(({ whole }) => whole),
   );
+  const byFunction = Uint8Array.from(report.functions, ({ whole }) => Number(wholes.has(whole)));
   const byStack = new Uint8Array(scene.weights.length);
   const seen = new Uint8Array(byFunction.length);
   const { starts, functions } = stacks;
@@ -40,5 +43,6 @@ export function findMatches(scene, query) {
     }
     if (byStack[stack] && stack < firstOldStack) total += scene.weights[stack];
   }
-  return { byFunction, byStack, count: seen.reduce((count, it) => count + it, 0), total };
+  const count = seen.reduce((sum, it) => sum + it, 0);
+  return { byFunction, byStack, count, total, isMatch };
 }

@@ -23,7 +23,8 @@ function weightsOfFile(file) {
   const sums = new Map();
   // A line that two functions share, as by inlining, shows the larger change.
   for (const row of [...scene.view.changes].reverse()) {
-    if (isInFile(row.fn)) sums.set(row.line, { ...row, isNoise: !row.isSignificant });
+    if (row.line > 0 && isInFile(row.fn))
+      sums.set(row.line, { ...row, isNoise: !row.isSignificant });
   }
   return sums;
 }
@@ -109,8 +110,6 @@ export class SourceView {
     const file = report.files[this.#file];
     this.#peak = this.#rows.reduce((most, row) => Math.max(most, Math.abs(this.#heatOf(row))), 0);
     this.#peak ||= 1;
-    this.#notice.textContent = file?.warning ?? '';
-    this.#notice.hidden = !file?.warning;
     /** @type {Column<Sum>[]} */
     const weights = report.isByLine
       ? weightColumns({ hasSelf: false })
@@ -164,11 +163,14 @@ export class SourceView {
     const line = state.line || (largest(own, ([, sum]) => sum.total)?.[0] ?? 0);
     const index = line ? this.#rows.findIndex((row) => row.line === line) : -1;
     this.#table.point(index);
-    this.#link(line);
+    this.#link(Math.max(line, 0));
   }
 
   /** @param {number} line */
   #link(line) {
+    const removal = `Line ${-state.line} of the old version has no counterpart in this one.`;
+    this.#notice.textContent = state.line < 0 ? removal : (report.files[this.#file]?.warning ?? '');
+    this.#notice.hidden = !this.#notice.textContent;
     const address = this.#file < 0 ? null : editorLink(report.files[this.#file], line);
     if (address) this.#open.href = address;
     else this.#open.removeAttribute('href');

@@ -5,6 +5,14 @@ import { byId } from './dom.js';
 export const report = JSON.parse(byId('data', HTMLScriptElement).text);
 
 /**
+ * What a part of a function counts for in lists and trees.
+ * @param {number} fn
+ */
+export function wholeOf(fn) {
+  return report.functions[fn]?.whole ?? -1;
+}
+
+/**
  * Each packed stack is the number of frames that it shares with the one before, the number that
  * follow, and those frames.
  * @param {number[]} packed
@@ -23,7 +31,7 @@ function unpackStacks(packed, count) {
     for (let level = 0; level < shared; level++) frames[to++] = frames[starts[stack - 1] + level];
     for (let level = 0; level < added; level++) frames[to++] = packed[at++];
   }
-  const functionOf = report.frames.functions;
+  const functionOf = report.frames.functions.map(wholeOf);
   const functions = new Uint32Array(frames.length);
   for (let at = 0; at < frames.length; at++) functions[at] = functionOf[frames[at]];
   return { starts, frames, functions };

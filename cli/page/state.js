@@ -1,48 +1,12 @@
 // What the reader has chosen. The address holds it too, so reloading and going back keep it.
+import { addressOf, stateFromAddress } from './address.js';
 import { findMatches } from './search.js';
-import { hasSources, makeScene, report } from './stacks.js';
+import { makeScene } from './stacks.js';
 import { functionTotal } from './totals.js';
 
 /** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
 export const TRUNK_SHARE = 0.99;
 const ADDRESS_DELAY_MS = 150; // Browsers limit how often a page may change its address.
-
-/** @type {State} */
-const INITIAL = {
-  metric: report.metric,
-  scope: 0,
-  list: report.isDiff ? 'changes' : 'sites',
-  detail: hasSources ? 'source' : 'calls',
-  search: '',
-  fn: -1,
-  line: 0,
-};
-
-function stateFromAddress() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  /**
-   * @param {'metric' | 'scope' | 'fn' | 'line'} name
-   * @param {number} limit
-   */
-  const number = (name, limit) => {
-    const value = Number(given.get(name) ?? NaN);
-    return Number.isInteger(value) && value >= 0 && value < limit ? value : INITIAL[name];
-  };
-  /**
-   * @param {'list' | 'detail'} name
-   * @param {string[]} others
-   */
-  const word = (name, others) => others.find((it) => it === given.get(name)) ?? INITIAL[name];
-  return {
-    metric: number('metric', report.metrics.length),
-    scope: number('scope', report.scopes.length),
-    list: word('list', ['functions', 'tree']),
-    detail: word('detail', ['source', 'calls']),
-    search: given.get('search') ?? '',
-    fn: number('fn', report.functions.length),
-    line: number('line', Infinity),
-  };
-}
 
 /** @type {State} */
 export const state = stateFromAddress();
@@ -53,16 +17,9 @@ export let matches = findMatches(scene, state.search);
 const listeners = [];
 let addressTimer = 0;
 
-function addressOfState() {
-  const chosen = Object.entries(state).filter(
-    ([name, value]) => value !== INITIAL[/** @type {keyof State} */ (name)],
-  );
-  return `#${new URLSearchParams(chosen.map(([name, value]) => [name, String(value)]))}`;
-}
-
 function saveAddress() {
   clearTimeout(addressTimer);
-  history.replaceState(null, '', addressOfState());
+  history.replaceState(null, '', addressOf(state));
 }
 
 /** @param {(change: Change) => void} listener */
@@ -84,6 +41,7 @@ export function update(wanted, origin) {
   Object.assign(state, wanted);
   const isNewScene = state.metric !== before.metric || state.scope !== before.scope;
   const isNewSearch = isNewScene || state.search !== before.search;
+  if (isNewScene && !wanted.zoom) state.zoom = [];
   if (isNewScene) scene = makeScene(state.scope, state.metric);
   if (isNewSearch) matches = findMatches(scene, state.search);
   if (isNewScene || state.fn < 0) keepSomethingSelected();

@@ -1,4 +1,5 @@
 // The header's facts and notes, the search's tally, and the selected function's title.
+import { takeAbsences } from './address.js';
 import { directionOf, functionName } from './columns.js';
 import { byId, clipped, element } from './dom.js';
 import { amountText, callsText, changeText, countText, shareText } from './format.js';
@@ -7,7 +8,8 @@ import { TRUNK_SHARE, matches, onChange, scene, state } from './state.js';
 import { functionTotal } from './totals.js';
 
 function showFacts() {
-  const { facts, notes } = scene.view;
+  const { facts } = scene.view;
+  const notes = [...takeAbsences(), ...scene.view.notes];
   byId('facts', HTMLElement).replaceChildren(
     ...facts.map(([label, value]) => element('li', '', `${label} `, element('b', '', value))),
   );
@@ -21,8 +23,8 @@ function gainText() {
   if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) {
     return report.isDiff ? '' : "A site's share is the most that removing it could save.";
   }
-  const factor = view.total / (view.total - site.total);
-  const speed = metric.nanoseconds ? `: ${factor.toFixed(factor < 1.1 ? 2 : 1)}× as fast` : '';
+  const factor = site.speedUp;
+  const speed = factor ? `: ${factor.toFixed(site.total < 0.1 * view.total ? 2 : 1)}× as fast` : '';
   const saving = amountText(site.total, metric);
   return `Removing ${placeText(site.fn, site.line)} would save at most ${saving}${speed}.`;
 }
@@ -59,7 +61,16 @@ function showSelected() {
   title.replaceChildren(functionName(state.fn), element('span', 'weight', weight));
 }
 
+/** A report that sleepyd serves leads back to its service's list. */
+function showWayBack() {
+  const query = new URLSearchParams(location.search);
+  if (!location.pathname.endsWith('/report') || !query.has('service')) return;
+  query.delete('window');
+  Object.assign(byId('back', HTMLAnchorElement), { href: `./?${query}`, hidden: false });
+}
+
 export function connectSummary() {
+  showWayBack();
   document.title = report.title ? `${report.title} – Sleepy` : 'Sleepy';
   byId('title', HTMLElement).append(clipped('', report.title));
   onChange((change) => {

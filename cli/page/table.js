@@ -1,5 +1,6 @@
 // A table that makes elements only for the rows in sight, and has a cursor for the keyboard.
 import { element } from './dom.js';
+import { onChange, state, update } from './state.js';
 
 const SPARE_ROWS = 8;
 const HEADING_HEIGHT = 26; // As in table.css.
@@ -52,6 +53,11 @@ export class Table {
     host.addEventListener('scroll', () => this.#draw());
     host.addEventListener('keydown', (event) => this.#press(event));
     new ResizeObserver(() => this.#draw()).observe(host);
+    onChange(() => {
+      if (this.#sortedBy === (state.sorts[host.id] ?? '')) return;
+      host.scrollTop = 0;
+      this.#arrange();
+    });
   }
 
   /**
@@ -99,6 +105,7 @@ export class Table {
 
   #arrange() {
     const current = this.rows[this.cursor];
+    this.#sortedBy = state.sorts[this.host.id] ?? '';
     const key = this.#columns.find((column) => column.title === this.#sortedBy)?.sortKey;
     this.rows = key ? [...this.#unsorted].sort((a, b) => key(b) - key(a)) : this.#unsorted;
     this.cursor = this.cursor < 0 ? -1 : this.rows.indexOf(current);
@@ -118,9 +125,7 @@ export class Table {
     if (isSorted) cell.ariaSort = 'descending';
     const button = element('button', 'plain', column.title);
     button.addEventListener('click', () => {
-      this.#sortedBy = isSorted ? '' : column.title;
-      this.host.scrollTop = 0;
-      this.#arrange();
+      update({ sorts: { ...state.sorts, [this.host.id]: isSorted ? '' : column.title } }, this);
       this.host.focus();
     });
     cell.replaceChildren(button);

@@ -1,5 +1,5 @@
 // Sums over a scene's stacks. Each counts a stack once, however often something recurs in it.
-import { firstOldStack, report, stacks } from './stacks.js';
+import { firstOldStack, report, stacks, wholeOf } from './stacks.js';
 
 /**
  * Adds up the stacks by a key that each frame of some functions is given.
@@ -66,13 +66,17 @@ export function functionTotals(scene) {
  * @param {(fn: number) => boolean} isWanted
  */
 export function lineTotals(scene, isWanted) {
-  const { lines } = report.frames;
+  const { functions, lines } = report.frames;
+  const wholes = new Set(functions.filter(isWanted).map(wholeOf));
+  /** @param {number} fn */
+  const holdsWanted = (fn) => wholes.has(fn);
   const end = stacks.starts[firstOldStack];
   /** @param {number} at */
-  const lineAt = (at) => (at < end ? lines[stacks.frames[at]] : -1);
-  const sums = sumByKey(scene, isWanted, lineAt);
+  const lineAt = (at) =>
+    at < end && isWanted(functions[stacks.frames[at]]) ? lines[stacks.frames[at]] : -1;
+  const sums = sumByKey(scene, holdsWanted, lineAt);
   // A line on which no function starts stands for the calls that it makes.
-  const callers = scene.calls && sumByKey(scene, isWanted, lineAt, 1);
+  const callers = scene.calls && sumByKey(scene, holdsWanted, lineAt, 1);
   for (const [line, sum] of sums) sum.calls ||= callers?.get(line)?.calls ?? 0;
   return sums;
 }
@@ -112,9 +116,9 @@ export function callTotals(scene, fn) {
     ).sort(heaviestFirst);
 
   /** @param {number} other */
-  const isIt = (other) => other === fn;
+  const isIt = (other) => other === wholeOf(fn);
   const callers = sumByKey(scene, isIt, (at, root) =>
-    at > root ? lineAt(at - 1) * count + functions[at - 1] : -1,
+    at > root ? lineAt(at - 1) * count + report.frames.functions[frames[at - 1]] : -1,
   );
   const callees = sumByKey(
     scene,
@@ -133,7 +137,7 @@ export function callTotals(scene, fn) {
 export function functionTotal(scene, fn) {
   const sums = sumByKey(
     scene,
-    (other) => other === fn,
+    (other) => other === wholeOf(fn),
     () => 0,
   );
   return sums.get(0) ?? { total: 0, self: 0, old: 0, calls: 0 };

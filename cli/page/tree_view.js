@@ -2,7 +2,7 @@
 import { largest, makeTree } from './call_tree.js';
 import { ROW_HEIGHT, nameAndPlace, weightColumns } from './columns.js';
 import { byId, element } from './dom.js';
-import { report } from './stacks.js';
+import { report, wholeOf } from './stacks.js';
 import { matches, onChange, scene, state, update } from './state.js';
 import { Table } from './table.js';
 /** @import { CallNode } from './call_tree.js' */
@@ -19,7 +19,8 @@ const INDENT_ROOM = 0.3; // Of the table's width.
  */
 export function placeOfNode(node) {
   const heaviest = largest(node.weightByFrame(), ([, weight]) => weight);
-  return { fn: node.fn, line: heaviest ? report.frames.lines[heaviest[0]] : 0 };
+  if (!heaviest) return { fn: node.fn, line: 0 };
+  return { fn: report.frames.functions[heaviest[0]], line: report.frames.lines[heaviest[0]] };
 }
 
 /**
@@ -34,8 +35,9 @@ function matchedWeight(node) {
   return sum;
 }
 
+const isInverted = () => state.switches.includes('tree-inverted');
+
 export class TreeView {
-  #inverted = byId('tree-inverted', HTMLInputElement);
   /** @type {CallNode | null} */
   #root = null;
   /** @type {Set<CallNode>} */
@@ -57,18 +59,17 @@ export class TreeView {
   });
 
   constructor() {
-    this.#inverted.addEventListener('change', () => this.#plant());
     onChange((change) => {
-      if (change.matches) this.#root = null;
+      if (change.matches || this.#root?.tree.isInverted !== isInverted()) this.#root = null;
       if (state.list !== 'tree' || change.origin === this) return;
       if (!this.#root) this.#plant();
-      if (!matches || change.selection) this.#reveal(state.fn);
+      if (!matches || change.selection) this.#reveal(wholeOf(state.fn));
     });
   }
 
   /** Opens the heavy branches; in a search, as far as what it matches. */
   #plant() {
-    const root = (this.#root = makeTree(scene, this.#inverted.checked));
+    const root = (this.#root = makeTree(scene, isInverted()));
     const least = OPEN_SHARE * matchedWeight(root);
     this.#open = new Set([root]);
     let rows = 0;
@@ -105,7 +106,7 @@ export class TreeView {
     }
     // Sorting by a column would tear children from their parents.
     const weights = weightColumns({ hasSelf: true }).map((it) => ({ ...it, sortKey: undefined }));
-    const title = this.#inverted.checked ? 'function, then its callers' : 'function';
+    const title = isInverted() ? 'function, then its callers' : 'function';
     this.#table.show(
       [...weights, { title, className: 'wide branch', cell: (node) => this.#branchCell(node) }],
       rows,

@@ -41,6 +41,7 @@
  * @property {string} brief For where there is little room.
  * @property {number} file
  * @property {string} module
+ * @property {number} whole Itself, or the first part of a function that lies in several files.
  * @property {number} owner As in analysis/ownership.h: the higher, the more the user's. -1 for a marker.
  */
 
@@ -64,6 +65,7 @@
  * @typedef {object} SiteDetails
  * @property {number | null} margin
  * @property {number[]} amounts
+ * @property {number | null} speedUp Of the run without it; null where that does not follow.
  * @property {string} [where] For a site without a line.
  * @property {string} [into] The library function in which most of its time goes.
  * @property {string} [via] The outermost of the functions that only lead here.
@@ -93,6 +95,7 @@
  * @typedef {object} Matches
  * @property {Uint8Array} byFunction
  * @property {Uint8Array} byStack
+ * @property {(text: string) => boolean} isMatch
  * @property {number} count Of functions.
  * @property {number} total
  */
@@ -105,7 +108,10 @@
  * @property {string} detail The right pane's tab.
  * @property {string} search
  * @property {number} fn The selected function, or -1.
- * @property {number} line Its selected line, or 0.
+ * @property {number} line Its selected line, or 0. Negative for one that only the old side has.
+ * @property {number[]} zoom The functions that lead to the flame graph's widest box.
+ * @property {string[]} switches The ids of the check boxes that are on.
+ * @property {Record<string, string>} sorts By a table's id, the title of its sorted column.
  */
 
 /** @typedef {{scene: boolean, matches: boolean, selection: boolean, origin?: object}} Change */

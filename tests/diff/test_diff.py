@@ -2,9 +2,10 @@
 import csv
 import io
 import random
+import re
 import subprocess
 
-from versions import MS, SLEEPY, DiffTest, Pprof, Version, message
+from versions import MS, SLEEPY, DiffTest, Pprof, Recording, Version, message
 
 
 def flat(weight=MS, **counts):
@@ -119,12 +120,31 @@ class GateTest(DiffTest):
     def test_the_rise_is_a_share_of_the_old_total(self):
         old, new = flat(a=1000, b=9000), flat(a=2000, b=9000)
         self.assertIn("a at app.c:7 rose by 1.000 s", self.gate(old, new, "9.9", 3))
-        self.assertEqual(self.gate(old, new, "10%", 0), "")
+        self.assertIn("passed: no rise of more than 10%", self.gate(old, new, "10%", 0))
         self.gate(flat(a=100), flat(a=400), "250", 3)
 
     def test_noise_and_gains_pass(self):
         self.gate(flat(a=10), flat(a=15), "1", 0)
         self.gate(flat(a=2000), flat(a=1000), "0", 0)
+
+    def test_a_pass_says_what_noise_could_hide(self):
+        said = self.gate(flat(a=500), flat(a=550), "5", 0)
+        hidden = float(re.search(r"could hide a rise of (\S+)%, which is more than", said)[1])
+        self.gate(flat(a=500), flat(a=int(500 + 4 * hidden)), "5", 0)
+        self.gate(flat(a=500), flat(a=int(500 + 6 * hidden)), "5", 3)
+
+    def test_waiting_for_a_cpu_is_no_regression_and_hides_none(self):
+        def run(samples, waited):
+            return Recording().ran(["a#1"], samples).waited(["a#1"], 0, "runnable", waited * MS)
+        self.gate(run(5000, 1), run(5000, 90000), "5", 0)
+        self.gate([run(5000, 1)] * 2, [run(5000, 90000)] * 2, "5", 0)
+        self.assertIn("rose by 2.000 s", self.gate(run(5000, 90000), run(5500, 1), "5", 3))
+        self.assertRegex(self.diff_text(run(5000, 1), run(5000, 90000)),
+                         r"Change: +\+89\.999 s.*\nCrowded: .*90\.000 s now")
+
+    def test_a_failure_is_never_called_noise(self):
+        pair = self.pair(flat(a=1000, b=2000), flat(a=2000, b=1000))
+        self.assertNotIn("within noise", self.sleepy("diff", "--fail-above=5", *pair, status=3)[0])
 
     def test_a_rise_that_is_spread_thin_fails_as_a_whole(self):
         old, new = (flat(**{f"f{number}": count for number in range(100)}) for count in (20, 26))

@@ -8,7 +8,8 @@ import zlib
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "report"))
-from support import MS, ROOT, SLEEPY, TICK_CLOCK, Pprof, SleepyTest, message  # noqa: E402, F401
+from support import (  # noqa: E402, F401
+    MS, ROOT, SLEEPY, TICK_CLOCK, Pprof, Recording, SleepyTest, message)
 
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"
 GOLDEN = 0x9E3779B97F4A7C15

@@ -23,7 +23,7 @@ class Descendants(ProductTest):
         for child in CHILDREN:
             with self.subTest(child):
                 path = self.scratch.new_output()
-                done = self.scratch.run(["sleepy", "record", "-qo", path, "sh", "-c", f"{child}; :"])
+                done = self.scratch.run(["sleepy", "record", "-qo", path, "sh", "-c", f"{child};:"])
                 profile = Profile(path)
                 self.assertEqual((done.err, profile.warnings), ("", ""))
                 self.assertGreater(profile.cpu("main", "burn"), 0.25)

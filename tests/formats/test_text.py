@@ -2,7 +2,7 @@
 import gzip
 import subprocess
 
-from kit import HERE, FormatTest, run
+from kit import HERE, SLEEPY, FormatTest, Pprof, message, run
 
 FOLDED = "main;parse line;operator new(unsigned long) 3\nmain;job 7 4\nmain;job 7 1\n"
 FOLDED_STACKS = {"main;parse line;operator new(unsigned long)": 3, "main;job 7": 5}
@@ -76,6 +76,18 @@ class Folded(FormatTest):
     def test_a_name_that_resembles_a_perf_header(self):
         self.assertEqual(self.stacks(self.input("main;job 7 step: 12\n")), {"main;job 7 step:": 12})
 
+    def test_fractions(self):
+        for text in ("a 1.250\nb 0.75\nc 2\n", "a 1,25\nb 0,750\nc 2,0\n",
+                     "a 1.25\nb 75e-2\nc 2\n"):
+            self.assertEqual(self.stacks(self.input(text)), dict(a=1250000, b=750000, c=2000000))
+        self.assertIsNone(self.json(self.input("a 0.5\n"))["rows"][0]["margin_percent"])
+        self.assertEqual(self.stacks(self.input(f"a {2**63 - 1}\n")), dict(a=2**63 - 1))
+
+    def test_a_semicolon_within_an_array_type_ends_no_frame(self):
+        names = ["main", "f<[[u8; 4]; N]>", "[unknown]", "g([I", "operator[]", "<[T; 2] as A>::h"]
+        rows = self.json("--by", "function", self.input(";".join(names) + " 1\n"))["rows"]
+        self.assertCountEqual([row["function"] for row in rows], names)
+
     def test_a_sample_without_frames_counts(self):
         self.assertEqual(self.stacks(self.input("a 1\n 2\n")), {"a": 1, "[unknown]": 2})
 
@@ -85,8 +97,10 @@ class Folded(FormatTest):
     def test_bad_lines_are_named(self):
         self.assert_refused("a 1\r\n\r\na;b\r\n", "line 3", "'a;b'")
         self.assert_refused("a 1\na;b", "line 2", "cut short")
-        self.assert_refused("a 1.234\n", "line 1", "1.234", "whole number")
+        self.assert_refused("a 1.234\n", "line 1", "1.234", "thousands")
         self.assert_refused("a 1,234\n", "1,234")
+        self.assert_refused("a 1,234\nb 0.5\n", "1,234")
+        self.assert_refused("a 1,234.5\n", "1,234.5")
         self.assert_refused("a -1\n", "negative")
         self.assert_refused("a 1\nb\0 2\n", "line 2", "NUL")
         self.assert_refused("a 1\n".encode("utf-16")[:-1], "UTF-16")
@@ -99,8 +113,48 @@ class Folded(FormatTest):
         self.assert_refused("a" * (2**24 + 1), "limit of 16 MiB")
         self.assert_refused(gzip.compress(b"a;b;c 1\n" * 2**17) * 1025, "limit of 1024 MiB")
 
+    def test_too_many_frames_are_refused_before_they_fill_the_memory(self):
+        deep = gzip.compress(b"a;" * 49999 + b"a 1\n")
+        folded = b"".join(gzip.compress(b"%d;" % line) + deep for line in range(4001))
+        inlined = Pprof(("samples/count",))
+        function = inlined.add_entry(5, inlined.string("f"))
+        places = [inlined.add_entry(4, 0, address, [message(function, line) for line in range(500)])
+                  for address in range(1, 71)]
+        for number in range(4900):
+            stack = [places[number % 70], places[number // 70], *places[:1] * 98]
+            inlined.add(2, message(stack, [1]))
+        for content in (folded, inlined):
+            done = subprocess.run(["prlimit", f"--data={500 << 20}", SLEEPY, "report",
+                                   self.save(content)], capture_output=True, text=True)
+            self.assertIn("limit of 200000000 frames", done.stderr)
+
 
 class PerfScript(FormatTest):
+    def test_fields_around_the_frame_are_passed_over(self):
+        start, frame = "app 7 1.5: 1 page-faults:u: ", f"{0x401275:16x} mix+0x5 (/opt/app)"
+        source = f"{0x1e05080021:16x} |OP N/A|LVL N/A or N/A|SNP N/A|TLB N/A|LCK N/A|BLK  N/A"
+        for sample in (
+            f"{frame} ilen: 3 insn: 48 01 c2",
+            f"{frame.split(' (')[0]} insn: 48 01 c2",
+            f"{frame} ABI:2    AX:0x5    SP:0x7ffc00001000 ",
+            f"{frame}\n|12       printf(\"app 8 2.5: 1 cycles: x\");",
+            f"{frame}\n  app.c:6 insn: 48",
+            f"{frame} => {0x401300:16x} other+0x0 (/opt/app)",
+            f"{frame}{0x1234000:16x} 4K",
+            f"{0:16x} {frame}",
+            f"{0x404060:16x} table+0x20 (/opt/app){source} {frame}",
+            f"{0x404060:16x} [unknown] (//anon)\n\t{frame}\n ilen: 1 insn: 53",
+            f"\n\t{frame}\n ABI:2    AX:0x5 ",
+        ):
+            with self.subTest(sample):
+                self.assertEqual(self.stacks(self.input(f"{start}{sample}\n" * 2)), {"mix": 2})
+
+    def test_errors_of_a_trace_are_told_of(self):
+        error = " instruction trace error type 1 time 1.6 cpu 0 pid 7 tid 7 ip 0 code 8: Lost\n"
+        report = self.json(self.input((error + "app 7 1.5: 1 instructions:u:\n\t1 f (/a)\n") * 2))
+        self.assertEqual(report["total"], 2)
+        self.assertIn("2 errors in the trace", report["warnings"][0])
+
     def test_threads_processes_and_times(self):
         path = self.input(PERF)
         report = self.json(path)

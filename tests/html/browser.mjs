@@ -20,6 +20,16 @@ const actions = {
     await page.emulateMedia({ colorScheme });
     await page.goto((address = pathToFileURL(file).href));
   },
+  // A page of a server that the test has started.
+  async visit(url) {
+    await page.context().setOffline(false);
+    await page.goto(url);
+  },
+  async follow(selector) {
+    const before = page.url();
+    await page.click(selector);
+    await page.waitForURL((url) => url.href !== before);
+  },
   // Errors, the policy's refusals and requests since the last call.
   troubles() {
     const seen = troubles;

@@ -52,6 +52,14 @@ class Diff(PageTest):
         red, _, blue = self.colour_at(2, 0.7)
         self.assertGreater(blue, red + 50)
 
+    def test_a_removed_line_highlights_no_other(self):
+        kept = "main#4 load#20", 2000
+        self.compare(self.save(Profile().stack("main#9", 1000).stack(*kept), "old.pb.gz"),
+                     self.save(Profile().stack(*kept), "new.pb.gz"))
+        self.do("click", "#changes .place:text('old only')")
+        self.assertEqual(self.rows("source", ".line", only="[aria-selected=true]"), [])
+        self.assertIn("Line 9 of the old version", self.one("#source-notice"))
+
     def test_metrics_and_threads(self):
         self.compare_versions()
         self.do("pick", "#metric", "cpu")

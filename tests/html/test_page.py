@@ -150,6 +150,61 @@ class Page(PageTest):
         self.assertEqual(self.rows("sites", ".share", ".place")[0], ("85.7%", "app.c:3"))
         self.assertEqual(self.name_at(2, 0.8), "parse")
 
+    def test_the_address_holds_names_and_all_that_was_chosen(self):
+        def grown(*first):
+            profile = Profile()
+            for stack in first:
+                profile.stack(stack, 900, thread=("newcomer", 12))
+            return (profile.stack("main#1 log#2", 500)
+                    .stack("work#5 big#6 copy#9", 400, thread=("worker", 11))
+                    .stack("work#7 small#8", 100, thread=("worker", 11)))
+        self.open(grown())
+        self.do("pick", "#scope", "worker (11)")
+        self.press("2")
+        self.do("click", "#functions button:text('self')")
+        self.do("click", "#flame-inverted")
+        self.do("click", "#flame-canvas", self.box(1, 0.9))
+        self.do("waitForAddress", "zoom")
+        self.sleepy("export", "--to", "html", "-o", self.report, self.save(grown("a#20 b#21")))
+        self.do("reload")
+        self.assertEqual(self.one("#scope", "it.value"), "worker (11)")
+        self.assertEqual(self.one("#selected .name"), "small")
+        self.assertEqual(self.names("functions")[:2], ["copy", "small"])
+        self.assertEqual([self.name_at(depth, 0.1) for depth in (1, 2)], ["small", "work"])
+
+        self.sleepy("export", "--to", "html", "-o", self.report,
+                    self.save(Profile().stack("main#1", 5)))
+        self.do("reload")
+        self.assertIn("worker (11) is not in this profile", self.one("#notes"))
+
+    def test_a_regular_expression_is_tried_on_the_lines_text(self):
+        self.open(self.app())
+        self.do("fill", "#search", r"/ment_(13|32)\(/")
+        self.assertEqual(self.rows("sites", ".place"), [("app.c:32",), ("app.c:13",)])
+
+    def test_a_speed_up_is_claimed_only_where_the_text_does(self):
+        for seconds, is_claimed in ((1, True), (4, False)):
+            profile = Profile().stack("main#1 big#2", 800).stack("main#3 small#4", 200)
+            profile.add(10, seconds * 10**9)
+            self.open(profile)
+            self.assertIn("would save at most 800 ms", self.one("#footnote"))
+            self.assertEqual(("5.0× as fast" in self.one("#footnote"),
+                              "5.0x as fast" in self.text(self.profile)), (is_claimed,) * 2)
+
+    def test_a_function_without_a_first_line_is_one_in_all_its_files(self):
+        profile = Profile().stack("main#1 sort#10", 300).stack("main#2 other#20", 400)
+        profile.file = "/nowhere/inline.h"
+        self.open(profile.stack("main#1 sort#77", 200))
+        self.press("2")
+        wanted = [(row["function"], f"{row['total_percent']:.1f}%")
+                  for row in self.json("--by", "function", self.profile)["rows"]]
+        self.assertEqual(self.rows("functions", ".name", ".share"), wanted)
+        self.assertIn(("sort", "55.6%"), wanted)
+        self.press("1")
+        self.do("click", "#sites .place:text('inline.h:77')")
+        self.assertEqual(self.current("source", ".share", ".line"), ("22.2%", "77"))
+        self.assertIn("55.6%", self.one("#selected"))
+
     def test_threads(self):
         self.open(Profile()
                   .stack("main#1 join#2", 1000, cpu=0, state="futex")

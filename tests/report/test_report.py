@@ -2,7 +2,7 @@
 import csv
 import io
 
-from support import MS, START, Pprof, SleepyTest
+from support import MS, START, Pprof, Recording, SleepyTest
 
 
 def recursive_program():
@@ -72,6 +72,32 @@ class Rows(SleepyTest):
 
 
 class Header(SleepyTest):
+    def test_waiting_for_a_cpu_has_its_own_mark_and_line(self):
+        path = self.save(Recording().ran(["spin#1"], 200).waited(["spin#1"], 300, "read")
+                         .waited(["spin#1"], 0, "runnable", 2000 * MS))
+        self.assertRegex(self.text(path), r"Crowded: +2\.00 s \(50\.0%\)[^$]* ##=====--- ")
+        self.assertEqual(self.json(path)["rows"][0]["runnable"], 2000 * MS)
+        self.assertNotIn("Crowded", self.text("--metric", "cpu", path))
+
+    def test_waits_that_follow_sleeps_widen_the_margins(self):
+        def margin(waits_in):
+            profile = Recording().ran(["spin#1"], 9000).waited(["nap#2"], 9000, "nanosleep")
+            path = self.save(profile.waited([waits_in], 0, "runnable", 36000 * MS))
+            return self.json(path)["rows"][0]["margin_percent"]
+        self.assertLess(margin("spin#1"), 1)
+        self.assertAlmostEqual(margin("nap#2"), 100 / 6, delta=0.1)
+
+    def test_the_stacks_line_describes_the_rows_that_are_shown(self):
+        profile = Recording().ran(["work#1", "[truncated]"], 750).ran(["work#1", "main#2"], 250)
+        for tid in range(2, 22):
+            profile.waited(["wait#3", "pool#4"], 1000, "futex", thread="pool", tid=tid)
+        self.assertRegex(self.text(self.save(profile)), r"Stacks: +25\.0% whole.*\nIdle:")
+
+    def test_a_late_collector_is_not_cured_by_a_longer_run(self):
+        self.assertIn("longer run", self.text(self.save(Recording().ran(["f"], 5))))
+        profile = Recording(comments=["warning=the collector fell behind in looking"]).ran(["f"], 5)
+        self.assertNotIn("longer run", self.text(self.save(profile)))
+
     def test_it_says_what_is_missing(self):
         profile = Pprof(comments=["engine=timer", "warning=libz.so changed", "warning=no ptrace"])
         profile.sample(["work#1", "main#2"], 30, 600 * MS)

@@ -29,6 +29,17 @@ class Store(SleepyTest):
         name = time.strftime("%Y%m%dT%H%M%SZ-000000000.pb.gz", time.gmtime(start))
         return self.save(content, f"{user}{quote(service, safe='')}/{name}")
 
+    def test_ends_that_are_exchanged_or_equal(self):
+        for minute in range(3):
+            self.window("api", minute, function=f"f{minute}")
+        self.assert_fails(["report", "--since", at(1.6), "--until", at(1.4), self.folder],
+                          "--since is later than --until", status=2)
+        self.assert_fails(["diff", "--old-since", at(2), "--old-until", at(1), self.folder],
+                          "--old-since is later", status=2)
+        for moment in (1, 1.5):
+            self.assertEqual(list(self.totals("--since", at(moment), "--until", at(moment),
+                                              self.folder)), ["f1"])
+
     def diff(self, *arguments):
         return json.loads(self.sleepy("diff", "--format=json", *arguments)[0])
 

@@ -1,6 +1,8 @@
 """The pages of stored windows."""
 import calendar
+import functools
 import os
+import resource
 import time
 from html.parser import HTMLParser
 from urllib.parse import urljoin
@@ -100,8 +102,29 @@ class Pages(WebTest):
         reply = collector.get("/download", service="app", since=f"{DAY}T03:00:45")
         self.assertEqual({sample.functions[0] for sample in self.profile_of(reply).samples},
                          {"second0", "second15", "second30"})
-        listing = collector.get("/", service="app", since=f"{DAY}T03:00:20")
+        listing = collector.get("/", service="app", since=f"{DAY}T03:01:20")
         self.assertIn("<p>1 window ", listing.text)
+
+    def test_the_list_and_the_report_agree_on_what_covers_a_moment(self):
+        for minute in (0, 1, 10):
+            self.store_window(minute)
+        collector = self.collector()
+        for moment, count in (("03:01:20", 1), ("03:01:00", 1), ("03:05:00", 0)):
+            span = dict(service="app", since=f"{DAY}T{moment}", until=f"{DAY}T{moment}")
+            self.assertIn(f"<p>{count} window", collector.get("/", **span).text)
+            report = collector.get("/report", **span)
+            self.assertEqual(report.status, 200 if count else 404)
+            self.assertEqual(f"app, {DAY} 03:01:00 to 03:02:00 UTC" in report.text, bool(count))
+
+    def test_a_range_of_more_windows_than_descriptors(self):
+        first = self.store_window(0)
+        for second in range(1, 2000):
+            os.link(first, first.with_name(window_name(THREE_AM + second * SECOND)))
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (1024, 1024))
+        collector = self.collector(options=dict(preexec_fn=limit))
+        one = self.profile_of(collector.get("/download", service="app", window=THREE_AM))
+        whole = self.profile_of(collector.get("/download", service="app"))
+        self.assertEqual(whole.total("cpu"), 2000 * one.total("cpu"))
 
     def test_a_damaged_window_is_named_and_left_out(self):
         self.store_window(0)

@@ -44,8 +44,8 @@ static struct diff compare(const struct profile *old, const struct profile *new,
 	runs[1].profile = new;
 	ck_assert(metric_select(old, NULL, &runs[0].metric, &err));
 	ck_assert(metric_select(new, NULL, &runs[1].metric, &err));
-	ck_assert(diff_compute((struct diff_side){ "old", old, &runs[0], 1, 0 },
-			       (struct diff_side){ "new", new, &runs[1], 1, 0 },
+	ck_assert(diff_compute((struct diff_side){ "old", old, &runs[0], 1, 0, 0 },
+			       (struct diff_side){ "new", new, &runs[1], 1, 0, 0 },
 			       (struct diff_options){ 0 }, &diff, &err));
 	return diff;
 }
@@ -68,8 +68,11 @@ START_TEST(moved_edited_and_added_lines_each_get_one_row)
 		ck_assert_int_eq(diff.rows.items[i].pairing, wanted[i]);
 		ck_assert_int_eq(diff.rows.items[i].significant, i == 0);
 	}
-	ck_assert_ptr_eq(diff_rise_above(&diff, 33), &diff.rows.items[0]);
-	ck_assert_ptr_null(diff_rise_above(&diff, 34));
+	diff.options.is_gate = true;
+	diff.options.fail_above = 33;
+	ck_assert_ptr_eq(diff_failure(&diff), &diff.rows.items[0]);
+	diff.options.fail_above = 34;
+	ck_assert_ptr_null(diff_failure(&diff));
 }
 END_TEST
 

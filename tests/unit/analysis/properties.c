@@ -158,7 +158,8 @@ bool diff_with_itself_is_empty(const struct profile *profile)
 		ARRAY_FOREACH(row, diff.rows)
 			if (!is_unchanged(row))
 				return false;
-		if (diff.whole.delta || diff_rise_above(&diff, 0))
+		diff.options.is_gate = true;
+		if (diff.whole.delta || diff_failure(&diff))
 			return BROKEN("the whole changed by %" PRId64, diff.whole.delta);
 	}
 	return true;
