@@ -1,7 +1,8 @@
 """Ordinary programs that profilers are known to break are unharmed, and still profiled.
 
 A host prints "ok" and nothing else. Comments in it give its flags, plugin and exit status.
-ONLY=GLOB chooses some, and HOST_FLAGS are for the compiler, as to link with another glibc.
+ONLY=GLOB chooses some, and HOST_FLAGS are for the compiler, as to link with the glibc of the
+version HOST_GLIBC.
 """
 import os
 import re
@@ -12,6 +13,7 @@ from fnmatch import fnmatch
 
 from harness import HERE, Scratch
 
+GLIBC = os.environ.get("HOST_GLIBC")
 SETTINGS = {
     "default": {},
     "perf": dict(SLEEPY_ENGINE="perf", SLEEPY_HZ=4000),
@@ -77,7 +79,12 @@ class HostTests:
     def check(self, case):
         done = self.outcomes[case].result()
         self.assertEqual((done.out, done.err), ("ok\n", ""))
-        self.assertGreater(done.profile.cpu("busy_work"), max(0.01, done.profile.cpu() / 20))
+        # Before 2.35 nothing tells of a library from dlmopen, so it is shown as unknown.
+        is_unnamed = case[0].stem == "other_namespaces_of_libraries" and GLIBC == "2.34"
+        worked = sum(sample.values["cpu"] for sample in done.profile.samples if any(
+            name.startswith("[anonymous]" if is_unnamed else "busy_work")
+            for name in sample.functions)) / 1e9
+        self.assertGreater(worked, max(0.01, done.profile.cpu() / 20))
         modules = {frame.module for sample in done.profile.samples for frame in sample.frames}
         self.assertNotIn("libsleepy.so", modules)
 

@@ -33,7 +33,8 @@ class Glibcs(unittest.TestCase):
         shutil.copy(builder.src / "build/libsleepy.so", build)
         for program in "sleepy", "sleepyd":
             shutil.copy(system.src / "build" / program, build)
-        said = system.run(f"BUILD=/{build.name} HOST_FLAGS='{flags}' {HOSTS}")
+        other = f"HOST_GLIBC=2.34 HOST_FLAGS='{flags}'" if flags else ""
+        said = system.run(f"BUILD=/{build.name} {other} {HOSTS}")
         self.assertRegex(said, r"\nRan \d\d+ tests .*\n\nOK\n")
 
     def assert_version(self, system, flags, version):
