@@ -18,57 +18,40 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(UNPACKED_LIBRARIES) $(LDFLAGS) -Wl,--as-n
 
 all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
-# Each folder is a static library that links against only the folders it may use.
+# Both programs and the tests take what they need from one archive. scripts/check-layers sees to
+# it that each folder uses only those that it may.
 
-FOLDERS := common unwind symbolize formats analysis daemon service attach cover cli
-USES_common := common
-USES_unwind := unwind common
-USES_symbolize := symbolize common
-USES_formats := formats common
-USES_analysis := analysis formats common
-USES_daemon := daemon unwind symbolize formats common
-USES_service := service $(USES_daemon)
-USES_attach := attach $(USES_daemon)
-USES_cover := cover analysis $(USES_attach)
-USES_cli := cli $(USES_cover)
-LIBS_common := -ldl -lpthread -lrt
-LIBS_unwind := -lunwind-generic -lunwind
-LIBS_symbolize := -ldw -lelf -liberty -llzma -lzstd -ldeflate
-LIBS_formats := -lprotobuf-c -lz -ldeflate -ljansson -lm
-LIBS_analysis := -lm
-LIBS_service := -linih
-LIBS_test_unwind := -ldw -lelf
-LIBS_cli := -ljansson
-
-objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $1/*.c)))
-archives_for = $(USES_$1:%=$(BUILD)/lib/%.a)
-libs_for = $(foreach folder,$(USES_$1),$(LIBS_$(folder))) $(LDLIBS)
+files_in = $(sort $(shell find $1 -name '$2'))
+FOLDERS := common unwind symbolize formats analysis daemon attach cover report cli
+SOURCES := $(filter-out %/main.c,$(call files_in,$(FOLDERS),*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+ARCHIVE := $(BUILD)/product.a
+LIBRARIES := -lunwind-generic -lunwind -ldw -lelf -liberty -llzma -lzstd -ldeflate -lz \
+	-lprotobuf-c -ljansson -linih -lm -ldl -lpthread -lrt $(LDLIBS)
 
 # Naming them keeps make from treating them as intermediate files.
-$(FOLDERS:%=$(BUILD)/lib/%.a) $(patsubst %.c,$(BUILD)/obj/%.o,\
-	$(wildcard $(FOLDERS:=/*.c) tests/unit/*.c tests/unit/*/*.c)):
+$(patsubst %.c,$(BUILD)/obj/%.o,$(call files_in,tests/unit,*.c)):
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(SANITIZERS) -c -o $@ $<
 
-$(BUILD)/lib/%.a: $$(call objects_of,$$*) %
-	@mkdir -p $(@D)
-	$(RM) $@ && $(AR) rcs $@ $(filter %.o,$^)
+# A folder changes when a source leaves it.
+$(ARCHIVE): $(OBJECTS) $(sort $(dir $(SOURCES)))
+	$(RM) $@ && $(AR) qcs $@ $(filter %.o,$^)
 
-$(BUILD)/sleepyd: $(BUILD)/obj/service/main.o $(call archives_for,service)
-	$(LINK) -o $@ $^ $(call libs_for,service)
-
-$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(call archives_for,cli)
-	$(LINK) -o $@ $^ $(call libs_for,cli)
+$(BUILD)/sleepyd: $(BUILD)/obj/daemon/main.o $(ARCHIVE)
+$(BUILD)/sleepy: $(BUILD)/obj/cli/main.o $(ARCHIVE)
+$(BUILD)/sleepyd $(BUILD)/sleepy:
+	$(LINK) -o $@ $^ $(LIBRARIES)
 
 # Generated sources.
 
-PPROF := $(BUILD)/generated/formats/pprof.pb-c
-SYSCALL_NAMES := $(BUILD)/generated/daemon/syscall_names.inc
+PPROF := $(BUILD)/generated/formats/pprof/pprof.pb-c
+SYSCALL_NAMES := $(BUILD)/generated/daemon/collector/aggregate/syscall_names.inc
 generated: $(PPROF).h $(SYSCALL_NAMES)
 
-$(PPROF).c $(PPROF).h &: formats/pprof.proto
+$(PPROF).c $(PPROF).h &: formats/pprof/pprof.proto
 	@mkdir -p $(@D)
 	protoc-c --c_out=$(BUILD)/generated $<
 
@@ -80,15 +63,14 @@ $(SYSCALL_NAMES):
 	$(CC) -dM -E -include asm/unistd.h - </dev/null | \
 		sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' >$@
 
-$(call objects_of,formats): | $(PPROF).h
-$(call objects_of,daemon): | $(SYSCALL_NAMES)
-$(BUILD)/lib/formats.a: $(PPROF).o
+$(OBJECTS): | $(PPROF).h $(SYSCALL_NAMES)
+$(ARCHIVE): $(PPROF).o
 
 # The sampler runs inside other programs: it links libc alone and binds at load, since lazy
 # binding needs kilobytes of stack. Fortified headers would rename the functions that it wraps.
 
-SAMPLER_SOURCES := $(wildcard sampler/*.c sampler/*.S sampler/wrap/*.c sampler/wrap/*.S \
-	common/*_sigsafe.c unwind/*_sigsafe.c) common/error.c common/output.c common/paths.c common/tree.c
+SAMPLER_SOURCES := $(call files_in,sampler,*.[cS]) $(call files_in,common unwind,*_sigsafe.c) \
+	common/error.c $(addprefix common/protocol/,output.c paths.c process_tree.c)
 SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
 SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
@@ -118,15 +100,13 @@ unit-tests: $(UNIT_TESTS)
 # Those of the sampler include the file that they test, and do without the parts that they never call.
 # In calls/ it meets the collector.
 $(BUILD)/obj/tests/unit/sampler/%.o $(BUILD)/obj/tests/unit/calls/%.o: LANGUAGE += -ffunction-sections
-LIBS_test_sampler := -Wl,--gc-sections
-LIBS_test_calls := $(LIBS_test_sampler)
-USES_calls := $(USES_daemon)
+$(BUILD)/tests/unit/sampler/% $(BUILD)/tests/unit/calls/%: LIBRARIES += -Wl,--gc-sections
 
-test_helpers = $(filter-out %_test.o,$(call objects_of,tests/unit/$1))
+test_helpers = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_test.c,$(wildcard tests/unit/$1/*.c)))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o \
-		$$(call test_helpers,$$(*D)) $$(call archives_for,$$(*D))
+		$$(call test_helpers,$$(*D)) $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(call libs_for,$(*D)) $(LIBS_test_$(*D)) $(shell pkg-config --libs check)
+	$(LINK) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs check)
 
 # The same under the sanitizers, in builds of their own. shared_*_test.c are those with threads.
 
@@ -142,7 +122,7 @@ sanitized:
 threads:
 	$(MAKE) $(call WITH_CLANG,-O1) SANITIZE=thread $(BUILD)/$@/libsleepy.so $(THREADED_TESTS:%=$(BUILD)/$@/%)
 
--include $(FOLDERS:=/*.mk) packaging/*.mk sampler/*.mk tests/*/rules.mk
+include report/html/page.mk packaging/install.mk sampler/sampler.mk $(wildcard tests/*/rules.mk)
 
 test:
 	scripts/test

@@ -1,6 +1,6 @@
 /* analysis/annotate.h: where within a function its time is spent. */
 #pragma once
-#include "analysis/metric.h"
+#include "analysis/select/metric.h"
 
 struct cost {
 	int64_t total, self; /* As in a report's row. */

@@ -2,7 +2,7 @@
  * would have a node for nearly every frame of every stack. */
 #include "analysis/call_tree.h"
 
-#include "analysis/frames.h"
+#include "analysis/select/frames.h"
 #include "common/cleanup.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analysis/calls.h"
 
-#include "analysis/frames.h"
+#include "analysis/select/frames.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 

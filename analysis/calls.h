@@ -1,7 +1,7 @@
 /* analysis/calls.h: who calls a function, and what it calls, by line. */
 #pragma once
 #include "analysis/ranking.h"
-#include "formats/pattern.h"
+#include "formats/profile/pattern.h"
 
 struct calls {
 	bool is_matched;	  /* By any frame, with or without this metric. */

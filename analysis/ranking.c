@@ -1,11 +1,11 @@
 #include "analysis/ranking.h"
 
-#include "analysis/frames.h"
-#include "analysis/labels.h"
+#include "analysis/select/frames.h"
+#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
-#include "formats/address.h"
-#include "formats/names.h"
+#include "formats/profile/address.h"
+#include "formats/profile/names.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* analysis/ranking.h: what is on the stack, and for how much of a metric. */
 #pragma once
-#include "analysis/metric.h"
+#include "analysis/select/metric.h"
 
 enum grouping {
 	GROUP_BY_LINE, /* Where the line is unknown, by function and offset. */

@@ -1,7 +1,7 @@
 #include "analysis/sites.h"
 
-#include "analysis/frames.h"
-#include "analysis/ownership.h"
+#include "analysis/select/frames.h"
+#include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "analysis/source.h"
 
-#include "analysis/labels.h"
+#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
-#include "formats/fingerprint.h"
-#include "formats/names.h"
+#include "formats/profile/fingerprint.h"
+#include "formats/profile/names.h"
 
 #include <inttypes.h>
 

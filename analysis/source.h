@@ -1,7 +1,7 @@
 /* analysis/source.h: the source files that a profile names: where they are now, whether they have
  * changed, and the text that their lines had when it was recorded. */
 #pragma once
-#include "formats/profile.h"
+#include "formats/profile/profile.h"
 
 /* Where else to look. The owner frees the arrays' items; the strings are borrowed. */
 struct source_search {

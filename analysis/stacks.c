@@ -1,8 +1,8 @@
 #include "analysis/stacks.h"
 
-#include "analysis/frames.h"
-#include "analysis/labels.h"
-#include "analysis/ownership.h"
+#include "analysis/select/frames.h"
+#include "analysis/select/labels.h"
+#include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 

@@ -5,7 +5,7 @@
  * stand-in outlives whoever started it for as long as it takes to leave no thread disturbed. */
 #pragma once
 #include "common/error.h"
-#include "common/tree.h"
+#include "common/protocol/process_tree.h"
 
 #include <stddef.h>
 

@@ -1,12 +1,12 @@
 /* Which of the kernel's rules, if any, keeps us from a process. */
 #include "attach/attach.h"
+#include "attach/perf_engine.h"
 #include "attach/process_facts.h"
-#include "attach/stop.h"
-#include "attach/tap.h"
+#include "attach/ptrace_engine.h"
 #include "common/cleanup.h"
+#include "common/elf/elf_image.h"
 #include "common/memory.h"
-#include "daemon/procfs.h"
-#include "unwind/elf_image.h"
+#include "common/os/procfs.h"
 #include "unwind/registers.h"
 
 #include <errno.h>

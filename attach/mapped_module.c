@@ -2,9 +2,9 @@
 
 #include "attach/process_facts.h"
 #include "common/cleanup.h"
-#include "common/module_identity.h"
+#include "common/os/procfs.h"
+#include "common/protocol/module_identity.h"
 #include "common/text.h"
-#include "daemon/procfs.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* attach/mapped_module.h: the record for a module of another process, from its headers in memory,
  * which are those of the file that was loaded whatever has become of that since. */
 #pragma once
-#include "attach/layout.h"
+#include "attach/maps.h"
 
 struct mapped_module {
 	struct wire_module *record;

@@ -2,10 +2,10 @@
 
 #include "attach/attach.h"
 #include "common/cleanup.h"
-#include "common/proc_status.h"
-#include "common/signal_set.h"
+#include "common/os/proc_status.h"
+#include "common/os/procfs.h"
+#include "common/os/signal_set.h"
 #include "common/text.h"
-#include "daemon/procfs.h"
 
 #include <elf.h>
 #include <fcntl.h>

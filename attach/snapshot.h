@@ -1,6 +1,6 @@
 /* attach/snapshot.h: a running thread's registers and stack at one moment, from either engine. */
 #pragma once
-#include "daemon/unwinder.h"
+#include "daemon/collector/code/unwinder.h"
 
 struct snapshot {
 	struct registers registers;

@@ -1,8 +1,8 @@
 #include "cli/annotate.h"
 
-#include "cli/messages.h"
-#include "cli/reading.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
+#include "report/terminal/messages.h"
 
 #include <string.h>
 

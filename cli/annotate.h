@@ -1,7 +1,7 @@
 /* cli/annotate.h: the parts of `sleepy annotate`. */
 #pragma once
 #include "analysis/annotate.h"
-#include "cli/scene.h"
+#include "report/report.h"
 
 struct annotate_view {
 	const struct selection_options *options;

@@ -1,10 +1,10 @@
 #include "analysis/calls.h"
 
-#include "cli/quantity.h"
-#include "cli/reading.h"
-#include "cli/row_data.h"
-#include "cli/row_text.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
+#include "report/data/rows.h"
+#include "report/terminal/quantity.h"
+#include "report/text/rows.h"
 
 enum { TEXT_ROWS = 15 };
 

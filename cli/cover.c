@@ -1,13 +1,13 @@
 #include "cli/commands.h"
-#include "cli/cover_summary.h"
-#include "cli/messages.h"
-#include "cli/record_child.h"
-#include "cli/record_output.h"
+#include "cli/record/child.h"
+#include "cli/record/output.h"
 #include "common/cleanup.h"
 #include "common/suggest.h"
 #include "common/text.h"
+#include "cover/lcov/tracefile.h"
 #include "cover/session.h"
-#include "cover/tracefile.h"
+#include "report/terminal/messages.h"
+#include "report/text/cover_summary.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,11 +1,11 @@
 #include "cli/diff.h"
 
 #include "cli/diff_runs.h"
-#include "cli/html.h"
-#include "cli/messages.h"
-#include "cli/reading.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
-#include "common/moment.h"
+#include "common/parse_time.h"
+#include "report/html/html.h"
+#include "report/terminal/messages.h"
 
 #include <math.h>
 

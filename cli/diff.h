@@ -1,8 +1,8 @@
 /* cli/diff.h: the forms in which `sleepy diff` prints a comparison. */
 #pragma once
-#include "analysis/diff.h"
-#include "cli/quantity.h"
-#include "cli/scene.h"
+#include "analysis/diff/diff.h"
+#include "report/report.h"
+#include "report/terminal/quantity.h"
 
 struct diff_view {
 	const struct diff *diff;

@@ -1,7 +1,7 @@
 #include "cli/diff_runs.h"
 
-#include "cli/quantity.h"
 #include "common/cleanup.h"
+#include "report/terminal/quantity.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* cli/diff_runs.h: loads the two versions of a diff. Each file in a folder is a run, but the
  * windows of a store add up to one. */
 #pragma once
-#include "analysis/diff.h"
-#include "cli/selection.h"
+#include "analysis/diff/diff.h"
+#include "report/selection.h"
 
 enum { OLD, NEW, VERSIONS };
 

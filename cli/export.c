@@ -1,14 +1,14 @@
 #include "cli/export_parts.h"
-#include "cli/html.h"
-#include "cli/reading.h"
-#include "cli/resolve.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/text.h"
-#include "formats/callgrind.h"
-#include "formats/copy.h"
-#include "formats/folded.h"
-#include "formats/pprof.h"
+#include "formats/other/callgrind.h"
+#include "formats/other/folded.h"
+#include "formats/pprof/pprof.h"
+#include "formats/profile/copy.h"
+#include "report/html/html.h"
+#include "report/resolve/resolve.h"
 
 #include <errno.h>
 #include <string.h>

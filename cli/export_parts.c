@@ -1,6 +1,6 @@
 #include "cli/export_parts.h"
 
-#include "analysis/labels.h"
+#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 

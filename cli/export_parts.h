@@ -1,6 +1,6 @@
 /* cli/export_parts.h: a profile's samples by thread or by process, and a file name for each. */
 #pragma once
-#include "formats/speedscope.h"
+#include "formats/other/speedscope.h"
 
 enum split { SPLIT_THREAD, SPLIT_PROCESS };
 

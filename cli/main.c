@@ -1,8 +1,8 @@
 #include "cli/commands.h"
-#include "cli/messages.h"
 #include "common/numbers.h"
 #include "common/suggest.h"
 #include "common/version.h"
+#include "report/terminal/messages.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "analysis/stacks.h"
 
-#include "cli/quantity.h"
-#include "cli/reading.h"
-#include "cli/row_text.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
+#include "report/terminal/quantity.h"
+#include "report/text/rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* sleepy status: what the running collector is doing. */
 #include "cli/commands.h"
-#include "cli/messages.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "cli/status_query.h"
-#include "cli/status_text.h"
 #include "common/suggest.h"
+#include "report/terminal/messages.h"
+#include "report/text/status_text.h"
 
 #include <stdlib.h>
 

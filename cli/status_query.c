@@ -2,10 +2,10 @@
 
 #include "common/cleanup.h"
 #include "common/memory.h"
-#include "common/places.h"
-#include "common/status.h"
+#include "common/os/fd_passing.h"
+#include "common/protocol/sockets.h"
+#include "common/protocol/status.h"
 #include "common/text.h"
-#include "daemon/passing.h"
 
 #include <errno.h>
 #include <string.h>

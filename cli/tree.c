@@ -1,9 +1,9 @@
 #include "analysis/call_tree.h"
-#include "cli/quantity.h"
-#include "cli/reading.h"
-#include "cli/row_numbers.h"
-#include "cli/row_text.h"
+#include "cli/read_command.h"
 #include "common/cleanup.h"
+#include "report/terminal/quantity.h"
+#include "report/text/row_numbers.h"
+#include "report/text/rows.h"
 
 #include <math.h>
 #include <string.h>

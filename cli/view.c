@@ -1,9 +1,9 @@
 /* `sleepy view`: writes the HTML report and hands it to a browser. */
-#include "cli/html.h"
-#include "cli/reading.h"
+#include "cli/read_command.h"
 #include "cli/view_browser.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "report/html/html.h"
 
 #include <errno.h>
 

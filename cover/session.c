@@ -1,11 +1,11 @@
 #include "cover/session.h"
 
 #include "common/cleanup.h"
-#include "common/resource_limit.h"
+#include "common/os/resource_limit.h"
 #include "common/text.h"
-#include "cover/patience.h"
-#include "cover/tracefile.h"
-#include "cover/tracer.h"
+#include "cover/lcov/tracefile.h"
+#include "cover/tracer/spin_wait.h"
+#include "cover/tracer/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
  * A program that is full of breakpoints dies without its tracer, so that process is in no
  * terminal's session, and outlives the caller for as long as anything is traced. */
 #pragma once
-#include "cover/choice.h"
-#include "cover/findings.h"
+#include "cover/plan/findings.h"
+#include "cover/plan/scope.h"
 
 #include <sys/types.h>
 

@@ -2,11 +2,11 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
-#include "formats/folded.h"
-#include "formats/gperftools.h"
-#include "formats/lines.h"
-#include "formats/perf_script.h"
-#include "formats/pprof.h"
+#include "formats/input/lines.h"
+#include "formats/other/folded.h"
+#include "formats/other/gperftools.h"
+#include "formats/perf/script.h"
+#include "formats/pprof/pprof.h"
 
 #include <iconv.h>
 #include <string.h>

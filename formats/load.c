@@ -5,9 +5,9 @@
 #include "common/key_set.h"
 #include "common/text.h"
 #include "formats/decode.h"
-#include "formats/fingerprint.h"
-#include "formats/limits.h"
-#include "formats/merge.h"
+#include "formats/profile/fingerprint.h"
+#include "formats/profile/limits.h"
+#include "formats/profile/merge.h"
 #include "formats/window_name.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* formats/load.h: from the paths that a user names to one profile. */
 #pragma once
 #include "formats/folder.h"
-#include "formats/profile.h"
+#include "formats/profile/profile.h"
 
 /* Where a profile came from. Starts zeroed. */
 struct provenance {

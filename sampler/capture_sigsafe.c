@@ -2,11 +2,11 @@
 
 #include "common/numbers.h"
 #include "common/tick_path.h"
-#include "sampler/engine.h"
-#include "sampler/kernel.h"
-#include "sampler/modules.h"
-#include "sampler/settings.h"
-#include "sampler/socket_transport.h"
+#include "sampler/engine/engine.h"
+#include "sampler/modules/modules.h"
+#include "sampler/sys/kernel.h"
+#include "sampler/sys/settings.h"
+#include "sampler/transport/socket_transport.h"
 #include "unwind/walk.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* sampler/process.h: the sampler's life in one process, from start through fork to exit. */
 #pragma once
-#include "sampler/kernel.h"
+#include "sampler/sys/kernel.h"
 
 #include <sys/types.h>
 

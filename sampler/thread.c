@@ -1,12 +1,12 @@
 #include "sampler/thread.h"
 
 #include "common/numbers.h"
-#include "sampler/calls.h"
-#include "sampler/engine.h"
-#include "sampler/glibc.h"
-#include "sampler/kernel.h"
-#include "sampler/own_memory.h"
+#include "sampler/engine/engine.h"
+#include "sampler/instrument/calls.h"
 #include "sampler/process.h"
+#include "sampler/sys/glibc.h"
+#include "sampler/sys/kernel.h"
+#include "sampler/sys/own_memory.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 /* sampler/thread.h: one sampled thread. Only the thread itself, and its handler, use its state. */
 #pragma once
-#include "common/wire.h"
-#include "sampler/link.h"
-#include "sampler/rule_cache.h"
-#include "sampler/signal_mask.h"
-#include "sampler/steering.h"
+#include "common/protocol/wire.h"
+#include "sampler/labels_and_pause.h"
+#include "sampler/recent_rules.h"
+#include "sampler/signal/mask.h"
+#include "sampler/transport/connection.h"
 #include "unwind/trace.h"
 
 #include <signal.h>

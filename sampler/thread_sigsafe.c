@@ -1,7 +1,7 @@
 #include "common/tick_path.h"
 #include "sampler/thread.h"
 
-#include "sampler/kernel.h"
+#include "sampler/sys/kernel.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 #include "symbolize/jit_map.h"
-#include "symbolize/range_table.h"
+#include "symbolize/elf/range_table.h"
 
 #include <ctype.h>
 #include <errno.h>

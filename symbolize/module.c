@@ -3,9 +3,9 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/key_set.h"
-#include "common/root.h"
-#include "symbolize/cache_file.h"
-#include "symbolize/frame_page.h"
+#include "common/os/root.h"
+#include "symbolize/cache/cache_file.h"
+#include "symbolize/cache/frame_page.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -24,7 +24,8 @@ struct source_frame {
  * segments alone, at their file offsets and with no section headers.
  * On success the caller owns *out. A stripped file is not a failure. */
 MUST_CHECK bool module_open(int fd, const char *path, struct module **out, struct error *err);
-/* The same for a `path` that counts from `root` (common/root.h), which must outlive the module. */
+/* The same for a `path` that counts from `root` (common/os/root.h), which must outlive the module.
+ */
 MUST_CHECK bool module_open_in(int root, int fd, const char *path, struct module **out,
 			       struct error *err);
 void module_close(struct module *module); /* Accepts NULL. */

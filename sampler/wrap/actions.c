@@ -1,7 +1,7 @@
 /* The program sets and sees its own signal handlers. */
 #include "sampler/process.h"
-#include "sampler/signal_action.h"
-#include "sampler/signal_mask.h"
+#include "sampler/signal/action.h"
+#include "sampler/signal/mask.h"
 #include "sampler/wrap/wrap.h"
 
 static bool is_watched(int signo)

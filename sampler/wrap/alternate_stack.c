@@ -1,5 +1,5 @@
 /* A thread has one alternate stack, and ours stays installed: the program's may be too small for a
- * tick, or freed without being removed. Its handlers are moved to it (sampler/signal_action.h). */
+ * tick, or freed without being removed. Its handlers are moved to it (sampler/signal/action.h). */
 #include "sampler/process.h"
 #include "sampler/thread.h"
 #include "sampler/wrap/wrap.h"

@@ -1,8 +1,8 @@
 /* Children are sampled, and inherit the SIGPROF that the program believes it has. fork() needs no
  * wrapper: it runs our handlers. */
 #include "sampler/process.h"
-#include "sampler/signal_action.h"
-#include "sampler/signal_mask.h"
+#include "sampler/signal/action.h"
+#include "sampler/signal/mask.h"
 #include "sampler/wrap/wrap.h"
 
 #include <errno.h>

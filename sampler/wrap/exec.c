@@ -1,8 +1,8 @@
 /* The end of an image, by exec or by _exit. No tick may reach the next one. All of this may run in
  * a vfork child, in its parent's memory. */
-#include "sampler/engine.h"
+#include "sampler/engine/engine.h"
 #include "sampler/process.h"
-#include "sampler/signal_action.h"
+#include "sampler/signal/action.h"
 #include "sampler/wrap/wrap.h"
 
 #include <errno.h>

@@ -4,15 +4,15 @@
 #include "sampler/gperftools.h"
 
 #include "common/numbers.h"
-#include "common/output.h"
-#include "sampler/destination.h"
-#include "sampler/environment.h"
-#include "sampler/message.h"
-#include "sampler/modules.h"
+#include "common/protocol/output.h"
+#include "sampler/labels_and_pause.h"
+#include "sampler/modules/modules.h"
 #include "sampler/process.h"
-#include "sampler/settings.h"
-#include "sampler/steering.h"
-#include "sampler/try_lock.h"
+#include "sampler/sys/environment.h"
+#include "sampler/sys/message.h"
+#include "sampler/sys/settings.h"
+#include "sampler/sys/try_lock.h"
+#include "sampler/transport/destination.h"
 #include "sampler/wrap/wrap.h"
 
 #include <string.h>

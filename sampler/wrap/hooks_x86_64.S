@@ -1,6 +1,6 @@
 /* The hooks of -finstrument-functions. Each goes on to the next library's with the stack as it was,
  * since a program's own may look at their return address. */
-#include "sampler/macros_x86_64.inc"
+#include "sampler/sys/macros_x86_64.inc"
 
 .macro around function
 	save rdi, rsi, rax

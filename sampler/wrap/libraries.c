@@ -1,8 +1,8 @@
 /* Libraries coming and going. dlopen is not wrapped, since it searches from its caller. */
-#include "sampler/calls.h"
-#include "sampler/modules.h"
+#include "sampler/instrument/calls.h"
+#include "sampler/modules/modules.h"
+#include "sampler/modules/rebind.h"
 #include "sampler/process.h"
-#include "sampler/rebind.h"
 #include "sampler/wrap/wrap.h"
 
 void __gmon_start__(void);

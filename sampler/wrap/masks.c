@@ -1,8 +1,8 @@
 /* The program sets and sees its own signal masks, and never meets a tick among its signals. */
 #include "common/clock.h"
-#include "sampler/engine.h"
+#include "sampler/engine/engine.h"
 #include "sampler/process.h"
-#include "sampler/signal_action.h"
+#include "sampler/signal/action.h"
 #include "sampler/wrap/wrap.h"
 
 /* Returns 0 or an errno. Only the first word of each set is used. */

@@ -1,9 +1,9 @@
 /* mlockall() weighs every mapping against RLIMIT_MEMLOCK, ours included. Where that makes it fail,
  * the program's are locked one by one. */
 #include "common/numbers.h"
-#include "sampler/kernel.h"
-#include "sampler/own_memory.h"
 #include "sampler/process.h"
+#include "sampler/sys/kernel.h"
+#include "sampler/sys/own_memory.h"
 #include "sampler/wrap/wrap.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The program's own profiling: ITIMER_PROF, and gprof's, which libc sets up without sigaction(). */
-#include "sampler/itimer.h"
+#include "sampler/engine/itimer.h"
 #include "sampler/process.h"
-#include "sampler/signal_action.h"
+#include "sampler/signal/action.h"
 #include "sampler/wrap/wrap.h"
 
 static bool is_occupied(int which)

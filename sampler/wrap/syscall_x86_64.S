@@ -1,6 +1,6 @@
 /* syscall(). A few numbers go to wrap_system_call(). The others jump on to libc with the stack as
  * it was, which calls such as vfork depend on. */
-#include "sampler/macros_x86_64.inc"
+#include "sampler/sys/macros_x86_64.inc"
 
 #include <sys/syscall.h>
 

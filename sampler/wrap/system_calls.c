@@ -1,10 +1,10 @@
 /* What programs do through prctl() and syscall(): above all, installing seccomp filters. */
-#include "sampler/calls.h"
-#include "sampler/engine.h"
-#include "sampler/environment.h"
+#include "sampler/engine/engine.h"
+#include "sampler/instrument/calls.h"
 #include "sampler/process.h"
-#include "sampler/sandbox.h"
-#include "sampler/tracer.h"
+#include "sampler/sys/environment.h"
+#include "sampler/sys/seccomp.h"
+#include "sampler/transport/tracer.h"
 #include "sampler/wrap/wrap.h"
 
 #include <linux/seccomp.h>

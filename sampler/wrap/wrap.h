@@ -1,7 +1,7 @@
 /* sampler/wrap/wrap.h: what the wrappers of libc's functions share with the wrapper of syscall().
  */
 #pragma once
-#include "sampler/libc.h"
+#include "sampler/sys/libc.h"
 
 #include <errno.h>
 

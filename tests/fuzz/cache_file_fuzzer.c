@@ -1,12 +1,12 @@
 /* A file of the symbol cache. Its first byte says which of the checksums are first put right. */
-#include "symbolize/cache_file.c" // NOLINT(bugprone-suspicious-include)
+#include "symbolize/cache/cache_file.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/fuzz/fuzz.h"
 
 enum { SIGN_PAGES = 1, SIGN_RECORDS = 2 };
 
 static int stored;
 
-/* These two stand in for symbolize/cache_folder.c. */
+/* These two stand in for symbolize/cache/cache_folder.c. */
 bool cache_is_wanted(void)
 {
 	return true;

@@ -1,5 +1,5 @@
 /* The counters of the exact modes: pieces to write into an empty table, and then a client. */
-#include "common/call_table.h"
+#include "common/protocol/call_table.h"
 #include "tests/fuzz/client.h"
 
 // clang-format off

@@ -1,7 +1,7 @@
 #include "tests/fuzz/client.h"
 
-#include "daemon/export.h"
-#include "daemon/records.h"
+#include "daemon/collector/ingest/records.h"
+#include "daemon/collector/output/export.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* sleepyd.conf. */
-#include "common/wire.h"
-#include "service/config_file.h"
+#include "common/protocol/wire.h"
+#include "daemon/service/config/config_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

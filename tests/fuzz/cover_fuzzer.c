@@ -1,7 +1,7 @@
 /* An ELF file as `sleepy cover` sees it: hooks in its code, and the places for breakpoints. The
  * input is also a thread's status in /proc. */
-#include "cover/binary.h"
-#include "cover/task.h"
+#include "cover/plan/binary.h"
+#include "cover/tracer/tracee.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_status(struct bytes input)

@@ -1,8 +1,8 @@
 /* An ELF file as the loader sees it: segments, notes, the dynamic section and unwind tables. */
-#include "cli/elf_dynamic.h"
+#include "common/elf/elf_dynamic.h"
 #include "tests/fuzz/fuzz.h"
 #include "unwind/registers.h"
-#include "unwind/rulebook.h"
+#include "unwind/rule_cache.h"
 
 enum { BYTES_TRIED = 2 * RULE_PAGE_BYTES, STRIDE = 61, SEGMENTS_TRIED = 16 };
 

@@ -1,5 +1,5 @@
 /* The reader of folded stacks. */
-#include "formats/folded.h"
+#include "formats/other/folded.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(struct bytes input)

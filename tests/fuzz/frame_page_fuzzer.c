@@ -1,5 +1,5 @@
 /* A page of the symbol cache whose checksum is right. */
-#include "symbolize/frame_page.h"
+#include "symbolize/cache/frame_page.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

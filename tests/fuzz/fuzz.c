@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "formats/limits.h"
+#include "formats/profile/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>

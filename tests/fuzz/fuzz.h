@@ -2,7 +2,7 @@
 #pragma once
 #include "common/cleanup.h"
 #include "common/file.h"
-#include "formats/profile.h"
+#include "formats/profile/profile.h"
 
 void fuzz(struct bytes input);
 
@@ -25,6 +25,7 @@ extern int only_file;
 void check_error(const struct error *err);
 
 typedef bool decoder(struct bytes content, struct profile **out, struct error *err);
-/* What it makes of the input keeps the promises of formats/profile.h. NULL if it is refused. */
+/* What it makes of the input keeps the promises of formats/profile/profile.h. NULL if it is
+ * refused. */
 struct profile *decode_and_check(decoder *decode, struct bytes input);
 void check_profile(const struct profile *profile);

@@ -1,5 +1,5 @@
 /* The readers of gperftools' CPU and heap profiles, with their lines of /proc/PID/maps. */
-#include "formats/gperftools.h"
+#include "formats/other/gperftools.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(struct bytes input)

@@ -1,8 +1,8 @@
 /* What is ours to parse of a request: a line for its Host header, and one for each argument. */
 #include "common/clock.h"
-#include "service/web_address.h"
-#include "service/web_host.h"
-#include "service/web_index.h"
+#include "daemon/service/config/listen_address.h"
+#include "daemon/service/http/host.h"
+#include "daemon/service/http/index.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ struct request {
 	char *values[COUNT_OF(names)];
 };
 
-/* Stands in for service/web_server.c. */
+/* Stands in for daemon/service/http/server.c. */
 const char *request_argument(struct request *request, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(names); i++)

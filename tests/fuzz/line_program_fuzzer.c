@@ -1,5 +1,5 @@
 /* A DWARF line program. The input is also the sections that hold its strings. */
-#include "cover/line_program.h"
+#include "symbolize/dwarf/line_program.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(struct bytes input)

@@ -1,14 +1,14 @@
 /* A line that a user typed, as a pattern or another value, then the symbols that it is tried on. */
-#include "analysis/near_names.h"
-#include "cli/resolve_names.h"
-#include "common/moment.h"
-#include "common/seconds.h"
-#include "common/tree.h"
-#include "formats/pattern.h"
+#include "analysis/select/near_names.h"
+#include "common/parse_seconds.h"
+#include "common/parse_time.h"
+#include "common/protocol/process_tree.h"
+#include "daemon/service/store/store_names.h"
+#include "formats/profile/pattern.h"
 #include "formats/window_name.h"
-#include "service/store_names.h"
-#include "symbolize/demangle.h"
-#include "symbolize/source_path.h"
+#include "report/resolve/names.h"
+#include "symbolize/names/demangle.h"
+#include "symbolize/names/source_path.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

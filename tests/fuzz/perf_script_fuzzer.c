@@ -1,5 +1,5 @@
 /* The reader of what `perf script` prints. */
-#include "formats/perf_script.h"
+#include "formats/perf/script.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz(struct bytes input)

@@ -1,5 +1,5 @@
 /* The pprof reader, and the writer on whatever it accepts. */
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/analysis/properties.h"
 

@@ -1,8 +1,8 @@
 /* The files of /proc/PID: the input is every one of them, the process's memory too. */
-#include "attach/layout.h"
+#include "attach/maps.h"
 #include "attach/process_facts.h"
-#include "daemon/procfs.h"
-#include "service/card_reader.h"
+#include "common/os/procfs.h"
+#include "daemon/service/rendezvous_reader.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -25,7 +25,7 @@ static void read_thread(void)
 	task_close(&task);
 }
 
-/* These two stand in for attach/feed.c. */
+/* These two stand in for attach/record_writer.c. */
 void feed_module(struct feed *feed, const struct wire_module *module, int file)
 {
 	(void)feed, (void)file;

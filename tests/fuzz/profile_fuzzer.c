@@ -1,13 +1,13 @@
 /* Any file as a profile: telling its format, gzip, UTF-16, fingerprints, and then every analysis.
  */
 #include "analysis/call_tree.h"
-#include "analysis/coverage.h"
-#include "analysis/idle.h"
+#include "analysis/quality.h"
+#include "analysis/select/idle.h"
 #include "analysis/sites.h"
 #include "analysis/stacks.h"
 #include "formats/decode.h"
-#include "formats/fingerprint.h"
-#include "formats/merge.h"
+#include "formats/profile/fingerprint.h"
+#include "formats/profile/merge.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/analysis/properties.h"
 

@@ -1,5 +1,5 @@
 /* A ring whose writers do as they please: each byte of input starts one step of either side. */
-#include "common/ring.h"
+#include "common/protocol/ring.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

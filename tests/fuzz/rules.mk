@@ -2,11 +2,10 @@
 
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_HELPERS := $(addprefix $(BUILD)/obj/tests/,fuzz/fuzz.o fuzz/client.o unit/analysis/properties.o)
-USES_fuzz := service $(USES_cli)
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS)
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(FUZZ_HELPERS) $(call archives_for,fuzz)
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(FUZZ_HELPERS) $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer -Wl,--wrap=open -o $@ $^ $(call libs_for,fuzz)
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=open -o $@ $^ $(LIBRARIES)

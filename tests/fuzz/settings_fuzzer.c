@@ -1,10 +1,10 @@
 /* The variables that the sampler reads, a line each. */
-#include "sampler/settings.c" // NOLINT(bugprone-suspicious-include)
+#include "sampler/sys/settings.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/fuzz/fuzz.h"
 
 static ARRAY(char *) variables;
 
-/* These two stand in for sampler/environment.c. */
+/* These two stand in for sampler/sys/environment.c. */
 const char *environment_get(const char *name)
 {
 	size_t length = strlen(name);

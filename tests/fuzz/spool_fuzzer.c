@@ -1,8 +1,8 @@
 /* A file that waits to be pushed: a line with its name, then its content, up to the requests. */
-#include "service/profile_file.h"
-#include "service/push_labels.h"
-#include "service/push_parts.h"
-#include "service/push_spool.c" // NOLINT(bugprone-suspicious-include)
+#include "daemon/service/profile_file.h"
+#include "daemon/service/push/labels.h"
+#include "daemon/service/push/parts.h"
+#include "daemon/service/push/spool.c" // NOLINT(bugprone-suspicious-include)
 #include "tests/fuzz/fuzz.h"
 
 static void check_progress(int file, struct spool_progress progress)

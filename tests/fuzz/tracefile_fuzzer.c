@@ -1,6 +1,6 @@
 /* An lcov tracefile. What is accepted can be written, and reads back the same. */
 #include "common/memory.h"
-#include "cover/tracefile.h"
+#include "cover/lcov/tracefile.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <ctype.h>

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
-PRODUCT = "common unwind sampler symbolize formats analysis daemon service attach cover cli"
+PRODUCT = "common unwind sampler symbolize formats analysis daemon attach cover report cli"
 
 
 def source(*globs):
@@ -19,17 +19,17 @@ def flags_in(text):
 
 
 def own_flags(command):
-    return flags_in(source(f"cli/{command}.c", f"cli/{command}_*.c"))
+    return flags_in(source(f"cli/{command}.c", f"cli/{command}_*.c", f"cli/{command}/*.c"))
 
 
 COMMANDS = re.findall(r'{ "(\w+)", command_', source("cli/main.c"))
-READING_FLAGS = flags_in(source("cli/reading.c"))
+READING_FLAGS = flags_in(source("cli/read_command.c"))
 READING_COMMANDS = [command for command in COMMANDS
                     if ".example =" in source(f"cli/{command}.c")]
 FLAGS = {
     **{f"sleepy {command}": own_flags(command)
        | (READING_FLAGS if command in READING_COMMANDS else set()) for command in COMMANDS},
-    "sleepyd": flags_in(source("service/*.c")),
+    "sleepyd": flags_in(source("daemon/main.c", "daemon/service/**/*.c")),
 }
 
 EVERYTHING = source(*(f"{folder}/**/*.[ch]" for folder in PRODUCT.split()))
@@ -39,8 +39,9 @@ USUAL_VARIABLES = set("HOME LANG LC_ALL LC_CTYPE LD_LIBRARY_PATH LD_PRELOAD PATH
 OTHER_VARIABLES = set(re.findall(
     r'(?:getenv|environment_get|variable|setting|take_number|folder_in)\("([A-Z_]+)"', EVERYTHING
 )) - USUAL_VARIABLES
-KEYS = re.findall(r'{ "([\w-]+)", [A-Z]+, offsetof', source("service/config.c")) + re.findall(
-    r'strcmp\(key, "(\w+)"', source("service/config_file.c"))
+CONFIG = source("daemon/service/config/config*.c")
+KEYS = re.findall(r'{ "([\w-]+)", [A-Z]+, offsetof', CONFIG) + re.findall(
+    r'strcmp\(key, "(\w+)"', CONFIG)
 
 
 def run(line, *more):

@@ -33,11 +33,11 @@ def addresses(library):
 
 def signal_context_objects():
     sources = [
-        *ROOT.glob("sampler/*.S"),
+        *(path for path in ROOT.glob("sampler/**/*.S") if path.parent.name != "wrap"),
         *(
             path
             for folder in ("sampler", "common", "unwind")
-            for path in ROOT.glob(f"{folder}/*_sigsafe.c")
+            for path in ROOT.glob(f"{folder}/**/*_sigsafe.c")
         ),
     ]
     return [BUILD / "preload" / path.relative_to(ROOT).with_suffix(".o") for path in sources]

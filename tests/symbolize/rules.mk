@@ -1,8 +1,8 @@
 test-tools: $(BUILD)/tests/symbolize/lookup
 
-$(BUILD)/tests/symbolize/lookup: $(BUILD)/obj/tests/symbolize/lookup.o $(call archives_for,symbolize)
+$(BUILD)/tests/symbolize/lookup: $(BUILD)/obj/tests/symbolize/lookup.o $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(call libs_for,symbolize)
+	$(LINK) -o $@ $^ $(LIBRARIES)
 
 # The file that module_test damages. Fixed flags and paths keep seeded damage the same everywhere.
 $(BUILD)/tests/unit/symbolize/module_test: | $(BUILD)/tests/unit/symbolize/module_test.sample

@@ -21,7 +21,7 @@ export default [
     },
   },
   // tsc knows the browser's names better.
-  { files: ['cli/page/*.js'], rules: { 'no-undef': 'off' } },
+  { files: ['report/html/page/*.js'], rules: { 'no-undef': 'off' } },
   {
     files: ['**/*.mjs'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly', URL: 'readonly' } },

@@ -1,6 +1,6 @@
-#include "analysis/diff_noise.h"
+#include "analysis/diff/noise.h"
 #include "common/cleanup.h"
-#include "formats/fingerprint.h"
+#include "formats/profile/fingerprint.h"
 #include "tests/unit/suite.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "tests/unit/analysis/properties.h"
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "analysis/ranking.h"
 #include "common/cleanup.h"
-#include "formats/merge.h"
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
+#include "formats/profile/merge.h"
 
 #include <inttypes.h>
 #include <math.h>

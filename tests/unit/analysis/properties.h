@@ -1,7 +1,7 @@
 /* What holds for every profile. Each returns whether it does, and says on stderr why not.
  * The seeded tests and the fuzzers share them. */
 #pragma once
-#include "formats/profile.h"
+#include "formats/profile/profile.h"
 
 bool reading_undoes_writing(const struct profile *profile);
 /* Of profiles with the same types. */

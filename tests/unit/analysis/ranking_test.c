@@ -1,8 +1,8 @@
-#include "analysis/coverage.h"
+#include "analysis/quality.h"
 #include "analysis/ranking.h"
 #include "common/cleanup.h"
-#include "common/markers.h"
-#include "formats/address.h"
+#include "common/protocol/markers.h"
+#include "formats/profile/address.h"
 #include "tests/unit/suite.h"
 
 #include <math.h>

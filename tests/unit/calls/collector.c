@@ -2,8 +2,8 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "daemon/call_counts.h"
-#include "daemon/export.h"
+#include "daemon/collector/instrument/call_counts.h"
+#include "daemon/collector/output/export.h"
 
 #include <check.h>
 

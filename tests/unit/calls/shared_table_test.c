@@ -1,11 +1,11 @@
 /* The table of the exact modes: threads add probes, paths and counts while the collector reads. */
 // NOLINTBEGIN(bugprone-suspicious-include): they are in no archive.
-#include "sampler/call_paths_sigsafe.c"
-#include "sampler/call_stack_sigsafe.c"
-#include "sampler/call_stand_ins_sigsafe.c"
-#include "sampler/call_table_sigsafe.c"
+#include "sampler/instrument/call_paths_sigsafe.c"
+#include "sampler/instrument/call_stack_sigsafe.c"
+#include "sampler/instrument/call_table_sigsafe.c"
+#include "sampler/instrument/plt_stubs_sigsafe.c"
 #define counting_track counting_track_if_begun /* Two files have one of that name. */
-#include "sampler/call_track_sigsafe.c"
+#include "sampler/instrument/call_track_sigsafe.c"
 // NOLINTEND(bugprone-suspicious-include)
 #include "common/clock.h"
 #include "tests/unit/calls/collector.h"

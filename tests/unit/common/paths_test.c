@@ -1,6 +1,6 @@
-#include "common/output.h"
-#include "common/paths.h"
-#include "common/tree.h"
+#include "common/protocol/output.h"
+#include "common/protocol/paths.h"
+#include "common/protocol/process_tree.h"
 #include "tests/unit/suite.h"
 
 #include <time.h>

@@ -1,5 +1,5 @@
-#include "common/proc_status.h"
-#include "common/signal_set.h"
+#include "common/os/proc_status.h"
+#include "common/os/signal_set.h"
 #include "tests/unit/suite.h"
 
 #include <errno.h>

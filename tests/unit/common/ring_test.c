@@ -1,5 +1,5 @@
 #include "common/memory.h"
-#include "common/ring.h"
+#include "common/protocol/ring.h"
 #include "tests/unit/suite.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* A ring that overflows while threads write: every record is either read or counted as lost. */
 #include "common/memory.h"
-#include "common/ring.h"
+#include "common/protocol/ring.h"
 #include "tests/unit/suite.h"
 
 #include <pthread.h>

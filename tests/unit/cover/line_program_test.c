@@ -1,5 +1,5 @@
 #include "common/cleanup.h"
-#include "cover/line_program.h"
+#include "symbolize/dwarf/line_program.h"
 #include "tests/unit/suite.h"
 
 static const char table[] =

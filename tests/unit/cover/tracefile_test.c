@@ -1,6 +1,6 @@
 #include "common/cleanup.h"
 #include "common/numbers.h"
-#include "cover/tracefile.h"
+#include "cover/lcov/tracefile.h"
 #include "tests/unit/suite.h"
 
 static bool parse(const char *text, struct tally *tally, struct error *err)

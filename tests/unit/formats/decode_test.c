@@ -1,8 +1,8 @@
 #include "common/cleanup.h"
-#include "formats/callgrind.h"
 #include "formats/decode.h"
-#include "formats/folded.h"
-#include "formats/speedscope.h"
+#include "formats/other/callgrind.h"
+#include "formats/other/folded.h"
+#include "formats/other/speedscope.h"
 #include "tests/unit/suite.h"
 
 #include <jansson.h>

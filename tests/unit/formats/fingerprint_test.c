@@ -1,6 +1,6 @@
 #include "common/cleanup.h"
-#include "formats/fingerprint.h"
-#include "formats/limits.h"
+#include "formats/profile/fingerprint.h"
+#include "formats/profile/limits.h"
 #include "tests/unit/suite.h"
 
 #include <stdio.h>

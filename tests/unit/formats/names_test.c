@@ -1,6 +1,6 @@
 #include "common/cleanup.h"
-#include "formats/names.h"
-#include "formats/pattern.h"
+#include "formats/profile/names.h"
+#include "formats/profile/pattern.h"
 #include "tests/unit/suite.h"
 
 START_TEST(names_are_taken_apart)

@@ -1,6 +1,6 @@
 /* A pprof file that has grown by parts. */
 #include "common/cleanup.h"
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>

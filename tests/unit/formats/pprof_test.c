@@ -1,7 +1,7 @@
 #include "common/cleanup.h"
-#include "formats/gzip.h"
-#include "formats/pprof.h"
-#include "formats/pprof.pb-c.h"
+#include "formats/input/gzip.h"
+#include "formats/pprof/pprof.h"
+#include "formats/pprof/pprof.pb-c.h"
 #include "tests/unit/formats/example.h"
 #include "tests/unit/suite.h"
 

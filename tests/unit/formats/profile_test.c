@@ -1,5 +1,5 @@
 #include "common/cleanup.h"
-#include "formats/merge.h"
+#include "formats/profile/merge.h"
 #include "tests/unit/formats/example.h"
 #include "tests/unit/suite.h"
 

@@ -1,5 +1,5 @@
 /* The program's own ITIMER_PROF, while the sampler has the real one. */
-#include "sampler/itimer_sigsafe.c" // NOLINT(bugprone-suspicious-include): it is in no archive.
+#include "sampler/engine/itimer_sigsafe.c" // NOLINT(bugprone-suspicious-include): it is in no archive.
 #include "tests/unit/suite.h"
 
 long checked_system_call(long number, const long arguments[6])

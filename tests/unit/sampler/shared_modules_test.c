@@ -1,5 +1,5 @@
 /* The sampler's table of modules: handlers look addresses up while libraries come and go. */
-#include "sampler/modules_sigsafe.c" // NOLINT(bugprone-suspicious-include): it is in no archive.
+#include "sampler/modules/modules_sigsafe.c" // NOLINT(bugprone-suspicious-include): it is in no archive.
 #include "tests/unit/suite.h"
 
 #include <pthread.h>

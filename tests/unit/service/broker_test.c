@@ -1,9 +1,9 @@
 /* The broker, asked by a worker that has been taken over. */
-#include "common/card.h"
 #include "common/cleanup.h"
 #include "common/memory.h"
-#include "daemon/broker.h"
-#include "service/broker_process.h"
+#include "common/os/broker.h"
+#include "common/protocol/rendezvous.h"
+#include "daemon/service/workers/broker_process.h"
 #include "tests/unit/suite.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "daemon/memory_file.h"
-#include "formats/pprof.h"
-#include "service/push_parts.h"
-#include "service/push_spool.h"
+#include "common/os/memfd.h"
+#include "daemon/service/push/parts.h"
+#include "daemon/service/push/spool.h"
+#include "formats/pprof/pprof.h"
 #include "tests/unit/suite.h"
 
 #define MINUTE_NS (60 * SECOND_NS)

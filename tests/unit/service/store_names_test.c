@@ -1,4 +1,4 @@
-#include "service/store_names.h"
+#include "daemon/service/store/store_names.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>

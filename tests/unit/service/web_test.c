@@ -1,7 +1,7 @@
 #include "common/numbers.h"
-#include "service/secret.h"
-#include "service/web_address.h"
-#include "service/web_host.h"
+#include "daemon/service/config/listen_address.h"
+#include "daemon/service/config/secret.h"
+#include "daemon/service/http/host.h"
 #include "tests/unit/suite.h"
 
 START_TEST(only_loopback_addresses_count_as_such)

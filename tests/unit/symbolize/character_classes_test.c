@@ -1,4 +1,4 @@
-#include "symbolize/libiberty.h"
+#include "symbolize/names/libiberty.h"
 #include "tests/unit/suite.h"
 
 START_TEST(the_classes_are_those_of_the_c_locale)

@@ -1,5 +1,5 @@
 #include "common/numbers.h"
-#include "symbolize/demangle.h"
+#include "symbolize/names/demangle.h"
 #include "tests/unit/suite.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 /* Works on tests/symbolize/fixtures/names.cpp, which tests/symbolize/rules.mk builds. */
 #include "common/cleanup.h"
-#include "symbolize/elf_file.h"
+#include "symbolize/elf/elf_file.h"
 #include "symbolize/module.h"
 #include "tests/unit/suite.h"
 #include "tests/unit/symbolize/memory_file.h"

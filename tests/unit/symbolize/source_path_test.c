@@ -1,6 +1,6 @@
 #include "common/cleanup.h"
 #include "common/numbers.h"
-#include "symbolize/source_path.h"
+#include "symbolize/names/source_path.h"
 #include "tests/unit/suite.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* The rules that come through libunwind, against libdw's separate reading of the same tables. */
 #include "common/memory.h"
 #include "tests/unit/suite.h"
-#include "unwind/probe.h"
+#include "unwind/cfi.h"
 #include "unwind/registers.h"
-#include "unwind/rulebook.h"
+#include "unwind/rule_cache.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,0 +1,100 @@
+#include "analysis/select/filter.h"
+
+#include "analysis/select/labels.h"
+#include "common/cleanup.h"
+#include "formats/profile/copy.h"
+
+/* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
+static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
+				 const bool *drop_location)
+{
+	AUTO_FREE uint32_t *kept = xcalloc(from->samples.count, sizeof *kept);
+	size_t count = 0;
+	for (size_t i = 0; i < from->samples.count; i++)
+		if (keep_sample[i])
+			kept[count++] = i;
+	return profile_copy_samples(from, kept, count, drop_location);
+}
+
+struct profile *filter_samples(const struct profile *profile, const bool *keep)
+{
+	return copy_part(profile, keep, NULL);
+}
+
+static bool task_is_wanted(struct task task, const char *const *globs, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (task_matches(task, globs[i]))
+			return true;
+	return count == 0;
+}
+
+struct profile *filter_threads(const struct profile *profile, const struct filter *filter)
+{
+	if (!filter->threads.count && !filter->processes.count)
+		return NULL;
+	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		keep[i] = task_is_wanted(sample_thread(sample), filter->threads.items,
+					 filter->threads.count) &&
+			  task_is_wanted(sample_process(sample), filter->processes.items,
+					 filter->processes.count);
+	}
+	return filter_samples(profile, keep);
+}
+
+/* For each location, whether it matches; NULL without patterns. */
+static bool *mark(const struct profile *profile, const struct filter *filter,
+		  enum filter_action action)
+{
+	if (!filter->patterns[action].count)
+		return NULL;
+	bool *matches = xcalloc(profile->locations.count, sizeof *matches);
+	ARRAY_FOREACH(pattern, filter->patterns[action])
+		pattern_mark(pattern, profile, matches);
+	return matches;
+}
+
+static bool holds(const struct sample *sample, const bool *locations)
+{
+	for (uint32_t level = 0; level < sample->depth; level++)
+		if (locations[sample->stack[level]])
+			return true;
+	return false;
+}
+
+struct profile *filter_frames(const struct profile *profile, const struct filter *filter)
+{
+	AUTO_FREE bool *only = mark(profile, filter, FILTER_ONLY);
+	AUTO_FREE bool *except = mark(profile, filter, FILTER_EXCEPT);
+	AUTO_FREE bool *focus = mark(profile, filter, FILTER_FOCUS);
+	AUTO_FREE bool *ignore = mark(profile, filter, FILTER_IGNORE);
+	if (!only && !except && !focus && !ignore)
+		return NULL;
+
+	AUTO_FREE bool *drop = xcalloc(profile->locations.count, sizeof *drop);
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		drop[i] = (only && !only[i]) || (except && except[i]);
+		if (only)
+			only[i] = !drop[i];
+	}
+	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		keep[i] = (!only || holds(sample, only)) && (!focus || holds(sample, focus)) &&
+			  !(ignore && holds(sample, ignore));
+	}
+	return copy_part(profile, keep, drop);
+}
+
+void filter_free(struct filter *filter)
+{
+	free(filter->threads.items);
+	free(filter->processes.items);
+	for (int action = 0; action < FILTER_ACTIONS; action++) {
+		ARRAY_FOREACH(pattern, filter->patterns[action])
+			pattern_free(pattern);
+		free(filter->patterns[action].items);
+	}
+}

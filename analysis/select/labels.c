@@ -1,0 +1,61 @@
+#include "analysis/select/labels.h"
+
+#include "common/module_glob.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct label *find_label(const struct sample *sample, const char *key)
+{
+	for (uint32_t i = 0; i < sample->label_count; i++)
+		if (*sample->labels[i].key == *key && strcmp(sample->labels[i].key, key) == 0)
+			return &sample->labels[i];
+	return NULL;
+}
+
+const char *sample_label(const struct sample *sample, const char *key)
+{
+	const struct label *label = find_label(sample, key);
+	return label && label->text ? label->text : "";
+}
+
+char *sample_label_as_text(const struct sample *sample, const char *key)
+{
+	const struct label *label = find_label(sample, key);
+	if (label && !label->text)
+		return xasprintf("%" PRId64, label->number);
+	return xstrdup(label ? label->text : "");
+}
+
+bool sample_waits_for_cpu(const struct sample *sample)
+{
+	return strcmp(sample_label(sample, "state"), "runnable") == 0;
+}
+
+/* Some profilers write numbers as text. */
+static int64_t number_label(const struct sample *sample, const char *key)
+{
+	const struct label *label = find_label(sample, key);
+	return !label ? 0 : label->text ? strtoll(label->text, NULL, 10) : label->number;
+}
+
+struct task sample_thread(const struct sample *sample)
+{
+	return (struct task){ sample_label(sample, "thread"), number_label(sample, "tid") };
+}
+
+struct task sample_process(const struct sample *sample)
+{
+	return (struct task){ sample_label(sample, "process"), number_label(sample, "pid") };
+}
+
+bool task_matches(struct task task, const char *glob)
+{
+	if (glob_matches(glob, task.name))
+		return true;
+	char number[sizeof "-9223372036854775808"];
+	snprintf(number, sizeof number, "%" PRId64, task.id);
+	return task.id && strcmp(glob, number) == 0;
+}

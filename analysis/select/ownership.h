@@ -1,0 +1,13 @@
+/* analysis/select/ownership.h: whose code a frame is, judged by where its module and source lie. */
+#pragma once
+#include "formats/profile/profile.h"
+
+/* Each is more likely than the one before to be what a user can change. */
+enum owner {
+	OWNER_RUNTIME, /* The kernel, and a language's own libraries and headers. */
+	OWNER_LIBRARY, /* Other installed code. */
+	OWNER_USER,
+};
+
+/* The owner of each location, for the caller to free. */
+uint8_t *frame_owners(const struct profile *profile);

@@ -1,0 +1,12 @@
+/* attach/pid_scan.h: the processes that have begun since the last call. Ids are handed out in
+ * order, so this costs the same however many processes and threads there are. */
+#pragma once
+
+struct births {
+	int fd, max_id;
+	int last_id, ripe_id; /* Up to which the last call went, and the one before it. */
+};
+
+void births_open(struct births *births);
+/* In order of birth. A process may be named in two calls. */
+void births_list(struct births *births, void (*visit)(int pid));

@@ -1,0 +1,22 @@
+/* cover/plan/plan.h: the instructions of a module that show a line to have run, or a function to
+ * have been called. */
+#pragma once
+#include "cover/lcov/counts.h"
+#include "cover/plan/scope.h"
+
+struct elf_file;
+
+struct probe {
+	uint64_t elf_addr;
+	uint64_t *hits; /* Of a line or a function in the tally. */
+};
+
+struct plan {
+	ARRAY(struct probe) probes; /* By address; several may have the same. */
+	bool has_lines;		    /* Whether or not any were chosen. */
+};
+
+/* Adds the chosen lines and functions to `tally`. The caller frees the probes. `problem` gets a
+ * line on debug information that is damaged or mismatched, or else is left empty. */
+struct plan plan_module(struct elf_file *module, const struct choice *choice, struct tally *tally,
+			struct error *problem);

@@ -1,0 +1,12 @@
+/* cover/tracer/spin_wait.h: waits a little for the next stop, without sleeping. Breakpoints come in
+ * bursts, and waking the tracer costs more than serving one. */
+#pragma once
+#include <sys/types.h>
+
+/* Starts zeroed. */
+struct patience {
+	unsigned pause_length, pause_left; /* In calls that do not wait at all. */
+};
+
+/* As waitpid() with WNOHANG, for any traced thread. */
+pid_t patience_wait(struct patience *patience, int *status);

@@ -1,6 +1,0 @@
-/* daemon/absence.h: why a descendant's own sampler will not report to the tree's collector. */
-#pragma once
-
-/* A cause that has been checked, to follow "since"; NULL if it does report, is about to, has left
- * the tree on purpose, or has gone. */
-const char *absence_explain(int pid);

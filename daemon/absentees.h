@@ -1,9 +1,0 @@
-/* daemon/absentees.h: descendants that never report to a private collector. Each is named, and its
- * time, as far as /proc tells it, stands under a marker. */
-#pragma once
-#include "daemon/recording.h"
-
-/* Call it often. It seeks the children and new images that clients have announced. */
-void absentees_attend(struct recording *recording, int64_t now_ns);
-void absentees_flush(struct recording *recording);
-void absentees_forget(int pid); /* It has reported after all. */

@@ -1,0 +1,128 @@
+#include "daemon/collector/aggregate/call_chain.h"
+
+#include "common/cleanup.h"
+#include "symbolize/names/demangle.h"
+
+/* An import's place has its own address, which tells it from its aliases, in these bits. */
+enum { ALIAS_SHIFT = 56, MAX_ALIAS = 255 };
+
+static struct place *no_site(void)
+{
+	static struct place *marker;
+	return marker ?: (marker = marker_place("no site"));
+}
+
+static struct place *inlined(void)
+{
+	static struct place *marker;
+	return marker ?: (marker = marker_place("inlined"));
+}
+
+struct stack *call_chain_pack(const struct call_link *links, size_t count)
+{
+	AUTO_FREE struct place **places = xreallocarray(NULL, 3 * count + 1, sizeof *places);
+	size_t depth = 0;
+	for (const struct call_link *link = links; link < links + count; link++) {
+		places[depth++] = link->function;
+		if (link->is_inlined)
+			places[depth++] = inlined();
+		places[depth++] = link->site ?: no_site();
+	}
+	return stack_of(places, depth);
+}
+
+bool call_chain_next(const struct stack *stack, size_t *index, struct call_link *link)
+{
+	if (*index + 1 >= stack->depth)
+		return false;
+	link->function = stack->places[(*index)++];
+	link->is_inlined = stack->places[*index] == inlined();
+	*index += link->is_inlined;
+	link->site = stack->places[(*index)++];
+	link->site = link->site == no_site() ? NULL : link->site;
+	return true;
+}
+
+bool place_is_import(const struct place *place)
+{
+	return place->address >> ALIAS_SHIFT && place->names.count;
+}
+
+uint64_t place_address(const struct place *place)
+{
+	return place_is_import(place) ? place->address & ((UINT64_C(1) << ALIAS_SHIFT) - 1)
+				      : place->address;
+}
+
+struct place *import_place(struct binary *binary, uint64_t address, const char *symbol)
+{
+	struct function_name name = demangle(symbol);
+	struct place *place = NULL;
+	for (uint64_t alias = 1; alias <= MAX_ALIAS; alias++) {
+		place = binary_place(binary, address | alias << ALIAS_SHIFT);
+		if (place->names.count == 0) {
+			ARRAY_PUSH(place->names,
+				   (struct source_name){ name.function, name.signature,
+							 name.linkage_name, NULL, 0, 0 });
+			return place;
+		}
+		if (strcmp(place->names.items[0].function ?: "", name.function ?: "") == 0)
+			break;
+	}
+	function_name_free(&name);
+	return place;
+}
+
+static struct source_name own_name(const struct place *function)
+{
+	return function->names.count ? function->names.items[function->names.count - 1]
+				     : (struct source_name){ 0 };
+}
+
+void call_frames_add_leaf(call_frames *frames, struct place *function)
+{
+	struct source_name name = own_name(function);
+	name.line = name.start_line ?: name.line;
+	ARRAY_PUSH(*frames, (struct call_frame){ function, name });
+}
+
+/* Among the functions that the site lies in; their number if it is none of them. */
+static size_t find_caller(const struct call_link *call, const struct place *caller)
+{
+	const char *wanted = caller && !place_is_import(caller) ? own_name(caller).function : NULL;
+	for (size_t i = call->is_inlined; wanted && i < call->site->names.count; i++)
+		if (strcmp(call->site->names.items[i].function ?: "", wanted) == 0)
+			return i;
+	return call->site->names.count;
+}
+
+bool call_link_was_abandoned(const struct call_link *link, const struct call_link *inner)
+{
+	if (!link->is_inlined || !link->site || !inner->site || link->site->names.count < 2)
+		return false;
+	const char *host = own_name(link->site).function,
+		   *inners_host = own_name(inner->site).function,
+		   *function = own_name(link->function).function;
+	/* The debug information must know of the inlined call, and call it by the same name. */
+	return host && inners_host && function && strcmp(host, inners_host) == 0 &&
+	       strcmp(link->site->names.items[0].function ?: "", function) == 0 &&
+	       find_caller(inner, link->function) == inner->site->names.count;
+}
+
+void call_frames_add_caller(call_frames *frames, const struct call_link *call, struct place *caller)
+{
+	struct place *site = call->site;
+	struct source_name name = caller ? own_name(caller) : (struct source_name){ 0 };
+	size_t count = site ? site->names.count : 0, found = site ? find_caller(call, caller) : 0;
+	if (site && place_is_import(call->function)) {
+		for (size_t i = 0; i < found; i++)
+			ARRAY_PUSH(*frames, (struct call_frame){ site, site->names.items[i] });
+		if (count == 0)
+			ARRAY_PUSH(*frames, (struct call_frame){ .place = site });
+	}
+	name.line = 0;
+	if (found < count)
+		ARRAY_PUSH(*frames, (struct call_frame){ site, site->names.items[found] });
+	else if (caller)
+		ARRAY_PUSH(*frames, (struct call_frame){ caller, name });
+}

@@ -1,0 +1,63 @@
+#include "daemon/collector/aggregate/row.h"
+
+#include "daemon/collector/code/call_filter.h"
+#include "daemon/collector/target/labels_and_pause.h"
+
+struct origin *origin_create(int pid, const char *program, const char *labels)
+{
+	struct origin origin = {
+		.references = 1, .pid = pid, .program = xstrdup(program), .labels = xstrdup(labels)
+	};
+	return xmemdup(&origin, sizeof origin);
+}
+
+void origin_hold(struct origin *origin)
+{
+	origin->references++;
+}
+
+void origin_release(struct origin *origin)
+{
+	if (!origin || --origin->references > 0)
+		return;
+	free(origin->program);
+	free(origin->labels);
+	steering_free(origin->steering);
+	function_filter_free(origin->filter);
+	free(origin);
+}
+
+void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64_t time_ns)
+{
+	if (!count && !time_ns)
+		return;
+	struct row *row;
+	HASH_FIND(hh, *rows, key, sizeof *key, row);
+	if (!row) {
+		row = xcalloc(1, sizeof *row);
+		row->key = *key;
+		stack_hold(key->stack);
+		origin_hold(key->origin);
+		HASH_ADD(hh, *rows, key, sizeof *key, row);
+	}
+	row->count = add_saturating(row->count, count);
+	row->time_ns = add_saturating(row->time_ns, time_ns);
+}
+
+static void free_row(struct row *row)
+{
+	stack_release(row->key.stack);
+	origin_release(row->key.origin);
+	free(row);
+}
+
+void rows_remove(struct row **rows, struct row *row)
+{
+	HASH_DEL(*rows, row);
+	free_row(row);
+}
+
+void rows_free(struct row **rows)
+{
+	HASH_FREE_ALL(*rows, free_row);
+}

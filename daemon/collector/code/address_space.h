@@ -1,0 +1,29 @@
+/* daemon/collector/code/address_space.h: which code is where in one process, as of the last record
+ * read. */
+#pragma once
+#include "daemon/collector/code/stack.h"
+#include "unwind/trace.h"
+
+struct loaded_module {
+	uint64_t start, end, bias, identity;
+	bool is_sampler;
+	struct binary *binary;
+};
+
+struct address_space {
+	ARRAY(struct loaded_module) modules; /* In order of address. */
+	struct binary *generated; /* NULL until a stack holds code outside every module. */
+};
+
+void address_space_free(struct address_space *space);
+
+/* Takes over the reference to `binary`. Replaces what the module overlaps. */
+void address_space_add(struct address_space *space, const struct wire_module *module,
+		       struct binary *binary);
+void address_space_remove(struct address_space *space, uint64_t start);
+/* Borrowed until the next change; NULL outside every module. */
+const struct loaded_module *address_space_find(const struct address_space *space, uint64_t address);
+
+/* The trace as a stack, with markers and without the sampler's own frames. Returns a reference. */
+struct stack *address_space_resolve(struct address_space *space, const struct trace *trace,
+				    bool rooted);

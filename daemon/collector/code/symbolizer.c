@@ -1,0 +1,220 @@
+#include "daemon/collector/code/symbolizer.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/os/event_loop.h"
+#include "common/os/fd_passing.h"
+#include "common/os/root.h"
+#include "daemon/collector/code/symbolizer_process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/* Each request wakes two processes. A brief run needs its names soon; a long one can let more
+ * gather, for a share of its length so far. */
+enum { GATHERING_DIVISOR = 8 };
+#define SHORTEST_GATHERING_NS (25 * MILLISECOND_NS)
+#define LONGEST_GATHERING_NS (500 * MILLISECOND_NS)
+#define MAX_BATCH_NS (300 * SECOND_NS) /* A download from debuginfod may take long. */
+
+static struct watch channel = { .fd = -1 };
+static pid_t worker;
+static void (*listener)(void);
+static ARRAY(uint64_t) forgotten;
+
+/* The binary in hand, and its places that were unnamed when its turn came. */
+static struct binary *binary;
+static ARRAY(struct place *) places;
+static size_t places_done, places_asked;
+static int64_t first_fed_ns, gathered_ns, asked_ns;
+static size_t binaries_due; /* Of those that wait, so many are dealt with before the next pause. */
+static ARRAY(char) reply;
+
+void namer_set_listener(void (*on_progress)(void))
+{
+	listener = on_progress;
+}
+
+void namer_stop(void)
+{
+	if (worker <= 0)
+		return;
+	loop_remove(&channel);
+	kill(worker, SIGKILL);
+	waitpid(worker, NULL, 0);
+	worker = 0;
+	reply.count = forgotten.count = 0;
+}
+
+void namer_forget(const struct binary *gone)
+{
+	if (worker > 0 && gone->kind == BINARY_ELF)
+		ARRAY_PUSH(forgotten, gone->serial);
+}
+
+static void mark_named(size_t count)
+{
+	for (; count > 0; count--)
+		places.items[places_done++]->named = true;
+	places_asked = 0;
+}
+
+static void give_up_on_binary(const char *problem)
+{
+	binary_set_problem(binary, problem);
+	binary->is_unreadable = true;
+	mark_named(places.count - places_done);
+}
+
+struct fields {
+	const char *at, *end;
+};
+
+static const char *next_field(struct fields *fields)
+{
+	const char *field = fields->at, *nul = memchr(field, '\0', fields->end - field);
+	fields->at = nul ? nul + 1 : fields->end;
+	return nul ? field : "";
+}
+
+static char *next_text(struct fields *fields)
+{
+	const char *field = next_field(fields);
+	return *field ? xstrdup(field) : NULL;
+}
+
+static void take_names(struct place *place, struct fields *fields)
+{
+	for (int frames = atoi(next_field(fields)); frames > 0 && fields->at < fields->end;
+	     frames--) {
+		struct source_name name;
+		name.function = next_text(fields);
+		name.signature = next_text(fields);
+		name.linkage_name = next_text(fields);
+		name.file = next_text(fields);
+		name.line = strtoul(next_field(fields), NULL, 10);
+		name.start_line = strtoul(next_field(fields), NULL, 10);
+		ARRAY_PUSH(place->names, name);
+	}
+}
+
+static void take_reply(struct fields fields)
+{
+	if (binary_is_intact(binary)) { /* Else they may have come from what overwrote it. */
+		for (size_t i = 0; i < places_asked; i++)
+			take_names(places.items[places_done + i], &fields);
+		const char *problem = next_field(&fields);
+		if (*problem)
+			binary_set_problem(binary, problem);
+	}
+	mark_named(places_asked);
+	reply.count = 0;
+}
+
+static void go_on(void);
+
+static void read_reply(void *unused)
+{
+	(void)unused;
+	enum { CHUNK = 64 * 1024 };
+	reply.items = array_make_room(reply.items, &reply.capacity, reply.count + CHUNK, 1);
+	ssize_t size = recv(channel.fd, reply.items + reply.count, CHUNK, MSG_DONTWAIT);
+	if (size < 0 && errno == EAGAIN)
+		return;
+	reply.count += MAX(size, 0);
+	uint32_t length = UINT32_MAX;
+	if (reply.count >= sizeof length)
+		memcpy(&length, reply.items, sizeof length);
+	if (size <= 0) {
+		namer_stop();
+		if (places_asked)
+			give_up_on_binary("the symboliser died while reading it, so it may be "
+					  "damaged, and its frames have no names");
+	} else if (reply.count >= sizeof length + length) {
+		take_reply(
+			(struct fields){ reply.items + sizeof length, reply.items + reply.count });
+	} else {
+		return;
+	}
+	go_on();
+}
+
+static bool start_worker(void)
+{
+	int fd;
+	worker = loop_fork(&fd);
+	if (worker == 0)
+		namer_work(fd);
+	if (worker > 0)
+		loop_add(&channel, fd, read_reply, NULL);
+	return worker > 0;
+}
+
+static void ask(void)
+{
+	static struct namer_request request;
+	enum { FORGOTTEN_PER_BATCH = 4 }; /* All must fit in the socket's buffer. */
+	request.count = 0;
+	for (int i = 0; i < FORGOTTEN_PER_BATCH && forgotten.count; i++) {
+		request.serial = forgotten.items[--forgotten.count];
+		send_with_fd(channel.fd, &request, sizeof request, -1);
+	}
+	request.serial = binary->serial;
+	request.count = NAMER_ROOT;
+	if (binary->root != OWN_ROOT)
+		send_with_fd(channel.fd, &request, sizeof request, binary->root);
+	request.count = places_asked = MIN(places.count - places_done, NAMER_BATCH);
+	for (size_t i = 0; i < places_asked; i++)
+		request.addresses[i] = places.items[places_done + i]->address;
+	snprintf(request.path, sizeof request.path, "%s", binary->path);
+	asked_ns = clock_ns(CLOCK_MONOTONIC);
+	if (!send_with_fd(channel.fd, &request, sizeof request, binary->fd))
+		kill(worker, SIGKILL);
+}
+
+static bool take_next_binary(void)
+{
+	binary_release(binary);
+	places.count = places_done = 0;
+	binary = binaries_due ? binaries_take_unnamed() : NULL;
+	if (!binary)
+		return false;
+	binaries_due--;
+	ARRAY_FOREACH(place, binary->unnamed)
+		ARRAY_PUSH(places, *place);
+	binary->unnamed.count = 0;
+	return true;
+}
+
+static void go_on(void)
+{
+	while (!places_asked && (places_done < places.count || take_next_binary())) {
+		if (binary->is_unreadable || !binary_is_intact(binary))
+			mark_named(places.count - places_done);
+		else if (worker > 0 || start_worker())
+			ask();
+		else
+			give_up_on_binary(
+				"the symboliser could not be started, so its frames have no names");
+	}
+	if (listener)
+		listener();
+}
+
+void namer_feed(bool urgent)
+{
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	first_fed_ns = first_fed_ns ? first_fed_ns : now_ns;
+	if (places_asked && now_ns - asked_ns > MAX_BATCH_NS)
+		kill(worker, SIGKILL);
+	int64_t gathering_ns =
+		MIN((now_ns - first_fed_ns) / GATHERING_DIVISOR, LONGEST_GATHERING_NS);
+	if (!urgent && now_ns - gathered_ns < MAX(gathering_ns, SHORTEST_GATHERING_NS))
+		return;
+	binaries_due = binaries_count_unnamed();
+	gathered_ns = binaries_due ? now_ns : gathered_ns;
+	go_on();
+}

@@ -1,0 +1,25 @@
+/* daemon/collector/code/symbolizer_process.h: the symboliser's process, and what it says to the
+ * collector. */
+#pragma once
+#include <limits.h>
+#include <stdint.h>
+
+enum { NAMER_BATCH = 512 };
+/* As a count: attached is the root (common/os/root.h) for the next request's path. It has no reply.
+ */
+enum { NAMER_ROOT = NAMER_BATCH + 1 };
+
+/* The file is attached. A request with no addresses means that the binary is gone, and has no
+ * reply. */
+struct namer_request {
+	uint64_t serial;
+	uint64_t count;
+	uint64_t addresses[NAMER_BATCH];
+	char path[PATH_MAX];
+};
+
+/* A reply is its size as a uint32_t, then fields that end in NUL, with numbers in decimal: for
+ * each address the count of frames and the members of each struct source_frame, then the problem.
+ */
+
+__attribute__((noreturn)) void namer_work(int channel);

@@ -1,0 +1,200 @@
+#include "daemon/collector/gperftools_spans.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/protocol/paths.h"
+#include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/output/output_file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <utlist.h>
+
+struct span {
+	struct client *client;
+	char *path; /* NULL while none is open. */
+	int stream; /* If the path names one of the client's descriptors; else -1. */
+	unsigned flags;
+	struct recording *before; /* NULL if it covers the whole recording. */
+	char *awaited;		  /* The path of the file that the client waits for, or NULL. */
+	struct span *prev, *next;
+};
+
+static bool are_allowed, replace_the_file;
+static char last_path[PATH_MAX] = "nothing, as profiling was never started";
+static struct span *spans;
+
+void spans_allow(void)
+{
+	are_allowed = true;
+}
+
+const char *spans_replacement(void)
+{
+	return replace_the_file ? last_path : NULL;
+}
+
+static struct span *find_span(const struct client *client)
+{
+	struct span *span;
+	DL_FOREACH(spans, span)
+		if (span->client == client)
+			break;
+	return span;
+}
+
+bool spans_are_open(void)
+{
+	return spans;
+}
+
+static void on_written(const char *path, const struct wire_notice *notice, const char *rescue_path)
+{
+	if (notice->kind != WIRE_NOTICE_FAILED)
+		snprintf(last_path, sizeof last_path, "%s", rescue_path ?: path);
+	struct span *span;
+	DL_FOREACH(spans, span) {
+		if (span->awaited && strcmp(span->awaited, path) == 0) {
+			channel_notify(&span->client->channel, notice->kind, notice->text);
+			free(TAKE(span->awaited));
+			return;
+		}
+	}
+}
+
+static bool belongs(const struct span *span, const struct row_key *key)
+{
+	return (!span->before || key->origin == span->client->origin) &&
+	       (!(span->flags & WIRE_SPAN_CPU_ONLY) || state_uses_cpu(key->state));
+}
+
+static struct row gain_of(const struct span *span, const struct row *row)
+{
+	const struct row *before = NULL;
+	if (span->before)
+		HASH_FIND(hh, span->before->rows, &row->key, sizeof row->key, before);
+	return (struct row){ .key = row->key,
+			     .count = row->count - (before ? before->count : 0),
+			     .time_ns = row->time_ns - (before ? before->time_ns : 0) };
+}
+
+/* Time just after a thread's last sample goes to that sample's stack. Where the sample came before
+ * the span, so did the time. Likewise, the cost of a sleep is left out where the sleep is. */
+static void add_gains(const struct span *span, const struct row *all, struct row **gains)
+{
+	struct row *seen = NULL;
+	for (const struct row *row = all; row; row = row->hh.next)
+		rows_add(&seen,
+			 &(struct row_key){ .stack = row->key.stack, .origin = row->key.origin },
+			 belongs(span, &row->key) ? gain_of(span, row).count : 0, 0);
+	for (const struct row *row = all; row; row = row->hh.next) {
+		struct row gain = gain_of(span, row), *found;
+		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
+		// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
+		HASH_FIND(hh, seen, &key, sizeof key, found);
+		bool is_marker = key.stack->places[0]->binary->kind == BINARY_MARKER;
+		if (belongs(span, &row->key) && (found || is_marker || key.origin->counts_calls))
+			rows_add(gains, &row->key, gain.count, gain.time_ns);
+	}
+	rows_free(&seen);
+}
+
+static void write_span(const struct span *span)
+{
+	struct recording *snapshot = recording_snapshot(span->client->recording, false);
+	struct row *all = TAKE(snapshot->rows);
+	add_gains(span, all, &snapshot->rows);
+	rows_free(&all);
+	snapshot->has_wall &= (span->flags & WIRE_SPAN_WALL) != 0;
+	if (span->before) {
+		snapshot->start_unix_ns += span->before->end_ns - snapshot->start_ns;
+		snapshot->start_ns = span->before->end_ns;
+	}
+	output_file_write((struct output_file){ span->path, span->stream }, snapshot, on_written);
+}
+
+static void close_span(struct span *span)
+{
+	free(TAKE(span->path));
+	close_fd(&span->stream);
+	recording_free(TAKE(span->before));
+}
+
+/* The client waits meanwhile, so its descriptor is still the one that it means. */
+static bool open_span(struct client *client, const char *path, unsigned flags)
+{
+	const char *entry = path_within_process(path);
+	AUTO_FREE char *its = xasprintf("/proc/%d/%s", client->procfs_pid, entry ?: "");
+	int stream =
+		entry ? open(its, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	if (entry && stream < 0)
+		return false;
+	struct span *span = find_span(client);
+	if (!span) {
+		span = xcalloc(1, sizeof *span);
+		span->client = client;
+		span->stream = -1;
+		DL_APPEND(spans, span);
+	}
+	close_span(span);
+	span->path = xstrdup(path);
+	span->stream = stream;
+	span->flags = flags;
+	if (!(flags & WIRE_SPAN_WHOLE_RUN))
+		span->before = recording_snapshot(client->recording, false);
+	return true;
+}
+
+void spans_take_request(struct client *client, const struct wire_span *record)
+{
+	static bool is_flushing; /* That reads further records. */
+	enum wire_span_action action = record->action;
+	unsigned flags = record->header.flags;
+	AUTO_FREE char *path = xstrdup(record->path);
+	if (!are_allowed || client->uid != geteuid() || is_flushing || path[0] != '/') {
+		channel_notify(
+			&client->channel, WIRE_NOTICE_FAILED,
+			"only a private collector of the program's own user writes files for it");
+		return;
+	}
+	replace_the_file |= flags & WIRE_SPAN_REPLACES_FILE;
+	if (action == WIRE_SPAN_NOTHING)
+		return;
+	is_flushing = true;
+	client_flush(client, clock_ns(CLOCK_MONOTONIC), SETTLE_FOR_FILE);
+	is_flushing = false;
+	struct span *span = find_span(client);
+	if (client->is_finished)
+		return;
+	if (action == WIRE_SPAN_START) {
+		bool is_open = open_span(client, path, flags);
+		channel_notify(&client->channel, is_open ? WIRE_NOTICE_WRITTEN : WIRE_NOTICE_FAILED,
+			       is_open ? "" : "the collector cannot open the program's descriptor");
+	} else if (!span || !span->path) {
+		channel_notify(&client->channel, WIRE_NOTICE_FAILED,
+			       "the link to the collector broke after profiling had started");
+	} else if (action == WIRE_SPAN_FLUSH &&
+		   output_file_is_written_once((struct output_file){ span->path, span->stream })) {
+		channel_notify(&client->channel, WIRE_NOTICE_WRITTEN, "");
+	} else {
+		free(span->awaited);
+		span->awaited = xstrdup(span->path);
+		write_span(span);
+		if (action == WIRE_SPAN_STOP)
+			close_span(span);
+	}
+}
+
+void spans_leave(struct client *client)
+{
+	struct span *span = find_span(client);
+	if (!span)
+		return;
+	DL_DELETE(spans, span);
+	if (span->path)
+		write_span(span);
+	close_span(span);
+	free(span->awaited);
+	free(span);
+}

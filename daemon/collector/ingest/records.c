@@ -1,0 +1,244 @@
+#include "daemon/collector/ingest/records.h"
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/os/faults.h"
+#include "common/protocol/markers.h"
+#include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/gperftools_spans.h"
+#include "daemon/collector/ingest/sample_stack.h"
+#include "daemon/collector/ingest/thread_reports.h"
+#include "daemon/collector/instrument/call_counts.h"
+#include "daemon/collector/target/labels_and_pause.h"
+
+enum {
+	MAX_RECORDS_PER_READ =
+		1 << 16, /* As many as the usual ring holds; then others get a turn. */
+	MAX_MODULES = 1 << 13,
+	/* More than this in one round, and the rounds had better not be long. */
+	FEW_SAMPLES = 16,
+	FEW_BYTES = 192 * 1024,
+};
+#define MAX_WEIGHT_NS (3600 * SECOND_NS)
+#define FILE_PATIENCE_NS (20 * MILLISECOND_NS)
+
+/* The record as that type, or NULL if it is too short for it. */
+#define AS(type, record) \
+	((record)->size >= sizeof(struct type) ? (const struct type *)(record) : NULL)
+
+const struct wire_module *record_as_module(const struct wire_header *record)
+{
+	const struct wire_module *module = AS(wire_module, record);
+	return module && module->start < module->end && module->build_id_size <= WIRE_MAX_BUILD_ID
+		       ? module
+		       : NULL;
+}
+
+/* Its file travels on the socket, and may be a moment behind the ring. */
+static bool awaits_file(struct client *client, const struct wire_module *module, int64_t now_ns)
+{
+	if (!(module->header.flags & WIRE_MODULE_FILE_SENT) || binary_is_at_hand(module))
+		return false;
+	if (!client->file_awaited_since_ns)
+		client->file_awaited_since_ns = now_ns;
+	return now_ns - client->file_awaited_since_ns < FILE_PATIENCE_NS;
+}
+
+static void take_module(struct client *client, const struct wire_module *module)
+{
+	client->file_awaited_since_ns = 0;
+	if (client->space.modules.count >= MAX_MODULES)
+		return;
+	AUTO_CLOSE int root = procfs_open_other_root(client->procfs_pid);
+	struct binary *binary = binary_for_module(
+		module, &(struct file_sources){ client->procfs_pid, root, client->memory_fd, -1 });
+	call_counts_add_module(client, module->identity, binary);
+	address_space_add(&client->space, module, binary);
+	if (module->header.flags & WIRE_MODULE_PROGRAM)
+		recording_set_program(client->recording, binary);
+}
+
+static void reject(const struct client *client)
+{
+	fault(FAULT_BAD_RECORD, "process %d sent a damaged record", client->pid);
+}
+
+/* Returns a reference. */
+static struct stack *file_sample(struct thread *thread, const struct wire_sample *sample)
+{
+	if (sample->header.flags & WIRE_SAMPLE_PAUSED)
+		return paused_stack();
+	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);
+	if (stack)
+		return steering_file_tick(thread, stack);
+	reject(thread->client);
+	return stack_of_marker(MARKER_LOST);
+}
+
+static bool is_possible_weight(int64_t weight_ns)
+{
+	return weight_ns > 0 && weight_ns <= MAX_WEIGHT_NS;
+}
+
+static void take_sample(struct client *client, const struct wire_sample *sample, int64_t now_ns)
+{
+	if (!sample || !is_possible_weight(sample->weight_ns)) {
+		reject(client);
+		return;
+	}
+	struct thread *thread = client->origin->counts_calls
+					? NULL
+					: thread_for_sample(client, sample->tid, now_ns);
+	if (!thread)
+		return;
+	AUTO_STACK struct stack *stack = file_sample(thread, sample);
+	unsigned flags = sample->header.flags;
+	thread_add_tick(thread, stack,
+			flags & WIRE_SAMPLE_SYSTEM_CALL	 ? STATE_RUNNING_SYSTEM_CALL
+			: flags & WIRE_SAMPLE_PAGE_FAULT ? STATE_RUNNING_PAGE_FAULT
+							 : STATE_COMPUTING,
+			sample->weight_ns);
+}
+
+/* The time of a thread that is not known is left to the clocks to account for. */
+static void take_loss(void *context, uint32_t tid, int64_t weight_ns)
+{
+	struct client *client = context;
+	struct thread *thread = thread_find(client, tid);
+	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
+	if (thread && !thread->is_finished && is_possible_weight(weight_ns))
+		thread_add_tick(thread, marker, STATE_COMPUTING, weight_ns);
+	client_count_loss(client, is_possible_weight(weight_ns) ? weight_ns : 0);
+}
+
+/* Counts of losses overtake the records, so the thread's beginning may be yet to come. */
+static void take_loss_or_put_back(void *context, uint32_t tid, int64_t weight_ns)
+{
+	struct client *client = context;
+	if (tid && !thread_find(client, tid))
+		ring_count_loss(&client->channel.ring, tid, weight_ns);
+	else
+		take_loss(client, tid, weight_ns);
+}
+
+static void take_losses(struct client *client, bool more_may_follow)
+{
+	if (client->channel.ring.control)
+		ring_take_losses(&client->channel.ring,
+				 more_may_follow ? take_loss_or_put_back : take_loss, client);
+}
+
+/* Types that this version does not know are passed over. */
+static void take_record(struct client *client, const struct wire_header *record, int64_t now_ns)
+{
+	const struct wire_lost *lost = AS(wire_lost, record);
+	switch (record->type) {
+	case WIRE_MODULE:
+		if (record_as_module(record))
+			take_module(client, record_as_module(record));
+		else
+			reject(client);
+		break;
+	case WIRE_MODULE_GONE:
+		if (AS(wire_module_gone, record))
+			address_space_remove(&client->space,
+					     ((const struct wire_module_gone *)record)->start);
+		break;
+	case WIRE_THREAD_BEGIN:
+	case WIRE_THREAD_END:
+	case WIRE_THREAD_NAME:
+	case WIRE_EXEC:
+	case WIRE_EXIT:
+		take_losses(client, true); /* Before their thread's accounts close. */
+		if (AS(wire_thread, record))
+			thread_reports_take(client, AS(wire_thread, record));
+		else
+			reject(client);
+		break;
+	case WIRE_CLOCKS:
+		if (AS(wire_clocks, record))
+			thread_reports_take_clocks(client, AS(wire_clocks, record));
+		break;
+	case WIRE_EXEC_FAILED:
+		client->exec = (struct exec_point){ 0 };
+		client->was_exec_sought = false;
+		break;
+	case WIRE_SAMPLE:
+		take_sample(client, AS(wire_sample, record), now_ns);
+		break;
+	case WIRE_LOST:
+		if (lost)
+			take_loss(client, lost->tid, lost->weight_ns);
+		break;
+	case WIRE_LABELS:
+		if (AS(wire_labels, record))
+			steering_take_labels(client, AS(wire_labels, record));
+		break;
+	case WIRE_PAUSE:
+		tempo_note_news(&client->tempo);
+		if (AS(wire_pause, record))
+			steering_take_pause(client, AS(wire_pause, record));
+		break;
+	case WIRE_SPAN:
+		if (AS(wire_span, record))
+			spans_take_request(client, AS(wire_span, record));
+		break;
+	case WIRE_PACE:
+		if (AS(wire_pace, record))
+			client_take_pace(client, AS(wire_pace, record));
+		break;
+	case WIRE_SPAWN:
+		client->spawns++;
+		client->spawned_ns = client->spawned_ns ?: now_ns;
+		tempo_note_child(&client->tempo, now_ns);
+		break;
+	case WIRE_ENGINE_USED:
+		recording_comment(client->recording, "engine", (const char *)(record + 1));
+		break;
+	case WIRE_WARNING:
+		client_warn(client, (const char *)(record + 1));
+		break;
+	default:
+		break;
+	}
+}
+
+void records_read_modules(struct client *client, int64_t now_ns)
+{
+	for (int i = 0; i < MAX_MODULES && !client->is_finished; i++) {
+		const struct wire_header *record = channel_peek(&client->channel, false, now_ns);
+		if (record && record->type == WIRE_HELLO) { /* A guarded one. */
+			channel_accept(&client->channel);
+			continue;
+		}
+		const struct wire_module *module =
+			record && record->type == WIRE_MODULE ? record_as_module(record) : NULL;
+		if (!module || awaits_file(client, module, now_ns))
+			return;
+		channel_accept(&client->channel);
+		take_module(client, module);
+	}
+}
+
+void records_read(struct client *client, int64_t now_ns, bool has_ended)
+{
+	const struct wire_header *record = NULL;
+	size_t samples = 0, bytes = 0;
+	for (int i = 0; i < MAX_RECORDS_PER_READ && !client->is_finished &&
+			(record = channel_peek(&client->channel, has_ended, now_ns));
+	     i++) {
+		const struct wire_module *module =
+			record->type == WIRE_MODULE ? record_as_module(record) : NULL;
+		if (module && !has_ended && awaits_file(client, module, now_ns))
+			break;
+		channel_accept(&client->channel);
+		client->heard_ns = now_ns;
+		samples += record->type == WIRE_SAMPLE;
+		bytes += record->size;
+		take_record(client, record, now_ns);
+	}
+	if (samples > FEW_SAMPLES || bytes > FEW_BYTES)
+		tempo_note_backlog(&client->tempo);
+	take_losses(client, record != NULL);
+	steering_read_pause(client);
+}

@@ -1,0 +1,157 @@
+#include "daemon/collector/offcpu/blocked_stack.h"
+
+#include "common/protocol/markers.h"
+#include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/code/unwinder.h"
+#include "daemon/collector/offcpu/poller.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Larger stacks are read as the walk goes. A long copy would seldom finish within a short nap. */
+enum { MAX_COPY = 32 * 1024, FOREIGN_STACK_COPY = 8 * 1024 };
+
+#define REFUSED                                                                                  \
+	"the system refuses to show them: the process is not dumpable, has changed its user or " \
+	"holds capabilities, or a security module forbids it"
+#define FORBIDDEN                                                                                  \
+	"Yama (kernel.yama.ptrace_scope) shows them only to a tracer that the process has named, " \
+	"and it has not named this collector"
+
+/* Takes over the reference to the stack. */
+static void put_first(struct observation *seen, struct sleep sleep)
+{
+	size_t index = 0;
+	while (index + 1 < COUNT_OF(seen->sleeps) &&
+	       (seen->sleeps[index].sp != sleep.sp || seen->sleeps[index].pc != sleep.pc))
+		index++;
+	stack_release(seen->sleeps[index].stack);
+	memmove(&seen->sleeps[1], &seen->sleeps[0], index * sizeof sleep);
+	seen->sleeps[0] = sleep;
+}
+
+static enum sighting sight_without_stack(struct thread *thread, int state)
+{
+	observer_give_up(thread->client, access_may_read(thread->client) ? REFUSED : FORBIDDEN);
+	put_first(&thread->seen,
+		  (struct sleep){ .state = state, .stack = stack_of_marker(MARKER_NO_STACK) });
+	return SIGHTING_ASLEEP;
+}
+
+static enum sighting sight_by_status(struct thread *thread)
+{
+	struct task_status status;
+	if (!task_read_status(&thread->task, &status) || status.state == 'Z' || status.state == 'X')
+		return SIGHTING_GONE;
+	if (status.state == 'R')
+		return SIGHTING_RUNNING;
+	/* Exec and exit hide a process for a moment, which is no refusal. */
+	if (!thread->client->is_blind &&
+	    (!thread->seen.was_refused || thread->client->access.way == ACCESS_AWAITED)) {
+		thread->seen.was_refused = true;
+		return SIGHTING_RUNNING;
+	}
+	return sight_without_stack(thread, STATE_BLOCKED);
+}
+
+static int state_of(const struct thread *thread, const struct waiting_call *call)
+{
+	if (call->number >= 0)
+		return (int)call->number;
+	struct task_status status;
+	if (!task_read_status(&thread->task, &status))
+		return STATE_BLOCKED;
+	if (status.state == 'T' || status.state == 't')
+		return STATE_STOPPED;
+	/* If it is over already, it may have been one of a stand-in's brief stops. */
+	return status.state == 'R' && thread->client->is_resumed ? STATE_BLOCKED : STATE_PAGE_FAULT;
+}
+
+static bool has_not_run(struct thread *thread, struct schedule *schedule)
+{
+	int64_t arrivals = schedule->arrivals;
+	return task_read_schedule(&thread->task, schedule) && schedule->arrivals == arrivals;
+}
+
+static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack_copy *copy)
+{
+	static uint8_t bytes[MAX_COPY];
+	uint64_t address = sp - RED_ZONE, rest = thread->stack_top - address;
+	bool is_own_stack = thread->stack_top > sp && rest < 64 << 20;
+	ssize_t size =
+		pread(thread->client->memory_fd, bytes,
+		      is_own_stack ? MIN(rest, MAX_COPY) : FOREIGN_STACK_COPY, (off_t)address);
+	*copy = (struct stack_copy){ address, MAX(size, 0), bytes };
+	return size;
+}
+
+/* To drop the look would understate short sleeps. The same SP and PC as an earlier sleep all but
+ * settle which one it was; failing that, the leaf is certain. */
+static struct stack *recall_stack(struct thread *thread, const struct waiting_call *call)
+{
+	const struct observation *seen = &thread->seen;
+	for (size_t i = 0; i < COUNT_OF(seen->sleeps); i++)
+		if (seen->sleeps[i].sp == call->sp && seen->sleeps[i].pc == call->pc)
+			return stack_hold(seen->sleeps[i].stack);
+	struct trace leaf;
+	leaf.depth = 0;
+	trace_push(&leaf, call->pc - (call->number >= 0));
+	return address_space_resolve(&thread->client->space, &leaf, false);
+}
+
+/* Returns a reference, or NULL if the thread has run meanwhile. */
+static struct stack *walk(struct thread *thread, const struct waiting_call *call,
+			  const struct stack_copy *copy, struct schedule *schedule)
+{
+	if (!has_not_run(thread, schedule))
+		return NULL;
+	struct registers registers;
+	registers_from_blocked(&registers, call->sp, call->pc,
+			       call->number >= 0 ? call->arguments : NULL);
+	struct unwinder unwinder = { .space = &thread->client->space,
+				     .root_sp = thread->root_sp,
+				     .memory_fd = thread->client->memory_fd };
+	struct trace trace;
+	trace.depth = 0;
+	struct stack *stack = unwinder_finish(&unwinder, registers, copy, &trace);
+	if (unwinder.used_memory && !has_not_run(thread, schedule))
+		stack_clear(&stack);
+	return stack;
+}
+
+static bool read_call(struct thread *thread, struct waiting_call *call)
+{
+	while (access_may_read(thread->client)) {
+		if (task_read_call(&thread->task, call))
+			return true;
+		if (errno != EPERM && errno != EACCES)
+			return false;
+		if (!access_find_other_way(thread->client))
+			break;
+	}
+	errno = EPERM;
+	return false;
+}
+
+enum sighting sleep_read(struct thread *thread, struct schedule *schedule)
+{
+	struct waiting_call call;
+	if (!read_call(thread, &call))
+		return errno == ESRCH ? SIGHTING_GONE : sight_by_status(thread);
+	thread->seen.was_refused = false;
+	if (call.running)
+		return SIGHTING_RUNNING;
+	if (call.sp == 0) /* A zombie, or a worker of the kernel's. */
+		return SIGHTING_GONE;
+	if (thread->client->memory_fd < 0)
+		return sight_without_stack(thread, state_of(thread, &call));
+
+	struct stack_copy copy;
+	if (copy_stack(thread, call.sp, &copy) == 0) /* The image has been replaced. */
+		return SIGHTING_GONE;
+	struct stack *stack = walk(thread, &call, &copy, schedule);
+	bool stood_still = stack;
+	put_first(&thread->seen, (struct sleep){ call.sp, call.pc, state_of(thread, &call),
+						 stack ? stack : recall_stack(thread, &call) });
+	return stood_still ? SIGHTING_ASLEEP : SIGHTING_WOKE;
+}

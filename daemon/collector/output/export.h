@@ -1,0 +1,8 @@
+/* daemon/collector/output/export.h: a recording, with its places named, as a profile.
+ * docs/profile.md has the layout. */
+#pragma once
+#include "daemon/collector/aggregate/recording.h"
+#include "formats/profile/profile.h"
+
+/* The caller frees the profile. */
+struct profile *export_profile(const struct recording *recording);

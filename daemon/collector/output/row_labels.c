@@ -1,0 +1,49 @@
+#include "daemon/collector/output/row_labels.h"
+
+#include "common/text.h"
+#include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/target/labels_and_pause.h"
+
+static void add_label(labels *list, struct label label)
+{
+	ARRAY_FOREACH(earlier, *list)
+		if (strcmp(earlier->key, label.key) == 0)
+			return;
+	ARRAY_PUSH(*list, label);
+}
+
+static void add_users_label(labels *list, const char *key, const char *value)
+{
+	if (*key && value && *value && !text_starts_with(key, "pprof::"))
+		add_label(list, (struct label){ .key = key, .text = value });
+}
+
+/* Cuts up `text`, which the labels then point into. */
+static void add_users_labels(labels *list, char *text)
+{
+	for (char *value; (value = strsep(&text, ","));) {
+		const char *key = strsep(&value, "=");
+		add_users_label(list, key, value);
+	}
+}
+
+labels row_labels(const struct row_key *key, char *users_labels)
+{
+	labels list = { 0 };
+	add_label(&list, (struct label){ .key = "pid", .number = key->origin->pid });
+	add_label(&list, (struct label){ .key = "tid", .number = key->tid });
+	add_label(&list, (struct label){ .key = "process", .text = key->origin->program });
+	add_label(&list,
+		  (struct label){ .key = "thread",
+				  .text = key->thread[0] ? key->thread : key->origin->program });
+	if (!key->origin->counts_calls)
+		add_label(&list, (struct label){ .key = "state", .text = state_name(key->state) });
+	if (state_kernel_work(key->state))
+		add_label(&list,
+			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
+	const struct place *own = stack_labels(key->stack);
+	for (size_t i = 0; own && i < own->names.count; i++)
+		add_users_label(&list, own->names.items[i].function, own->names.items[i].file);
+	add_users_labels(&list, users_labels);
+	return list;
+}

@@ -1,0 +1,157 @@
+#include "daemon/collector/target/thread.h"
+
+#include "common/os/event_loop.h"
+#include "daemon/collector/client.h"
+
+static size_t thread_count;
+
+size_t threads_in_all(void)
+{
+	return thread_count;
+}
+
+struct thread *thread_find(struct client *client, uint32_t tid)
+{
+	struct thread *thread;
+	HASH_FIND(hh, client->threads, &tid, sizeof tid, thread);
+	return thread;
+}
+
+static void copy_name(char to[WIRE_NAME_SIZE], const char from[WIRE_NAME_SIZE])
+{
+	memcpy(memset(to, 0, WIRE_NAME_SIZE), from, strnlen(from, WIRE_NAME_SIZE - 1));
+}
+
+/* A thread is born with its creator's name, so its second holds for all of its life. */
+void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
+{
+	enum { USUAL_NAMES = 2 };
+	char *kept = thread->ledger.key.thread;
+	if (!name[0] || strncmp(kept, name, WIRE_NAME_SIZE - 1) == 0)
+		return;
+	if (thread->names == USUAL_NAMES)
+		ledger_keep_names(&thread->ledger);
+	else
+		thread->names++;
+	copy_name(kept, name);
+}
+
+/* By now it may be asleep under another, which the looks keep up with. */
+void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
+{
+	copy_name(thread->tick_name, name);
+	if (!thread->ledger.is_renamed_often)
+		thread_set_name(thread, name);
+}
+
+struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
+{
+	struct thread *thread = thread_find(client, tid);
+	if (thread) {
+		thread_settle(thread, time_ns, SETTLE_FINAL);
+		thread_free(thread);
+	}
+	thread = xcalloc(1, sizeof *thread);
+	thread->tid = tid;
+	thread->client = client;
+	thread->task = task_of(client->procfs_pid, 0);
+	thread->began_ns = thread->settled_ns = time_ns;
+	thread->cpu_at_begin_ns = cpu_ns;
+	thread->sleeps = thread->sleeps_when_settled = -1;
+	thread->seen.sorted_wait_ns = -1;
+	thread->ledger = (struct ledger){
+		.period_ns = client->period_ns,
+		.has_wall = client->has_wall,
+		.is_blind = client->is_blind,
+		.recording = client->recording,
+		/* The two ids of a first thread differ across PID namespaces. */
+		.key = { .origin = client->origin,
+			 .tid = tid == client->own_pid ? (uint32_t)client->origin->pid : tid },
+	};
+	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
+	dormancy_add(thread);
+	tempo_note_news(&client->tempo);
+	thread_count++;
+	return thread;
+}
+
+void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns)
+{
+	if (thread->cpu_at_begin_ns < 0)
+		thread->cpu_at_begin_ns = MAX(0, cpu_ns - thread->cpu_ns);
+	thread->cpu_ns = MAX(0, cpu_ns - thread->cpu_at_begin_ns);
+}
+
+void thread_take_report(struct thread *thread, const struct wire_thread *report)
+{
+	thread_set_name(thread, report->name);
+	if (report->cpu_ns >= 0)
+		thread_take_cpu_clock(thread, report->cpu_ns);
+	thread->sleeps = report->sleeps;
+	*(report->header.type == WIRE_THREAD_BEGIN ? &thread->first_preemptions
+						   : &thread->last_preemptions) =
+		report->preemptions;
+	thread->stack_top = report->stack_top;
+	thread->root_sp = report->root_sp;
+}
+
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
+{
+	dormancy_wake(thread);
+	thread->cpu_ns += weight_ns;
+	thread->seen.patience_ns = 0;
+	thread->starvation.ticked_ns += weight_ns;
+	struct entry tick = { stack, state, 1, weight_ns, "" };
+	copy_name(tick.name, thread->tick_name);
+	ledger_add(&thread->ledger, &tick);
+}
+
+void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement)
+{
+	if (thread->is_finished)
+		return;
+	dormancy_wake(thread);
+	struct totals totals = {
+		.life_ns = MAX(0, now_ns - thread->began_ns),
+		.cpu_ns = thread->cpu_ns,
+		.sleeps = thread->sleeps_when_settled >= 0 &&
+					  thread->sleeps >= thread->sleeps_when_settled
+				  ? MIN(thread->sleeps - thread->sleeps_when_settled, INT32_MAX)
+				  : -1,
+		.preemptions =
+			thread->first_preemptions && thread->last_preemptions
+				? (int64_t)(thread->last_preemptions - thread->first_preemptions)
+				: -1,
+		.cost_of_sleep_ns = loop_cost_of_sleep_ns(),
+		.is_running = !thread->seen.is_asleep,
+	};
+	thread->settled_ns = now_ns;
+	thread->ledger.look_ns = thread->client->look_ns;
+	if (ledger_settle(&thread->ledger, &totals, settlement)) {
+		if (thread->sleeps >= 0)
+			thread->sleeps_when_settled = thread->sleeps;
+		thread->sleeps = -1;
+	}
+	if (settlement != SETTLE_FINAL)
+		return;
+	thread->is_finished = true;
+	task_close(&thread->task);
+	for (size_t i = 0; i < COUNT_OF(thread->seen.sleeps); i++)
+		stack_clear(&thread->seen.sleeps[i].stack);
+}
+
+void thread_end(struct thread *thread, int64_t time_ns)
+{
+	thread_settle(thread, time_ns, SETTLE_FINAL);
+	thread->missed_ns = 0;
+	if (thread->tid != thread->client->own_pid)
+		thread_free(thread);
+}
+
+void thread_free(struct thread *thread)
+{
+	HASH_DEL(thread->client->threads, thread);
+	dormancy_remove(thread);
+	thread_count--;
+	free(thread);
+}

@@ -1,0 +1,75 @@
+/* daemon/collector/target/thread.h: one thread of a client: its clocks, and its ledger's way into
+ * the recording. */
+#pragma once
+#include "common/os/procfs.h"
+#include "daemon/collector/account/account.h"
+#include "daemon/collector/offcpu/waker.h"
+
+#define LAST_WORDS_NS                                                               \
+	(100 * MILLISECOND_NS) /* A thread's records may be read after it has gone. \
+				*/
+
+struct client;
+
+/* Where a thread was seen to block. */
+struct sleep {
+	uint64_t sp, pc;
+	int state;
+	struct stack *stack;
+};
+
+/* What daemon/collector/offcpu/poller.c keeps between looks. */
+struct observation {
+	struct schedule schedule;
+	bool is_asleep; /* In sleeps[0], at the last look. */
+	bool was_refused;
+	struct sleep sleeps[4]; /* The latest first. */
+	int64_t unobserved_ns, asleep_ns, patience_ns;
+	int64_t earlier_sleep_ns,
+		dormant_since_ns; /* See daemon/collector/offcpu/long_sleepers.h. */
+	/* For telling the two kinds of wait for a CPU apart. */
+	struct task_status status;
+	int64_t sorted_wait_ns, sorted_arrivals;
+	int open_sleeps, open_preemptions; /* The weight of the wait that is under way. */
+	int close_looks, sleepless_sortings;
+};
+
+struct thread {
+	uint32_t tid; /* As its own process sees it. */
+	struct client *client;
+
+	uint64_t stack_top, root_sp; /* 0 if the sampler has not announced the thread. */
+	bool is_finished;
+	struct task task; /* Its tid is 0 until it has been found in /proc. */
+
+	int64_t began_ns, settled_ns;
+	int64_t missed_ns;			      /* When /proc stopped showing it, or 0. */
+	int64_t cpu_at_begin_ns;		      /* -1 until the first reading. */
+	int64_t cpu_ns;				      /* The last reading, plus the ticks since. */
+	int64_t sleeps, sleeps_when_settled;	      /* -1 if unknown. */
+	uint32_t first_preemptions, last_preemptions; /* As in struct wire_thread. */
+	int names;			/* How many it has been seen with, up to a few. */
+	char tick_name[WIRE_NAME_SIZE]; /* Empty until the sampler has told of a new one. */
+	struct starvation starvation;
+	struct ledger ledger;
+	struct observation seen;
+	struct thread *previous_awake, *next_awake;
+	UT_hash_handle hh;
+};
+
+size_t threads_in_all(void); /* Of every client. */
+struct thread *thread_find(struct client *client, uint32_t tid);
+/* Ends any earlier thread with that id. `cpu_ns` may be -1. */
+struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns);
+/* Takes the name and clocks that the thread itself has sent. */
+void thread_take_report(struct thread *thread, const struct wire_thread *report);
+void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns);
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns);
+void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
+void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
+
+/* After SETTLE_FINAL the thread is finished, and takes no more samples. */
+void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement);
+/* Settles, and frees all but a first thread, which /proc goes on showing after its end. */
+void thread_end(struct thread *thread, int64_t time_ns);
+void thread_free(struct thread *thread); /* It must be finished. */

@@ -1,0 +1,9 @@
+/* daemon/service/http/index.h: the page that lists the stored services, or one service's windows.
+ */
+#pragma once
+#include "daemon/service/http/query.h"
+
+#include <stdio.h>
+
+/* `windows` is what windows_find() gave for the query. */
+void web_index_print(FILE *out, const struct window_query *query, const window_list *windows);

@@ -1,0 +1,187 @@
+/* /debug/pprof/profile and /debug/pprof/wall: a profile of the next seconds. */
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/os/subprocess.h"
+#include "common/parse_seconds.h"
+#include "daemon/service/http/routes.h"
+#include "daemon/service/profile_file.h"
+#include "daemon/service/workers/capture.h"
+#include "formats/profile/copy.h"
+#include "formats/profile/merge.h"
+
+#include <string.h>
+
+enum { USUAL_SECONDS = 30, MAX_SECONDS = 300, MAX_AT_ONCE = 64 };
+
+/* The CPU profile has the first two, as Go's does: Pyroscope would file it under any `wall`. */
+enum { SAMPLES, CPU, WALL };
+static const struct value_type types[] = {
+	[SAMPLES] = { "samples", "count" },
+	[CPU] = { "cpu", "nanoseconds" },
+	[WALL] = { "wall", "nanoseconds" },
+};
+
+struct live {
+	struct request *request;
+	size_t type; /* The last and default one. */
+	int64_t start_unix_ns, duration_ns;
+	struct capture *capture;
+	struct errand *errand;
+	/* What the capture lends. The errand has its own copy of the process. */
+	const int *files;
+	size_t file_count;
+	const char *warning;
+};
+
+static int under_way;
+
+static struct profile *empty_profile(const struct live *live)
+{
+	struct profile *profile = profile_create();
+	for (size_t i = 0; i <= live->type; i++)
+		profile_add_type(profile, types[i].name, types[i].unit);
+	profile->default_type = live->type;
+	profile->period_type = profile->types.items[CPU];
+	return profile;
+}
+
+/* Just the reply's types, and the samples that have some of its time. */
+static struct profile *narrow(const struct live *live, const struct profile *from)
+{
+	struct profile *profile = empty_profile(live);
+	profile->period = from->period;
+	/* pprof prints every comment, and a whole machine's commands would bury its report. */
+	bool is_one_service = request_argument(live->request, "service");
+	ARRAY_FOREACH(comment, from->comments)
+		if (is_one_service || !comment_value(*comment, "command"))
+			profile_add_comment(profile, "%s", *comment);
+	ARRAY_FOREACH(mapping, from->mappings)
+		profile_add_mapping(profile, mapping);
+	size_t sources[COUNT_OF(types)];
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (!profile_find_type(from, types[i].name, &sources[i]))
+			sources[i] = SIZE_MAX;
+	if (live->type == WALL && from->default_type == sources[CPU])
+		profile_add_comment(profile, "warning=some programs leave out their blocked time");
+
+	ARRAY_FOREACH(sample, from->samples) {
+		int64_t values[COUNT_OF(types)];
+		for (size_t i = 0; i < COUNT_OF(types); i++)
+			values[i] = sources[i] == SIZE_MAX ? 0 : sample->values[sources[i]];
+		if (!values[live->type])
+			continue;
+		AUTO_FREE uint32_t *stack = xcalloc(sample->depth, sizeof *stack);
+		for (uint32_t i = 0; i < sample->depth; i++)
+			stack[i] = profile_copy_location(profile, from, sample->stack[i]);
+		profile_add_sample(profile, &(struct sample){ stack, sample->labels, values,
+							      sample->depth, sample->label_count });
+	}
+	return profile;
+}
+
+static bool add_file(const struct live *live, int file, struct profile *whole, struct error *err)
+{
+	AUTO(profile_release) struct profile *read = NULL;
+	if (!profile_file_read(file, 0, &read, err))
+		return false;
+	AUTO(profile_release) struct profile *part = narrow(live, read);
+	/* A collector that was held up has sampled for longer than was asked. */
+	int64_t duration_ns = MAX(whole->duration_ns, read->duration_ns);
+	bool is_merged = profile_merge(whole, part, err);
+	whole->duration_ns = duration_ns;
+	return is_merged;
+}
+
+static bool write_reply(void *context, int output, struct error *err)
+{
+	const struct live *live = context;
+	AUTO(profile_release) struct profile *whole = empty_profile(live);
+	for (size_t i = 0; i < live->file_count; i++)
+		if (!add_file(live, live->files[i], whole, err))
+			profile_add_comment(whole, "warning=one user's part is missing: %s",
+					    err->message);
+	if (live->warning)
+		profile_add_comment(whole, "warning=%s", live->warning);
+	const char *service = request_argument(live->request, "service");
+	if (whole->samples.count == 0)
+		profile_add_comment(whole, "warning=%s%s was sampled in this time",
+				    service ? "nothing of the service " : "nothing", service ?: "");
+	whole->start_unix_ns = live->start_unix_ns;
+	whole->duration_ns = MAX(whole->duration_ns, live->duration_ns);
+	return profile_file_write(output, whole, err);
+}
+
+static void send_reply(void *context, int output, const char *failure)
+{
+	struct live *live = context;
+	live->errand = NULL;
+	if (failure)
+		request_reply_line(live->request, HTTP_FAILED, "%s", failure);
+	else
+		request_reply_file(live->request, "application/octet-stream",
+				   live->type == CPU ? "cpu.pb.gz" : "wall.pb.gz", output);
+}
+
+static void on_captured(void *context, const int *files, size_t count, const char *warning)
+{
+	struct live *live = context;
+	live->capture = NULL;
+	live->files = files;
+	live->file_count = count;
+	live->warning = warning;
+	live->errand = errand_start(&(struct errand_order){ .user = user_without_rights(),
+							    .work = write_reply,
+							    .on_done = send_reply,
+							    .context = live,
+							    .fds = files,
+							    .fd_count = count });
+}
+
+static void release(void *context)
+{
+	struct live *live = context;
+	if (live->capture)
+		capture_cancel(live->capture);
+	if (live->errand)
+		errand_cancel(live->errand);
+	free(live);
+	under_way--;
+}
+
+static void serve(struct request *request, size_t type)
+{
+	const char *seconds = request_argument(request, "seconds");
+	int64_t duration_ns = USUAL_SECONDS * SECOND_NS;
+	struct error err;
+	if (seconds && (!parse_seconds("seconds", seconds, &duration_ns, &err) ||
+			duration_ns > MAX_SECONDS * SECOND_NS)) {
+		request_reply_line(request, HTTP_BAD_REQUEST,
+				   "seconds must be from 0.01 to %d, not '%s'", MAX_SECONDS,
+				   seconds);
+		return;
+	}
+	if (under_way == MAX_AT_ONCE) {
+		request_reply_line(request, HTTP_UNAVAILABLE,
+				   "%d profiles are being taken already; try again", MAX_AT_ONCE);
+		return;
+	}
+	under_way++;
+	struct live *live = xcalloc(1, sizeof *live);
+	*live = (struct live){ .request = request,
+			       .type = type,
+			       .start_unix_ns = clock_ns(CLOCK_REALTIME),
+			       .duration_ns = duration_ns };
+	request_defer(request, release, live);
+	live->capture =
+		capture_start(request_argument(request, "service"), duration_ns, on_captured, live);
+}
+
+void web_serve_cpu(struct request *request)
+{
+	serve(request, CPU);
+}
+
+void web_serve_wall(struct request *request)
+{
+	serve(request, WALL);
+}

@@ -1,0 +1,32 @@
+/* daemon/service/store/store.h: the layout of the service's folder. A window is
+ * FOLDER/SERVICE/START.pb.gz, or under a root collector FOLDER/@UID/SERVICE/START.pb.gz, which
+ * belongs to that user.
+ *
+ * Below FOLDER no symlink is followed. All of this waits for the disk. */
+#pragma once
+#include "common/file.h"
+#include "daemon/service/window.h"
+
+/* Creates the folder and those above it, and checks that it can be written. */
+MUST_CHECK bool store_open(const char *folder, struct error *err);
+
+/* Writes and syncs `content` as the window's file. The process becomes the window's user. */
+MUST_CHECK bool store_write(const char *folder, const struct window *window, struct bytes content,
+			    struct error *err);
+
+struct stored_window {
+	uid_t uid;
+	const char *service;
+	const char *path; /* Within the folder. */
+	int64_t start_unix_ns, written_unix_ns, size;
+};
+
+/* Visits the regular files that have a window's name, in no order. The window is lent. */
+void store_list(const char *folder,
+		void (*visit)(void *context, const struct stored_window *window), void *context);
+/* These take only a path that store_list() could give. */
+int store_open_window(const char *folder, const char *path);	/* -1 on failure. */
+bool store_remove_window(const char *folder, const char *path); /* And its folder, if empty. */
+
+/* Removes the temporary files that killed writers left. */
+void store_remove_leftovers(const char *folder);

@@ -1,0 +1,11 @@
+/* daemon/service/store/write_queue.h: gets finished windows into the store. While the disk refuses
+ * them they wait in memory, within a bound for each user, and are tried again. */
+#pragma once
+#include "daemon/service/window.h"
+
+void archive_configure(const char *folder);
+void archive_add(const struct window *window); /* Lent. */
+
+/* From now on each window gets one more try. */
+void archive_finish(void);
+bool archive_is_idle(void);

@@ -1,0 +1,11 @@
+/* daemon/service/worker/capture.h: a worker's part of the captures that are open
+ * (daemon/service/workers/capture.h). */
+#pragma once
+#include "daemon/collector/aggregate/recording.h"
+#include "daemon/service/message.h"
+
+/* Begins, ends or cancels one. An ended one goes to `front`. */
+void worker_captures_take(const struct message *message, struct mailbox *front);
+void worker_captures_add(const char *service, const struct recording *snapshot);
+void worker_captures_end_all(struct mailbox *front);
+bool worker_captures_are_open(void);

@@ -1,0 +1,130 @@
+/* A file is read twice: samples refer to tables that usually come after them. */
+#include "common/cleanup.h"
+#include "formats/input/builder.h"
+#include "formats/pprof/arena.h"
+#include "formats/pprof/fields.h"
+#include "formats/pprof/pprof.h"
+#include "formats/pprof/tables.h"
+
+#include <string.h>
+
+enum { UNPACKED_TABLES_MIB = 1024 };
+
+struct reader {
+	struct arena arena;
+	ARRAY(uint8_t) packed_tables;
+	size_t entry_count, sample_bytes;
+	struct pprof_tables tables;
+	struct intake intake;
+};
+
+static void reader_free(struct reader *reader)
+{
+	arena_free(&reader->arena);
+	pprof_tables_free(&reader->tables);
+	free(reader->packed_tables.items);
+	intake_free(&reader->intake);
+}
+
+static bool gather_table_entry(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	if (field->number == PPROF_FIELD_SAMPLE) {
+		reader->sample_bytes += field->payload.size;
+		return intake_count_sample(&reader->intake, err);
+	}
+
+	size_t old_size = reader->packed_tables.count, size = old_size + field->whole.size;
+	if (++reader->entry_count > LIMIT_TABLE_ENTRIES || size > LIMIT_TABLES_MIB * MIB)
+		return error_set(err, "its tables exceed the limit of %d entries or %d MiB",
+				 LIMIT_TABLE_ENTRIES, LIMIT_TABLES_MIB);
+	reader->packed_tables.items = array_make_room(reader->packed_tables.items,
+						      &reader->packed_tables.capacity, size, 1);
+	memcpy(reader->packed_tables.items + old_size, field->whole.data, field->whole.size);
+	reader->packed_tables.count = size;
+	return true;
+}
+
+static bool read_tables(struct reader *reader, struct error *err)
+{
+	const Pprof__Profile *file = pprof__profile__unpack(
+		&reader->arena.allocator, reader->packed_tables.count, reader->packed_tables.items);
+	if (!file && reader->arena.is_exhausted)
+		return error_set(err, "its tables need more than the limit of %d MiB of memory",
+				 UNPACKED_TABLES_MIB);
+	if (!file)
+		return error_set(err, "not a pprof profile, or a damaged one");
+	return pprof_tables_read(&reader->tables, file, err);
+}
+
+static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struct error *err)
+{
+	const struct pprof_tables *tables = &reader->tables;
+	for (size_t i = 0; i < entry->n_labels; i++) {
+		const Pprof__Label *from = entry->labels[i];
+		struct label label = { .number = from->number };
+		if (!pprof_tables_string(tables, from->key_at, &label.key, err) ||
+		    !pprof_tables_string(tables, from->unit_at, &label.unit, err) ||
+		    (from->text_at &&
+		     !pprof_tables_string(tables, from->text_at, &label.text, err)))
+			return false;
+		if (label.text || label.number || *label.unit)
+			ARRAY_PUSH(reader->intake.labels, label);
+	}
+	return true;
+}
+
+static const Pprof__Sample *unpack_sample(struct reader *reader, const struct pprof_field *field)
+{
+	arena_reset(&reader->arena);
+	return pprof__sample__unpack(&reader->arena.allocator, field->payload.size,
+				     field->payload.data);
+}
+
+static bool count_frames(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	const Pprof__Sample *entry =
+		field->number == PPROF_FIELD_SAMPLE ? unpack_sample(reader, field) : NULL;
+	return !entry || intake_count_frames(&reader->intake,
+					     pprof_tables_depth(&reader->tables, entry), err);
+}
+
+/* A pass of its own, before they fill the memory. Most files are too small to need it. */
+static bool check_frame_count(struct reader *reader, struct bytes content, struct error *err)
+{
+	return reader->sample_bytes * pprof_tables_most_inlined(&reader->tables) <= LIMIT_FRAMES ||
+	       pprof_visit_fields(content, count_frames, reader, err);
+}
+
+static bool read_sample(void *context, const struct pprof_field *field, struct error *err)
+{
+	struct reader *reader = context;
+	if (field->number != PPROF_FIELD_SAMPLE)
+		return true;
+	const Pprof__Sample *entry = unpack_sample(reader, field);
+	if (!entry)
+		return error_set(err, "damaged: a sample cannot be decoded");
+	size_t type_count = reader->intake.profile->types.count;
+	if (entry->n_values != type_count)
+		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
+				 entry->n_values, type_count);
+	return pprof_tables_add_stack(&reader->tables, entry, &reader->intake, err) &&
+	       read_labels(reader, entry, err) &&
+	       intake_add_sample(&reader->intake, entry->values, err);
+}
+
+bool pprof_decode(struct bytes content, struct profile **out, struct error *err)
+{
+	struct profile *profile = profile_create();
+	AUTO(reader_free)
+	struct reader reader = { .tables.profile = profile, .intake.profile = profile };
+	arena_init(&reader.arena, UNPACKED_TABLES_MIB * MIB);
+
+	if (!pprof_visit_fields(content, gather_table_entry, &reader, err) ||
+	    !read_tables(&reader, err) || !check_frame_count(&reader, content, err) ||
+	    !pprof_visit_fields(content, read_sample, &reader, err))
+		return false;
+	*out = TAKE(reader.intake.profile);
+	return true;
+}

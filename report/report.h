@@ -1,0 +1,40 @@
+/* report/report.h: what a view of one selection draws on, and the header that it opens with. */
+#pragma once
+#include "analysis/select/idle.h"
+#include "report/selection.h"
+#include "report/terminal/terminal.h"
+
+struct scene {
+	const struct selection *selection;
+	struct terminal terminal;
+	struct sources *sources;
+	/* The selection's own, unless idle threads are set aside. */
+	const struct profile *profile;
+	struct metric metric;
+	struct idle_threads idle;
+	struct profile *working; /* Before any filters; NULL unless threads are set aside. */
+	struct profile *working_filtered; /* Private. */
+};
+
+enum { TRUNK_PERCENT = 98 }; /* To remove a site that holds this much is to remove the program. */
+
+enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
+
+/* Threads that were asked for by name are always kept. The arguments must outlive the scene. */
+struct scene scene_create(const struct selection_options *options,
+			  const struct selection *selection, enum idle_policy policy, FILE *out);
+void scene_keep_idle_threads(struct scene *scene); /* After all. */
+void scene_free(struct scene *scene);
+
+/* How many times as fast the run would be without `value`; NAN where that does not follow. */
+double scene_speed_up(const struct scene *scene, int64_t value);
+
+static inline const char *runnable_mark(const struct terminal *terminal)
+{
+	return terminal_glyph(terminal, "▒", "=");
+}
+
+/* The command, totals, what is missing, and hints at the cure; then an empty line. */
+void scene_print_header(const struct scene *scene);
+/* In place of a view that would be empty. */
+void scene_print_nothing(const struct scene *scene);

@@ -1,0 +1,140 @@
+/* What to tell a user whose pattern or glob matches nothing. */
+#include "analysis/select/labels.h"
+#include "analysis/select/near_names.h"
+#include "common/cleanup.h"
+#include "common/key_set.h"
+#include "report/selection.h"
+#include "report/terminal/messages.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void append_name(struct error *err, const char *opening, const char *name)
+{
+	size_t used = strlen(err->message);
+	snprintf(err->message + used, sizeof err->message - used, "%s'%s'", opening, name);
+}
+
+static void append_names(struct error *err, const char *opening, const struct near_names *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		/* Distant names are only better than none. */
+		if (names->items[i].distance >= NOT_NEAR && names->items[0].distance < NOT_NEAR)
+			break;
+		append_name(err, i ? ", " : opening, names->items[i].text);
+	}
+}
+
+bool error_no_match(struct error *err, const struct pattern *pattern, const struct profile *profile)
+{
+	AUTO(near_names_free) struct near_names names = { 0 };
+	near_names_of_pattern(&names, pattern, profile);
+	error_set(err, "'%s' matches nothing that was recorded%s", pattern->text,
+		  names.count ? "" : "; 'sleepy report --by function' lists the names");
+	append_names(err, "; did you mean ", &names);
+	return false;
+}
+
+static bool pattern_is_found(const struct pattern *pattern, const struct selection *selections,
+			     size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct profile *profile = selections[i].threads;
+		AUTO_FREE bool *matches = xcalloc(profile->locations.count, sizeof *matches);
+		if (pattern_mark(pattern, profile, matches))
+			return true;
+	}
+	return error_no_match(err, pattern, selections[count - 1].threads);
+}
+
+struct task_kind {
+	const char *noun;
+	struct task (*of_sample)(const struct sample *);
+	const char *const *globs;
+	size_t glob_count;
+};
+
+static bool task_is_found(const struct task_kind *kind, const char *glob,
+			  const struct selection *selections, size_t count, struct error *err)
+{
+	AUTO(near_names_free) struct near_names names = { 0 };
+	const char *previous = NULL;
+	for (size_t i = 0; i < count; i++) {
+		ARRAY_FOREACH(sample, selections[i].loaded->samples) {
+			struct task task = kind->of_sample(sample);
+			if (task_matches(task, glob))
+				return true;
+			if (*task.name && task.name != previous)
+				near_names_offer(&names, task.name, name_distance(glob, task.name));
+			previous = task.name;
+		}
+	}
+	error_set(err, "--%s '%s' matches nothing that was recorded%s", kind->noun, glob,
+		  names.count ? "" : "; this profile has no such names");
+	append_names(err, "; did you mean ", &names);
+	return false;
+}
+
+bool selection_check_label(const struct selection *selection, const char *key, struct error *err)
+{
+	AUTO(key_set_free) struct key_set others = { 0 };
+	error_set(err, "no sample has the label '%s'", key);
+	ARRAY_FOREACH(sample, selection->loaded->samples) {
+		for (uint32_t i = 0; i < sample->label_count; i++) {
+			const char *other = sample->labels[i].key;
+			if (strcmp(other, key) == 0)
+				return true;
+			struct key known = key_set_add(&others, &other, sizeof other);
+			if (known.is_new)
+				append_name(err, known.number ? ", " : "; there are ", other);
+		}
+	}
+	return !selection->loaded->samples.count;
+}
+
+/* Counts a miss. It is a failure only if it is the last of a list that says what to keep. */
+static bool tolerate_miss(size_t *hopes, const struct error *err)
+{
+	if (--*hopes == 0)
+		return false;
+	print_warning(err);
+	return true;
+}
+
+static bool check_tasks(const struct task_kind *kind, const struct selection *selections,
+			size_t count, struct error *err)
+{
+	size_t hopes = kind->glob_count;
+	for (size_t i = 0; i < kind->glob_count; i++)
+		if (!task_is_found(kind, kind->globs[i], selections, count, err) &&
+		    !tolerate_miss(&hopes, err))
+			return false;
+	return true;
+}
+
+bool selection_check(const struct selection_options *options, const struct selection *selections,
+		     size_t count, struct error *err)
+{
+	static const char *const flags[] = { "--only", "--except", "--focus", "--ignore" };
+	const struct filter *filter = &options->filter;
+	const struct task_kind kinds[] = {
+		{ "process", sample_process, filter->processes.items, filter->processes.count },
+		{ "thread", sample_thread, filter->threads.items, filter->threads.count },
+	};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (!check_tasks(&kinds[i], selections, count, err))
+			return false;
+
+	for (int action = 0; action < FILTER_ACTIONS; action++) {
+		bool keeps = action == FILTER_ONLY || action == FILTER_FOCUS;
+		size_t hopes = keeps ? filter->patterns[action].count : SIZE_MAX;
+		ARRAY_FOREACH(pattern, filter->patterns[action]) {
+			if (pattern_is_found(pattern, selections, count, err))
+				continue;
+			error_prefix(err, "%s", flags[action]);
+			if (!tolerate_miss(&hopes, err))
+				return false;
+		}
+	}
+	return true;
+}

@@ -1,0 +1,31 @@
+/* sampler/labels_and_pause.h: what the program asks for through include/sleepy.h: pauses, and
+ * labels.
+ *
+ * Either may change millions of times a second, so a change only writes to memory. Ticks tell the
+ * collector what they find there, and it reads that memory itself for blocked threads.
+ * Safe in signal context. */
+#pragma once
+#include "sampler/transport/connection.h"
+
+struct thread;
+
+/* One thread's. */
+struct thread_labels {
+	struct wire_label_store store;
+	uint32_t epoch; /* Of the link that knows where the store is. */
+	bool has_changed;
+	atomic_bool is_being_written;
+};
+
+void steering_pause(bool paused);
+/* `key` is NULL to remove all. The result is that of sleepy_set_label(). */
+bool steering_set_label(const char *key, const char *value);
+void steering_after_fork(void);
+
+/* Ticks for which `keeps` returns 0 count as paused. NULL keeps all. */
+void steering_set_filter(int (*keeps)(void *), void *argument);
+bool steering_filter_lingers(void); /* Whether a tick is still inside one that was removed. */
+uint32_t steering_kept_ticks(void);
+
+/* Call it at each tick. False if it has seen to the tick, so that no sample is to be taken. */
+bool steering_admits_sample(struct thread *thread, struct link *link, int64_t weight_ns);

@@ -1,0 +1,72 @@
+/* sampler/transport/connection.h: the connection to the collector. Any thread may use it, in signal
+ * context too, except where said. Nothing waits but link_await_outcome() and an image's first
+ * link_open(). */
+#pragma once
+#include "common/protocol/ring.h"
+#include "unwind/rule_table.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+struct link {
+	struct ring ring;
+	struct rule_table rules;
+	uint32_t epoch; /* Differs for each connection. */
+	int peer;
+	/* Where the socket is the transport, the ring is private and is emptied into it. */
+	int socket; /* -1 otherwise. */
+	uint64_t socket_inode;
+	atomic_bool pumping, broken;
+};
+
+struct link_target {
+	struct sockaddr_un address;
+	socklen_t address_size;
+	uint64_t token;
+	uint32_t tracer; /* Who may read our stacks under Yama; 0 if that is not known. */
+	int listener;	 /* The process that must have created the socket; 0 for any. */
+};
+
+enum link_outcome {
+	LINK_OPEN,
+	LINK_ABSENT,
+	LINK_BUSY,
+	LINK_STRANGER,
+	LINK_TURNED_AWAY, /* By a peer whose user is unknown. */
+	LINK_FORBIDDEN,
+	LINK_NO_MEMORY
+};
+
+/* For a process that has one thread. */
+void link_aim(const struct link_target *target);
+enum link_outcome link_open(void);
+void link_after_fork(void);
+
+/* NULL while there is no collector. A link stays usable for seconds after it is replaced. */
+struct link *link_current(void);
+/* The same, but reconnects first if the program has closed our socket and `insist` is set. */
+struct link *link_for_last_words(bool insist);
+
+/* Each thread's view of whether the collector is alive. */
+struct link_watch {
+	uint32_t heartbeat;
+	int64_t silent_cpu_ns, silent_since_ns;
+};
+
+/* The link for a tick. Looks for a collector, at most once a second, while there is none or it
+ * has fallen silent. */
+struct link *link_maintain(struct link_watch *watch, int64_t weight_ns);
+
+void link_commit(struct link *link, struct wire_header *record);     /* From ring_reserve(). */
+bool link_send(struct link *link, const struct wire_header *record); /* Copies. Accepts NULL. */
+void link_warn(const char *text); /* Becomes a comment in the profile. */
+
+/* Opens a connection for handing over files; -1 on failure. It takes a descriptor from the
+ * program, so it is only for moments when the loader has just done the same. */
+int link_dial(void);
+bool link_send_file(int socket, const struct wire_header *record, int file);
+/* The same for a memfd that goes with a hello. */
+bool link_send_memory(int socket, const struct wire_header *record, int memfd);
+
+/* Waits until the profile is written, or the collector is silent or too slow. */
+enum wire_notice_kind link_await_outcome(struct link *link);

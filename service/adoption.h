@@ -1,7 +1,0 @@
-/* service/adoption.h: a worker makes a client of a program that sleeps (service/orphans.h). It gets
- * a ring that holds what the sampler would have said, and no more comes. */
-#pragma once
-#include <stdint.h>
-
-/* Does nothing if the program has connected meanwhile, or cannot be read. */
-void adopt(int pid, uint64_t card_address);

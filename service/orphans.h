@@ -1,7 +1,0 @@
-/* service/orphans.h: the front's search for programs that want this socket and have no collector,
- * but sleep (common/card.h). */
-#pragma once
-
-/* Soon hands each to its user's worker. `socket` is copied. */
-void orphans_search(const char *socket);
-void orphans_stop(void);
