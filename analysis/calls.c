@@ -5,7 +5,7 @@
 #include "common/key_set.h"
 
 /* Rows that count each sample once. */
-struct tally {
+struct sums {
 	struct ranking *ranking;
 	const struct metric *metric;
 	struct key_set keys;
@@ -27,11 +27,11 @@ static void drop_outer_levels(struct ranking *ranking)
 			row->total = 0;
 }
 
-static void tally_free(struct tally *tally)
+static void sums_free(struct sums *sums)
 {
-	key_set_free(&tally->keys);
-	free(tally->last_counted.items);
-	ranking_finish(tally->ranking, ORDER_BY_TOTAL);
+	key_set_free(&sums->keys);
+	free(sums->last_counted.items);
+	ranking_finish(sums->ranking, ORDER_BY_TOTAL);
 }
 
 static void add_sample(struct row *row, const struct metric *metric, const struct sample *sample,
@@ -44,20 +44,20 @@ static void add_sample(struct row *row, const struct metric *metric, const struc
 
 /* `place` gives the row all but its amounts, and `function` renames it. The sample's frames come
  * innermost first, so that a row which recurs is counted where it `calls_leaf`. */
-static void tally_add(struct tally *tally, const struct sample *sample, const struct row *place,
-		      const char *function, bool calls_leaf)
+static void sums_add(struct sums *sums, const struct sample *sample, const struct row *place,
+		     const char *function, bool calls_leaf)
 {
 	const void *identity[] = { place, function };
-	struct key key = key_set_add(&tally->keys, identity, sizeof identity);
+	struct key key = key_set_add(&sums->keys, identity, sizeof identity);
 	if (key.is_new) {
-		ARRAY_PUSH(tally->ranking->rows, *place);
-		tally->ranking->rows.items[key.number].function = function;
-		ARRAY_PUSH(tally->last_counted, NULL);
+		ARRAY_PUSH(sums->ranking->rows, *place);
+		sums->ranking->rows.items[key.number].function = function;
+		ARRAY_PUSH(sums->last_counted, NULL);
 	}
-	if (tally->last_counted.items[key.number] == sample)
+	if (sums->last_counted.items[key.number] == sample)
 		return;
-	tally->last_counted.items[key.number] = sample;
-	add_sample(&tally->ranking->rows.items[key.number], tally->metric, sample, calls_leaf);
+	sums->last_counted.items[key.number] = sample;
+	add_sample(&sums->ranking->rows.items[key.number], sums->metric, sample, calls_leaf);
 }
 
 struct calls calls_compute(const struct profile *profile, const struct metric *metric,
@@ -70,9 +70,9 @@ struct calls calls_compute(const struct profile *profile, const struct metric *m
 		ranking_group_frames(&whole_functions, profile, GROUP_BY_FUNCTION);
 	AUTO_FREE bool *matches = xcalloc(profile->locations.count, sizeof *matches);
 	struct calls calls = { .is_matched = pattern_mark(pattern, profile, matches) };
-	struct tally functions = { .ranking = &calls.functions, .metric = metric },
-		     callers = { .ranking = &calls.callers, .metric = metric },
-		     callees = { .ranking = &calls.callees, .metric = metric };
+	struct sums functions = { .ranking = &calls.functions, .metric = metric },
+		    callers = { .ranking = &calls.callers, .metric = metric },
+		    callees = { .ranking = &calls.callees, .metric = metric };
 
 	ARRAY_FOREACH(sample, profile->samples) {
 		bool is_held = false;
@@ -85,21 +85,21 @@ struct calls calls_compute(const struct profile *profile, const struct metric *m
 			is_held = true;
 
 			const struct row *place = &whole_functions.rows.items[function_of[*frame]];
-			tally_add(&functions, sample, place, place->function, level == 0);
+			sums_add(&functions, sample, place, place->function, level == 0);
 			if (level + 1 < sample->depth) {
 				place = &lines.rows.items[line_of[frame[1]]];
-				tally_add(&callers, sample, place, place->function, level == 0);
+				sums_add(&callers, sample, place, place->function, level == 0);
 			}
 			if (level > 0)
-				tally_add(&callees, sample, &lines.rows.items[line_of[*frame]],
-					  frame_function(profile, frame[-1])->name, level == 1);
+				sums_add(&callees, sample, &lines.rows.items[line_of[*frame]],
+					 frame_function(profile, frame[-1])->name, level == 1);
 		}
 	}
 	drop_outer_levels(&calls.callers);
 	drop_outer_levels(&calls.callees);
-	tally_free(&functions);
-	tally_free(&callers);
-	tally_free(&callees);
+	sums_free(&functions);
+	sums_free(&callers);
+	sums_free(&callees);
 	return calls;
 }
 

@@ -23,17 +23,17 @@ static double share_percent(struct share share)
 	return share.whole > 0 ? 100 * (share.part / share.whole) : NAN;
 }
 
-struct coverage coverage_compute(const struct profile *profile, const struct metric *metric)
+struct quality quality_compute(const struct profile *profile, const struct metric *metric)
 {
 	AUTO_FREE uint8_t *traits = frame_traits(profile);
-	struct coverage coverage = { 0 };
+	struct quality quality = { 0 };
 	struct share whole_stacks = { 0 }, named_frames = { 0 };
 
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
 		int64_t value = sample->values[metric->type];
 		if (sample->depth == 0) {
-			coverage.empty += value;
+			quality.empty += value;
 			continue;
 		}
 		uint32_t real = 0, named = 0;
@@ -45,13 +45,13 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 
 		const char *root = frame_function(profile, sample->stack[sample->depth - 1])->name;
 		if (strcmp(root, MARKER_LOST) == 0)
-			coverage.lost += value;
+			quality.lost += value;
 		else if (strcmp(root, MARKER_NOT_SAMPLED) == 0 || strcmp(root, MARKER_KERNEL) == 0)
-			coverage.not_sampled += value;
+			quality.not_sampled += value;
 		else if (strcmp(root, MARKER_NOT_PROFILED) == 0)
-			coverage.not_profiled += value;
+			quality.not_profiled += value;
 		else if (strcmp(root, MARKER_NO_STACK) == 0)
-			coverage.without_stack += value;
+			quality.without_stack += value;
 		else if (strcmp(root, MARKER_START_UP) != 0)
 			share_add(&whole_stacks, value, strcmp(root, MARKER_TRUNCATED) != 0, 1);
 	}
@@ -59,12 +59,12 @@ struct coverage coverage_compute(const struct profile *profile, const struct met
 	/* Other profilers do not mark the stacks that they cut. */
 	bool marks_cut_stacks =
 		profile_comment(profile, "engine") || whole_stacks.part < whole_stacks.whole;
-	coverage.whole_stacks_percent = marks_cut_stacks ? share_percent(whole_stacks) : NAN;
-	coverage.named_frames_percent = share_percent(named_frames);
-	return coverage;
+	quality.whole_stacks_percent = marks_cut_stacks ? share_percent(whole_stacks) : NAN;
+	quality.named_frames_percent = share_percent(named_frames);
+	return quality;
 }
 
-struct lineless coverage_lineless(const struct profile *profile, const struct metric *metric)
+struct lineless quality_lineless(const struct profile *profile, const struct metric *metric)
 {
 	AUTO_FREE uint8_t *traits = frame_traits(profile), *owners = frame_owners(profile);
 	AUTO_FREE int64_t *totals = xcalloc(profile->mappings.count, sizeof *totals);

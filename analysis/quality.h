@@ -2,7 +2,7 @@
 #pragma once
 #include "analysis/select/metric.h"
 
-struct coverage {
+struct quality {
 	/* Both are weighted by the metric, and NAN where there is nothing to judge by. */
 	double whole_stacks_percent, named_frames_percent;
 	int64_t lost, not_sampled, not_profiled,
@@ -10,7 +10,7 @@ struct coverage {
 	int64_t empty;	       /* In samples without any frame. */
 };
 
-struct coverage coverage_compute(const struct profile *profile, const struct metric *metric);
+struct quality quality_compute(const struct profile *profile, const struct metric *metric);
 
 /* The module whose lack of lines hides the most. */
 struct lineless {
@@ -19,4 +19,4 @@ struct lineless {
 	bool is_users;
 };
 
-struct lineless coverage_lineless(const struct profile *profile, const struct metric *metric);
+struct lineless quality_lineless(const struct profile *profile, const struct metric *metric);

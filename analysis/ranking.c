@@ -142,10 +142,10 @@ static void add_frames(struct ranking *ranking, const struct profile *profile,
 	}
 }
 
-static struct task task_of(const struct sample *sample, enum grouping grouping)
+static struct entity entity_of(const struct sample *sample, enum grouping grouping)
 {
 	if (grouping == GROUP_BY_STATE)
-		return (struct task){ sample_label(sample, "state"), 0 };
+		return (struct entity){ sample_label(sample, "state"), 0 };
 	return grouping == GROUP_BY_THREAD ? sample_thread(sample) : sample_process(sample);
 }
 
@@ -155,15 +155,15 @@ static void add_labels(struct ranking *ranking, const struct profile *profile,
 	AUTO(key_set_free) struct key_set groups = { 0 };
 	AUTO(key_set_free) struct key_set names = { 0 };
 	ARRAY_FOREACH(sample, profile->samples) {
-		struct task task = { 0 };
+		struct entity entity = { 0 };
 		if (options->grouping == GROUP_BY_LABEL)
-			task.name = keep_name(ranking, &names,
-					      sample_label_as_text(sample, options->label_key));
+			entity.name = keep_name(ranking, &names,
+						sample_label_as_text(sample, options->label_key));
 		else
-			task = task_of(sample, options->grouping);
+			entity = entity_of(sample, options->grouping);
 		struct row row = empty_row();
-		row.name = task.name;
-		row.id = task.id;
+		row.name = entity.name;
+		row.id = entity.id;
 		uint32_t index = find_row(ranking, &groups, &row, options->grouping);
 		row_add_sample(&ranking->rows.items[index], metric, sample, true);
 		ranking->rows.items[index].calls.entered += metric_calls(metric, sample);

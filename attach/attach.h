@@ -1,8 +1,9 @@
 /* attach/attach.h: profiling a process that has no sampler in it.
  *
- * A stand-in, which is a process of its own, samples the running threads from outside and sends a
- * private collector the records that a sampler would. The collector does the rest as usual. The
- * stand-in outlives whoever started it for as long as it takes to leave no thread disturbed. */
+ * A remote sampler, which is a process of its own, samples the running threads from outside and
+ * sends a private collector the records that a sampler would. The collector does the rest as usual.
+ * The remote sampler outlives whoever started it for as long as it takes to leave no thread
+ * disturbed. */
 #pragma once
 #include "common/error.h"
 #include "common/protocol/process_tree.h"

@@ -111,7 +111,9 @@ static char *explain_perf(int reason)
 
 static bool choose_engine(struct attach_plan *plan, int tracer, struct error *err)
 {
-	int reason = plan->engine == ATTACH_PTRACE ? 0 : taps_probe(procfs_live_thread(plan->pid));
+	int reason = plan->engine == ATTACH_PTRACE
+			     ? 0
+			     : perf_engine_check(procfs_live_thread(plan->pid));
 	AUTO_FREE char *no_perf = reason ? explain_perf(reason) : NULL;
 	if (no_perf && plan->engine == ATTACH_PERF)
 		return error_set(err, "%s; leave out --engine perf, and ptrace is used", no_perf);

@@ -40,7 +40,7 @@ static bool is_stack(const struct maps_line *line, const struct maps_line *below
 struct reading {
 	struct layout *layout;
 	ARRAY(struct code_mapping) code;
-	ARRAY(struct mapped_module) arrivals;
+	ARRAY(struct mapped_module) timeslices;
 	uint64_t header, header_inode; /* The latest mapping of a file's start. */
 };
 
@@ -59,7 +59,7 @@ static void take_code(struct reading *reading, const struct maps_line *line)
 		   (line->inode || strcmp(line->path, "[vdso]") == 0) &&
 		   mapped_module_read(layout, &mapping, reading->header, line->path, &module)) {
 		mapping.module_start = module.record->start;
-		ARRAY_PUSH(reading->arrivals, module);
+		ARRAY_PUSH(reading->timeslices, module);
 	}
 	ARRAY_PUSH(reading->code, mapping);
 }
@@ -69,12 +69,12 @@ static void report_changes(struct reading *reading)
 	struct layout *layout = reading->layout;
 	ARRAY_FOREACH(old, layout->code)
 		if (old->module_start && reading->code.count) /* An ended process shows none. */
-			feed_module_gone(layout->feed, old->module_start);
-	ARRAY_FOREACH(module, reading->arrivals) {
-		feed_module(layout->feed, module->record, module->file);
+			record_writer_module_gone(layout->record_writer, old->module_start);
+	ARRAY_FOREACH(module, reading->timeslices) {
+		record_writer_module(layout->record_writer, module->record, module->file);
 		mapped_module_free(module);
 	}
-	free(reading->arrivals.items);
+	free(reading->timeslices.items);
 	free(layout->code.items);
 	memcpy(&layout->code, &reading->code, sizeof layout->code);
 }
@@ -90,7 +90,7 @@ static void read_map(struct layout *layout)
 	FILE *file = fdopen(procfs_open(layout->pid, "maps"), "r");
 	if (!file)
 		return;
-	pace_begin(&layout->pace);
+	duty_cycle_begin(&layout->duty_cycle);
 	struct reading reading = { .layout = layout };
 	struct maps_line line, below = { 0 };
 	AUTO_FREE char *text = NULL;
@@ -111,7 +111,7 @@ static void read_map(struct layout *layout)
 	if (!is_same_image(layout))
 		reading.code.count = 0;
 	report_changes(&reading);
-	pace_end(&layout->pace);
+	duty_cycle_end(&layout->duty_cycle);
 }
 
 /* The pages that are neither data nor stack. Unlike the rest, they seldom change without code. */
@@ -126,15 +126,16 @@ static int64_t count_fixed_pages(const struct layout *layout)
 	return fields[TOTAL] - fields[DATA];
 }
 
-void layout_open(struct layout *layout, int pid, int memory_fd, struct feed *feed)
+void layout_open(struct layout *layout, int pid, int memory_fd, struct record_writer *record_writer)
 {
 	*layout = (struct layout){ .pid = pid,
 				   .memory_fd = memory_fd,
-				   .feed = feed,
+				   .record_writer = record_writer,
 				   .sizes_fd = procfs_open(pid, "statm") };
 	layout->fixed_pages = count_fixed_pages(layout);
 	read_map(layout);
-	layout->pace.cost_ns = 0; /* The first time is no measure, and a loader may be at work. */
+	layout->duty_cycle.cost_ns =
+		0; /* The first time is no measure, and a loader may be at work. */
 }
 
 void layout_close(struct layout *layout)
@@ -147,8 +148,8 @@ void layout_close(struct layout *layout)
 void layout_keep_up(struct layout *layout, int64_t now_ns)
 {
 	int64_t pages = count_fixed_pages(layout);
-	if (!pace_allows(&layout->pace, now_ns,
-			 pages == layout->fixed_pages ? ROUTINE_SHARE : PROMPTED_SHARE))
+	if (!duty_cycle_allows(&layout->duty_cycle, now_ns,
+			       pages == layout->fixed_pages ? ROUTINE_SHARE : PROMPTED_SHARE))
 		return;
 	layout->fixed_pages = pages;
 	read_map(layout);
@@ -156,7 +157,8 @@ void layout_keep_up(struct layout *layout, int64_t now_ns)
 
 void layout_expect(struct layout *layout, uint64_t pc)
 {
-	if (!FIND(layout->code, pc) && pace_allows(&layout->pace, clock_ns(CLOCK_MONOTONIC), 1))
+	if (!FIND(layout->code, pc) &&
+	    duty_cycle_allows(&layout->duty_cycle, clock_ns(CLOCK_MONOTONIC), 1))
 		read_map(layout);
 }
 

@@ -1,5 +1,5 @@
-/* attach/maps.h: a process's code and stacks, from /proc/PID/maps. Tells the feed of each module
- * that comes or goes. */
+/* attach/maps.h: a process's code and stacks, from /proc/PID/maps. Tells the record writer of each
+ * module that comes or goes. */
 #pragma once
 #include "attach/record_writer.h"
 #include "common/os/duty_cycle.h"
@@ -16,17 +16,18 @@ struct code_mapping {
 
 struct layout {
 	int pid, memory_fd; /* The descriptor is borrowed. */
-	struct feed *feed;
+	struct record_writer *record_writer;
 
 	/* Private. */
 	ARRAY(struct code_mapping) code; /* Both are in order of address. */
 	ARRAY(struct region) stacks;
 	int sizes_fd;
 	int64_t fixed_pages;
-	struct pace pace;
+	struct duty_cycle duty_cycle;
 };
 
-void layout_open(struct layout *layout, int pid, int memory_fd, struct feed *feed);
+void layout_open(struct layout *layout, int pid, int memory_fd,
+		 struct record_writer *record_writer);
 void layout_close(struct layout *layout);
 
 /* These two read the map again as far as that is cheap: after the process has run, and before a

@@ -13,14 +13,14 @@
 enum {
 	/* Buffers are locked memory, of which a user usually has 8 MB. So the more there are, the
 	 * smaller they get. The smallest holds three snapshots. */
-	SMALLEST_BUFFER = 4 * TAP_STACK_COPY,
+	SMALLEST_BUFFER = 4 * PERF_STACK_COPY,
 	LARGEST_BUFFER = 2 << 20,
 	ROOMY_TOTAL = 4 << 20,
 };
 #define BUFFERED_NS (48 * MILLISECOND_NS) /* How long a busy machine may keep us away. */
 #define AT_ONCE_NS (30 * MICROSECOND_NS)
 
-struct tap {
+struct perf_event {
 	int fd;
 	struct perf_event_mmap_page *control; /* The buffer follows its page. */
 	size_t capacity;
@@ -41,14 +41,14 @@ static int open_event(int tid, uint64_t period_ns)
 					 .sample_type =
 						 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 					 .sample_regs_user = machine_perf_registers(),
-					 .sample_stack_user = TAP_STACK_COPY,
+					 .sample_stack_user = PERF_STACK_COPY,
 					 .disabled = 1,
 					 .exclude_kernel = !sees_kernel,
 					 .exclude_hv = 1 };
 	return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-int taps_probe(int tid)
+int perf_engine_check(int tid)
 {
 	/* It stays open: a system's first event takes many milliseconds to set up. */
 	static int kept = -1;
@@ -63,7 +63,7 @@ int taps_probe(int tid)
 	return kept < 0 ? errno : 0;
 }
 
-bool taps_see_kernel(void)
+bool perf_engine_sees_kernel(void)
 {
 	return sees_kernel;
 }
@@ -71,13 +71,13 @@ bool taps_see_kernel(void)
 static size_t wanted_capacity(int64_t period_ns)
 {
 	size_t capacity = SMALLEST_BUFFER;
-	while (capacity < (size_t)(BUFFERED_NS / period_ns) * TAP_STACK_COPY &&
+	while (capacity < (size_t)(BUFFERED_NS / period_ns) * PERF_STACK_COPY &&
 	       capacity < LARGEST_BUFFER && total_capacity + 2 * capacity <= ROOMY_TOTAL)
 		capacity *= 2;
 	return capacity;
 }
 
-struct tap *tap_open(int tid, int64_t period_ns, bool at_once)
+struct perf_event *perf_event_open(int tid, int64_t period_ns, bool at_once)
 {
 	AUTO_CLOSE int fd = open_event(tid, at_once ? AT_ONCE_NS : period_ns);
 	for (size_t capacity = wanted_capacity(period_ns); fd >= 0 && capacity >= SMALLEST_BUFFER;
@@ -88,28 +88,30 @@ struct tap *tap_open(int tid, int64_t period_ns, bool at_once)
 			continue;
 		ioctl(fd, at_once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, at_once);
 		total_capacity += capacity;
-		struct tap tap = { take_fd(&fd), memory, capacity, period_ns, at_once, at_once };
-		return xmemdup(&tap, sizeof tap);
+		struct perf_event perf_event = { take_fd(&fd), memory,	capacity,
+						 period_ns,    at_once, at_once };
+		return xmemdup(&perf_event, sizeof perf_event);
 	}
 	return NULL;
 }
 
-void tap_close(struct tap *tap)
+void perf_event_close(struct perf_event *perf_event)
 {
-	if (!tap)
+	if (!perf_event)
 		return;
-	total_capacity -= tap->capacity;
-	munmap(tap->control, getpagesize() + tap->capacity);
-	close(tap->fd);
-	free(tap);
+	total_capacity -= perf_event->capacity;
+	munmap(perf_event->control, getpagesize() + perf_event->capacity);
+	close(perf_event->fd);
+	free(perf_event);
 }
 
 /* The record at `position`, copied only if it goes round the buffer's end. */
-static const struct perf_event_header *record_at(const struct tap *tap, uint64_t position)
+static const struct perf_event_header *record_at(const struct perf_event *perf_event,
+						 uint64_t position)
 {
 	static uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	const char *buffer = (const char *)tap->control + getpagesize();
-	size_t offset = position % tap->capacity, before_end = tap->capacity - offset;
+	const char *buffer = (const char *)perf_event->control + getpagesize();
+	size_t offset = position % perf_event->capacity, before_end = perf_event->capacity - offset;
 	const struct perf_event_header *record = (const void *)(buffer + offset);
 	if (record->size <= before_end)
 		return record;
@@ -136,32 +138,34 @@ static bool parse_sample(const struct perf_event_header *record, struct snapshot
 	return true;
 }
 
-uint64_t tap_drain(struct tap *tap, void (*take)(void *context, const struct snapshot *snapshot),
-		   void *context)
+uint64_t perf_event_drain(struct perf_event *perf_event,
+			  void (*take)(void *context, const struct snapshot *snapshot),
+			  void *context)
 {
-	if (tap->is_hurried)
-		ioctl(tap->fd, PERF_EVENT_IOC_PERIOD, &tap->period_ns);
-	tap->is_hurried = false;
-	uint64_t head = __atomic_load_n(&tap->control->data_head, __ATOMIC_ACQUIRE), lost = 0;
-	for (uint64_t tail = tap->control->data_tail; tail < head;) {
-		const struct perf_event_header *record = record_at(tap, tail);
+	if (perf_event->is_hurried)
+		ioctl(perf_event->fd, PERF_EVENT_IOC_PERIOD, &perf_event->period_ns);
+	perf_event->is_hurried = false;
+	uint64_t head = __atomic_load_n(&perf_event->control->data_head, __ATOMIC_ACQUIRE),
+		 lost = 0;
+	for (uint64_t tail = perf_event->control->data_tail; tail < head;) {
+		const struct perf_event_header *record = record_at(perf_event, tail);
 		struct snapshot snapshot;
 		if (record->type == PERF_RECORD_LOST)
 			lost += ((const uint64_t *)(record + 1))[1];
 		if (record->type == PERF_RECORD_SAMPLE && parse_sample(record, &snapshot))
 			take(context, &snapshot);
-		if (record->type == PERF_RECORD_SAMPLE && tap->is_limited) {
-			tap->is_limited = false;
-			ioctl(tap->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (record->type == PERF_RECORD_SAMPLE && perf_event->is_limited) {
+			perf_event->is_limited = false;
+			ioctl(perf_event->fd, PERF_EVENT_IOC_ENABLE, 0);
 		}
 		tail += record->size;
-		__atomic_store_n(&tap->control->data_tail, tail, __ATOMIC_RELEASE);
+		__atomic_store_n(&perf_event->control->data_tail, tail, __ATOMIC_RELEASE);
 	}
 	return lost;
 }
 
-int64_t tap_read_clock(const struct tap *tap)
+int64_t perf_event_read_clock(const struct perf_event *perf_event)
 {
 	int64_t time_ns;
-	return read(tap->fd, &time_ns, sizeof time_ns) == sizeof time_ns ? time_ns : 0;
+	return read(perf_event->fd, &time_ns, sizeof time_ns) == sizeof time_ns ? time_ns : 0;
 }

@@ -3,24 +3,25 @@
 #pragma once
 #include "attach/snapshot.h"
 
-enum { TAP_STACK_COPY = 32 * 1024 };
+enum { PERF_STACK_COPY = 32 * 1024 };
 
-struct tap;
+struct perf_event;
 
-/* Call it first. Returns 0 if taps work on this thread, or else an errno. */
-int taps_probe(int tid);
+/* Call it first. Returns 0 if perf events work on this thread, or else an errno. */
+int perf_engine_check(int tid);
 /* If not, as for an ordinary user, the ticks that fall in the kernel are dropped. */
-bool taps_see_kernel(void);
+bool perf_engine_sees_kernel(void);
 
 /* NULL, with errno set, if the system refuses, as when locked memory has run out. With `at_once`
- * the first snapshot is of this moment, and tap_drain() starts the regular ones. */
-struct tap *tap_open(int tid, int64_t period_ns, bool at_once);
-void tap_close(struct tap *tap); /* Accepts NULL. */
+ * the first snapshot is of this moment, and perf_event_drain() starts the regular ones. */
+struct perf_event *perf_event_open(int tid, int64_t period_ns, bool at_once);
+void perf_event_close(struct perf_event *perf_event); /* Accepts NULL. */
 
 /* Hands over the snapshots that have come, each for the length of the call. Returns how many more
  * were lost because the buffer was full. */
-uint64_t tap_drain(struct tap *tap, void (*take)(void *context, const struct snapshot *snapshot),
-		   void *context);
+uint64_t perf_event_drain(struct perf_event *perf_event,
+			  void (*take)(void *context, const struct snapshot *snapshot),
+			  void *context);
 
-/* The time that the thread has been on a CPU since the tap was opened. */
-int64_t tap_read_clock(const struct tap *tap);
+/* The time that the thread has been on a CPU since the perf event was opened. */
+int64_t perf_event_read_clock(const struct perf_event *perf_event);

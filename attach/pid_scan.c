@@ -10,31 +10,31 @@
 
 enum { MAX_PER_CALL = 4096 };
 
-static int read_last_id(const struct births *births)
+static int read_last_id(const struct pid_scan *pid_scan)
 {
 	char text[128] = "";
 	const char *last =
-		pread(births->fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
-	return last ? atoi(last) : births->last_id;
+		pread(pid_scan->fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+	return last ? atoi(last) : pid_scan->last_id;
 }
 
-void births_open(struct births *births)
+void pid_scan_open(struct pid_scan *pid_scan)
 {
-	*births = (struct births){ .fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
-				   .max_id = (int)kernel_setting("pid_max") };
-	births->last_id = births->ripe_id = read_last_id(births);
+	*pid_scan = (struct pid_scan){ .fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+				       .max_id = (int)kernel_setting("pid_max") };
+	pid_scan->last_id = pid_scan->ripe_id = read_last_id(pid_scan);
 }
 
-void births_list(struct births *births, void (*visit)(int pid))
+void pid_scan_list(struct pid_scan *pid_scan, void (*visit)(int pid))
 {
 	/* An id is handed out a while before its process shows, so each is tried in two calls. */
-	int id = births->ripe_id, last_id = read_last_id(births);
+	int id = pid_scan->ripe_id, last_id = read_last_id(pid_scan);
 	for (int count = 0; id != last_id && count < MAX_PER_CALL; count++) {
-		id = id + 1 == births->max_id ? 1 : id + 1;
+		id = id + 1 == pid_scan->max_id ? 1 : id + 1;
 		clockid_t clock; /* Threads, and processes that have gone, have none. */
 		if (clock_getcpuclockid(id, &clock) == 0)
 			visit(id);
 	}
-	births->ripe_id = id == last_id ? births->last_id : id;
-	births->last_id = id;
+	pid_scan->ripe_id = id == last_id ? pid_scan->last_id : id;
+	pid_scan->last_id = id;
 }

@@ -2,11 +2,11 @@
  * order, so this costs the same however many processes and threads there are. */
 #pragma once
 
-struct births {
+struct pid_scan {
 	int fd, max_id;
 	int last_id, ripe_id; /* Up to which the last call went, and the one before it. */
 };
 
-void births_open(struct births *births);
+void pid_scan_open(struct pid_scan *pid_scan);
 /* In order of birth. A process may be named in two calls. */
-void births_list(struct births *births, void (*visit)(int pid));
+void pid_scan_list(struct pid_scan *pid_scan, void (*visit)(int pid));

@@ -1,12 +1,13 @@
-/* attach/process.h: one process that the stand-in follows, through each image that it runs. */
+/* attach/process.h: one process that the remote sampler follows, through each image that it runs.
+ */
 #pragma once
 #include "attach/thread_list.h"
 
-struct subject {
+struct attached_process {
 	struct image image;
-	struct roster roster;
-	bool is_sampled; /* Otherwise `roster` is closed. */
-	int64_t next_look_ns;
+	struct thread_list thread_list;
+	bool is_sampled; /* Otherwise `thread_list` is closed. */
+	int64_t next_poll_ns;
 
 	/* Private. */
 	const struct tree *tree;
@@ -18,15 +19,17 @@ struct subject {
 };
 
 /* `is_young` says that it began during the profile. The next call starts sampling it. */
-struct subject *subject_create(int pid, struct attach_plan *plan, const struct tree *tree,
-			       bool is_young);
-void subject_free(struct subject *subject); /* Sends what is left. */
+struct attached_process *attached_process_create(int pid, struct attach_plan *plan,
+						 const struct tree *tree, bool is_young);
+void attached_process_free(struct attached_process *attached_process); /* Sends what is left. */
 
 /* Begins with the image that it runs now. */
-MUST_CHECK bool subject_begin(struct subject *subject, struct error *err);
+MUST_CHECK bool attached_process_begin(struct attached_process *attached_process,
+				       struct error *err);
 /* Instead of that, for a command that is about to exec. It gives even the briefest a profile. */
-MUST_CHECK bool subject_announce(struct subject *subject, struct error *err);
+MUST_CHECK bool attached_process_announce(struct attached_process *attached_process,
+					  struct error *err);
 
 /* One round. False once the process has ended. */
-bool subject_attend(struct subject *subject, int64_t now_ns, int64_t round_ns,
-		    size_t subject_count);
+bool attached_process_attend(struct attached_process *attached_process, int64_t now_ns,
+			     int64_t round_ns, size_t attached_process_count);

@@ -1,4 +1,4 @@
-/* The stand-in's process and its rounds. */
+/* The remote sampler's process and its rounds. */
 #include "attach/attach.h"
 #include "attach/pid_scan.h"
 #include "attach/process.h"
@@ -28,22 +28,23 @@ enum { ROUNDS_PER_CHECK = 32 }; /* Whether the collector lives. */
 
 static struct attach_plan *plan;
 static const struct tree *tree;
-static struct subject *subjects;
+static struct attached_process *processes;
 static int signals, recorder;
 static bool is_asked_to_end;
 
-static struct subject *find_subject(int pid)
+static struct attached_process *find_attached_process(int pid)
 {
-	struct subject *subject;
-	HASH_FIND_INT(subjects, &pid, subject);
-	return subject;
+	struct attached_process *attached_process;
+	HASH_FIND_INT(processes, &pid, attached_process);
+	return attached_process;
 }
 
-static struct subject *add_subject(int pid, bool is_young)
+static struct attached_process *add_attached_process(int pid, bool is_young)
 {
-	struct subject *subject = subject_create(pid, plan, tree, is_young);
-	HASH_ADD_INT(subjects, image.pid, subject);
-	return subject;
+	struct attached_process *attached_process =
+		attached_process_create(pid, plan, tree, is_young);
+	HASH_ADD_INT(processes, image.pid, attached_process);
+	return attached_process;
 }
 
 /* One whose parent has ended at once is known by the variable that it has inherited. */
@@ -51,9 +52,9 @@ static void adopt_if_descendant(int pid)
 {
 	char assignment[TREE_TEXT_SIZE];
 	tree_format(tree, assignment);
-	if (!find_subject(pid) &&
-	    (find_subject(process_parent(pid)) || procfs_has_variable(pid, assignment, "")))
-		add_subject(pid, true);
+	if (!find_attached_process(pid) && (find_attached_process(process_parent(pid)) ||
+					    procfs_has_variable(pid, assignment, "")))
+		add_attached_process(pid, true);
 }
 
 /* A shell's descendants may include us. */
@@ -63,59 +64,62 @@ static bool is_our_own(int pid)
 	       process_parent(pid) == (int)tree->collector;
 }
 
-static void adopt_if_born_to_subject(int pid)
+static void adopt_if_born_to_attached_process(int pid)
 {
-	if (!find_subject(pid) && find_subject(process_parent(pid)) && !is_our_own(pid))
-		add_subject(pid, true);
+	if (!find_attached_process(pid) && find_attached_process(process_parent(pid)) &&
+	    !is_our_own(pid))
+		add_attached_process(pid, true);
 }
 
 /* A parent's id is mostly lower than its child's, so few passes are needed. */
-static void adopt_present_descendants(struct subject *first)
+static void adopt_present_descendants(struct attached_process *first)
 {
-	for (size_t before = 0; before != HASH_COUNT(subjects);) {
-		before = HASH_COUNT(subjects);
-		DIR *processes = opendir("/proc");
-		for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+	for (size_t before = 0; before != HASH_COUNT(processes);) {
+		before = HASH_COUNT(processes);
+		DIR *listing = opendir("/proc");
+		for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 			int pid = atoi(entry->d_name);
 			struct error err;
-			if (pid && !find_subject(pid) && find_subject(process_parent(pid)) &&
-			    !is_our_own(pid) && !subject_begin(add_subject(pid, false), &err) &&
-			    first->image.feed.ring.control) {
+			if (pid && !find_attached_process(pid) &&
+			    find_attached_process(process_parent(pid)) && !is_our_own(pid) &&
+			    !attached_process_begin(add_attached_process(pid, false), &err) &&
+			    first->image.record_writer.ring.control) {
 				error_prefix(&err, "its descendant %d was not profiled", pid);
-				feed_warning(&first->image.feed, err.message);
+				record_writer_warning(&first->image.record_writer, err.message);
 			}
 		}
-		if (processes)
-			closedir(processes);
+		if (listing)
+			closedir(listing);
 	}
 }
 
 static bool begin_with_processes(struct error *err)
 {
 	for (size_t i = 0; i < plan->pid_count; i++)
-		if (!find_subject(plan->pids[i]) &&
-		    !subject_begin(add_subject(plan->pids[i], false), err))
+		if (!find_attached_process(plan->pids[i]) &&
+		    !attached_process_begin(add_attached_process(plan->pids[i], false), err))
 			return error_prefix(err, "process %d", plan->pids[i]);
 	if (!plan->skips_children)
-		adopt_present_descendants(subjects);
+		adopt_present_descendants(processes);
 	return true;
 }
 
 static bool begin_with_command(struct error *err)
 {
-	struct subject *first = add_subject(plan->pid, true);
-	return plan->has_preload || subject_announce(first, err);
+	struct attached_process *first = add_attached_process(plan->pid, true);
+	return plan->has_preload || attached_process_announce(first, err);
 }
 
 static void serve_stops(void)
 {
 	for (struct stopped_thread stopped; stops_next(&stopped);) {
-		struct subject *subject = find_subject(stopped.pid);
-		struct runner *runner = subject && subject->is_sampled
-						? roster_find(&subject->roster, stopped.tid)
-						: NULL;
-		if (runner)
-			runner_take_stop(runner, &stopped);
+		struct attached_process *attached_process = find_attached_process(stopped.pid);
+		struct attached_thread *attached_thread =
+			attached_process && attached_process->is_sampled
+				? thread_list_find(&attached_process->thread_list, stopped.tid)
+				: NULL;
+		if (attached_thread)
+			attached_thread_take_stop(attached_thread, &stopped);
 		else
 			stop_release(&stopped);
 	}
@@ -141,39 +145,43 @@ static void wait_until(int64_t deadline_ns, int control)
 }
 
 /* Returns how long the next round may wait. */
-static int64_t run_round(int64_t round_ns, struct births *births)
+static int64_t run_round(int64_t round_ns, struct pid_scan *pid_scan)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC), pause_ns = LONGEST_PAUSE_NS;
-	if (births)
-		births_list(births, plan->command ? adopt_if_descendant : adopt_if_born_to_subject);
-	struct subject *subject, *next;
-	HASH_ITER(hh, subjects, subject, next) {
-		is_asked_to_end |= feed_is_unwanted(&subject->image.feed);
-		if (subject_attend(subject, now_ns, round_ns, HASH_COUNT(subjects))) {
-			pause_ns = MIN(pause_ns, subject->is_sampled || !plan->has_preload
-							 ? round_ns
-							 : MAX(WATCHING_ROUND_NS,
-							       subject->next_look_ns - now_ns));
+	if (pid_scan)
+		pid_scan_list(pid_scan, plan->command ? adopt_if_descendant
+						      : adopt_if_born_to_attached_process);
+	struct attached_process *attached_process, *next;
+	HASH_ITER(hh, processes, attached_process, next) {
+		is_asked_to_end |=
+			record_writer_is_unwanted(&attached_process->image.record_writer);
+		if (attached_process_attend(attached_process, now_ns, round_ns,
+					    HASH_COUNT(processes))) {
+			pause_ns = MIN(pause_ns,
+				       attached_process->is_sampled || !plan->has_preload
+					       ? round_ns
+					       : MAX(WATCHING_ROUND_NS,
+						     attached_process->next_poll_ns - now_ns));
 		} else {
-			HASH_DEL(subjects, subject);
-			subject_free(subject);
+			HASH_DEL(processes, attached_process);
+			attached_process_free(attached_process);
 		}
 	}
 	return pause_ns;
 }
 
-static void follow(int control, struct births *births)
+static void follow(int control, struct pid_scan *pid_scan)
 {
 	int64_t round_ns = MAX(SHORTEST_ROUND_NS, MIN(plan->period_ns, LONGEST_ROUND_NS));
 	int64_t pause_ns = plan->has_preload ? WATCHING_ROUND_NS : round_ns;
-	for (unsigned round = 0; subjects && !is_asked_to_end; round++) {
+	for (unsigned round = 0; processes && !is_asked_to_end; round++) {
 		/* A random length keeps the rounds from falling into step with the program. */
 		wait_until(clock_ns(CLOCK_MONOTONIC) + pause_ns / 2 + random() % pause_ns, control);
-		pause_ns = run_round(round_ns, births);
+		pause_ns = run_round(round_ns, pid_scan);
 		if (round % ROUNDS_PER_CHECK == 0 && !procfs_live_thread((int)tree->collector))
 			break;
 	}
-	HASH_FREE_ALL(subjects, subject_free);
+	HASH_FREE_ALL(processes, attached_process_free);
 }
 
 /* Since Linux 6.12 a task that asks for short turns gets the CPU as soon as it wakes. Otherwise it
@@ -199,7 +207,7 @@ static void stand_apart(int control)
 {
 	setsid();
 	prctl(PR_SET_NAME,
-	      "stand-in"); /* Whoever kills every `sleepy` must leave it to clean up. */
+	      "remote-sampler"); /* Whoever kills every `sleepy` must leave it to clean up. */
 	prctl(PR_SET_TIMERSLACK, 1);
 	ask_for_short_turns();
 	dup2(control, CONTROL_FD);
@@ -224,17 +232,17 @@ static void stand_apart(int control)
 	srandom(clock_ns(CLOCK_MONOTONIC));
 }
 
-__attribute__((noreturn)) static void stand_in(int control)
+__attribute__((noreturn)) static void remote_sampler(int control)
 {
 	stand_apart(control);
 	control = CONTROL_FD;
-	struct births births;
-	births_open(&births);
+	struct pid_scan pid_scan;
+	pid_scan_open(&pid_scan);
 	struct error outcome = { "" };
 	bool has_begun = (plan->command ? begin_with_command : begin_with_processes)(&outcome);
 	send(control, &outcome, sizeof outcome, MSG_NOSIGNAL);
 	if (has_begun)
-		follow(plan->command ? -1 : control, plan->skips_children ? NULL : &births);
+		follow(plan->command ? -1 : control, plan->skips_children ? NULL : &pid_scan);
 	close(control);
 	while (stops_are_pending())
 		wait_until(clock_ns(CLOCK_MONOTONIC) + SECOND_NS / 10, -1);
@@ -256,7 +264,7 @@ bool attach_start(struct attach_plan *new_plan, const struct tree *new_tree, int
 		return error_from_errno(err, errno, "cannot start a process");
 	close_fd(child ? &theirs : &ours);
 	if (child == 0)
-		stand_in(theirs);
+		remote_sampler(theirs);
 	if (recv(ours, err, sizeof *err, 0) != sizeof *err)
 		return error_set(err, "the process that was to sample it died");
 	if (err->message[0])

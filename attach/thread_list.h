@@ -6,7 +6,7 @@
 
 struct enrolled;
 
-struct roster {
+struct thread_list {
 	struct image *image;
 
 	/* Private. */
@@ -19,14 +19,16 @@ struct roster {
 	int64_t complete_ns; /* When the number of threads last showed none to be missing. */
 	uint64_t first_sp;
 	bool has_inner_ids;
-	struct pace clock_pace, list_pace, sweep_pace;
+	struct duty_cycle clock_duty_cycle, list_duty_cycle, sweep_duty_cycle;
 };
 
 /* `is_young` says that the first thread's time so far is start-up, not from before the profile. */
-void roster_open(struct roster *roster, struct image *image, uint64_t first_sp, bool is_young);
+void thread_list_open(struct thread_list *thread_list, struct image *image, uint64_t first_sp,
+		      bool is_young);
 /* One round. Returns whether any thread has run. */
-bool roster_attend(struct roster *roster, int64_t now_ns, int64_t round_ns);
-struct runner *roster_find(const struct roster *roster, int tid); /* NULL if there is none. */
+bool thread_list_attend(struct thread_list *thread_list, int64_t now_ns, int64_t round_ns);
+struct attached_thread *thread_list_find(const struct thread_list *thread_list,
+					 int tid); /* NULL if there is none. */
 
 /* `last_word` is WIRE_EXEC or WIRE_EXIT; the second serves as well for a process that runs on. */
-void roster_close(struct roster *roster, enum wire_type last_word);
+void thread_list_close(struct thread_list *thread_list, enum wire_type last_word);

@@ -41,7 +41,7 @@ static bool print_functions(const struct request *request, const struct annotate
 	for (size_t i = 0; i < count; i++) {
 		const struct annotated_function *function = &annotation->functions.items[i];
 		if (shown)
-			fputc('\n', view->scene->terminal.out);
+			fputc('\n', view->report->terminal.out);
 		if (!request->wants_assembly) {
 			annotate_source(view, function);
 		} else if (!annotate_assembly(view, function, err)) {
@@ -53,7 +53,7 @@ static bool print_functions(const struct request *request, const struct annotate
 		shown++;
 	}
 	if (count < annotation->functions.count)
-		fprintf(view->scene->terminal.out, "\n(%zu more match; --top 0 shows all)\n",
+		fprintf(view->report->terminal.out, "\n(%zu more match; --top 0 shows all)\n",
 			annotation->functions.count - count);
 	return true;
 }
@@ -74,9 +74,9 @@ static bool annotate(const struct reading *reading, const struct selection *sele
 		return error_set(err, "'%s' has no %s; try another --metric", pattern->text,
 				 selection->metric.name);
 
-	AUTO(scene_free)
-	struct scene scene = scene_create(options, selection, KEEP_IDLE_THREADS, stdout);
-	struct annotate_view view = { options, &scene, request->context, request->has_context };
+	AUTO(report_free)
+	struct report report = report_create(options, selection, KEEP_IDLE_THREADS, stdout);
+	struct annotate_view view = { options, &report, request->context, request->has_context };
 	return print_functions(request, &view, &annotation, err);
 }
 

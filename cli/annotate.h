@@ -5,7 +5,7 @@
 
 struct annotate_view {
 	const struct selection_options *options;
-	const struct scene *scene;
+	const struct report *report;
 	size_t context;	  /* Lines or instructions around each that has time. */
 	bool has_context; /* If not, short functions are shown whole. */
 };

@@ -27,29 +27,29 @@ static struct row_list list_of(const char *key, enum grouping grouping,
 				  NULL };
 }
 
-static void print_section(const struct scene *scene, const char *title, enum grouping grouping,
+static void print_section(const struct report *report, const char *title, enum grouping grouping,
 			  const struct ranking *ranking, size_t top)
 {
-	const struct terminal *terminal = &scene->terminal;
+	const struct terminal *terminal = &report->terminal;
 	struct row_list list = list_of(NULL, grouping, ranking, top);
 	size_t count = ranking->rows.count, shown = list.count;
-	const char *none = scene->metric.has_calls ? " none was counted" : " none was sampled";
+	const char *none = report->metric.has_calls ? " none was counted" : " none was sampled";
 	AUTO_FREE char *line = xasprintf("%s%s", title, count ? "" : none);
 	terminal_print(terminal, line, STYLE_BOLD, terminal->width, CUT_END);
 	fputc('\n', terminal->out);
 	if (count)
-		rows_print(scene, &list, UNLIMITED);
+		rows_print(report, &list, UNLIMITED);
 	if (shown < count)
 		terminal_note(terminal, NULL, "(%s more; --top 0 shows all)",
 			      quantity_of((int64_t)(count - shown), "count").text);
 }
 
-static void print_text(const struct scene *scene, const struct calls *calls, size_t top)
+static void print_text(const struct report *report, const struct calls *calls, size_t top)
 {
-	const struct metric *metric = &scene->metric;
-	scene_print_header(scene);
+	const struct metric *metric = &report->metric;
+	report_print_header(report);
 	if (!calls->functions.rows.count) {
-		scene_print_nothing(scene);
+		report_print_nothing(report);
 		return;
 	}
 	AUTO_FREE char *title =
@@ -58,11 +58,11 @@ static void print_text(const struct scene *scene, const struct calls *calls, siz
 			: xasprintf("%zu functions, together %s:", calls->functions.rows.count,
 				    quantity_percent(metric_percent(metric, calls->whole.total))
 					    .text);
-	print_section(scene, title, GROUP_BY_FUNCTION, &calls->functions, top);
-	fputc('\n', scene->terminal.out);
-	print_section(scene, "Callers:", GROUP_BY_LINE, &calls->callers, top);
-	fputc('\n', scene->terminal.out);
-	print_section(scene, "Callees, by the line that calls them:", GROUP_BY_LINE,
+	print_section(report, title, GROUP_BY_FUNCTION, &calls->functions, top);
+	fputc('\n', report->terminal.out);
+	print_section(report, "Callers:", GROUP_BY_LINE, &calls->callers, top);
+	fputc('\n', report->terminal.out);
+	print_section(report, "Callees, by the line that calls them:", GROUP_BY_LINE,
 		      &calls->callees, top);
 
 	ARRAY(struct row) shown = { 0 };
@@ -70,21 +70,21 @@ static void print_text(const struct scene *scene, const struct calls *calls, siz
 	for (size_t side = 0; side < COUNT_OF(sides); side++)
 		for (size_t i = 0; i < MIN(sides[side]->rows.count, top); i++)
 			ARRAY_PUSH(shown, sides[side]->rows.items[i]);
-	rows_print_source_notes(scene, shown.items, shown.count);
+	rows_print_source_notes(report, shown.items, shown.count);
 	free(shown.items);
 }
 
 /* Shares leave out idle threads as those of the report do, unless that would lose a call. */
-static void agree_with_report(const struct pattern *pattern, struct scene *scene,
+static void agree_with_report(const struct pattern *pattern, struct report *report,
 			      struct calls *calls)
 {
-	struct calls working = calls_compute(scene->profile, &scene->metric, pattern);
+	struct calls working = calls_compute(report->profile, &report->metric, pattern);
 	if (working.whole.total == calls->whole.total) {
 		calls_free(calls);
 		*calls = working;
 	} else {
 		calls_free(&working);
-		scene_keep_idle_threads(scene);
+		report_keep_idle_threads(report);
 	}
 }
 
@@ -93,15 +93,15 @@ static bool print_calls(const struct reading *reading, const struct selection *s
 {
 	const struct request *request = reading->request;
 	const struct pattern *pattern = &reading->function;
-	AUTO(scene_free)
-	struct scene scene =
-		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
+	AUTO(report_free)
+	struct report report =
+		report_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	AUTO(calls_free)
 	struct calls calls = calls_compute(selection->profile, &selection->metric, pattern);
 	if (!calls.is_matched)
 		return error_no_match(err, pattern, selection->profile);
-	if (scene.idle.count)
-		agree_with_report(pattern, &scene, &calls);
+	if (report.idle.count)
+		agree_with_report(pattern, &report, &calls);
 	size_t top = request->top ?: request->format == OUTPUT_TEXT ? TEXT_ROWS : SIZE_MAX;
 	const struct row_list lists[] = {
 		list_of("callers", GROUP_BY_LINE, &calls.callers, top),
@@ -109,9 +109,9 @@ static bool print_calls(const struct reading *reading, const struct selection *s
 		list_of("functions", GROUP_BY_FUNCTION, &calls.functions, top),
 	};
 	if (request->format == OUTPUT_TEXT)
-		print_text(&scene, &calls, top);
+		print_text(&report, &calls, top);
 	else /* CSV has one set of columns, which the functions do not share. */
-		rows_print_data(&scene, request->format, lists,
+		rows_print_data(&report, request->format, lists,
 				COUNT_OF(lists) - (request->format == OUTPUT_CSV));
 	return true;
 }

@@ -44,7 +44,7 @@ static const char help[] =
 struct request {
 	const char *output;
 	ARRAY(const char *) merged;
-	struct choice choice;
+	struct scope scope;
 	bool appends, shows_all, quiet, wants_help;
 	char **command; /* NULL if there is none. */
 };
@@ -52,7 +52,7 @@ struct request {
 static void request_free(struct request *request)
 {
 	free(request->merged.items);
-	choice_free(&request->choice);
+	scope_free(&request->scope);
 }
 
 static bool take_option(int option, const char *value, struct request *request, struct error *err)
@@ -66,9 +66,9 @@ static bool take_option(int option, const char *value, struct request *request, 
 		return true;
 	case 'O':
 	case 'X':
-		return choice_add(&request->choice, value, option == 'X', err);
+		return scope_add(&request->scope, value, option == 'X', err);
 	case 'S':
-		return request->choice.has_system_headers = true;
+		return request->scope.has_system_headers = true;
 	case 'a':
 		return request->appends = true;
 	case 'A':
@@ -84,13 +84,13 @@ static bool take_option(int option, const char *value, struct request *request, 
 
 static bool check(const struct request *request, struct error *err)
 {
-	const struct choice *choice = &request->choice;
+	const struct scope *scope = &request->scope;
 	if (!request->command && !request->merged.count)
 		return error_set(err, "no command to cover");
 	if (request->appends && !request->output)
 		return error_set(err, "--append needs -o FILE");
 	if (!request->command &&
-	    (choice->only.count || choice->except.count || choice->has_system_headers))
+	    (scope->only.count || scope->except.count || scope->has_system_headers))
 		return error_set(err,
 				 "--only, --except and --system-headers need a command to run");
 	return true;
@@ -136,19 +136,19 @@ static bool is_same_file(const char *path, const char *other_path)
 
 /* Damage shows before the command runs. The output is read again when it is written. */
 static bool read_earlier_runs(const struct request *request, struct session_output *output,
-			      struct tally *earlier, struct error *err)
+			      struct counts *earlier, struct error *err)
 {
 	ARRAY_FOREACH(path, request->merged) {
 		if (output->path && is_same_file(*path, output->path)) {
 			output->appends = true;
 			continue;
 		}
-		AUTO(tally_free) struct tally runs = { 0 };
+		AUTO(counts_free) struct counts runs = { 0 };
 		if (!tracefile_read(*path, &runs, err))
 			return false;
-		tally_merge(earlier, &runs, TALLY_SUM);
+		counts_merge(earlier, &runs, COUNTS_SUM);
 	}
-	AUTO(tally_free) struct tally kept = { 0 };
+	AUTO(counts_free) struct counts kept = { 0 };
 	return !output->appends || tracefile_read_if_there(output->path, &kept, err);
 }
 
@@ -162,14 +162,14 @@ static int merge(const struct request *request, struct session_output output, st
 {
 	struct error err;
 	if (output.path &&
-	    !(output.appends ? tracefile_update(output.path, &sum->tally, TALLY_SUM, &err)
-			     : tracefile_write(output.path, &sum->tally, &err)))
+	    !(output.appends ? tracefile_update(output.path, &sum->counts, COUNTS_SUM, &err)
+			     : tracefile_write(output.path, &sum->counts, &err)))
 		return end_with_error(&err);
 	if (!request->quiet)
 		cover_summary_print(
 			output.path && output_takes_standard_output(output.path) ? stderr : stdout,
-			&sum->tally, request->shows_all);
-	findings_note_edits(sum, &sum->tally);
+			&sum->counts, request->shows_all);
+	findings_note_edits(sum, &sum->counts);
 	print_notes(sum);
 	return end_after_output();
 }
@@ -182,7 +182,7 @@ static int conclude(const struct request *request, struct session *session, cons
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	if (is_saved && !request->quiet) {
 		fputc('\n', stderr);
-		cover_summary_print(stderr, &findings.tally, request->shows_all);
+		cover_summary_print(stderr, &findings.counts, request->shows_all);
 		fputc('\n', stderr);
 		findings_note(&findings, "wrote %s", path);
 	}
@@ -195,7 +195,7 @@ static int run(const struct request *request, struct session_output output)
 	struct error err;
 	struct session session;
 	struct child child;
-	if (!session_start(&request->choice, output, &session, &err) ||
+	if (!session_start(&request->scope, output, &session, &err) ||
 	    !child_create(request->command,
 			  CHILD_IS_WATCHED | (output_takes_standard_output(output.path)
 						      ? CHILD_WRITES_TO_STDERR
@@ -233,11 +233,11 @@ int command_cover(int argc, char **argv)
 	const char *program = request.command ? text_base_name(request.command[0]) : "merged";
 	bool writes = request.command || request.output;
 	AUTO(findings_free) struct findings earlier = { 0 };
-	struct session_output output = { writes ? file.path : NULL, &earlier.tally,
+	struct session_output output = { writes ? file.path : NULL, &earlier.counts,
 					 request.appends };
 	if ((writes &&
 	     !output_open(request.output ?: DEFAULT_TRACEFILE, program, getpid(), &file, &err)) ||
-	    !read_earlier_runs(&request, &output, &earlier.tally, &err))
+	    !read_earlier_runs(&request, &output, &earlier.counts, &err))
 		return end_with_error(&err);
 	close_fd(&file.stream); /* The tracer is a fork, to which the path means the same. */
 	return request.command ? run(&request, output) : merge(&request, output, &earlier);

@@ -89,10 +89,12 @@ static bool present(struct reading *reading, const struct versions *versions,
 		[OUTPUT_CSV] = diff_print_csv,
 	};
 	size_t top = request->top ?: request->format == OUTPUT_TEXT ? TEXT_ROWS : SIZE_MAX;
-	AUTO(scene_free)
-	struct scene old = scene_create(options, &versions->merged[OLD], KEEP_IDLE_THREADS, stdout);
-	AUTO(scene_free)
-	struct scene new = scene_create(options, &versions->merged[NEW], KEEP_IDLE_THREADS, stdout);
+	AUTO(report_free)
+	struct report old =
+		report_create(options, &versions->merged[OLD], KEEP_IDLE_THREADS, stdout);
+	AUTO(report_free)
+	struct report new =
+		report_create(options, &versions->merged[NEW], KEEP_IDLE_THREADS, stdout);
 	struct diff_view view = { diff, &old, &new, top, request->shows_echoes };
 	if (request->html_path &&
 	    !write_page(diff, &options->source_search, request->html_path, err))
@@ -111,7 +113,7 @@ static bool check_paths(const struct reading *reading, struct error *err)
 {
 	struct version_options *own = &((struct request *)reading->request)->versions;
 	size_t count = reading->options.paths.count;
-	if (!time_span_settle(&own->old_span, "--old-since", "--old-until", err))
+	if (!time_span_check(&own->old_span, "--old-since", "--old-until", err))
 		return false;
 	if (count == 1 && has_old_span(own))
 		return own->old_span.until_unix_ns || reading->options.files.span.since_unix_ns ||

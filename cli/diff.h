@@ -6,7 +6,7 @@
 
 struct diff_view {
 	const struct diff *diff;
-	const struct scene *old,
+	const struct report *old,
 		*new; /* For their sources; output goes to the new one's terminal. */
 	size_t top;
 	bool shows_echoes; /* JSON and CSV always do. */
@@ -20,7 +20,7 @@ void diff_print_csv(const struct diff_view *view);
 struct quantity diff_amount(const struct diff *diff, const char *sign, int64_t value);
 struct quantity diff_change(const struct diff *diff, int64_t delta);
 /* Such as `solver.f90:20->22`. The caller frees it. */
-NEVER_NULL char *diff_place(const struct diff_row *row);
+NEVER_NULL char *diff_position(const struct diff_row *row);
 void diff_print_header(const struct diff_view *view);
 
 /* Why `--fail-above` failed, or what its pass is worth, in one line. */

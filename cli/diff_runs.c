@@ -95,7 +95,7 @@ static bool load_side(const struct selection_options *options, const struct vers
 	struct selection_options for_side = *options;
 	for_side.files.span = span_of(options, own, side);
 	struct selection *merged = &versions->merged[side];
-	if (!time_span_settle(&for_side.files.span, "its start", "its end", err) ||
+	if (!time_span_check(&for_side.files.span, "its start", "its end", err) ||
 	    !selection_read(&for_side, &path, 1, merged, err))
 		return has_old_span(own) &&
 		       error_prefix(err, "the %s side", side == OLD ? "old" : "new");

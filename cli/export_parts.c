@@ -12,26 +12,27 @@ enum { MAX_FILE_NAME_PART = 80 };
 
 struct part {
 	struct sample_group group;
-	struct task task;
+	struct entity entity;
 	int64_t heaviest, total, cpu;
 };
 
 /* Where there are ids, names do not tell tasks apart: a task may change its name. */
-static struct key find_part(struct key_set *known, const struct sample *sample, struct task task)
+static struct key find_part(struct key_set *known, const struct sample *sample,
+			    struct entity entity)
 {
 	struct {
 		int64_t pid, id;
 		const char *name;
-	} identity = { sample_process(sample).id, task.id,
-		       task.id || !*task.name ? NULL : task.name };
+	} identity = { sample_process(sample).id, entity.id,
+		       entity.id || !*entity.name ? NULL : entity.name };
 	return key_set_add(known, &identity, sizeof identity);
 }
 
-static char *title_of(struct task task)
+static char *title_of(struct entity entity)
 {
-	if (!task.id)
-		return xstrdup(*task.name ? task.name : "all");
-	return xasprintf("%s%s%" PRId64, task.name, *task.name ? " " : "", task.id);
+	if (!entity.id)
+		return xstrdup(*entity.name ? entity.name : "all");
+	return xasprintf("%s%s%" PRId64, entity.name, *entity.name ? " " : "", entity.id);
 }
 
 /* By wall time, an idle thread would rank with those that work. */
@@ -53,25 +54,25 @@ struct parts parts_find(const struct profile *profile, enum split split, size_t 
 	ARRAY(struct part) found = { 0 };
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		struct task task =
+		struct entity entity =
 			split == SPLIT_THREAD ? sample_thread(sample) : sample_process(sample);
-		struct key key = find_part(&known, sample, task);
+		struct key key = find_part(&known, sample, entity);
 		if (key.number >= found.count)
-			ARRAY_PUSH(found, (struct part){ .task = task });
+			ARRAY_PUSH(found, (struct part){ .entity = entity });
 		struct part *part = &found.items[key.number];
 		ARRAY_PUSH(part->group.samples, i);
 		part->total += sample->values[type];
 		part->cpu += sample->values[cpu_type];
 		if (sample->values[type] > part->heaviest) {
 			part->heaviest = sample->values[type];
-			part->task = task;
+			part->entity = entity;
 		}
 	}
 	if (found.count)
 		qsort(found.items, found.count, sizeof *found.items, compare_parts);
 	struct parts parts = { 0 };
 	ARRAY_FOREACH(part, found) {
-		part->group.title = title_of(part->task);
+		part->group.title = title_of(part->entity);
 		ARRAY_PUSH(parts.groups, part->group);
 	}
 	free(found.items);

@@ -143,7 +143,7 @@ static bool parse(int argc, char **argv, const struct reading_command *command,
 			return false;
 	}
 	return take_operands(argc, argv, command, reading, err) &&
-	       time_span_settle(&reading->options.files.span, "--since", "--until", err) &&
+	       time_span_check(&reading->options.files.span, "--since", "--until", err) &&
 	       (!command->check || command->check(reading, err));
 }
 

@@ -63,21 +63,21 @@ static bool apply_option(void *context, int option, const char *value, struct er
 	}
 }
 
-static char *describe_gain(const struct scene *scene, int64_t value)
+static char *describe_gain(const struct report *report, int64_t value)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	double percent = metric_percent(metric, value);
 	char factor[32] = "";
-	if (!isnan(scene_speed_up(scene, value)))
+	if (!isnan(report_speed_up(report, value)))
 		snprintf(factor, sizeof factor, ", %.*fx as fast", percent < 10 ? 2 : 1,
-			 scene_speed_up(scene, value));
+			 report_speed_up(report, value));
 	return xasprintf("%s (%s%s)", quantity_of(value, metric->unit).text,
 			 quantity_percent(percent).text, factor);
 }
 
-static void print_gain(const struct scene *scene, const struct row *rows, size_t count)
+static void print_gain(const struct report *report, const struct row *rows, size_t count)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	size_t first = 0;
 	while (first < count && metric_percent(metric, rows[first].total) >= TRUNK_PERCENT)
 		first++;
@@ -87,14 +87,14 @@ static void print_gain(const struct scene *scene, const struct row *rows, size_t
 		return;
 
 	size_t together = MIN(count - first, TOP_SITES);
-	int64_t most = sites_union(scene->profile, metric, rows + first, together);
-	AUTO_FREE char *place = rows[first].line ? row_place(&rows[first]) : NULL;
-	AUTO_FREE char *alone = describe_gain(scene, rows[first].total);
-	AUTO_FREE char *joint = describe_gain(scene, most), *others = NULL;
+	int64_t most = sites_union(report->profile, metric, rows + first, together);
+	AUTO_FREE char *position = rows[first].line ? row_position(&rows[first]) : NULL;
+	AUTO_FREE char *alone = describe_gain(report, rows[first].total);
+	AUTO_FREE char *joint = describe_gain(report, most), *others = NULL;
 	if (together > 1 && metric_percent(metric, most - rows[first].total) >= 1)
 		others = xasprintf("; with the next %s, %s", together > 2 ? "two" : "one", joint);
-	terminal_note(&scene->terminal, "Gain:", "removing %s would save at most %s%s",
-		      place
+	terminal_note(&report->terminal, "Gain:", "removing %s would save at most %s%s",
+		      position
 			      ?: first ? rows[first].function
 				       : "the top site",
 		      alone, others ?: "");
@@ -108,32 +108,32 @@ static struct row_list list_of(const struct request *request, const struct ranki
 				  request->label_kind };
 }
 
-static void print_text(const struct request *request, const struct scene *scene,
+static void print_text(const struct request *request, const struct report *report,
 		       const struct ranking *ranking)
 {
-	scene_print_header(scene);
+	report_print_header(report);
 	const struct row *rows = ranking->rows.items;
 	if (!ranking->rows.count) {
-		scene_print_nothing(scene);
+		report_print_nothing(report);
 		return;
 	}
 	struct row_list list = list_of(request, ranking, TEXT_ROWS);
-	size_t shown = rows_print(scene, &list,
-				  request->top ? UNLIMITED : scene->terminal.height - OTHER_LINES);
+	size_t shown = rows_print(report, &list,
+				  request->top ? UNLIMITED : report->terminal.height - OTHER_LINES);
 	if (shown < ranking->rows.count)
-		terminal_note(&scene->terminal, NULL,
+		terminal_note(&report->terminal, NULL,
 			      "(%s more; 'sleepy report --top 0' shows all)",
 			      quantity_of((int64_t)(ranking->rows.count - shown), "count").text);
 	if (request->by_site)
-		fputc('\n', scene->terminal.out);
-	if (request->by_site && scene->metric.has_calls)
-		terminal_note(&scene->terminal, "Hint:",
+		fputc('\n', report->terminal.out);
+	if (request->by_site && report->metric.has_calls)
+		terminal_note(&report->terminal, "Hint:",
 			      "a function's first line has its self time; 'sleepy report --by "
 			      "function' adds its callees, and 'sleepy tree' lists each path");
 	else if (request->by_site)
-		print_gain(scene, rows, shown);
+		print_gain(report, rows, shown);
 	if (request->ranking.grouping == GROUP_BY_LINE)
-		rows_print_source_notes(scene, rows, shown);
+		rows_print_source_notes(report, rows, shown);
 }
 
 static bool print_report(const struct reading *reading, const struct selection *selection,
@@ -149,22 +149,22 @@ static bool print_report(const struct reading *reading, const struct selection *
 			err,
 			"%s has no counts of calls to sort by; 'sleepy record --calls' takes them",
 			options->paths.items[0]);
-	AUTO(scene_free)
-	struct scene scene = scene_create(
+	AUTO(report_free)
+	struct report report = report_create(
 		options, selection, request->by_site ? SET_IDLE_THREADS_ASIDE : KEEP_IDLE_THREADS,
 		request->out);
 
 	struct ranking_options how = request->ranking;
 	how.hide_start_up = request->format == OUTPUT_TEXT;
 	AUTO(ranking_free)
-	struct ranking ranking = request->by_site
-					 ? sites_compute(scene.profile, &scene.metric, how.ordering)
-					 : ranking_compute(scene.profile, &scene.metric, &how);
+	struct ranking ranking =
+		request->by_site ? sites_compute(report.profile, &report.metric, how.ordering)
+				 : ranking_compute(report.profile, &report.metric, &how);
 	struct row_list list = list_of(request, &ranking, SIZE_MAX);
 	if (request->format == OUTPUT_TEXT)
-		print_text(request, &scene, &ranking);
+		print_text(request, &report, &ranking);
 	else
-		rows_print_data(&scene, request->format, &list, 1);
+		rows_print_data(&report, request->format, &list, 1);
 	return true;
 }
 

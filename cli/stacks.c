@@ -26,15 +26,15 @@ static bool apply_option(void *context, int option, const char *value, struct er
 	return option == 'r' || option_limit("--seed", value, &request->seed, err);
 }
 
-static void print_title(const struct scene *scene, const struct whole_stack *stack, size_t number)
+static void print_title(const struct report *report, const struct whole_stack *stack, size_t number)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	const struct row *amounts = &stack->amounts;
 	char margin[32] = "", beside[64] = "";
 	double points = metric_row_margin(metric, amounts->total, amounts->squares);
 	if (!isnan(points))
 		snprintf(margin, sizeof margin, " %s%.1f",
-			 terminal_glyph(&scene->terminal, "±", "+-"), fmax(points, 0.1));
+			 terminal_glyph(&report->terminal, "±", "+-"), fmax(points, 0.1));
 	if (metric->companion)
 		snprintf(beside, sizeof beside, ", %s %s",
 			 quantity_of(amounts->beside, metric->unit).text, metric->companion);
@@ -48,59 +48,60 @@ static void print_title(const struct scene *scene, const struct whole_stack *sta
 			  quantity_of(amounts->total, metric->unit).text, metric->name, beside,
 			  *stack->thread ? ", thread " : "", stack->thread,
 			  waits ? ", waiting in " : "", waits ? stack->state : "");
-	fputs(terminal_style(&scene->terminal, STYLE_BOLD), scene->terminal.out);
-	terminal_note(&scene->terminal, NULL, "%s", title);
-	fputs(terminal_style(&scene->terminal, STYLE_PLAIN), scene->terminal.out);
+	fputs(terminal_style(&report->terminal, STYLE_BOLD), report->terminal.out);
+	terminal_note(&report->terminal, NULL, "%s", title);
+	fputs(terminal_style(&report->terminal, STYLE_PLAIN), report->terminal.out);
 }
 
-static void print_frame(const struct scene *scene, const struct row *frame, int name_width,
-			int place_width)
+static void print_frame(const struct report *report, const struct row *frame, int name_width,
+			int position_width)
 {
-	const struct terminal *terminal = &scene->terminal;
-	AUTO_FREE char *place = row_place(frame), *source = row_source(scene, frame);
+	const struct terminal *terminal = &report->terminal;
+	AUTO_FREE char *position = row_position(frame), *source = row_source(report, frame);
 	terminal_pad(terminal, GAP);
-	int used = print_function(scene, frame->function,
+	int used = print_function(report, frame->function,
 				  terminal->width == UNLIMITED ? UNLIMITED : name_width);
-	if (*place) {
+	if (*position) {
 		terminal_pad(terminal, MAX(name_width - used, 0) + GAP);
-		used = terminal_print(terminal, place, STYLE_PLACE, place_width, CUT_START);
+		used = terminal_print(terminal, position, STYLE_POSITION, position_width,
+				      CUT_START);
 	}
-	int room = terminal->width - name_width - place_width - 3 * GAP;
+	int room = terminal->width - name_width - position_width - 3 * GAP;
 	if (*source) {
 		bool wraps = room < LEAST_SOURCE;
 		fputs(wraps ? "\n" : "", terminal->out);
-		terminal_pad(terminal, wraps ? SOURCE_INDENT : place_width - used + GAP);
+		terminal_pad(terminal, wraps ? SOURCE_INDENT : position_width - used + GAP);
 		terminal_print(terminal, source, STYLE_PLAIN,
 			       wraps ? terminal->width - SOURCE_INDENT : room, CUT_END);
 	}
 	fputc('\n', terminal->out);
 }
 
-static void print_frames(const struct scene *scene, const struct stacks *stacks,
+static void print_frames(const struct report *report, const struct stacks *stacks,
 			 const struct whole_stack *stack)
 {
-	int name_width = 0, place_width = 0, room = scene->terminal.width - 2 * GAP;
+	int name_width = 0, position_width = 0, room = report->terminal.width - 2 * GAP;
 	for (uint32_t level = 0; level < stack->depth; level++) {
 		const struct row *frame = &stacks->frames.items[stack->frames[level]];
-		AUTO_FREE char *place = row_place(frame);
+		AUTO_FREE char *position = row_position(frame);
 		name_width = MAX(name_width, MIN(function_columns(frame->function), NAME_COLUMN));
-		place_width = MAX(place_width, MIN(text_columns(place), room / 2));
+		position_width = MAX(position_width, MIN(text_columns(position), room / 2));
 	}
-	name_width = MIN(name_width, room - place_width);
+	name_width = MIN(name_width, room - position_width);
 
 	for (uint32_t level = 0, end; level < stack->depth; level = end) {
 		for (end = level + 1;
 		     end < stack->depth && stack->frames[end] == stack->frames[level];)
 			end++;
-		print_frame(scene, &stacks->frames.items[stack->frames[level]], name_width,
-			    place_width);
+		print_frame(report, &stacks->frames.items[stack->frames[level]], name_width,
+			    position_width);
 		if (end - level > 1)
-			terminal_note(&scene->terminal, NULL, "  (that frame %u times)",
+			terminal_note(&report->terminal, NULL, "  (that frame %u times)",
 				      end - level);
 	}
 }
 
-static void print_stacks(const struct scene *scene, const struct stacks *stacks,
+static void print_stacks(const struct report *report, const struct stacks *stacks,
 			 const struct request *request)
 {
 	size_t count = request->is_random && request->count != SIZE_MAX
@@ -109,12 +110,12 @@ static void print_stacks(const struct scene *scene, const struct stacks *stacks,
 	srand48((long)scramble(request->seed ?: (size_t)time(NULL) << 24 ^ (size_t)getpid()));
 	AUTO_FREE bool *is_shown = xcalloc(stacks->frames.count, sizeof *is_shown);
 	ARRAY(struct row) shown = { 0 };
-	for (size_t i = 0; i < count && !ferror(scene->terminal.out); i++) {
+	for (size_t i = 0; i < count && !ferror(report->terminal.out); i++) {
 		const struct whole_stack *stack =
 			request->is_random ? stacks_at(stacks, drand48()) : &stacks->list.items[i];
-		fputs(i ? "\n" : "", scene->terminal.out);
-		print_title(scene, stack, i + 1);
-		print_frames(scene, stacks, stack);
+		fputs(i ? "\n" : "", report->terminal.out);
+		print_title(report, stack, i + 1);
+		print_frames(report, stacks, stack);
 		for (const uint32_t *frame = stack->frames; frame < stack->frames + stack->depth;
 		     frame++) {
 			if (!is_shown[*frame])
@@ -123,9 +124,9 @@ static void print_stacks(const struct scene *scene, const struct stacks *stacks,
 		}
 	}
 	if (!request->is_random && count < stacks->list.count)
-		terminal_note(&scene->terminal, NULL, "(%s more; -n 0 shows all)",
+		terminal_note(&report->terminal, NULL, "(%s more; -n 0 shows all)",
 			      quantity_of((int64_t)(stacks->list.count - count), "count").text);
-	rows_print_source_notes(scene, shown.items, shown.count);
+	rows_print_source_notes(report, shown.items, shown.count);
 	free(shown.items);
 }
 
@@ -134,15 +135,15 @@ static bool show_stacks(const struct reading *reading, const struct selection *s
 {
 	(void)err;
 	struct request request = *(struct request *)reading->request;
-	AUTO(scene_free)
-	struct scene scene =
-		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
-	AUTO(stacks_free) struct stacks stacks = stacks_compute(scene.profile, &scene.metric);
-	scene_print_header(&scene);
+	AUTO(report_free)
+	struct report report =
+		report_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
+	AUTO(stacks_free) struct stacks stacks = stacks_compute(report.profile, &report.metric);
+	report_print_header(&report);
 	if (stacks.list.count)
-		print_stacks(&scene, &stacks, &request);
+		print_stacks(&report, &stacks, &request);
 	else
-		scene_print_nothing(&scene);
+		report_print_nothing(&report);
 	return true;
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/un.h>
 
-enum { PATIENCE_SECONDS = 10 };
+enum { TIMEOUT_SECONDS = 10 };
 
 /* Returns -1 with errno set. */
 static int dial(const char *path)
@@ -22,9 +22,9 @@ static int dial(const char *path)
 		return -1;
 	memcpy(address.sun_path, path, strlen(path));
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	struct timeval patience = { PATIENCE_SECONDS, 0 };
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	struct timeval timeout = { TIMEOUT_SECONDS, 0 };
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 	return connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? take_fd(&fd) : -1;
 }
 

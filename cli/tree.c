@@ -55,32 +55,32 @@ static int print_guides(const struct terminal *terminal, const bool *has_more, s
 	return used + GAP;
 }
 
-static void print_name(const struct scene *scene, const struct row *row, enum grouping grouping,
+static void print_name(const struct report *report, const struct row *row, enum grouping grouping,
 		       int room)
 {
 	struct row whole = *row;
 	whole.line = 0; /* A function's first line would be taken for that of a call. */
-	AUTO_FREE char *place = row_place(grouping == GROUP_BY_LINE ? row : &whole);
-	int place_room = text_columns(place) + GAP;
-	if (grouping == GROUP_BY_LINE && *place)
-		room -= print_function(scene, row->function, MAX(room - place_room, room / 2));
+	AUTO_FREE char *position = row_position(grouping == GROUP_BY_LINE ? row : &whole);
+	int position_room = text_columns(position) + GAP;
+	if (grouping == GROUP_BY_LINE && *position)
+		room -= print_function(report, row->function, MAX(room - position_room, room / 2));
 	else
-		room -= print_function(scene, row->function, room);
-	if (*place && (place_room <= room || grouping == GROUP_BY_LINE) && room > GAP) {
-		terminal_pad(&scene->terminal, GAP);
-		terminal_print(&scene->terminal, place, STYLE_PLACE, room - GAP, CUT_START);
+		room -= print_function(report, row->function, room);
+	if (*position && (position_room <= room || grouping == GROUP_BY_LINE) && room > GAP) {
+		terminal_pad(&report->terminal, GAP);
+		terminal_print(&report->terminal, position, STYLE_POSITION, room - GAP, CUT_START);
 	}
-	fputc('\n', scene->terminal.out);
+	fputc('\n', report->terminal.out);
 }
 
-static void print_nodes(const struct scene *scene, const struct call_tree *tree,
+static void print_nodes(const struct report *report, const struct call_tree *tree,
 			const struct call_tree_options *request)
 {
-	const struct terminal *terminal = &scene->terminal;
+	const struct terminal *terminal = &report->terminal;
 	struct number_columns columns =
-		number_columns_fit(scene, scene->metric.has_calls ? EXACT_TREE_ROOM : TREE_ROOM);
+		number_columns_fit(report, report->metric.has_calls ? EXACT_TREE_ROOM : TREE_ROOM);
 	int room = terminal->width - columns.width;
-	numbers_print_heading(scene, &columns);
+	numbers_print_heading(report, &columns);
 	terminal_print(terminal, request->is_inverted ? "function, then its callers" : "function",
 		       STYLE_DIM, room, CUT_END);
 	fputc('\n', terminal->out);
@@ -89,9 +89,9 @@ static void print_nodes(const struct scene *scene, const struct call_tree *tree,
 	int guide_room = MIN(MAX(room - NAME_ROOM, room / 3), DEEPEST_GUIDES);
 	ARRAY_FOREACH(node, tree->nodes) {
 		has_more[node->depth] = !node->is_last;
-		numbers_print(scene, &columns, &node->row);
+		numbers_print(report, &columns, &node->row);
 		int used = print_guides(terminal, has_more, node->depth, guide_room);
-		print_name(scene, &node->row, request->grouping, room - used);
+		print_name(report, &node->row, request->grouping, room - used);
 	}
 }
 
@@ -100,26 +100,26 @@ static bool show_tree(const struct reading *reading, const struct selection *sel
 {
 	(void)err;
 	struct call_tree_options request = *(struct call_tree_options *)reading->request;
-	AUTO(scene_free)
-	struct scene scene =
-		scene_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
+	AUTO(report_free)
+	struct report report =
+		report_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	if (isnan(request.min_percent))
 		request.min_percent =
-			scene.metric.has_calls && scene.profile->samples.count <= WHOLE_LISTING
+			report.metric.has_calls && report.profile->samples.count <= WHOLE_LISTING
 				? 0
 				: USUAL_MIN_PERCENT;
 	AUTO(call_tree_free)
-	struct call_tree tree = call_tree_compute(scene.profile, &scene.metric, &request);
-	scene_print_header(&scene);
+	struct call_tree tree = call_tree_compute(report.profile, &report.metric, &request);
+	report_print_header(&report);
 	if (tree.nodes.count)
-		print_nodes(&scene, &tree, &request);
+		print_nodes(&report, &tree, &request);
 	if (tree.cut_branches)
-		terminal_note(&scene.terminal, NULL,
+		terminal_note(&report.terminal, NULL,
 			      "(%s more branch%s; see --min-percent and --depth)",
 			      quantity_of((int64_t)tree.cut_branches, "count").text,
 			      tree.cut_branches == 1 ? "" : "es");
 	else if (!tree.nodes.count)
-		scene_print_nothing(&scene);
+		report_print_nothing(&report);
 	return true;
 }
 

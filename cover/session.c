@@ -18,23 +18,23 @@
 
 enum { COMMAND_HAS_ENDED = SIGUSR1 };
 
-static bool save(struct session_output output, struct findings *findings, struct tally *sum,
+static bool save(struct session_output output, struct findings *findings, struct counts *sum,
 		 struct error *err)
 {
 	if (findings->failure.message[0])
 		return error_set(err, "%s", findings->failure.message);
-	if (!findings->tally.files)
+	if (!findings->counts.files)
 		return error_set(err,
 				 "nothing was covered: that takes a program built with -g, and "
 				 "code in it that --only and --except leave");
-	tally_merge(sum, &findings->tally, TALLY_SUM);
-	tally_merge(sum, output.earlier, TALLY_SUM);
+	counts_merge(sum, &findings->counts, COUNTS_SUM);
+	counts_merge(sum, output.earlier, COUNTS_SUM);
 	if (!output.appends)
 		return tracefile_write(output.path, sum, err);
-	if (tracefile_update(output.path, sum, TALLY_SUM, err))
+	if (tracefile_update(output.path, sum, COUNTS_SUM, err))
 		return true;
 	AUTO_FREE char *spare = xasprintf("%s.%d", output.path, getpid());
-	if (tracefile_write(spare, &findings->tally, &(struct error){ 0 }))
+	if (tracefile_write(spare, &findings->counts, &(struct error){ 0 }))
 		findings_note(findings, "this run is kept in %s", spare);
 	return false;
 }
@@ -42,7 +42,7 @@ static bool save(struct session_output output, struct findings *findings, struct
 static void report(const struct tracer *tracer, struct session_output output, int socket)
 {
 	struct findings *findings = tracer->shelf.findings;
-	AUTO(tally_free) struct tally sum = { 0 };
+	AUTO(counts_free) struct counts sum = { 0 };
 	struct error err = { 0 };
 	bool is_saved = save(output, findings, &sum, &err);
 	findings_note_edits(findings, &sum);
@@ -63,10 +63,10 @@ static void report(const struct tracer *tracer, struct session_output output, in
 
 static void serve(struct tracer *tracer, const sigset_t *signals, bool until_root_ends)
 {
-	struct patience patience = { 0 };
+	struct spin_wait spin_wait = { 0 };
 	while (tracer->tasks && !(until_root_ends && tracer->root_has_ended)) {
 		int status;
-		pid_t tid = patience_wait(&patience, &status);
+		pid_t tid = spin_wait_for_stop(&spin_wait, &status);
 		if (tid < 0)
 			return;
 		int signo = tid ? 0 : sigwaitinfo(signals, NULL);
@@ -84,15 +84,15 @@ static void serve(struct tracer *tracer, const sigset_t *signals, bool until_roo
 static void add_late_findings(struct findings *findings, struct session_output output,
 			      bool is_first)
 {
-	AUTO(tally_free) struct tally sum = { 0 };
+	AUTO(counts_free) struct counts sum = { 0 };
 	struct error err;
 	struct stat status;
 	if (is_first) {
 		save(output, findings, &sum, &err);
 	} else if (!findings->failure.message[0] && stat(output.path, &status) == 0 &&
 		   S_ISREG(status.st_mode)) {
-		tally_merge(&sum, &findings->tally, TALLY_SUM);
-		if (!tracefile_update(output.path, &sum, TALLY_MAXIMUM, &err))
+		counts_merge(&sum, &findings->counts, COUNTS_SUM);
+		if (!tracefile_update(output.path, &sum, COUNTS_MAXIMUM, &err))
 			return; /* Nobody is left to tell. */
 	}
 }
@@ -114,12 +114,12 @@ static void leave_surroundings(int *socket, const char *path, sigset_t *signals)
 	closefrom(*socket + 1);
 }
 
-static void be_tracer(const struct choice *choice, struct session_output output, int socket)
+static void be_tracer(const struct scope *scope, struct session_output output, int socket)
 {
 	sigset_t signals;
 	leave_surroundings(&socket, output.path, &signals);
 	AUTO(findings_free) struct findings findings = { 0 };
-	struct tracer tracer = { .shelf = { .choice = choice, .findings = &findings } };
+	struct tracer tracer = { .shelf = { .scope = scope, .findings = &findings } };
 	struct error err = { 0 };
 	pid_t pid;
 	if (recv(socket, &pid, sizeof pid, MSG_WAITALL) != sizeof pid)
@@ -129,7 +129,7 @@ static void be_tracer(const struct choice *choice, struct session_output output,
 	if (!is_seized)
 		return;
 	serve(&tracer, &signals, true);
-	bool was_empty = !findings.tally.files;
+	bool was_empty = !findings.counts.files;
 	report(&tracer, output, socket);
 	if (tracer.tasks) {
 		serve(&tracer, &signals, false);
@@ -138,8 +138,8 @@ static void be_tracer(const struct choice *choice, struct session_output output,
 	shelf_free(&tracer.shelf);
 }
 
-bool session_start(const struct choice *choice, struct session_output output,
-		   struct session *session, struct error *err)
+bool session_start(const struct scope *scope, struct session_output output, struct session *session,
+		   struct error *err)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -152,7 +152,7 @@ bool session_start(const struct choice *choice, struct session_output output,
 		return error_from_errno(err, errno, "cannot start the tracer");
 	if (pid == 0) {
 		close_fd(&ours);
-		be_tracer(choice, output, theirs);
+		be_tracer(scope, output, theirs);
 		_exit(0);
 	}
 	*session = (struct session){ pid, take_fd(&ours) };
@@ -184,7 +184,7 @@ bool session_finish(struct session *session, struct findings *findings, struct e
 	size_t capacity = 0;
 	for (ssize_t length; (length = getline(&line, &capacity, in)) > 1;)
 		ARRAY_PUSH(findings->notes, xstrndup(line, length - 1));
-	is_saved = is_saved && tracefile_parse(in, "the tracer's report", &findings->tally, err);
+	is_saved = is_saved && tracefile_parse(in, "the tracer's report", &findings->counts, err);
 	fclose(in);
 	return is_saved;
 }

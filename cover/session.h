@@ -9,8 +9,8 @@
 
 struct session_output {
 	const char *path;
-	const struct tally *earlier; /* Runs to merge with this one. */
-	bool appends;		     /* Whether what the file holds by then is merged too. */
+	const struct counts *earlier; /* Runs to merge with this one. */
+	bool appends;		      /* Whether what the file holds by then is merged too. */
 };
 
 struct session {
@@ -19,11 +19,12 @@ struct session {
 };
 
 /* The tracer is a child of the caller. */
-MUST_CHECK bool session_start(const struct choice *choice, struct session_output output,
+MUST_CHECK bool session_start(const struct scope *scope, struct session_output output,
 			      struct session *session, struct error *err);
 /* `pid` has yet to exec the command. */
 MUST_CHECK bool session_follow(struct session *session, pid_t pid, struct error *err);
-/* Once the command has ended. The tally is that of the file. Notes are there even after a failure.
+/* Once the command has ended. The counts are those of the file. Notes are there even after a
+ * failure.
  */
 MUST_CHECK bool session_finish(struct session *session, struct findings *findings,
 			       struct error *err);

@@ -28,8 +28,8 @@ static void entries_free(struct entries *entries)
 	free(entries->items);
 }
 
-bool time_span_settle(struct time_span *span, const char *since, const char *until,
-		      struct error *err)
+bool time_span_check(struct time_span *span, const char *since, const char *until,
+		     struct error *err)
 {
 	if (span->until_unix_ns && span->since_unix_ns > span->until_unix_ns)
 		return error_set(err, "%s is later than %s; exchange the two", since, until);

@@ -11,8 +11,8 @@ struct time_span {
 
 /* Fails if the ends are the wrong way round. One moment as both stands for what holds it. The
  * names are the user's for the two ends. */
-MUST_CHECK bool time_span_settle(struct time_span *span, const char *since, const char *until,
-				 struct error *err);
+MUST_CHECK bool time_span_check(struct time_span *span, const char *since, const char *until,
+				struct error *err);
 
 /* All zeros chooses every file. */
 struct file_choice {

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-static void set_idle_threads_aside(struct scene *scene)
+static void set_idle_threads_aside(struct report *report)
 {
-	const struct selection *selection = scene->selection;
+	const struct selection *selection = report->selection;
 	struct idle_threads idle = idle_threads_find(selection->threads, &selection->metric);
 	AUTO(profile_release) struct profile *working = NULL;
 	AUTO(profile_release) struct profile *filtered = NULL;
@@ -23,17 +23,17 @@ static void set_idle_threads_aside(struct scene *scene)
 		idle_threads_free(&idle);
 		return;
 	}
-	scene->idle = idle;
-	scene->metric = metric;
-	scene->profile = filtered ?: working;
-	scene->working = TAKE(working);
-	scene->working_filtered = TAKE(filtered);
+	report->idle = idle;
+	report->metric = metric;
+	report->profile = filtered ?: working;
+	report->working = TAKE(working);
+	report->working_filtered = TAKE(filtered);
 }
 
-struct scene scene_create(const struct selection_options *options,
-			  const struct selection *selection, enum idle_policy policy, FILE *out)
+struct report report_create(const struct selection_options *options,
+			    const struct selection *selection, enum idle_policy policy, FILE *out)
 {
-	struct scene scene = {
+	struct report report = {
 		.selection = selection,
 		.terminal = terminal_of(out),
 		.sources = sources_create(selection->loaded, &options->source_search),
@@ -41,45 +41,45 @@ struct scene scene_create(const struct selection_options *options,
 		.metric = selection->metric,
 	};
 	if (policy == SET_IDLE_THREADS_ASIDE && !options->filter.threads.count)
-		set_idle_threads_aside(&scene);
-	return scene;
+		set_idle_threads_aside(&report);
+	return report;
 }
 
-void scene_keep_idle_threads(struct scene *scene)
+void report_keep_idle_threads(struct report *report)
 {
-	scene->profile = scene->selection->profile;
-	scene->metric = scene->selection->metric;
-	idle_threads_free(&scene->idle);
-	scene->idle = (struct idle_threads){ 0 };
+	report->profile = report->selection->profile;
+	report->metric = report->selection->metric;
+	idle_threads_free(&report->idle);
+	report->idle = (struct idle_threads){ 0 };
 }
 
-void scene_free(struct scene *scene)
+void report_free(struct report *report)
 {
-	sources_free(scene->sources);
-	idle_threads_free(&scene->idle);
-	profile_free(scene->working);
-	profile_free(scene->working_filtered);
+	sources_free(report->sources);
+	idle_threads_free(&report->idle);
+	profile_free(report->working);
+	profile_free(report->working_filtered);
 }
 
 /* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
-static bool is_elapsed_time(const struct scene *scene)
+static bool is_elapsed_time(const struct report *report)
 {
 	double total_ns =
-		(double)scene->metric.total * (double)unit_nanoseconds(scene->metric.unit);
-	double duration_ns = (double)scene->profile->duration_ns;
+		(double)report->metric.total * (double)unit_nanoseconds(report->metric.unit);
+	double duration_ns = (double)report->profile->duration_ns;
 	return total_ns > 0 && (duration_ns == 0 || fabs(total_ns / duration_ns - 1) < 0.1);
 }
 
-double scene_speed_up(const struct scene *scene, int64_t value)
+double report_speed_up(const struct report *report, int64_t value)
 {
-	double percent = metric_percent(&scene->metric, value);
-	return is_elapsed_time(scene) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
+	double percent = metric_percent(&report->metric, value);
+	return is_elapsed_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
 }
 
-void scene_print_nothing(const struct scene *scene)
+void report_print_nothing(const struct report *report)
 {
-	const struct selection *selection = scene->selection;
-	terminal_note(&scene->terminal, NULL, "%s",
+	const struct selection *selection = report->selection;
+	terminal_note(&report->terminal, NULL, "%s",
 		      selection->profile == selection->loaded
 			      ? "The profile holds no stacks for this metric."
 			      : "The filters leave no stacks for this metric.");

@@ -4,7 +4,7 @@
 #include "report/selection.h"
 #include "report/terminal/terminal.h"
 
-struct scene {
+struct report {
 	const struct selection *selection;
 	struct terminal terminal;
 	struct sources *sources;
@@ -20,14 +20,14 @@ enum { TRUNK_PERCENT = 98 }; /* To remove a site that holds this much is to remo
 
 enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
 
-/* Threads that were asked for by name are always kept. The arguments must outlive the scene. */
-struct scene scene_create(const struct selection_options *options,
-			  const struct selection *selection, enum idle_policy policy, FILE *out);
-void scene_keep_idle_threads(struct scene *scene); /* After all. */
-void scene_free(struct scene *scene);
+/* Threads that were asked for by name are always kept. The arguments must outlive the report. */
+struct report report_create(const struct selection_options *options,
+			    const struct selection *selection, enum idle_policy policy, FILE *out);
+void report_keep_idle_threads(struct report *report); /* After all. */
+void report_free(struct report *report);
 
 /* How many times as fast the run would be without `value`; NAN where that does not follow. */
-double scene_speed_up(const struct scene *scene, int64_t value);
+double report_speed_up(const struct report *report, int64_t value);
 
 static inline const char *runnable_mark(const struct terminal *terminal)
 {
@@ -35,6 +35,6 @@ static inline const char *runnable_mark(const struct terminal *terminal)
 }
 
 /* The command, totals, what is missing, and hints at the cure; then an empty line. */
-void scene_print_header(const struct scene *scene);
+void report_print_header(const struct report *report);
 /* In place of a view that would be empty. */
-void scene_print_nothing(const struct scene *scene);
+void report_print_nothing(const struct report *report);

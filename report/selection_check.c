@@ -47,26 +47,27 @@ static bool pattern_is_found(const struct pattern *pattern, const struct selecti
 	return error_no_match(err, pattern, selections[count - 1].threads);
 }
 
-struct task_kind {
+struct entity_kind {
 	const char *noun;
-	struct task (*of_sample)(const struct sample *);
+	struct entity (*of_sample)(const struct sample *);
 	const char *const *globs;
 	size_t glob_count;
 };
 
-static bool task_is_found(const struct task_kind *kind, const char *glob,
-			  const struct selection *selections, size_t count, struct error *err)
+static bool entity_is_found(const struct entity_kind *kind, const char *glob,
+			    const struct selection *selections, size_t count, struct error *err)
 {
 	AUTO(near_names_free) struct near_names names = { 0 };
 	const char *previous = NULL;
 	for (size_t i = 0; i < count; i++) {
 		ARRAY_FOREACH(sample, selections[i].loaded->samples) {
-			struct task task = kind->of_sample(sample);
-			if (task_matches(task, glob))
+			struct entity entity = kind->of_sample(sample);
+			if (entity_matches(entity, glob))
 				return true;
-			if (*task.name && task.name != previous)
-				near_names_offer(&names, task.name, name_distance(glob, task.name));
-			previous = task.name;
+			if (*entity.name && entity.name != previous)
+				near_names_offer(&names, entity.name,
+						 name_distance(glob, entity.name));
+			previous = entity.name;
 		}
 	}
 	error_set(err, "--%s '%s' matches nothing that was recorded%s", kind->noun, glob,
@@ -101,12 +102,12 @@ static bool tolerate_miss(size_t *hopes, const struct error *err)
 	return true;
 }
 
-static bool check_tasks(const struct task_kind *kind, const struct selection *selections,
+static bool check_tasks(const struct entity_kind *kind, const struct selection *selections,
 			size_t count, struct error *err)
 {
 	size_t hopes = kind->glob_count;
 	for (size_t i = 0; i < kind->glob_count; i++)
-		if (!task_is_found(kind, kind->globs[i], selections, count, err) &&
+		if (!entity_is_found(kind, kind->globs[i], selections, count, err) &&
 		    !tolerate_miss(&hopes, err))
 			return false;
 	return true;
@@ -117,7 +118,7 @@ bool selection_check(const struct selection_options *options, const struct selec
 {
 	static const char *const flags[] = { "--only", "--except", "--focus", "--ignore" };
 	const struct filter *filter = &options->filter;
-	const struct task_kind kinds[] = {
+	const struct entity_kind kinds[] = {
 		{ "process", sample_process, filter->processes.items, filter->processes.count },
 		{ "thread", sample_thread, filter->threads.items, filter->threads.count },
 	};

@@ -107,14 +107,14 @@ static void prefetch(uintptr_t start, size_t size)
 		__builtin_prefetch((const void *)(start + offset));
 }
 
-ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct link *link,
+ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct connection *connection,
 				       struct registers *registers)
 {
 	struct own_source own = { .source = { .find_rule = find_rule,
 					      .read_code = read_code,
 					      .read_word = read_word,
 					      .root_sp = thread->root_sp },
-				  .rules = &link->rules,
+				  .rules = &connection->rules,
 				  .thread = thread };
 	rule_cache_prepare(&thread->rules, modules_unloads);
 	if (thread->look_ups > LOOK_UPS_WORTH_PREFETCHING)
@@ -138,13 +138,14 @@ struct copy_plan {
 	size_t sizes[2];
 };
 
-static struct copy_plan plan_copies(const struct thread *thread, const struct link *link,
-				    uintptr_t sp)
+static struct copy_plan plan_copies(const struct thread *thread,
+				    const struct connection *connection, uintptr_t sp)
 {
 	bool in_handler =
 		stack_holds(thread->program_stack, sp) || stack_holds(own_stack(thread), sp);
 	struct copy_plan plan = { .count = 1 + in_handler, .sps = { sp, thread->interrupted_sp } };
-	size_t limit = (link->socket >= 0 ? SOCKET_MAX_STACK_COPY : MAX_STACK_COPY) / plan.count;
+	size_t limit =
+		(connection->socket >= 0 ? SOCKET_MAX_STACK_COPY : MAX_STACK_COPY) / plan.count;
 	for (size_t i = 0; i < plan.count; i++) {
 		size_t rest = on_thread_stack(thread, plan.sps[i]) ? thread->stack_top - plan.sps[i]
 								   : MAX_FOREIGN_STACK_COPY;
@@ -153,11 +154,11 @@ static struct copy_plan plan_copies(const struct thread *thread, const struct li
 	return plan;
 }
 
-static void append_stacks(const struct thread *thread, void *place,
+static void append_stacks(const struct thread *thread, void *slot,
 			  const struct registers *registers, const struct copy_plan *plan)
 {
-	memcpy(place, registers, sizeof *registers);
-	struct wire_stack_copy *copy = (void *)((char *)place + sizeof *registers);
+	memcpy(slot, registers, sizeof *registers);
+	struct wire_stack_copy *copy = (void *)((char *)slot + sizeof *registers);
 	for (size_t i = 0; i < plan->count; i++) {
 		uintptr_t address = plan->sps[i] - RED_ZONE;
 		size_t (*read)(void *, uintptr_t, size_t) = on_thread_stack(thread, plan->sps[i])
@@ -173,31 +174,31 @@ static void append_stacks(const struct thread *thread, void *place,
 	}
 }
 
-ON_TICK_PATH static void take_sample(struct thread *thread, struct link *link,
+ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *connection,
 				     const ucontext_t *context, int64_t weight_ns, unsigned flags)
 {
 	struct registers registers;
 	registers_from_signal(&registers, &context->uc_mcontext);
-	enum walk_end end = walk(thread, link, &registers);
+	enum walk_end end = walk(thread, connection, &registers);
 	const struct trace *trace = &thread->trace;
 	thread->least_weight_ns =
 		trace->depth > DEEP_STACK ? (int64_t)trace->depth * CPU_NS_PER_DEEP_FRAME : 0;
-	modules_announce(link, -1);
+	modules_announce(connection, -1);
 
 	bool unfinished = end == WALK_NEEDS_RULE || end == WALK_NEEDS_REGISTER;
 	size_t count = trace_count(trace),
 	       size = sizeof(struct wire_sample) + count * sizeof(uint64_t);
-	struct copy_plan plan = plan_copies(thread, link, registers.value[DW_SP]);
+	struct copy_plan plan = plan_copies(thread, connection, registers.value[DW_SP]);
 	if (unfinished) {
 		size += sizeof registers + plan.count * sizeof(struct wire_stack_copy) +
 			plan.sizes[0] + plan.sizes[1];
 		flags |= WIRE_SAMPLE_UNFINISHED | (plan.count == 2 ? WIRE_SAMPLE_TWO_STACKS : 0);
 	}
-	struct wire_sample *sample = ring_reserve(&link->ring, WIRE_SAMPLE, size);
+	struct wire_sample *sample = ring_reserve(&connection->ring, WIRE_SAMPLE, size);
 	if (!sample) {
-		ring_count_loss(&link->ring, thread->tid, weight_ns);
-		if (link->socket >= 0)
-			socket_transport_pump(link);
+		ring_count_loss(&connection->ring, thread->tid, weight_ns);
+		if (connection->socket >= 0)
+			socket_transport_pump(connection);
 		return;
 	}
 	sample->header.flags = flags | (end == WALK_ROOT ? WIRE_SAMPLE_ROOTED : 0);
@@ -209,7 +210,7 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct link *link,
 		sample->frames[i] = trace_frame(trace, i);
 	if (unfinished)
 		append_stacks(thread, sample->frames + count, &registers, &plan);
-	link_commit(link, &sample->header);
+	connection_commit(connection, &sample->header);
 }
 
 ON_TICK_PATH void capture_tick(const struct delivery *tick)
@@ -225,21 +226,22 @@ ON_TICK_PATH void capture_tick(const struct delivery *tick)
 	weight_ns = thread->owed_ns;
 	thread->owed_ns = 0;
 
-	struct link *link = engine_is_retired() ? NULL : link_maintain(&thread->watch, weight_ns);
-	if (link && link->ring.control->notice_kind == WIRE_NOTICE_STOP)
+	struct connection *connection =
+		engine_is_retired() ? NULL : connection_maintain(&thread->watch, weight_ns);
+	if (connection && connection->ring.control->notice_kind == WIRE_NOTICE_STOP)
 		engine_retire();
 	if (engine_is_retired()) {
 		engine_stop(thread);
-	} else if (link && (settings.exact_modes || !engine_follow(thread, link))) {
-		if (link->socket >= 0)
-			socket_transport_pump(link);
-	} else if (link) {
-		if (thread->epoch != link->epoch)
-			thread_report(link, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);
+	} else if (connection && (settings.exact_modes || !engine_follow(thread, connection))) {
+		if (connection->socket >= 0)
+			socket_transport_pump(connection);
+	} else if (connection) {
+		if (thread->epoch != connection->epoch)
+			thread_report(connection, WIRE_THREAD_BEGIN, WIRE_THREAD_RESUMED);
 		if (thread->known_renames !=
 		    atomic_load_explicit(&thread_renames, memory_order_relaxed))
-			thread_report(link, WIRE_THREAD_NAME, 0);
-		if (steering_admits_sample(thread, link, weight_ns))
-			take_sample(thread, link, context, weight_ns, kernel_work);
+			thread_report(connection, WIRE_THREAD_NAME, 0);
+		if (sample_is_admitted(thread, connection, weight_ns))
+			take_sample(thread, connection, context, weight_ns, kernel_work);
 	}
 }

@@ -1,4 +1,4 @@
-/* sampler/gperftools.h: standing in for gperftools' CPU profiler. Its functions are in
+/* sampler/gperftools.h: replaces gperftools' CPU profiler. Its functions are in
  * wrap/gperftools.c, and docs/api.md says how each behaves. */
 #pragma once
 

@@ -12,20 +12,20 @@ struct thread;
 /* One thread's. */
 struct thread_labels {
 	struct wire_label_store store;
-	uint32_t epoch; /* Of the link that knows where the store is. */
+	uint32_t epoch; /* Of the connection that knows where the store is. */
 	bool has_changed;
 	atomic_bool is_being_written;
 };
 
-void steering_pause(bool paused);
+void sampling_pause(bool paused);
 /* `key` is NULL to remove all. The result is that of sleepy_set_label(). */
-bool steering_set_label(const char *key, const char *value);
-void steering_after_fork(void);
+bool labels_set(const char *key, const char *value);
+void labels_after_fork(void);
 
 /* Ticks for which `keeps` returns 0 count as paused. NULL keeps all. */
-void steering_set_filter(int (*keeps)(void *), void *argument);
-bool steering_filter_lingers(void); /* Whether a tick is still inside one that was removed. */
-uint32_t steering_kept_ticks(void);
+void thread_filter_set(int (*keeps)(void *), void *argument);
+bool thread_filter_lingers(void); /* Whether a tick is still inside one that was removed. */
+uint32_t ticks_kept(void);
 
 /* Call it at each tick. False if it has seen to the tick, so that no sample is to be taken. */
-bool steering_admits_sample(struct thread *thread, struct link *link, int64_t weight_ns);
+bool sample_is_admitted(struct thread *thread, struct connection *connection, int64_t weight_ns);

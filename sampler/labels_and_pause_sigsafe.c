@@ -20,31 +20,31 @@ READ_BY_TICK static int (*_Atomic filter)(void *);
 static void *filter_argument;
 READ_BY_TICK static _Atomic uint32_t filter_calls, kept_ticks; /* The first are those under way. */
 
-static void report_pause(struct link *link)
+static void report_pause(struct connection *connection)
 {
 	struct wire_pause record = { .header = { .size = sizeof record, .type = WIRE_PAUSE },
 				     .address = (uintptr_t)&is_paused,
 				     .is_paused = is_paused };
-	if (link_send(link, &record.header))
-		pause_epoch = link->epoch;
+	if (connection_send(connection, &record.header))
+		pause_epoch = connection->epoch;
 }
 
-void steering_pause(bool paused)
+void sampling_pause(bool paused)
 {
 	static uint32_t heartbeat, records;
 	if (atomic_exchange(&is_paused, paused) == paused)
 		return;
 	was_ever_paused = true;
-	card.pause = (uintptr_t)&is_paused;
+	rendezvous.pause = (uintptr_t)&is_paused;
 	calls_pause(paused);
-	struct link *link = link_current();
-	if (!link)
+	struct connection *connection = connection_current();
+	if (!connection)
 		return;
-	uint32_t now = link->ring.control->heartbeat;
+	uint32_t now = connection->ring.control->heartbeat;
 	records = now == heartbeat ? records + 1 : 0;
 	heartbeat = now;
 	if (records < MAX_PAUSE_RECORDS_PER_BEAT)
-		report_pause(link);
+		report_pause(connection);
 	else
 		pause_epoch = 0; /* The next tick has the last word. */
 }
@@ -55,7 +55,7 @@ static size_t size_of_label(const char *label)
 	return key_size + strlen(label + key_size) + 1;
 }
 
-static void report_labels(struct thread *thread, struct link *link)
+static void report_labels(struct thread *thread, struct connection *connection)
 {
 	struct thread_labels *labels = &thread->labels;
 	const char *text = labels->store.texts[labels->store.current];
@@ -63,15 +63,15 @@ static void report_labels(struct thread *thread, struct link *link)
 	while (text[size])
 		size += size_of_label(text + size);
 	struct wire_labels *record =
-		ring_reserve(&link->ring, WIRE_LABELS, sizeof *record + size + 1);
+		ring_reserve(&connection->ring, WIRE_LABELS, sizeof *record + size + 1);
 	if (!record)
 		return;
 	labels->has_changed = false;
-	labels->epoch = link->epoch;
+	labels->epoch = connection->epoch;
 	record->tid = thread->tid;
 	record->address = (uintptr_t)&labels->store;
 	memcpy(record->text, text, size + 1);
-	link_commit(link, &record->header);
+	connection_commit(connection, &record->header);
 }
 
 /* Returns the size. */
@@ -88,7 +88,7 @@ static size_t copy_other_labels(char *to, const char *from, const char *key)
 	return used;
 }
 
-bool steering_set_label(const char *key, const char *value)
+bool labels_set(const char *key, const char *value)
 {
 	struct thread *thread = current_thread;
 	if (!thread || settings.exact_modes || !try_lock(&thread->labels.is_being_written))
@@ -108,31 +108,32 @@ bool steering_set_label(const char *key, const char *value)
 	store->current = !store->current;
 	atomic_signal_fence(memory_order_seq_cst);
 	thread->labels.has_changed = true;
-	struct link *link = link_current();
-	if (link && thread->epoch == link->epoch && thread->labels.epoch != link->epoch)
-		report_labels(thread, link);
+	struct connection *connection = connection_current();
+	if (connection && thread->epoch == connection->epoch &&
+	    thread->labels.epoch != connection->epoch)
+		report_labels(thread, connection);
 	unlock(&thread->labels.is_being_written);
 	return fits;
 }
 
-void steering_after_fork(void)
+void labels_after_fork(void)
 {
 	filter_calls = 0;
-	struct link *link = link_current();
-	if (link && was_ever_paused)
-		report_pause(link);
-	if (link && current_thread && current_thread->labels.epoch)
-		report_labels(current_thread, link);
+	struct connection *connection = connection_current();
+	if (connection && was_ever_paused)
+		report_pause(connection);
+	if (connection && current_thread && current_thread->labels.epoch)
+		report_labels(current_thread, connection);
 }
 
-void steering_set_filter(int (*keeps)(void *), void *argument)
+void thread_filter_set(int (*keeps)(void *), void *argument)
 {
 	filter = NULL;
 	filter_argument = keeps ? argument : filter_argument;
 	filter = keeps;
 }
 
-bool steering_filter_lingers(void)
+bool thread_filter_lingers(void)
 {
 	return !filter && filter_calls;
 }
@@ -146,28 +147,28 @@ static bool filter_keeps_tick(void)
 	return is_kept;
 }
 
-uint32_t steering_kept_ticks(void)
+uint32_t ticks_kept(void)
 {
 	return kept_ticks;
 }
 
-ON_TICK_PATH bool steering_admits_sample(struct thread *thread, struct link *link,
-					 int64_t weight_ns)
+ON_TICK_PATH bool sample_is_admitted(struct thread *thread, struct connection *connection,
+				     int64_t weight_ns)
 {
-	if (was_ever_paused && pause_epoch != link->epoch)
-		report_pause(link);
+	if (was_ever_paused && pause_epoch != connection->epoch)
+		report_pause(connection);
 	if (is_paused || (filter && !filter_keeps_tick())) {
 		struct wire_sample sample = { .header = { .size = sizeof sample,
 							  .type = WIRE_SAMPLE,
 							  .flags = WIRE_SAMPLE_PAUSED },
 					      .tid = thread->tid,
 					      .weight_ns = weight_ns };
-		link_send(link, &sample.header);
+		connection_send(connection, &sample.header);
 		return false;
 	}
 	const struct thread_labels *labels = &thread->labels;
-	if (labels->has_changed || (labels->epoch && labels->epoch != link->epoch))
-		report_labels(thread, link);
+	if (labels->has_changed || (labels->epoch && labels->epoch != connection->epoch))
+		report_labels(thread, connection);
 	kept_ticks++;
 	return true;
 }

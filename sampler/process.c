@@ -23,23 +23,23 @@
 
 struct process process;
 
-static void learn_sandbox(void)
+static void learn_seccomp(void)
 {
 	char *end;
 	for (const char *at = environment_get(FORBIDDEN_CALLS_VARIABLE); at;
 	     at = *end == ',' ? end + 1 : NULL) {
 		long number = strtol(at, &end, 10);
 		if (end != at)
-			sandbox_forbid(number);
+			seccomp_forbid(number);
 	}
-	sandbox_look_for_unseen_filter();
+	seccomp_look_for_unseen_filter();
 }
 
 static bool prepare_sampling(struct error *err)
 {
 	if (!engine_choose())
 		return error_set(err, "the system refuses timer_create and setitimer, and %s",
-				 sandbox_has_unseen_filter() && settings.engine != WIRE_ENGINE_PERF
+				 seccomp_has_unseen_filter() && settings.engine != WIRE_ENGINE_PERF
 					 ? "its seccomp filter might kill for perf_event_open; if "
 					   "that call is allowed, set SLEEPY_ENGINE=perf"
 					 : "perf_event_open too");
@@ -62,7 +62,7 @@ static void exit_handler(int status, void *unused)
 
 static bool start(struct error *err)
 {
-	learn_sandbox();
+	learn_seccomp();
 	if (!settings_read(err))
 		return false;
 	if (kernel_tid() != kernel_pid())
@@ -139,18 +139,18 @@ void process_after_fork_in_child(void)
 	}
 	modules_after_fork();
 	calls_after_fork();
-	link_after_fork();
-	mask_settle();
+	connection_after_fork();
+	mask_apply();
 	if (thread)
 		thread_start_sampling(WIRE_THREAD_FIRST);
-	steering_after_fork();
+	labels_after_fork();
 	gperftools_after_fork();
 }
 
 void process_announce_child(void)
 {
 	struct wire_header record = { .size = sizeof record, .type = WIRE_SPAWN };
-	link_send(link_current(), &record);
+	connection_send(connection_current(), &record);
 }
 
 void process_exit(void)

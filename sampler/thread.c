@@ -60,7 +60,7 @@ static void end_thread(void *round)
 		return;
 	/* Taking the engine down is no part of the life that is reported. */
 	signal_bits mask = kernel_block_all();
-	thread_report(link_current(), WIRE_THREAD_END, 0);
+	thread_report(connection_current(), WIRE_THREAD_END, 0);
 	engine_stop(thread);
 	calls_end_thread();
 	current_thread = NULL;
@@ -114,6 +114,6 @@ void thread_start_sampling(unsigned flags)
 	signal_bits mask = kernel_block_all();
 	if (!mask_is_yielding())
 		engine_start(current_thread);
-	thread_report(link_current(), WIRE_THREAD_BEGIN, flags);
+	thread_report(connection_current(), WIRE_THREAD_BEGIN, flags);
 	kernel_mask(SIG_SETMASK, mask);
 }

@@ -13,9 +13,9 @@ enum { OWN_STACK_SIZE = 128 * 1024 }; /* Mostly untouched; the program's handler
 
 struct thread {
 	uint32_t tid;
-	uint32_t epoch; /* Of the link on which it was announced. */
+	uint32_t epoch; /* Of the connection on which it was announced. */
 	uintptr_t stack_low, stack_top, root_sp;
-	stack_t program_stack;	  /* The alternate stack that the program believes is installed. */
+	stack_t program_stack;	  /* The alternate stack that the program has asked for. */
 	uintptr_t interrupted_sp; /* Where the last handler on an alternate stack came from. */
 
 	/* The engine's. */
@@ -31,7 +31,7 @@ struct thread {
 	int64_t owed_ns, least_weight_ns;
 	uint32_t
 		look_ups; /* Of rules: those of the last walk, half of the one before, and so on. */
-	struct link_watch watch;
+	struct connection_watch watch;
 	struct trace trace;
 	struct rule_cache rules; /* It stays valid for the next thread that gets this memory. */
 };
@@ -58,7 +58,7 @@ static inline bool stack_holds(stack_t stack, uintptr_t address)
  * program's may have little room left. */
 void run_on_own_stack(void (*job)(void *), void *argument);
 /* Sends the calling thread's clocks and name as a record of that type. */
-void thread_report(struct link *link, enum wire_type type, unsigned flags);
+void thread_report(struct connection *connection, enum wire_type type, unsigned flags);
 
 /* Not for signal context. */
 

@@ -20,9 +20,9 @@ void run_on_own_stack(void (*job)(void *), void *argument)
 	kernel_mask(SIG_SETMASK, mask);
 }
 
-void thread_report(struct link *link, enum wire_type type, unsigned flags)
+void thread_report(struct connection *connection, enum wire_type type, unsigned flags)
 {
-	if (!link)
+	if (!connection)
 		return;
 	struct thread *thread = current_thread;
 	struct rusage usage = { .ru_nvcsw = -1, .ru_nivcsw = -1 };
@@ -42,6 +42,6 @@ void thread_report(struct link *link, enum wire_type type, unsigned flags)
 		record.stack_top = thread->stack_top;
 		record.root_sp = thread->root_sp;
 	}
-	if (link_send(link, &record.header) && thread && type == WIRE_THREAD_BEGIN)
-		thread->epoch = link->epoch;
+	if (connection_send(connection, &record.header) && thread && type == WIRE_THREAD_BEGIN)
+		thread->epoch = connection->epoch;
 }

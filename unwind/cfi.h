@@ -13,12 +13,12 @@ typedef void row_receiver(void *context, uint64_t start, uint64_t end, const str
 
 /* Hands over, in order, those of the function's rows that reach into the range from `start` to
  * `end`. Stops early where the table is damaged. */
-void probe_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
-		    uint64_t end, row_receiver *receive, void *context);
+void cfi_read_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
+		       uint64_t end, row_receiver *receive, void *context);
 
 /* The address after the function's last byte, or 0 if its table is damaged. */
-uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry);
+uint64_t cfi_read_function_end(struct elf_image *file, const struct frame_entry *entry);
 
 /* Whether this libunwind lays out a known row as we expect. Only then are rows looked into, to stop
  * damaged ones; otherwise that is left to its own checks. */
-bool probe_knows_row_layout(void);
+bool cfi_knows_row_layout(void);

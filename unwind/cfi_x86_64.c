@@ -27,7 +27,7 @@ enum {
 /* libunwind searches an index. It gets one of a single entry, at this made-up address. */
 #define INDEX_ADDRESS ((UINT64_C(1) << ORIGIN_SHIFT) - WORD)
 
-struct probe {
+struct query {
 	struct elf_image *file; /* NULL for the known table. */
 	const struct frame_entry *entry;
 	row_receiver *receive;
@@ -72,12 +72,12 @@ static struct value explain(uint64_t word)
 }
 
 /* If `word` is just what a load gave, finds the address that was read. */
-static bool loaded_from(const struct probe *probe, uint64_t word, uint64_t *address)
+static bool loaded_from(const struct query *query, uint64_t word, uint64_t *address)
 {
 	struct value value = explain(word);
-	if (value.offset != 0 || value.origin - REGISTER_COUNT >= probe->load_count)
+	if (value.offset != 0 || value.origin - REGISTER_COUNT >= query->load_count)
 		return false;
-	*address = probe->loads[value.origin - REGISTER_COUNT];
+	*address = query->loads[value.origin - REGISTER_COUNT];
 	return true;
 }
 
@@ -85,30 +85,30 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			 void *context)
 {
 	(void)space;
-	struct probe *probe = context;
-	if (write || probe->reads_left-- <= 0)
+	struct query *query = context;
+	if (write || query->reads_left-- <= 0)
 		return -UNW_EINVAL;
-	const struct frame_entry *entry = probe->entry;
+	const struct frame_entry *entry = query->entry;
 	if (address == INDEX_ADDRESS) {
 		*word = (entry->table - entry->base) << 32 |
 			(uint32_t)(entry->function - entry->base);
 	} else if (address >> ORIGIN_SHIFT) {
-		if (probe->load_count == MAX_LOADS)
+		if (query->load_count == MAX_LOADS)
 			return -UNW_EINVAL;
-		probe->loads[probe->load_count] = address;
-		*word = made_up(REGISTER_COUNT + probe->load_count++);
-	} else if (!probe->file) {
+		query->loads[query->load_count] = address;
+		*word = made_up(REGISTER_COUNT + query->load_count++);
+	} else if (!query->file) {
 		if (address > sizeof known_table - sizeof *word)
 			return -UNW_EINVAL;
 		memcpy(word, known_table + address, sizeof *word);
-	} else if (!elf_image_read(probe->file, address, word, sizeof *word)) {
+	} else if (!elf_image_read(query->file, address, word, sizeof *word)) {
 		/* A segment may end inside the word, and a personality routine's slot may be
 		 * absent from the file. */
-		if (++probe->misses > MAX_MISSES)
+		if (++query->misses > MAX_MISSES)
 			return -UNW_EINVAL;
 		*word = 0;
 		for (size_t i = 0; i < sizeof *word; i++)
-			elf_image_read(probe->file, address + i, (char *)word + i, 1);
+			elf_image_read(query->file, address + i, (char *)word + i, 1);
 	}
 	return 0;
 }
@@ -117,20 +117,20 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 			   void *context)
 {
 	(void)space;
-	const struct probe *probe = context;
+	const struct query *query = context;
 	if (write || number < 0 || number > UNW_X86_64_RIP)
 		return -UNW_EBADREG;
-	*word = number == UNW_X86_64_RIP ? probe->pc : made_up(number);
+	*word = number == UNW_X86_64_RIP ? query->pc : made_up(number);
 	return 0;
 }
 
 static int find_function(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
 			 int need_unwind_info, void *context)
 {
-	const struct probe *probe = context;
+	const struct query *query = context;
 	unw_dyn_info_t one_entry = { .end_ip = UINT64_MAX,
 				     .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-				     .u.rti = { .segbase = probe->entry->base,
+				     .u.rti = { .segbase = query->entry->base,
 						.table_data = INDEX_ADDRESS,
 						.table_len = 1 } };
 	return UNW_OBJ(dwarf_search_unwind_table)(space, pc, &one_entry, info, need_unwind_info,
@@ -162,7 +162,7 @@ static unw_addr_space_t address_space(void)
 	return space;
 }
 
-static int16_t find_slot(const struct probe *probe, unw_cursor_t *caller, unsigned number,
+static int16_t find_slot(const struct query *query, unw_cursor_t *caller, unsigned number,
 			 uint64_t base, bool *from_bp)
 {
 	uint64_t word, address;
@@ -171,20 +171,20 @@ static int16_t find_slot(const struct probe *probe, unw_cursor_t *caller, unsign
 		return SLOT_LOST;
 	if (word == made_up(number))
 		return SLOT_UNCHANGED;
-	if (!loaded_from(probe, word, &address))
+	if (!loaded_from(query, word, &address))
 		return SLOT_LOST;
 	*from_bp = explain(address).origin != explain(base).origin;
 	int64_t slot = (int64_t)(address - (*from_bp ? made_up(DW_BP) : base));
 	return slot > SLOT_LOST && slot < SLOT_UNCHANGED ? (int16_t)slot : SLOT_LOST;
 }
 
-static bool describe_base(const struct probe *probe, uint64_t base, struct rule *rule)
+static bool describe_base(const struct query *query, uint64_t base, struct rule *rule)
 {
 	struct value value = explain(base);
 	uint64_t address;
 	rule->kind = RULE_OFFSET;
 	if (value.offset >= 0 && value.offset <= UINT8_MAX &&
-	    loaded_from(probe, base - value.offset, &address)) {
+	    loaded_from(query, base - value.offset, &address)) {
 		rule->kind = RULE_LOAD;
 		rule->extra = value.offset;
 		value = explain(address);
@@ -194,14 +194,14 @@ static bool describe_base(const struct probe *probe, uint64_t base, struct rule 
 	return value.origin < REGISTER_COUNT && value.offset == rule->offset;
 }
 
-static struct rule apply_row(struct probe *probe, void *row, uint64_t pc)
+static struct rule apply_row(struct query *query, void *row, uint64_t pc)
 {
 	const struct rule unsupported = { .kind = RULE_UNSUPPORTED };
 	unw_cursor_t caller;
 	uint64_t base, return_address, slot = 0;
-	probe->pc = pc;
-	probe->load_count = 0;
-	if (unw_init_remote(&caller, address_space(), probe) < 0 ||
+	query->pc = pc;
+	query->load_count = 0;
+	if (unw_init_remote(&caller, address_space(), query) < 0 ||
 	    unw_apply_reg_state(&caller, row) < 0 || unw_get_reg(&caller, UNW_REG_SP, &base) < 0 ||
 	    unw_get_reg(&caller, UNW_REG_IP, &return_address) < 0)
 		return unsupported;
@@ -210,9 +210,9 @@ static struct rule apply_row(struct probe *probe, void *row, uint64_t pc)
 
 	struct rule rule = { 0 };
 	struct value returned = explain(return_address);
-	if (!describe_base(probe, base, &rule))
+	if (!describe_base(query, base, &rule))
 		return unsupported;
-	if (loaded_from(probe, return_address, &slot) &&
+	if (loaded_from(query, return_address, &slot) &&
 	    slot == made_up(DW_SP) + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) &&
 	    rule.kind == RULE_LOAD)
 		return (struct rule){ .kind = RULE_SIGNAL };
@@ -224,28 +224,28 @@ static struct rule apply_row(struct probe *probe, void *row, uint64_t pc)
 	}
 
 	bool bp_from_bp, bx_from_bp;
-	rule.bp_slot = find_slot(probe, &caller, DW_BP, base, &bp_from_bp);
-	rule.bx_slot = find_slot(probe, &caller, DW_BX, base, &bx_from_bp);
+	rule.bp_slot = find_slot(query, &caller, DW_BP, base, &bp_from_bp);
+	rule.bx_slot = find_slot(query, &caller, DW_BX, base, &bx_from_bp);
 	rule.flags = (bp_from_bp ? RULE_BP_FROM_BP : 0) | (bx_from_bp ? RULE_BX_FROM_BP : 0);
 	return rule;
 }
 
 /* One row covers a whole PLT, with an expression that looks at the PC's place in its stub. */
-static void recognise_plt(struct probe *probe, void *row, uint64_t start, struct rule *rule)
+static void recognise_plt(struct query *query, void *row, uint64_t start, struct rule *rule)
 {
 	if (rule->kind != RULE_OFFSET || rule->base != DW_SP || rule->offset != WORD ||
 	    start % PLT_STUB)
 		return;
 	for (int byte = PLT_STUB - 1;
-	     byte > 0 && apply_row(probe, row, start + byte).offset == 2 * WORD; byte--) {
+	     byte > 0 && apply_row(query, row, start + byte).offset == 2 * WORD; byte--) {
 		rule->kind = RULE_PLT;
 		rule->extra = byte;
 	}
 }
 
-static struct probe start_probe(struct elf_image *file, const struct frame_entry *entry)
+static struct query start_query(struct elf_image *file, const struct frame_entry *entry)
 {
-	return (struct probe){
+	return (struct query){
 		.file = file, .entry = entry, .pc = entry->function, .reads_left = MAX_TABLE_READS
 	};
 }
@@ -271,15 +271,15 @@ static int compare_with_known_row(void *agrees, void *row, size_t size, unw_word
 	return 0;
 }
 
-bool probe_knows_row_layout(void)
+bool cfi_knows_row_layout(void)
 {
 	static bool tried, agrees;
 	if (!tried) {
 		tried = true;
 		const struct frame_entry entry = { .table = KNOWN_FDE, .function = KNOWN_FUNCTION };
-		struct probe probe = start_probe(NULL, &entry);
+		struct query query = start_query(NULL, &entry);
 		unw_cursor_t cursor;
-		if (unw_init_remote(&cursor, address_space(), &probe) == 0)
+		if (unw_init_remote(&cursor, address_space(), &query) == 0)
 			unw_reg_states_iterate(&cursor, compare_with_known_row, &agrees);
 	}
 	return agrees;
@@ -296,41 +296,41 @@ static bool names_unknown_register(const struct row_layout *row)
 static int take_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
 {
 	(void)size;
-	struct probe *probe = context;
-	if (start >= probe->wanted_end)
+	struct query *query = context;
+	if (start >= query->wanted_end)
 		return -UNW_ESTOPUNWIND;
-	if (start < end && end > probe->wanted_start) {
-		long reads_left = probe->reads_left;
-		probe->reads_left = MAX_ROW_READS;
+	if (start < end && end > query->wanted_start) {
+		long reads_left = query->reads_left;
+		query->reads_left = MAX_ROW_READS;
 		struct rule rule = { .kind = RULE_UNSUPPORTED };
-		if (!probe->checks_rows || !names_unknown_register(row))
-			rule = apply_row(probe, row, start);
+		if (!query->checks_rows || !names_unknown_register(row))
+			rule = apply_row(query, row, start);
 		if (end - start >= PLT_STUB)
-			recognise_plt(probe, row, start, &rule);
-		probe->reads_left = probe->reads_left > 0 ? reads_left : 0;
-		probe->receive(probe->context, start, end, &rule);
+			recognise_plt(query, row, start, &rule);
+		query->reads_left = query->reads_left > 0 ? reads_left : 0;
+		query->receive(query->context, start, end, &rule);
 	}
 	return 0;
 }
 
-void probe_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
-		    uint64_t end, row_receiver *receive, void *context)
+void cfi_read_function(struct elf_image *file, const struct frame_entry *entry, uint64_t start,
+		       uint64_t end, row_receiver *receive, void *context)
 {
-	struct probe probe = start_probe(file, entry);
-	probe.wanted_start = start;
-	probe.wanted_end = end;
-	probe.checks_rows = probe_knows_row_layout();
-	probe.receive = receive;
-	probe.context = context;
+	struct query query = start_query(file, entry);
+	query.wanted_start = start;
+	query.wanted_end = end;
+	query.checks_rows = cfi_knows_row_layout();
+	query.receive = receive;
+	query.context = context;
 	unw_cursor_t cursor;
-	if (unw_init_remote(&cursor, address_space(), &probe) == 0)
-		unw_reg_states_iterate(&cursor, take_row, &probe);
+	if (unw_init_remote(&cursor, address_space(), &query) == 0)
+		unw_reg_states_iterate(&cursor, take_row, &query);
 }
 
-uint64_t probe_function_end(struct elf_image *file, const struct frame_entry *entry)
+uint64_t cfi_read_function_end(struct elf_image *file, const struct frame_entry *entry)
 {
-	struct probe probe = start_probe(file, entry);
+	struct query query = start_query(file, entry);
 	unw_proc_info_t info = { 0 };
-	return find_function(address_space(), entry->function, &info, 0, &probe) == 0 ? info.end_ip
+	return find_function(address_space(), entry->function, &info, 0, &query) == 0 ? info.end_ip
 										      : 0;
 }

@@ -25,7 +25,7 @@ struct known_page {
 	const struct rule_page *rules;
 };
 
-struct rulebook {
+struct rule_cache {
 	struct elf_image *file;
 	uint64_t header;
 	struct index_entry *entries;
@@ -42,19 +42,19 @@ struct page_draft {
 	struct rule rules[RULE_PAGE_BYTES];
 };
 
-static void read_index(struct rulebook *book, const Elf64_Phdr *segment)
+static void read_index(struct rule_cache *cache, const Elf64_Phdr *segment)
 {
 	static const uint8_t usual_encodings[] = { 1, 0x1b, 0x03, 0x3b };
 	struct index_header header;
-	if (!elf_image_read(book->file, segment->p_vaddr, &header, sizeof header) ||
+	if (!elf_image_read(cache->file, segment->p_vaddr, &header, sizeof header) ||
 	    memcmp(header.encodings, usual_encodings, sizeof usual_encodings) != 0 ||
-	    header.count > MIN(MAX_FUNCTIONS, segment->p_filesz / sizeof *book->entries))
+	    header.count > MIN(MAX_FUNCTIONS, segment->p_filesz / sizeof *cache->entries))
 		return;
-	book->header = segment->p_vaddr;
-	book->entries = xreallocarray(book->entries, header.count, sizeof *book->entries);
-	bool whole = elf_image_read(book->file, book->header + sizeof header, book->entries,
-				    header.count * sizeof *book->entries);
-	book->entry_count = whole ? header.count : 0;
+	cache->header = segment->p_vaddr;
+	cache->entries = xreallocarray(cache->entries, header.count, sizeof *cache->entries);
+	bool whole = elf_image_read(cache->file, cache->header + sizeof header, cache->entries,
+				    header.count * sizeof *cache->entries);
+	cache->entry_count = whole ? header.count : 0;
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -66,10 +66,10 @@ static int compare_entries(const void *a, const void *b)
 /* `gcc -static` leaves the index out. Assemblers give a function's start as four bytes that count
  * from their own place; where one did not, libunwind finds that the table is not that function's.
  */
-static void make_index(struct rulebook *book)
+static void make_index(struct rule_cache *cache)
 {
 	Elf64_Shdr section;
-	if (!elf_image_find_section(book->file, ".eh_frame", &section))
+	if (!elf_image_find_section(cache->file, ".eh_frame", &section))
 		return;
 	struct {
 		uint32_t size, common_part; /* The second is 0 in a common part itself. */
@@ -78,7 +78,7 @@ static void make_index(struct rulebook *book)
 	ARRAY(struct index_entry) entries = { 0 };
 	for (uint64_t at = 0;
 	     at < MIN(section.sh_size, INT32_MAX) && entries.count < MAX_FUNCTIONS &&
-	     elf_image_read(book->file, section.sh_addr + at, &head, sizeof head) && head.size;
+	     elf_image_read(cache->file, section.sh_addr + at, &head, sizeof head) && head.size;
 	     at += sizeof head.size + head.size) {
 		int64_t function =
 			(int64_t)(at + offsetof(__typeof__(head), function)) + head.function;
@@ -87,51 +87,51 @@ static void make_index(struct rulebook *book)
 	}
 	if (entries.count)
 		qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
-	free(book->entries);
-	book->header = section.sh_addr;
-	book->entries = entries.items;
-	book->entry_count = entries.count;
+	free(cache->entries);
+	cache->header = section.sh_addr;
+	cache->entries = entries.items;
+	cache->entry_count = entries.count;
 }
 
-struct rulebook *rulebook_create(struct elf_image *file)
+struct rule_cache *rule_cache_create(struct elf_image *file)
 {
-	struct rulebook *book = xcalloc(1, sizeof *book);
-	book->file = file;
+	struct rule_cache *cache = xcalloc(1, sizeof *cache);
+	cache->file = file;
 	const Elf64_Phdr *segment;
 	for (size_t i = 0; file && (segment = elf_image_segment(file, i)); i++)
 		if (segment->p_type == PT_GNU_EH_FRAME)
-			read_index(book, segment);
-	if (file && book->entry_count == 0)
-		make_index(book);
-	return book;
+			read_index(cache, segment);
+	if (file && cache->entry_count == 0)
+		make_index(cache);
+	return cache;
 }
 
-void rulebook_free(struct rulebook *book)
+void rule_cache_free(struct rule_cache *cache)
 {
-	if (!book)
+	if (!cache)
 		return;
-	address_map_free(&book->pages, free);
-	free(book->in_order.items);
-	free(book->entries);
-	free(book);
+	address_map_free(&cache->pages, free);
+	free(cache->in_order.items);
+	free(cache->entries);
+	free(cache);
 }
 
-static struct frame_entry entry_at(const struct rulebook *book, size_t index)
+static struct frame_entry entry_at(const struct rule_cache *cache, size_t index)
 {
 	return (struct frame_entry){
-		.base = book->header,
-		.table = book->header + book->entries[index].table,
-		.function = book->header + book->entries[index].function,
+		.base = cache->header,
+		.table = cache->header + cache->entries[index].table,
+		.function = cache->header + cache->entries[index].function,
 	};
 }
 
 /* How many functions start at or before `elf_addr`. */
-static size_t count_up_to(const struct rulebook *book, uint64_t elf_addr)
+static size_t count_up_to(const struct rule_cache *cache, uint64_t elf_addr)
 {
-	size_t low = 0, high = book->entry_count;
+	size_t low = 0, high = cache->entry_count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		if (entry_at(book, middle).function <= elf_addr)
+		if (entry_at(cache, middle).function <= elf_addr)
 			low = middle + 1;
 		else
 			high = middle;
@@ -165,16 +165,17 @@ static void add_row(void *context, uint64_t start, uint64_t end, const struct ru
 	extend_draft(draft, offset_in_page(draft, end), rule);
 }
 
-static struct rule_page *learn_page(struct rulebook *book, uint64_t start)
+static struct rule_page *learn_page(struct rule_cache *cache, uint64_t start)
 {
 	struct page_draft draft;
 	draft.start = start;
 	draft.covered = draft.row_count = draft.rule_count = 0;
-	size_t first = count_up_to(book, start),
-	       end = count_up_to(book, start + RULE_PAGE_BYTES - 1);
+	size_t first = count_up_to(cache, start),
+	       end = count_up_to(cache, start + RULE_PAGE_BYTES - 1);
 	for (size_t i = first ? first - 1 : 0; i < end && i < first + RULE_PAGE_BYTES; i++) {
-		struct frame_entry entry = entry_at(book, i);
-		probe_function(book->file, &entry, start, start + RULE_PAGE_BYTES, add_row, &draft);
+		struct frame_entry entry = entry_at(cache, i);
+		cfi_read_function(cache->file, &entry, start, start + RULE_PAGE_BYTES, add_row,
+				  &draft);
 	}
 	extend_draft(&draft, RULE_PAGE_BYTES, &(struct rule){ .kind = RULE_NO_TABLE });
 
@@ -186,37 +187,37 @@ static struct rule_page *learn_page(struct rulebook *book, uint64_t start)
 	return page;
 }
 
-const struct rule_page *rulebook_page(struct rulebook *book, uint64_t elf_addr)
+const struct rule_page *rule_cache_page(struct rule_cache *cache, uint64_t elf_addr)
 {
 	uint64_t start = align_down(elf_addr, RULE_PAGE_BYTES);
-	struct rule_page *page = address_map_find(&book->pages, start);
+	struct rule_page *page = address_map_find(&cache->pages, start);
 	if (!page) {
-		page = learn_page(book, start);
-		address_map_add(&book->pages, start, page);
-		ARRAY_PUSH(book->in_order, (struct known_page){ start, page });
+		page = learn_page(cache, start);
+		address_map_add(&cache->pages, start, page);
+		ARRAY_PUSH(cache->in_order, (struct known_page){ start, page });
 	}
 	return page;
 }
 
-size_t rulebook_page_count(const struct rulebook *book)
+size_t rule_cache_page_count(const struct rule_cache *cache)
 {
-	return book->in_order.count;
+	return cache->in_order.count;
 }
 
-const struct rule_page *rulebook_page_at(const struct rulebook *book, size_t index,
-					 uint64_t *elf_addr)
+const struct rule_page *rule_cache_page_at(const struct rule_cache *cache, size_t index,
+					   uint64_t *elf_addr)
 {
-	*elf_addr = book->in_order.items[index].start;
-	return book->in_order.items[index].rules;
+	*elf_addr = cache->in_order.items[index].start;
+	return cache->in_order.items[index].rules;
 }
 
-bool rulebook_function_start(struct rulebook *book, uint64_t elf_addr, uint64_t *start)
+bool rule_cache_function_start(struct rule_cache *cache, uint64_t elf_addr, uint64_t *start)
 {
-	size_t count = count_up_to(book, elf_addr);
+	size_t count = count_up_to(cache, elf_addr);
 	if (count == 0)
 		return false;
-	struct frame_entry entry = entry_at(book, count - 1);
-	if (elf_addr >= probe_function_end(book->file, &entry))
+	struct frame_entry entry = entry_at(cache, count - 1);
+	if (elf_addr >= cfi_read_function_end(cache->file, &entry))
 		return false;
 	*start = entry.function;
 	return true;

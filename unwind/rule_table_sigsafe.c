@@ -7,7 +7,12 @@
 #include <string.h>
 
 /* A slot is 44 bits of the page's hash above the page's place in the table, in words. */
-enum { PLACE_BITS = 20, WORD = 4, MAX_PROBES = 24, PAGES_AT = RULE_TABLE_SLOTS * sizeof(uint64_t) };
+enum {
+	PLACE_BITS = 20,
+	WORD = 4,
+	MAX_QUERIES = 24,
+	PAGES_AT = RULE_TABLE_SLOTS * sizeof(uint64_t)
+};
 _Static_assert(RULE_TABLE_SIZE / WORD <= 1 << PLACE_BITS, "a place must fit in its slot");
 
 static uint64_t key_of(uint64_t identity, uint64_t elf_addr)
@@ -20,8 +25,8 @@ ON_TICK_PATH static _Atomic uint64_t *find_slot(const struct rule_table *table, 
 						uint64_t *value)
 {
 	_Atomic uint64_t *slots = table->memory;
-	for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
-		_Atomic uint64_t *slot = &slots[(key + probe) % RULE_TABLE_SLOTS];
+	for (unsigned query = 0; query < MAX_QUERIES; query++) {
+		_Atomic uint64_t *slot = &slots[(key + query) % RULE_TABLE_SLOTS];
 		*value = atomic_load_explicit(slot, memory_order_acquire);
 		if (*value == 0 || (*value ^ key) >> PLACE_BITS == 0)
 			return slot;

@@ -5,8 +5,8 @@
 #include "analysis/diff/twins.h"
 #include "common/cleanup.h"
 
-static void settle(struct table_line *line, struct table_line *partner, int64_t other_line,
-		   enum diff_pairing pairing)
+static void set_partner(struct table_line *line, struct table_line *partner, int64_t other_line,
+			enum diff_pairing pairing)
 {
 	if (!line)
 		return;
@@ -18,15 +18,15 @@ static void settle(struct table_line *line, struct table_line *partner, int64_t 
 
 static void join(struct table_line *old, struct table_line *new, enum diff_pairing pairing)
 {
-	settle(old, new, new->line, pairing);
-	settle(new, old, old->line, pairing);
+	set_partner(old, new, new->line, pairing);
+	set_partner(new, old, old->line, pairing);
 }
 
 static void pair_unchanged(const struct table_function *one, const struct table_function *other)
 {
 	ARRAY_FOREACH(line, one->lines)
-		settle(*line, other ? table_line_at(other, (*line)->line) : NULL, (*line)->line,
-		       DIFF_SAME);
+		set_partner(*line, other ? table_line_at(other, (*line)->line) : NULL,
+			    (*line)->line, DIFF_SAME);
 }
 
 /* The function's sampled lines and their neighbours. */
@@ -64,8 +64,8 @@ static bool pair_by_text(const struct table_function *old, const struct table_fu
 			pairing = DIFF_EDITED;
 		struct table_line *old_line = table_line_at(old, a->line),
 				  *new_line = table_line_at(new, b->line);
-		settle(old_line, new_line, b->line, pairing);
-		settle(new_line, old_line, a->line, pairing);
+		set_partner(old_line, new_line, b->line, pairing);
+		set_partner(new_line, old_line, a->line, pairing);
 	}
 	free(before.items);
 	free(after.items);

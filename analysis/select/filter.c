@@ -21,10 +21,10 @@ struct profile *filter_samples(const struct profile *profile, const bool *keep)
 	return copy_part(profile, keep, NULL);
 }
 
-static bool task_is_wanted(struct task task, const char *const *globs, size_t count)
+static bool entity_is_wanted(struct entity entity, const char *const *globs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (task_matches(task, globs[i]))
+		if (entity_matches(entity, globs[i]))
 			return true;
 	return count == 0;
 }
@@ -36,10 +36,10 @@ struct profile *filter_threads(const struct profile *profile, const struct filte
 	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		keep[i] = task_is_wanted(sample_thread(sample), filter->threads.items,
-					 filter->threads.count) &&
-			  task_is_wanted(sample_process(sample), filter->processes.items,
-					 filter->processes.count);
+		keep[i] = entity_is_wanted(sample_thread(sample), filter->threads.items,
+					   filter->threads.count) &&
+			  entity_is_wanted(sample_process(sample), filter->processes.items,
+					   filter->processes.count);
 	}
 	return filter_samples(profile, keep);
 }

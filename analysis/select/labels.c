@@ -41,21 +41,21 @@ static int64_t number_label(const struct sample *sample, const char *key)
 	return !label ? 0 : label->text ? strtoll(label->text, NULL, 10) : label->number;
 }
 
-struct task sample_thread(const struct sample *sample)
+struct entity sample_thread(const struct sample *sample)
 {
-	return (struct task){ sample_label(sample, "thread"), number_label(sample, "tid") };
+	return (struct entity){ sample_label(sample, "thread"), number_label(sample, "tid") };
 }
 
-struct task sample_process(const struct sample *sample)
+struct entity sample_process(const struct sample *sample)
 {
-	return (struct task){ sample_label(sample, "process"), number_label(sample, "pid") };
+	return (struct entity){ sample_label(sample, "process"), number_label(sample, "pid") };
 }
 
-bool task_matches(struct task task, const char *glob)
+bool entity_matches(struct entity entity, const char *glob)
 {
-	if (glob_matches(glob, task.name))
+	if (glob_matches(glob, entity.name))
 		return true;
 	char number[sizeof "-9223372036854775808"];
-	snprintf(number, sizeof number, "%" PRId64, task.id);
-	return task.id && strcmp(glob, number) == 0;
+	snprintf(number, sizeof number, "%" PRId64, entity.id);
+	return entity.id && strcmp(glob, number) == 0;
 }

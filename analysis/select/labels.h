@@ -3,7 +3,7 @@
 #include "formats/profile/profile.h"
 
 /* A thread or a process. */
-struct task {
+struct entity {
 	const char *name; /* Borrowed from the profile; empty if unknown. */
 	int64_t id;	  /* 0 if unknown. */
 };
@@ -13,8 +13,8 @@ const char *sample_label(const struct sample *sample, const char *key);
 /* The same for a label that may be a number. The caller frees it. */
 NEVER_NULL char *sample_label_as_text(const struct sample *sample, const char *key);
 bool sample_waits_for_cpu(const struct sample *sample);
-struct task sample_thread(const struct sample *sample);
-struct task sample_process(const struct sample *sample);
+struct entity sample_thread(const struct sample *sample);
+struct entity sample_process(const struct sample *sample);
 
 /* Whether `glob` matches its name or its number. */
-bool task_matches(struct task task, const char *glob);
+bool entity_matches(struct entity entity, const char *glob);

@@ -74,23 +74,23 @@ static bool try_proc_schedstat(void)
 	return try_reading("/proc/self/schedstat");
 }
 
-const char *probe_refusal(enum probe probe)
+const char *check_refusal(enum check check)
 {
 	static bool (*const trials[])(void) = {
-		[PROBE_TIMER] = try_timer,
-		[PROBE_PERF] = try_perf,
-		[PROBE_ITIMER] = try_itimer,
-		[PROBE_MEMFD] = try_memfd,
-		[PROBE_READ_MEMORY] = try_reading_memory,
-		[PROBE_PROC_SYSCALL] = try_proc_syscall,
-		[PROBE_PROC_SCHEDSTAT] = try_proc_schedstat,
+		[CHECK_TIMER] = try_timer,
+		[CHECK_PERF] = try_perf,
+		[CHECK_ITIMER] = try_itimer,
+		[CHECK_MEMFD] = try_memfd,
+		[CHECK_READ_MEMORY] = try_reading_memory,
+		[CHECK_PROC_SYSCALL] = try_proc_syscall,
+		[CHECK_PROC_SCHEDSTAT] = try_proc_schedstat,
 	};
 	signal(SIGCHLD,
 	       SIG_DFL); /* If it came to us ignored, there would be no status to wait for. */
 	pid_t child = fork();
 	if (child == 0) {
 		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-		_exit(trials[probe]() ? 0 : errno ?: EIO);
+		_exit(trials[check]() ? 0 : errno ?: EIO);
 	}
 	int status;
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)

@@ -2,18 +2,18 @@
 #pragma once
 #include <stdbool.h>
 
-enum probe {
-	PROBE_TIMER,
-	PROBE_PERF,
-	PROBE_ITIMER,
-	PROBE_MEMFD,
-	PROBE_READ_MEMORY,
-	PROBE_PROC_SYSCALL,
-	PROBE_PROC_SCHEDSTAT,
+enum check {
+	CHECK_TIMER,
+	CHECK_PERF,
+	CHECK_ITIMER,
+	CHECK_MEMFD,
+	CHECK_READ_MEMORY,
+	CHECK_PROC_SYSCALL,
+	CHECK_PROC_SCHEDSTAT,
 };
 
 /* NULL if it works, or else why not. A seccomp filter that kills ends only the trial. */
-const char *probe_refusal(enum probe probe);
+const char *check_refusal(enum check check);
 
 /* Whether something listens on the unix socket at `path`. It is not connected to. */
 bool socket_has_listener(const char *path);

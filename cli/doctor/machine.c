@@ -61,17 +61,17 @@ static void examine_product_file(const char *name)
 static void examine_engines(void)
 {
 	static const struct {
-		enum probe probe;
+		enum check check;
 		const char *subject, *call, *use;
 	} engines[] = {
-		{ PROBE_TIMER, "engine timer", "timer_create", "the default" },
-		{ PROBE_PERF, "engine perf", "perf_event_open",
+		{ CHECK_TIMER, "engine timer", "timer_create", "the default" },
+		{ CHECK_PERF, "engine perf", "perf_event_open",
 		  "for rates above the kernel's tick" },
-		{ PROBE_ITIMER, "engine itimer", "setitimer", "the last resort" },
+		{ CHECK_ITIMER, "engine itimer", "setitimer", "the last resort" },
 	};
 	bool any_works = false;
 	for (size_t i = 0; i < COUNT_OF(engines); i++) {
-		const char *refusal = probe_refusal(engines[i].probe);
+		const char *refusal = check_refusal(engines[i].check);
 		if (refusal)
 			print_finding(VERDICT_NOTE, engines[i].subject, "unavailable (%s: %s)",
 				      engines[i].call, refusal);
@@ -158,21 +158,21 @@ static void examine_seccomp(void)
 static void examine_facilities(void)
 {
 	static const struct {
-		enum probe probe;
+		enum check check;
 		enum verdict if_refused;
 		const char *subject, *use, *consequence;
 	} facilities[] = {
-		{ PROBE_PROC_SYSCALL, VERDICT_PROBLEM, "/proc/PID/syscall",
+		{ CHECK_PROC_SYSCALL, VERDICT_PROBLEM, "/proc/PID/syscall",
 		  "tells where a thread waits", "blocked time has no stacks" },
-		{ PROBE_READ_MEMORY, VERDICT_PROBLEM, "/proc/PID/mem",
+		{ CHECK_READ_MEMORY, VERDICT_PROBLEM, "/proc/PID/mem",
 		  "reads a blocked thread's stack", "blocked time has no stacks" },
-		{ PROBE_PROC_SCHEDSTAT, VERDICT_PROBLEM, "/proc/PID/schedstat",
+		{ CHECK_PROC_SCHEDSTAT, VERDICT_PROBLEM, "/proc/PID/schedstat",
 		  "tells whether a thread has run", "blocked time has no stacks" },
-		{ PROBE_MEMFD, VERDICT_NOTE, "memfd", "samples travel in shared memory",
+		{ CHECK_MEMFD, VERDICT_NOTE, "memfd", "samples travel in shared memory",
 		  "samples travel over a socket, which costs more" },
 	};
 	for (size_t i = 0; i < COUNT_OF(facilities); i++) {
-		const char *refusal = probe_refusal(facilities[i].probe);
+		const char *refusal = check_refusal(facilities[i].check);
 		if (refusal)
 			print_finding(facilities[i].if_refused, facilities[i].subject,
 				      "unavailable (%s); %s", refusal, facilities[i].consequence);

@@ -10,12 +10,12 @@
 #include <string.h>
 
 enum {
-	PROBES = 256,
+	CHECKS = 256,
 	RUNTIME_CODE_SIZE = 512, /* The most that the C runtime's start-up code takes. */
 };
 
-struct tally {
-	size_t probes, with_line, with_table;
+struct counts {
+	size_t checks, with_line, with_table;
 };
 
 static bool is_runtime_code(const char *function)
@@ -33,10 +33,10 @@ static bool is_runtime_code(const char *function)
 	return false;
 }
 
-static struct tally probe_code(struct program_file *file, const GElf_Shdr *code, bool has_symbols)
+static struct counts check_code(struct program_file *file, const GElf_Shdr *code, bool has_symbols)
 {
-	struct tally tally = { 0 };
-	uint64_t count = MIN(code->sh_size, PROBES), start;
+	struct counts counts = { 0 };
+	uint64_t count = MIN(code->sh_size, CHECKS), start;
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t elf_addr = code->sh_addr + i * code->sh_size / count;
 		struct source_frame frame = { 0 };
@@ -44,17 +44,17 @@ static struct tally probe_code(struct program_file *file, const GElf_Shdr *code,
 		/* With all symbols at hand, what has no name is padding. */
 		if (is_named ? is_runtime_code(frame.function) : has_symbols)
 			continue;
-		tally.probes++;
-		tally.with_line += frame.line != 0;
-		tally.with_table += program_file_function_start(file, elf_addr, &start);
+		counts.checks++;
+		counts.with_line += frame.line != 0;
+		counts.with_table += program_file_function_start(file, elf_addr, &start);
 	}
-	return tally;
+	return counts;
 }
 
 /* Even a well-built file has some code, such as assembly, that goes without. */
-static enum extent extent_of(size_t hits, size_t probes)
+static enum extent extent_of(size_t hits, size_t checks)
 {
-	return hits == 0 ? EXTENT_NONE : 2 * hits < probes ? EXTENT_SOME : EXTENT_ALL;
+	return hits == 0 ? EXTENT_NONE : 2 * hits < checks ? EXTENT_SOME : EXTENT_ALL;
 }
 
 static bool has_section(const struct elf_file *file, const char *name)
@@ -95,11 +95,11 @@ static void examine_code(struct program_file *file, const GElf_Shdr *code,
 	if (!program_file_module(file))
 		return;
 	bool has_symbols = health->symbols == EXTENT_ALL;
-	struct tally tally = probe_code(file, code, has_symbols);
+	struct counts counts = check_code(file, code, has_symbols);
 	/* In a small stripped file, the runtime's code cannot be told from the rest. */
-	if (tally.probes && (has_symbols || code->sh_size > 2 * RUNTIME_CODE_SIZE)) {
-		health->lines = extent_of(tally.with_line, tally.probes);
-		health->unwind_tables = extent_of(tally.with_table, tally.probes);
+	if (counts.checks && (has_symbols || code->sh_size > 2 * RUNTIME_CODE_SIZE)) {
+		health->lines = extent_of(counts.with_line, counts.checks);
+		health->unwind_tables = extent_of(counts.with_table, counts.checks);
 	}
 	if (module_problem(file->module))
 		error_set(&health->problem, "%s", module_problem(file->module));

@@ -66,8 +66,8 @@ static int follow(const struct record_request *request, const struct program_tra
 }
 
 /* The child has not called exec yet. Even one that takes the preload may start static programs. */
-static bool start_stand_in(struct record_request *request, bool is_needed, int pid,
-			   const struct tree *tree, struct error *err)
+static bool start_remote_sampler(struct record_request *request, bool is_needed, int pid,
+				 const struct tree *tree, struct error *err)
 {
 	struct attach_plan *plan = &request->plan;
 	plan->pid = pid;
@@ -106,7 +106,7 @@ static int record_command(struct record_request *request)
 	if (!output_open(pattern, text_base_name(request->command[0]), child.pid, &output, &err) ||
 	    !output_check_for_profile(&output, request->command, &err) ||
 	    !collector_start(&output, child.pid, request->duration, &tree, &outcome_fd, &err) ||
-	    !start_stand_in(request, is_outside, child.pid, &tree, &err)) {
+	    !start_remote_sampler(request, is_outside, child.pid, &tree, &err)) {
 		child_abandon(&child);
 		return end_with_error(&err);
 	}

@@ -6,23 +6,23 @@
 #include <stdbool.h>
 
 /* Zeroed, it is due. */
-struct pace {
+struct duty_cycle {
 	int64_t done_ns, cost_ns;
 };
 
 /* Whether doing it now would take no more than a `share`th of the time. */
-static inline bool pace_allows(const struct pace *pace, int64_t now_ns, int share)
+static inline bool duty_cycle_allows(const struct duty_cycle *duty_cycle, int64_t now_ns, int share)
 {
-	return now_ns - pace->done_ns >= share * pace->cost_ns;
+	return now_ns - duty_cycle->done_ns >= share * duty_cycle->cost_ns;
 }
 
-static inline void pace_begin(struct pace *pace)
+static inline void duty_cycle_begin(struct duty_cycle *duty_cycle)
 {
-	pace->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	duty_cycle->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static inline void pace_end(struct pace *pace)
+static inline void duty_cycle_end(struct duty_cycle *duty_cycle)
 {
-	pace->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - pace->cost_ns;
-	pace->done_ns = clock_ns(CLOCK_MONOTONIC);
+	duty_cycle->cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - duty_cycle->cost_ns;
+	duty_cycle->done_ns = clock_ns(CLOCK_MONOTONIC);
 }

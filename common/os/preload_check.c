@@ -64,7 +64,7 @@ static bool has_other_network(int pid)
 	       its.st_ino != ours.st_ino;
 }
 
-const char *absence_explain(int pid)
+const char *preload_explain_failure(int pid)
 {
 	uint64_t fields[STAT_FIELDS];
 	int tid = procfs_live_thread(pid);

@@ -4,4 +4,4 @@
 
 /* A cause that has been checked, to follow "since"; NULL if it does report, is about to, has left
  * the tree on purpose, or has gone. */
-const char *absence_explain(int pid);
+const char *preload_explain_failure(int pid);

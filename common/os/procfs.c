@@ -271,7 +271,7 @@ bool task_read_schedule(struct task *task, struct schedule *out)
 		return false;
 	out->cpu_ns = strtoll(at, &at, 10);
 	out->waited_ns = strtoll(at, &at, 10);
-	out->arrivals = strtoll(at, &at, 10);
+	out->timeslices = strtoll(at, &at, 10);
 	return true;
 }
 

@@ -60,9 +60,9 @@ struct task task_of(int pid, int tid);
 void task_close(struct task *task);
 
 struct schedule {
-	int64_t cpu_ns;	   /* Up to a kernel tick old while the thread runs. */
-	int64_t waited_ns; /* For a CPU, in waits that have ended. */
-	int64_t arrivals;  /* On a CPU. */
+	int64_t cpu_ns;	    /* Up to a kernel tick old while the thread runs. */
+	int64_t waited_ns;  /* For a CPU, in waits that have ended. */
+	int64_t timeslices; /* On a CPU. */
 };
 
 struct waiting_call {

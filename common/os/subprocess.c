@@ -11,8 +11,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-struct errand {
-	errand_done *on_done; /* NULL once it is cancelled. */
+struct subprocess {
+	subprocess_done *on_done; /* NULL once it is cancelled. */
 	void *context;
 	pid_t child;
 	int output;
@@ -27,7 +27,7 @@ static int compare_fds(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-static void close_others(const struct errand_order *order, int channel, int output)
+static void close_others(const struct subprocess_order *order, int channel, int output)
 {
 	size_t count = order->fd_count + 2;
 	AUTO_FREE int *kept = xcalloc(count, sizeof *kept);
@@ -43,7 +43,7 @@ static void close_others(const struct errand_order *order, int channel, int outp
 	closefrom(next);
 }
 
-static _Noreturn void work(const struct errand_order *order, int channel, int output)
+static _Noreturn void work(const struct subprocess_order *order, int channel, int output)
 {
 	close_others(order, channel, output);
 	struct error outcome = { "it failed" };
@@ -54,65 +54,68 @@ static _Noreturn void work(const struct errand_order *order, int channel, int ou
 
 static void finish(void *context)
 {
-	struct errand *errand = context;
-	lseek(errand->output, 0, SEEK_SET);
-	if (errand->on_done)
-		errand->on_done(errand->context, errand->output,
-				errand->outcome.message[0] ? errand->outcome.message : NULL);
-	close_fd(&errand->output);
-	free(errand);
+	struct subprocess *subprocess = context;
+	lseek(subprocess->output, 0, SEEK_SET);
+	if (subprocess->on_done)
+		subprocess->on_done(subprocess->context, subprocess->output,
+				    subprocess->outcome.message[0] ? subprocess->outcome.message
+								   : NULL);
+	close_fd(&subprocess->output);
+	free(subprocess);
 }
 
 /* The child is waited for when its end of the channel closes, which a hung disk may put off. */
 static void read_outcome(void *context)
 {
-	struct errand *errand = context;
+	struct subprocess *subprocess = context;
 	struct error outcome;
-	if (recv(errand->channel.fd, &outcome, sizeof outcome, MSG_DONTWAIT) == sizeof outcome) {
-		error_set(&errand->outcome, "%.*s", (int)sizeof outcome.message - 1,
+	if (recv(subprocess->channel.fd, &outcome, sizeof outcome, MSG_DONTWAIT) ==
+	    sizeof outcome) {
+		error_set(&subprocess->outcome, "%.*s", (int)sizeof outcome.message - 1,
 			  outcome.message);
-		errand->has_outcome = true;
+		subprocess->has_outcome = true;
 		return;
 	}
-	loop_remove(&errand->channel);
+	loop_remove(&subprocess->channel);
 	int status = 0;
-	waitpid(errand->child, &status, 0);
-	if (!errand->has_outcome && WIFSIGNALED(status))
-		error_set(&errand->outcome, "its process died: %s", strsignal(WTERMSIG(status)));
-	else if (!errand->has_outcome && status)
-		error_set(&errand->outcome, "its process ended with status %d",
+	waitpid(subprocess->child, &status, 0);
+	if (!subprocess->has_outcome && WIFSIGNALED(status))
+		error_set(&subprocess->outcome, "its process died: %s",
+			  strsignal(WTERMSIG(status)));
+	else if (!subprocess->has_outcome && status)
+		error_set(&subprocess->outcome, "its process ended with status %d",
 			  WEXITSTATUS(status));
-	finish(errand);
+	finish(subprocess);
 }
 
-struct errand *errand_start(const struct errand_order *order)
+struct subprocess *subprocess_start(const struct subprocess_order *order)
 {
-	struct errand *errand = xcalloc(1, sizeof *errand);
-	errand->on_done = order->on_done;
-	errand->context = order->context;
-	errand->output = memory_file_create();
+	struct subprocess *subprocess = xcalloc(1, sizeof *subprocess);
+	subprocess->on_done = order->on_done;
+	subprocess->context = order->context;
+	subprocess->output = memory_file_create();
 	int channel;
-	errand->child = errand->output < 0 ? -1 : loop_fork(&channel);
-	if (errand->child == 0)
-		work(order, channel, errand->output);
-	if (errand->child > 0) {
-		loop_add(&errand->channel, channel, read_outcome, errand);
+	subprocess->child = subprocess->output < 0 ? -1 : loop_fork(&channel);
+	if (subprocess->child == 0)
+		work(order, channel, subprocess->output);
+	if (subprocess->child > 0) {
+		loop_add(&subprocess->channel, channel, read_outcome, subprocess);
 	} else {
-		error_from_errno(&errand->outcome, errno, "cannot start a process");
-		loop_set_timer(&errand->failure, 0, finish, errand);
+		error_from_errno(&subprocess->outcome, errno, "cannot start a process");
+		loop_set_timer(&subprocess->failure, 0, finish, subprocess);
 	}
-	return errand;
+	return subprocess;
 }
 
-void errand_resume(const struct errand *errand)
+void subprocess_resume(const struct subprocess *subprocess)
 {
-	if (errand->child > 0)
-		kill(errand->child, SIGCONT);
+	if (subprocess->child > 0)
+		kill(subprocess->child, SIGCONT);
 }
 
-void errand_cancel(struct errand *errand)
+void subprocess_cancel(struct subprocess *subprocess)
 {
-	errand->on_done = NULL;
-	if (errand->child > 0)
-		kill(errand->child, SIGKILL);
+	subprocess->on_done = NULL;
+	if (subprocess->child > 0)
+		kill(subprocess->child, SIGKILL);
 }

@@ -4,25 +4,25 @@
 #pragma once
 #include "common/os/user.h"
 
-struct errand;
+struct subprocess;
 
 /* Runs in the child. `output` is an empty file in memory. */
-typedef bool errand_work(void *context, int output, struct error *err);
+typedef bool subprocess_work(void *context, int output, struct error *err);
 /* `failure` is NULL if the work succeeded. `output` is lent, and rewound; -1 if there is none. */
-typedef void errand_done(void *context, int output, const char *failure);
+typedef void subprocess_done(void *context, int output, const char *failure);
 
-struct errand_order {
+struct subprocess_order {
 	struct user user;
-	errand_work *work;
-	errand_done *on_done;
+	subprocess_work *work;
+	subprocess_done *on_done;
 	void *context;
 	const int *fds; /* What the child needs besides stderr and `output`; it closes the rest. */
 	size_t fd_count;
 };
 
 /* Calls on_done once, from the event loop and never from within this call. */
-struct errand *errand_start(const struct errand_order *order);
+struct subprocess *subprocess_start(const struct subprocess_order *order);
 /* A child that has become another user may have been stopped by them. */
-void errand_resume(const struct errand *errand);
+void subprocess_resume(const struct subprocess *subprocess);
 /* Kills the child. on_done is not called. */
-void errand_cancel(struct errand *errand);
+void subprocess_cancel(struct subprocess *subprocess);

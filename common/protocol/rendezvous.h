@@ -8,9 +8,9 @@
 #pragma once
 #include <stdint.h>
 
-#define CARD_MAGIC UINT64_C(0xca2d7970656c73ff)
+#define RENDEZVOUS_MAGIC UINT64_C(0xca2d7970656c73ff)
 
-struct card {
+struct rendezvous {
 	uint64_t magic;
 	char socket[112]; /* Empty unless it samples for a service. */
 	uint64_t ring;	  /* Its struct ring_control, or 0. */

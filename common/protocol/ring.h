@@ -23,7 +23,7 @@ struct ring_control {
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */
-	_Atomic uint32_t pace;
+	_Atomic uint32_t rate;
 	/* The process that asks to be named under Yama, and the last that has had its answer. */
 	_Atomic uint32_t tracer_wanted, tracer_answered;
 	_Atomic uint32_t tracer_named; /* The same as the last, if the answer was yes. */

@@ -14,7 +14,7 @@ enum {
 	WIRE_LABEL_BYTES = 500,
 	WIRE_MAX_HZ = 10000,
 };
-/* The sampler and the stand-in keep to the same. The last two are bytes in a hello. */
+/* The sampler and the remote sampler keep to the same. The last two are bytes in a hello. */
 enum { WIRE_DEFAULT_HZ = 250, WIRE_MAX_COMMAND = 1500, WIRE_MAX_LABELS = 1000 };
 
 enum wire_type {
@@ -48,11 +48,11 @@ enum wire_type {
 	WIRE_GUARDED_HELLO = 28,
 	WIRE_THREAD_NAME = 29, /* A wire_thread: the name for its samples from here on. */
 	WIRE_CLOCKS = 30,
-	/* From a stand-in: the header, then the name of an engine that it uses, and a NUL. */
+	/* From a remote sampler: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
 	/* Of a service. */
 	WIRE_STATUS = 64, /* See common/protocol/status.h. */
-	WIRE_PACE = 65,	  /* See common/protocol/rate.h. */
+	WIRE_RATE = 65,	  /* See common/protocol/rate.h. */
 };
 
 struct wire_header {
@@ -77,7 +77,7 @@ enum {
 	WIRE_HELLO_EXACT = 16,	  /* It counts calls, and sends no samples. */
 	/* The sender samples another process from outside. A fifth string has that one's id, as the
 	 * collector sees it. Only a private collector believes it, and only of its own user. */
-	WIRE_HELLO_STAND_IN = 256,
+	WIRE_HELLO_REMOTE_SAMPLER = 256,
 };
 
 /* Followed by four strings that end in NUL: program, command, service and labels. The ring's

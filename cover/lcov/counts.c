@@ -2,21 +2,21 @@
 
 #include "common/memory.h"
 
-struct tally_file *tally_file(struct tally *tally, const char *path)
+struct counts_file *counts_file(struct counts *counts, const char *path)
 {
-	struct tally_file *file;
-	HASH_FIND_STR(tally->files, path, file);
+	struct counts_file *file;
+	HASH_FIND_STR(counts->files, path, file);
 	if (!file) {
 		file = xcalloc(1, sizeof *file);
 		file->path = xstrdup(path);
-		HASH_ADD_STR(tally->files, path, file);
+		HASH_ADD_STR(counts->files, path, file);
 	}
 	return file;
 }
 
-struct tally_line *tally_line(struct tally_file *file, unsigned number)
+struct counts_line *counts_line(struct counts_file *file, unsigned number)
 {
-	struct tally_line *line;
+	struct counts_line *line;
 	HASH_FIND_INT(file->lines, &number, line);
 	if (!line) {
 		line = xcalloc(1, sizeof *line);
@@ -26,9 +26,9 @@ struct tally_line *tally_line(struct tally_file *file, unsigned number)
 	return line;
 }
 
-struct tally_function *tally_function(struct tally_file *file, const char *name, unsigned line)
+struct counts_function *counts_function(struct counts_file *file, const char *name, unsigned line)
 {
-	struct tally_function *function;
+	struct counts_function *function;
 	HASH_FIND_STR(file->functions, name, function);
 	if (!function) {
 		function = xcalloc(1, sizeof *function);
@@ -39,88 +39,89 @@ struct tally_function *tally_function(struct tally_file *file, const char *name,
 	return function;
 }
 
-struct tally_branch *tally_branch(struct tally_branch **table, const char *place)
+struct counts_branch *counts_branch(struct counts_branch **table, const char *location)
 {
-	struct tally_branch *branch;
-	HASH_FIND_STR(*table, place, branch);
+	struct counts_branch *branch;
+	HASH_FIND_STR(*table, location, branch);
 	if (!branch) {
 		branch = xcalloc(1, sizeof *branch);
-		branch->place = xstrdup(place);
-		HASH_ADD_STR(*table, place, branch);
+		branch->location = xstrdup(location);
+		HASH_ADD_STR(*table, location, branch);
 	}
 	return branch;
 }
 
-void tally_count(uint64_t *hits, uint64_t more, enum tally_rule rule)
+void counts_summarise(uint64_t *hits, uint64_t more, enum counts_rule rule)
 {
-	if (rule == TALLY_MAXIMUM)
+	if (rule == COUNTS_MAXIMUM)
 		*hits = MAX(*hits, more);
 	else if (__builtin_add_overflow(*hits, more, hits))
 		*hits = UINT64_MAX;
 }
 
-static void merge_branches(struct tally_branch **into, const struct tally_branch *from,
-			   enum tally_rule rule)
+static void merge_branches(struct counts_branch **into, const struct counts_branch *from,
+			   enum counts_rule rule)
 {
-	TALLY_FOREACH(branch, from) {
-		struct tally_branch *sum = tally_branch(into, branch->place);
+	COUNTS_FOREACH(branch, from) {
+		struct counts_branch *sum = counts_branch(into, branch->location);
 		sum->was_reached |= branch->was_reached;
-		tally_count(&sum->hits, branch->hits, rule);
+		counts_summarise(&sum->hits, branch->hits, rule);
 	}
 }
 
-void tally_merge(struct tally *into, const struct tally *from, enum tally_rule rule)
+void counts_merge(struct counts *into, const struct counts *from, enum counts_rule rule)
 {
-	TALLY_FOREACH(source, from->files) {
-		struct tally_file *file = tally_file(into, source->path);
-		TALLY_FOREACH(line, source->lines)
-			tally_count(&tally_line(file, line->number)->hits, line->hits, rule);
-		TALLY_FOREACH(function, source->functions) {
-			struct tally_function *sum =
-				tally_function(file, function->name, function->line);
+	COUNTS_FOREACH(source, from->files) {
+		struct counts_file *file = counts_file(into, source->path);
+		COUNTS_FOREACH(line, source->lines)
+			counts_summarise(&counts_line(file, line->number)->hits, line->hits, rule);
+		COUNTS_FOREACH(function, source->functions) {
+			struct counts_function *sum =
+				counts_function(file, function->name, function->line);
 			if (sum->line != function->line)
 				into->edited_path = file->path;
 			sum->last_line = MAX(sum->last_line, function->last_line);
-			tally_count(&sum->hits, function->hits, rule);
+			counts_summarise(&sum->hits, function->hits, rule);
 		}
 		merge_branches(&file->branches, source->branches, rule);
 		merge_branches(&file->conditions, source->conditions, rule);
 	}
 }
 
-static int by_path(const struct tally_file *a, const struct tally_file *b)
+static int by_path(const struct counts_file *a, const struct counts_file *b)
 {
 	return strcmp(a->path, b->path);
 }
 
-static int by_number(const struct tally_line *a, const struct tally_line *b)
+static int by_number(const struct counts_line *a, const struct counts_line *b)
 {
 	return (a->number > b->number) - (a->number < b->number);
 }
 
-static int by_start(const struct tally_function *a, const struct tally_function *b)
+static int by_start(const struct counts_function *a, const struct counts_function *b)
 {
 	return (a->line > b->line) - (a->line < b->line) ?: strcmp(a->name, b->name);
 }
 
-static int by_line(const struct tally_branch *a, const struct tally_branch *b)
+static int by_line(const struct counts_branch *a, const struct counts_branch *b)
 {
-	unsigned long first = strtoul(a->place, NULL, 10), second = strtoul(b->place, NULL, 10);
+	unsigned long first = strtoul(a->location, NULL, 10),
+		      second = strtoul(b->location, NULL, 10);
 	return (first > second) - (first < second);
 }
 
-static bool are_in_order(const struct tally_line *lines)
+static bool are_in_order(const struct counts_line *lines)
 {
-	TALLY_FOREACH(line, lines)
+	COUNTS_FOREACH(line, lines)
 		if (line->hh.next && by_number(line, line->hh.next) > 0)
 			return false;
 	return true;
 }
 
-void tally_sort(struct tally *tally)
+void counts_sort(struct counts *counts)
 {
-	HASH_SORT(tally->files, by_path);
-	TALLY_FOREACH(file, tally->files) {
+	HASH_SORT(counts->files, by_path);
+	COUNTS_FOREACH(file, counts->files) {
 		if (!are_in_order(file->lines))
 			HASH_SORT(file->lines, by_number);
 		HASH_SORT(file->functions, by_start);
@@ -128,19 +129,19 @@ void tally_sort(struct tally *tally)
 	}
 }
 
-static void free_function(struct tally_function *function)
+static void free_function(struct counts_function *function)
 {
 	free(function->name);
 	free(function);
 }
 
-static void free_branch(struct tally_branch *branch)
+static void free_branch(struct counts_branch *branch)
 {
-	free(branch->place);
+	free(branch->location);
 	free(branch);
 }
 
-static void free_file(struct tally_file *file)
+static void free_file(struct counts_file *file)
 {
 	HASH_FREE_ALL(file->lines, free);
 	HASH_FREE_ALL(file->functions, free_function);
@@ -150,8 +151,8 @@ static void free_file(struct tally_file *file)
 	free(file);
 }
 
-void tally_free(struct tally *tally)
+void counts_free(struct counts *counts)
 {
-	HASH_FREE_ALL(tally->files, free_file);
-	tally->edited_path = NULL;
+	HASH_FREE_ALL(counts->files, free_file);
+	counts->edited_path = NULL;
 }

@@ -49,10 +49,10 @@ struct start {
 typedef ARRAY(struct start) start_list;
 
 /* The line with an inlined function's name has no code. */
-static void start_at_listed_lines(const struct tally_file *file, unsigned *lines)
+static void start_at_listed_lines(const struct counts_file *file, unsigned *lines)
 {
-	const struct tally_line *listed = file->lines;
-	TALLY_FOREACH(function, file->functions) {
+	const struct counts_line *listed = file->lines;
+	COUNTS_FOREACH(function, file->functions) {
 		while (listed && listed->number < function->line && listed->hh.next)
 			listed = listed->hh.next;
 		*lines++ = listed ? listed->number : function->line;
@@ -60,10 +60,10 @@ static void start_at_listed_lines(const struct tally_file *file, unsigned *lines
 }
 
 /* From the bottom up, since the function above one that moves reaches further. */
-static void move_into_callers(const struct tally_file *file, start_list starts, unsigned *lines)
+static void move_into_callers(const struct counts_file *file, start_list starts, unsigned *lines)
 {
 	ARRAY(unsigned) ran = { 0 };
-	TALLY_FOREACH(line, file->lines)
+	COUNTS_FOREACH(line, file->lines)
 		if (line->hits)
 			ARRAY_PUSH(ran, line->number);
 	size_t called = starts.count; /* The functions up to the last called one. */
@@ -83,13 +83,13 @@ static void move_into_callers(const struct tally_file *file, start_list starts, 
 	free(ran.items);
 }
 
-unsigned *lcov_function_lines(const struct tally_file *file)
+unsigned *lcov_function_lines(const struct counts_file *file)
 {
 	unsigned *lines = xcalloc(HASH_COUNT(file->functions) + 1, sizeof *lines);
 	start_at_listed_lines(file, lines);
 	start_list starts = { 0 };
 	size_t index = 0;
-	TALLY_FOREACH(function, file->functions) {
+	COUNTS_FOREACH(function, file->functions) {
 		if (!strstr(function->name, LAMBDA))
 			ARRAY_PUSH(starts,
 				   (struct start){ lines[index], function->hits > 0, index });

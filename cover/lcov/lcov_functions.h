@@ -11,6 +11,6 @@ char *lcov_function_name(const char *name);
 /* The line to write for each function of a sorted file. It is the function's first listed one,
  * unless lcov would refuse that: then it is that of the last called function above, whose alias it
  * becomes. */
-unsigned *lcov_function_lines(const struct tally_file *file);
+unsigned *lcov_function_lines(const struct counts_file *file);
 
 char *lcov_function_signature(const char *name); /* A copy, as people read it. */

@@ -14,9 +14,9 @@ struct extent {
 };
 
 struct reader {
-	struct tally *tally;
-	struct tally_file *file;	 /* NULL between records. */
-	struct tally_function *function; /* Of the last FN. */
+	struct counts *counts;
+	struct counts_file *file;	  /* NULL between records. */
+	struct counts_function *function; /* Of the last FN. */
 	size_t function_count;
 	ARRAY(struct extent) of_fn, of_fnl; /* From TN; and by the index that FNA gives. */
 };
@@ -46,7 +46,7 @@ static bool read_line_hits(struct reader *reader, char *fields)
 	uint64_t number, hits;
 	if (!take_number(&fields, UINT_MAX, &number) || !take_number(&fields, UINT64_MAX, &hits))
 		return false;
-	tally_count(&tally_line(reader->file, number)->hits, hits, TALLY_SUM);
+	counts_summarise(&counts_line(reader->file, number)->hits, hits, COUNTS_SUM);
 	return true;
 }
 
@@ -72,11 +72,11 @@ static void read_test_name(struct reader *reader, char *fields)
 	}
 }
 
-static struct tally_function *add_function(struct reader *reader, const char *name,
-					   struct extent extent)
+static struct counts_function *add_function(struct reader *reader, const char *name,
+					    struct extent extent)
 {
 	AUTO_FREE char *written = lcov_function_name(name);
-	struct tally_function *function = tally_function(reader->file, written, extent.line);
+	struct counts_function *function = counts_function(reader->file, written, extent.line);
 	function->line = function->line ?: extent.line; /* Its FNDA came first. */
 	function->last_line = MAX(function->last_line, extent.last_line);
 	return function;
@@ -104,7 +104,7 @@ static bool count_function(struct reader *reader, char *fields, struct extent ex
 	uint64_t hits;
 	if (!take_number(&fields, UINT64_MAX, &hits) || !*fields)
 		return false;
-	tally_count(&add_function(reader, fields, extent)->hits, hits, TALLY_SUM);
+	counts_summarise(&add_function(reader, fields, extent)->hits, hits, COUNTS_SUM);
 	return true;
 }
 
@@ -113,7 +113,7 @@ static bool read_function_hits(struct reader *reader, char *fields)
 	return count_function(reader, fields, (struct extent){ 0 });
 }
 
-static bool read_function_place(struct reader *reader, char *fields)
+static bool read_function_location(struct reader *reader, char *fields)
 {
 	enum { MAX_INDEX = 1 << 20 };
 	uint64_t index;
@@ -145,9 +145,9 @@ static bool read_branch(struct reader *reader, char *fields)
 	bool was_reached = strcmp(taken, "-") != 0;
 	if (was_reached && !take_number(&taken, UINT64_MAX, &hits))
 		return false;
-	struct tally_branch *branch = tally_branch(&reader->file->branches, fields);
+	struct counts_branch *branch = counts_branch(&reader->file->branches, fields);
 	branch->was_reached |= was_reached;
-	tally_count(&branch->hits, hits, TALLY_SUM);
+	counts_summarise(&branch->hits, hits, COUNTS_SUM);
 	return true;
 }
 
@@ -162,15 +162,16 @@ static bool read_condition(struct reader *reader, char *fields)
 	uint64_t hits;
 	if (!take_number(&rest, UINT64_MAX, &hits) || !*rest)
 		return false;
-	AUTO_FREE char *place = xasprintf("%.*s%s", length, fields, rest);
-	tally_count(&tally_branch(&reader->file->conditions, place)->hits, hits, TALLY_SUM);
+	AUTO_FREE char *location = xasprintf("%.*s%s", length, fields, rest);
+	counts_summarise(&counts_branch(&reader->file->conditions, location)->hits, hits,
+			 COUNTS_SUM);
 	return true;
 }
 
 static bool read_end(struct reader *reader, char *fields)
 {
 	reader_free(reader);
-	*reader = (struct reader){ .tally = reader->tally };
+	*reader = (struct reader){ .counts = reader->counts };
 	return !*fields;
 }
 
@@ -189,7 +190,7 @@ static const struct record {
 	{ "DA:", "LINE,HITS", read_line_hits },
 	{ "FN:", "LINE,NAME", read_function },
 	{ "FNDA:", "HITS,NAME", read_function_hits },
-	{ "FNL:", "INDEX,LINE", read_function_place },
+	{ "FNL:", "INDEX,LINE", read_function_location },
 	{ "FNA:", "INDEX,HITS,NAME after the FNL record of that index", read_function_alias },
 	{ "#last-line:", "LINE after an FN record", read_last_line }, /* In version 1. */
 	{ "MCDC:", "LINE,GROUP,SENSE,HITS,INDEX,EXPRESSION", read_condition },
@@ -220,7 +221,7 @@ static bool read_record(struct reader *reader, char *text, struct error *err)
 		if (reader->file || !text[strlen("SF:")])
 			return error_set(err, "expected %s",
 					 reader->file ? "end_of_record" : "SF:PATH");
-		reader->file = tally_file(reader->tally, text + strlen("SF:"));
+		reader->file = counts_file(reader->counts, text + strlen("SF:"));
 		return true;
 	}
 	if (text_starts_with(text, "TN:")) {
@@ -231,9 +232,9 @@ static bool read_record(struct reader *reader, char *text, struct error *err)
 	       error_set(err, "not a record of an lcov tracefile");
 }
 
-bool tracefile_parse(FILE *in, const char *name, struct tally *tally, struct error *err)
+bool tracefile_parse(FILE *in, const char *name, struct counts *counts, struct error *err)
 {
-	AUTO(reader_free) struct reader reader = { .tally = tally };
+	AUTO(reader_free) struct reader reader = { .counts = counts };
 	AUTO_FREE char *text = NULL;
 	size_t capacity = 0, number = 0;
 	for (ssize_t length; (length = getline(&text, &capacity, in)) >= 0;) {
@@ -250,19 +251,19 @@ bool tracefile_parse(FILE *in, const char *name, struct tally *tally, struct err
 	       error_set(err, "%s:%zu: cut short before end_of_record", name, number);
 }
 
-bool tracefile_read(const char *path, struct tally *tally, struct error *err)
+bool tracefile_read(const char *path, struct counts *counts, struct error *err)
 {
 	FILE *in = fopen(path, "re");
 	if (!in)
 		return error_from_errno(err, errno, "cannot read %s", path);
-	bool is_read = tracefile_parse(in, path, tally, err);
+	bool is_read = tracefile_parse(in, path, counts, err);
 	fclose(in);
 	return is_read;
 }
 
-bool tracefile_read_if_there(const char *path, struct tally *tally, struct error *err)
+bool tracefile_read_if_there(const char *path, struct counts *counts, struct error *err)
 {
 	struct stat status;
 	bool is_there = stat(path, &status) == 0 ? S_ISREG(status.st_mode) : errno != ENOENT;
-	return !is_there || tracefile_read(path, tally, err);
+	return !is_there || tracefile_read(path, counts, err);
 }

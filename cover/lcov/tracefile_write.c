@@ -10,10 +10,10 @@
 #include <libgen.h>
 #include <sys/file.h>
 
-static void print_start(FILE *out, const struct tally_file *file, const unsigned *line)
+static void print_start(FILE *out, const struct counts_file *file, const unsigned *line)
 {
 	fputs("TN:", out);
-	TALLY_FOREACH(function, file->functions) {
+	COUNTS_FOREACH(function, file->functions) {
 		if (function->line == *line++)
 			fprintf(out, ",%u", function->last_line);
 		else
@@ -22,61 +22,61 @@ static void print_start(FILE *out, const struct tally_file *file, const unsigned
 	fprintf(out, "\nSF:%s\n", file->path);
 }
 
-static void print_functions(FILE *out, const struct tally_file *file, const unsigned *line)
+static void print_functions(FILE *out, const struct counts_file *file, const unsigned *line)
 {
 	unsigned called = 0;
-	TALLY_FOREACH(function, file->functions)
+	COUNTS_FOREACH(function, file->functions)
 		fprintf(out, "FN:%u,%s\n", *line++, function->name);
-	TALLY_FOREACH(function, file->functions) {
+	COUNTS_FOREACH(function, file->functions) {
 		fprintf(out, "FNDA:%" PRIu64 ",%s\n", function->hits, function->name);
 		called += function->hits > 0;
 	}
 	fprintf(out, "FNF:%u\nFNH:%u\n", HASH_COUNT(file->functions), called);
 }
 
-static void print_branches(FILE *out, const struct tally_file *file)
+static void print_branches(FILE *out, const struct counts_file *file)
 {
 	unsigned taken = 0;
-	TALLY_FOREACH(branch, file->branches) {
+	COUNTS_FOREACH(branch, file->branches) {
 		if (branch->was_reached)
-			fprintf(out, "BRDA:%s,%" PRIu64 "\n", branch->place, branch->hits);
+			fprintf(out, "BRDA:%s,%" PRIu64 "\n", branch->location, branch->hits);
 		else
-			fprintf(out, "BRDA:%s,-\n", branch->place);
+			fprintf(out, "BRDA:%s,-\n", branch->location);
 		taken += branch->hits > 0;
 	}
 	if (file->branches)
 		fprintf(out, "BRF:%u\nBRH:%u\n", HASH_COUNT(file->branches), taken);
 }
 
-static void print_conditions(FILE *out, const struct tally_file *file)
+static void print_conditions(FILE *out, const struct counts_file *file)
 {
 	unsigned shown = 0;
-	TALLY_FOREACH(condition, file->conditions) {
-		const char *rest = condition->place;
+	COUNTS_FOREACH(condition, file->conditions) {
+		const char *rest = condition->location;
 		for (int field = 0; field < TRACEFILE_FIELDS_BEFORE_HITS; field++)
 			rest = strchr(rest, ',') + 1;
-		fprintf(out, "MCDC:%.*s%" PRIu64 ",%s\n", (int)(rest - condition->place),
-			condition->place, condition->hits, rest);
+		fprintf(out, "MCDC:%.*s%" PRIu64 ",%s\n", (int)(rest - condition->location),
+			condition->location, condition->hits, rest);
 		shown += condition->hits > 0;
 	}
 	if (file->conditions)
 		fprintf(out, "MCF:%u\nMCH:%u\n", HASH_COUNT(file->conditions), shown);
 }
 
-static void print_lines(FILE *out, const struct tally_file *file)
+static void print_lines(FILE *out, const struct counts_file *file)
 {
 	unsigned ran = 0;
-	TALLY_FOREACH(line, file->lines) {
+	COUNTS_FOREACH(line, file->lines) {
 		fprintf(out, "DA:%u,%" PRIu64 "\n", line->number, line->hits);
 		ran += line->hits > 0;
 	}
 	fprintf(out, "LF:%u\nLH:%u\n", HASH_COUNT(file->lines), ran);
 }
 
-void tracefile_print(FILE *out, struct tally *tally)
+void tracefile_print(FILE *out, struct counts *counts)
 {
-	tally_sort(tally);
-	TALLY_FOREACH(file, tally->files) {
+	counts_sort(counts);
+	COUNTS_FOREACH(file, counts->files) {
 		AUTO_FREE unsigned *function_lines = lcov_function_lines(file);
 		print_start(out, file, function_lines);
 		print_functions(out, file, function_lines);
@@ -87,13 +87,13 @@ void tracefile_print(FILE *out, struct tally *tally)
 	}
 }
 
-bool tracefile_write(const char *path, struct tally *tally, struct error *err)
+bool tracefile_write(const char *path, struct counts *counts, struct error *err)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 	if (out)
-		tracefile_print(out, tally);
+		tracefile_print(out, counts);
 	if (!out || fclose(out) != 0)
 		return error_from_errno(err, errno, "cannot write %s", path);
 	return file_write(path, (struct bytes){ (uint8_t *)text, size }, FILE_SHARED, err);
@@ -109,15 +109,15 @@ static int lock_folder_of(const char *path)
 	return fd;
 }
 
-bool tracefile_update(const char *path, struct tally *tally, enum tally_rule rule,
+bool tracefile_update(const char *path, struct counts *counts, enum counts_rule rule,
 		      struct error *err)
 {
 	int lock = lock_folder_of(path);
-	AUTO(tally_free) struct tally earlier = { 0 };
+	AUTO(counts_free) struct counts earlier = { 0 };
 	bool is_done = tracefile_read_if_there(path, &earlier, err);
 	if (is_done) {
-		tally_merge(tally, &earlier, rule);
-		is_done = tracefile_write(path, tally, err);
+		counts_merge(counts, &earlier, rule);
+		is_done = tracefile_write(path, counts, err);
 	}
 	close_fd(&lock);
 	return is_done;

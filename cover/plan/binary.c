@@ -19,10 +19,10 @@ static void list_sites(struct cover_binary *binary, const struct elf_file *file,
 		       struct code_segment segment)
 {
 	const Elf_Data *code = elf_file_loaded(file, segment.elf_addr, segment.size, ELF_T_BYTE);
-	const struct probe *probes = binary->plan.probes.items;
-	for (size_t i = 0; code && i < binary->plan.probes.count; i++) {
-		uint64_t elf_addr = probes[i].elf_addr, offset = elf_addr - segment.elf_addr;
-		if (offset >= segment.size || (i && elf_addr == probes[i - 1].elf_addr))
+	const struct breakpoint *breakpoints = binary->plan.breakpoints.items;
+	for (size_t i = 0; code && i < binary->plan.breakpoints.count; i++) {
+		uint64_t elf_addr = breakpoints[i].elf_addr, offset = elf_addr - segment.elf_addr;
+		if (offset >= segment.size || (i && elf_addr == breakpoints[i - 1].elf_addr))
 			continue;
 		uint8_t byte = ((const uint8_t *)code->d_buf)[offset];
 		ARRAY_PUSH(binary->sites,
@@ -35,14 +35,14 @@ static void plan_sites(struct shelf *shelf, struct cover_binary *binary, struct 
 		       enum module_role role)
 {
 	struct error problem;
-	binary->plan = plan_module(file, shelf->choice, &shelf->findings->tally, &problem);
+	binary->plan = plan_module(file, shelf->scope, &shelf->findings->counts, &problem);
 	if (problem.message[0])
 		findings_note(shelf->findings, "%s", problem.message);
 	else if (!binary->plan.has_lines && (!module_is_the_systems(file->path) ||
-					     (role != ROLE_COMMAND && shelf->choice->only.count)))
+					     (role != ROLE_COMMAND && shelf->scope->only.count)))
 		findings_note(shelf->findings, "%s has no debug information; build it with -g",
 			      file->path);
-	if (binary->plan.probes.count)
+	if (binary->plan.breakpoints.count)
 		ARRAY_FOREACH(segment, binary->segments)
 			list_sites(binary, file, *segment);
 }
@@ -51,7 +51,7 @@ static void read_binary(struct shelf *shelf, struct cover_binary *binary, struct
 			enum module_role role)
 {
 	if (file->header.e_machine != MACHINE || file->header.e_ident[EI_CLASS] != ELFCLASS64) {
-		if (choice_has_module(shelf->choice, file->path, role))
+		if (scope_has_module(shelf->scope, file->path, role))
 			findings_note(shelf->findings, "%s is not " MACHINE_NAME " code",
 				      file->path);
 		return;
@@ -62,10 +62,10 @@ static void read_binary(struct shelf *shelf, struct cover_binary *binary, struct
 				   (struct code_segment){ segment->p_offset, segment->p_vaddr,
 							  segment->p_filesz });
 	binary->hooks = hooks_find(file);
-	if (choice_has_module(shelf->choice, file->path, role))
+	if (scope_has_module(shelf->scope, file->path, role))
 		plan_sites(shelf, binary, file, role);
-	else if (!shelf->choice->only.count && dwarf_file_is_in(file) &&
-		 choice_has_module(shelf->choice, file->path, ROLE_PROGRAM))
+	else if (!shelf->scope->only.count && dwarf_file_is_in(file) &&
+		 scope_has_module(shelf->scope, file->path, ROLE_PROGRAM))
 		findings_note(shelf->findings,
 			      "libraries are left out; --only module:%s covers that one",
 			      text_base_name(file->path));
@@ -101,7 +101,7 @@ static void free_binary(struct cover_binary *binary)
 {
 	free(binary->segments.items);
 	hooks_free(&binary->hooks);
-	free(binary->plan.probes.items);
+	free(binary->plan.breakpoints.items);
 	free(binary->sites.items);
 	free(binary->reached.items);
 	free(binary);
@@ -125,10 +125,11 @@ size_t binary_site_from(const struct cover_binary *binary, uint64_t elf_addr)
 	return low;
 }
 
-static bool is_probe_of(const struct cover_binary *binary, size_t probe, const struct site *site)
+static bool is_breakpoint_of(const struct cover_binary *binary, size_t breakpoint,
+			     const struct site *site)
 {
-	return probe < binary->plan.probes.count &&
-	       binary->plan.probes.items[probe].elf_addr == site->elf_addr;
+	return breakpoint < binary->plan.breakpoints.count &&
+	       binary->plan.breakpoints.items[breakpoint].elf_addr == site->elf_addr;
 }
 
 void binary_reach(struct cover_binary *binary, size_t index)
@@ -137,8 +138,9 @@ void binary_reach(struct cover_binary *binary, size_t index)
 	if (!site->was_reached)
 		ARRAY_PUSH(binary->reached, index);
 	site->was_reached = true;
-	for (size_t probe = site->first_probe; is_probe_of(binary, probe, site); probe++)
-		*binary->plan.probes.items[probe].hits = 1;
+	for (size_t breakpoint = site->first_breakpoint; is_breakpoint_of(binary, breakpoint, site);
+	     breakpoint++)
+		*binary->plan.breakpoints.items[breakpoint].hits = 1;
 }
 
 bool binary_needs(const struct cover_binary *binary, size_t index)
@@ -146,8 +148,9 @@ bool binary_needs(const struct cover_binary *binary, size_t index)
 	const struct site *site = &binary->sites.items[index];
 	if (site->was_reached)
 		return false;
-	for (size_t probe = site->first_probe; is_probe_of(binary, probe, site); probe++)
-		if (!*binary->plan.probes.items[probe].hits)
+	for (size_t breakpoint = site->first_breakpoint; is_breakpoint_of(binary, breakpoint, site);
+	     breakpoint++)
+		if (!*binary->plan.breakpoints.items[breakpoint].hits)
 			return true;
 	return false;
 }

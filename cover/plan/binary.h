@@ -9,7 +9,7 @@
 
 struct site {
 	uint64_t elf_addr;
-	uint32_t first_probe;
+	uint32_t first_breakpoint;
 	uint8_t original; /* The byte that the trap replaces. */
 	bool was_reached;
 };
@@ -33,7 +33,7 @@ struct cover_binary {
 };
 
 struct shelf {
-	const struct choice *choice;
+	const struct scope *scope;
 	struct findings *findings;
 	struct cover_binary *binaries;
 };

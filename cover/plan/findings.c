@@ -22,7 +22,7 @@ void findings_note(struct findings *findings, const char *format, ...)
 	ARRAY_PUSH(findings->notes, shown);
 }
 
-void findings_note_edits(struct findings *findings, const struct tally *merged)
+void findings_note_edits(struct findings *findings, const struct counts *merged)
 {
 	if (merged->edited_path)
 		findings_note(findings,
@@ -32,7 +32,7 @@ void findings_note_edits(struct findings *findings, const struct tally *merged)
 
 void findings_free(struct findings *findings)
 {
-	tally_free(&findings->tally);
+	counts_free(&findings->counts);
 	ARRAY_FOREACH(note, findings->notes)
 		free(*note);
 	free(findings->notes.items);

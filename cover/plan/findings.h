@@ -6,14 +6,14 @@
 
 /* Starts zeroed. */
 struct findings {
-	struct tally tally;
-	struct error failure; /* Why the tally is false; empty if it is not. */
+	struct counts counts;
+	struct error failure; /* Why the counts are false; empty if they are not. */
 	ARRAY(char *)
-	notes; /* For the user, a line each: what is missing from the tally, and why. */
+	notes; /* For the user, a line each: what is missing from the counts, and why. */
 };
 
 /* A note that is there already is not repeated. */
 PRINTF_LIKE(2) void findings_note(struct findings *findings, const char *format, ...);
 /* Warns if `merged` mixes versions of a source file. */
-void findings_note_edits(struct findings *findings, const struct tally *merged);
+void findings_note_edits(struct findings *findings, const struct counts *merged);
 void findings_free(struct findings *findings);

@@ -19,8 +19,8 @@ struct source_function {
 };
 
 struct planner {
-	const struct choice *choice;
-	struct tally *tally;
+	const struct scope *scope;
+	struct counts *counts;
 	struct plan plan;
 	struct key_set starts; /* Of the sequences so far. */
 	struct source_function *functions;
@@ -29,7 +29,7 @@ struct planner {
 /* What has been found out about a unit's file, or one of its instances. */
 struct file_state {
 	enum { UNJUDGED, CHOSEN, LEFT_OUT } verdict;
-	struct tally_file *tally;
+	struct counts_file *counts;
 };
 
 struct instance_state {
@@ -61,7 +61,7 @@ static bool is_file_chosen(struct unit_planner *self, uint32_t file)
 	const char *path = unit_path(self->unit, file);
 	if (path && self->files[file].verdict == UNJUDGED)
 		self->files[file].verdict =
-			choice_has_file(self->planner->choice, path) ? CHOSEN : LEFT_OUT;
+			scope_has_file(self->planner->scope, path) ? CHOSEN : LEFT_OUT;
 	return path && self->files[file].verdict == CHOSEN;
 }
 
@@ -72,28 +72,28 @@ static struct instance_state *state_of(struct unit_planner *self, const struct i
 
 static bool is_code_chosen(struct unit_planner *self, const struct instance *owner, uint32_t file)
 {
-	struct code_place place = { .module = self->unit->info->program->path,
-				    .file = unit_path(self->unit, file) };
+	struct code_location location = { .module = self->unit->info->program->path,
+					  .file = unit_path(self->unit, file) };
 	if (!owner)
-		return choice_has_code(self->planner->choice, place);
+		return scope_has_code(self->planner->scope, location);
 	struct instance_state *state = state_of(self, owner);
 	if (!state->is_judged || state->judged_file != file) {
-		place.function = owner->function->name.function;
-		place.linkage_name = owner->symbol;
+		location.function = owner->function->name.function;
+		location.linkage_name = owner->symbol;
 		state->is_chosen =
-			!owner->is_generated && choice_has_code(self->planner->choice, place);
+			!owner->is_generated && scope_has_code(self->planner->scope, location);
 		state->is_judged = true;
 		state->judged_file = file;
 	}
 	return state->is_chosen;
 }
 
-static struct tally_file *tally_file_of(struct unit_planner *self, uint32_t file)
+static struct counts_file *counts_file_of(struct unit_planner *self, uint32_t file)
 {
 	struct file_state *state = &self->files[file];
-	if (!state->tally)
-		state->tally = tally_file(self->planner->tally, unit_path(self->unit, file));
-	return state->tally;
+	if (!state->counts)
+		state->counts = counts_file(self->planner->counts, unit_path(self->unit, file));
+	return state->counts;
 }
 
 /* A real symbol is best, since gcov writes those. */
@@ -113,7 +113,7 @@ static void offer_name(struct source_function *function, const struct instance *
 static struct source_function *function_at(struct unit_planner *self, const struct instance *owner,
 					   const struct line_row *row)
 {
-	const char *path = tally_file_of(self, row->file)->path;
+	const char *path = counts_file_of(self, row->file)->path;
 	if (!owner || owner->is_outlined || !owner->function->name.signature)
 		return NULL;
 	struct instance_state *state = state_of(self, owner);
@@ -138,8 +138,9 @@ static struct source_function *function_at(struct unit_planner *self, const stru
 
 static void add_line(struct unit_planner *self, const struct line_row *row, unsigned number)
 {
-	struct tally_line *line = tally_line(tally_file_of(self, row->file), number);
-	ARRAY_PUSH(self->planner->plan.probes, (struct probe){ row->address, &line->hits });
+	struct counts_line *line = counts_line(counts_file_of(self, row->file), number);
+	ARRAY_PUSH(self->planner->plan.breakpoints,
+		   (struct breakpoint){ row->address, &line->hits });
 }
 
 /* The last row of a function that gcc did not optimise: its closing brace. */
@@ -147,8 +148,8 @@ static void add_epilogue(struct unit_planner *self, struct instance *owner,
 			 const struct line_row *row)
 {
 	/* gcov has no such line where a value is returned, unless more happens there. */
-	struct tally_line *known;
-	HASH_FIND_INT(tally_file_of(self, row->file)->lines, &row->line, known);
+	struct counts_line *known;
+	HASH_FIND_INT(counts_file_of(self, row->file)->lines, &row->line, known);
 	if (!known && dwarf_hasattr_integrate(&owner->die, DW_AT_type))
 		return;
 	add_line(self, row, row->line);
@@ -236,11 +237,12 @@ static void plan_units(struct planner *planner, struct module_dwarf *info)
 static void plan_function(struct planner *planner, const struct source_function *function)
 {
 	AUTO_FREE char *name = lcov_function_name(function->name);
-	struct tally_function *counted =
-		tally_function(tally_file(planner->tally, function->path), name, function->line);
+	struct counts_function *counted =
+		counts_function(counts_file(planner->counts, function->path), name, function->line);
 	counted->last_line = MAX(counted->last_line, function->last_line);
 	ARRAY_FOREACH(entry, function->entries)
-		ARRAY_PUSH(planner->plan.probes, (struct probe){ *entry, &counted->hits });
+		ARRAY_PUSH(planner->plan.breakpoints,
+			   (struct breakpoint){ *entry, &counted->hits });
 }
 
 static void free_function(struct source_function *function)
@@ -253,24 +255,24 @@ static void free_function(struct source_function *function)
 
 static int by_address(const void *one, const void *other)
 {
-	const struct probe *a = one, *b = other;
+	const struct breakpoint *a = one, *b = other;
 	return (a->elf_addr > b->elf_addr) - (a->elf_addr < b->elf_addr);
 }
 
-struct plan plan_module(struct elf_file *module, const struct choice *choice, struct tally *tally,
+struct plan plan_module(struct elf_file *module, const struct scope *scope, struct counts *counts,
 			struct error *problem)
 {
-	struct planner planner = { .choice = choice, .tally = tally };
+	struct planner planner = { .scope = scope, .counts = counts };
 	AUTO(module_dwarf_close) struct module_dwarf info;
 	if (module_dwarf_open(&info, module))
 		plan_units(&planner, &info);
-	TALLY_FOREACH(function, planner.functions)
+	COUNTS_FOREACH(function, planner.functions)
 		plan_function(&planner, function);
 	HASH_FREE_ALL(planner.functions, free_function);
 	key_set_free(&planner.starts);
-	if (planner.plan.probes.count)
-		qsort(planner.plan.probes.items, planner.plan.probes.count, sizeof(struct probe),
-		      by_address);
+	if (planner.plan.breakpoints.count)
+		qsort(planner.plan.breakpoints.items, planner.plan.breakpoints.count,
+		      sizeof(struct breakpoint), by_address);
 	*problem = info.problem;
 	return planner.plan;
 }

@@ -6,17 +6,17 @@
 
 struct elf_file;
 
-struct probe {
+struct breakpoint {
 	uint64_t elf_addr;
-	uint64_t *hits; /* Of a line or a function in the tally. */
+	uint64_t *hits; /* Of a line or a function in the counts. */
 };
 
 struct plan {
-	ARRAY(struct probe) probes; /* By address; several may have the same. */
-	bool has_lines;		    /* Whether or not any were chosen. */
+	ARRAY(struct breakpoint) breakpoints; /* By address; several may have the same. */
+	bool has_lines;			      /* Whether or not any were chosen. */
 };
 
-/* Adds the chosen lines and functions to `tally`. The caller frees the probes. `problem` gets a
- * line on debug information that is damaged or mismatched, or else is left empty. */
-struct plan plan_module(struct elf_file *module, const struct choice *choice, struct tally *tally,
+/* Adds the chosen lines and functions to `counts`. The caller frees the breakpoints. `problem` gets
+ * a line on debug information that is damaged or mismatched, or else is left empty. */
+struct plan plan_module(struct elf_file *module, const struct scope *scope, struct counts *counts,
 			struct error *problem);

@@ -37,15 +37,15 @@ static bool is_listed(const char *const *globs, const char *path)
 	return *globs;
 }
 
-bool choice_add(struct choice *choice, const char *pattern, bool is_exception, struct error *err)
+bool scope_add(struct scope *scope, const char *pattern, bool is_exception, struct error *err)
 {
 	AUTO_FREE struct pattern *parsed = xcalloc(1, sizeof *parsed);
 	if (!pattern_parse(pattern, parsed, err))
 		return false;
 	if (is_exception)
-		ARRAY_PUSH(choice->except, TAKE(parsed));
+		ARRAY_PUSH(scope->except, TAKE(parsed));
 	else
-		ARRAY_PUSH(choice->only, TAKE(parsed));
+		ARRAY_PUSH(scope->only, TAKE(parsed));
 	return true;
 }
 
@@ -58,16 +58,16 @@ static void free_patterns(struct pattern **patterns, size_t count)
 	free(patterns);
 }
 
-void choice_free(struct choice *choice)
+void scope_free(struct scope *scope)
 {
-	free_patterns(choice->only.items, choice->only.count);
-	free_patterns(choice->except.items, choice->except.count);
+	free_patterns(scope->only.items, scope->only.count);
+	free_patterns(scope->except.items, scope->except.count);
 }
 
-static bool matches(const struct pattern *pattern, struct code_place place)
+static bool matches(const struct pattern *pattern, struct code_location location)
 {
-	struct function function = { place.function, place.linkage_name, place.file, 0 };
-	return pattern_matches(pattern, &function, place.module);
+	struct function function = { location.function, location.linkage_name, location.file, 0 };
+	return pattern_matches(pattern, &function, location.module);
 }
 
 bool module_is_the_systems(const char *path)
@@ -75,35 +75,35 @@ bool module_is_the_systems(const char *path)
 	return is_listed(system_modules, path);
 }
 
-bool choice_has_module(const struct choice *choice, const char *path, enum module_role role)
+bool scope_has_module(const struct scope *scope, const char *path, enum module_role role)
 {
-	struct code_place place = { .module = path };
-	ARRAY_FOREACH(pattern, choice->except)
-		if ((*pattern)->kind == PATTERN_MODULE && matches(*pattern, place))
+	struct code_location location = { .module = path };
+	ARRAY_FOREACH(pattern, scope->except)
+		if ((*pattern)->kind == PATTERN_MODULE && matches(*pattern, location))
 			return false;
 	bool is_own = role == ROLE_COMMAND || !module_is_the_systems(path);
-	ARRAY_FOREACH(pattern, choice->only)
-		if ((*pattern)->kind == PATTERN_MODULE ? matches(*pattern, place) : is_own)
+	ARRAY_FOREACH(pattern, scope->only)
+		if ((*pattern)->kind == PATTERN_MODULE ? matches(*pattern, location) : is_own)
 			return true;
-	return !choice->only.count && is_own && role != ROLE_LIBRARY;
+	return !scope->only.count && is_own && role != ROLE_LIBRARY;
 }
 
-bool choice_has_file(const struct choice *choice, const char *path)
+bool scope_has_file(const struct scope *scope, const char *path)
 {
-	struct code_place place = { .file = path };
-	ARRAY_FOREACH(pattern, choice->except)
-		if ((*pattern)->kind == PATTERN_FILE && matches(*pattern, place))
+	struct code_location location = { .file = path };
+	ARRAY_FOREACH(pattern, scope->except)
+		if ((*pattern)->kind == PATTERN_FILE && matches(*pattern, location))
 			return false;
-	return choice->has_system_headers || !is_listed(system_sources, path);
+	return scope->has_system_headers || !is_listed(system_sources, path);
 }
 
-bool choice_has_code(const struct choice *choice, struct code_place place)
+bool scope_has_code(const struct scope *scope, struct code_location location)
 {
-	ARRAY_FOREACH(pattern, choice->except)
-		if (matches(*pattern, place))
+	ARRAY_FOREACH(pattern, scope->except)
+		if (matches(*pattern, location))
 			return false;
-	ARRAY_FOREACH(pattern, choice->only)
-		if (matches(*pattern, place))
+	ARRAY_FOREACH(pattern, scope->only)
+		if (matches(*pattern, location))
 			return true;
-	return !choice->only.count;
+	return !scope->only.count;
 }

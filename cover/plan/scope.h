@@ -6,15 +6,15 @@
 struct pattern;
 
 /* Starts zeroed. */
-struct choice {
+struct scope {
 	ARRAY(struct pattern *) only, except;
 	bool has_system_headers;
 };
 
 /* `pattern` is borrowed. */
-MUST_CHECK bool choice_add(struct choice *choice, const char *pattern, bool is_exception,
-			   struct error *err);
-void choice_free(struct choice *choice);
+MUST_CHECK bool scope_add(struct scope *scope, const char *pattern, bool is_exception,
+			  struct error *err);
+void scope_free(struct scope *scope);
 
 enum module_role { ROLE_LIBRARY, ROLE_PROGRAM, ROLE_COMMAND };
 
@@ -22,14 +22,14 @@ enum module_role { ROLE_LIBRARY, ROLE_PROGRAM, ROLE_COMMAND };
 bool module_is_the_systems(const char *path);
 
 /* False if nothing in the module can be chosen. */
-bool choice_has_module(const struct choice *choice, const char *path, enum module_role role);
+bool scope_has_module(const struct scope *scope, const char *path, enum module_role role);
 
 /* NULL is a part that is not known. */
-struct code_place {
+struct code_location {
 	const char *module, *file, *function, *linkage_name;
 };
 
 /* False if nothing in the file can be chosen. */
-bool choice_has_file(const struct choice *choice, const char *path);
+bool scope_has_file(const struct scope *scope, const char *path);
 /* For code in a module and a file that passed the tests above. */
-bool choice_has_code(const struct choice *choice, struct code_place place);
+bool scope_has_code(const struct scope *scope, struct code_location location);

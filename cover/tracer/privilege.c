@@ -34,22 +34,22 @@ static uint64_t address_of_path(pid_t pid)
 	return 0;
 }
 
-bool privilege_arrange_second_exec(struct task *task)
+bool privilege_arrange_second_exec(struct tracee *tracee)
 {
-	struct space *space = task->process->space;
+	struct space *space = tracee->process->space;
 	thread_registers regs;
 	uint64_t
 		count; /* The stack holds that of the arguments, then they, then the environment. */
-	if (!would_gain_privileges(task->tid) || !task_get_registers(task, &regs) ||
+	if (!would_gain_privileges(tracee->tid) || !tracee_get_registers(tracee, &regs) ||
 	    !runs_native_code(&regs) ||
 	    !space_read(space, STACK_POINTER(regs), &count, sizeof count))
 		return false;
-	CALL_ARGUMENT(regs, 0) = address_of_path(task->tid);
+	CALL_ARGUMENT(regs, 0) = address_of_path(tracee->tid);
 	CALL_ARGUMENT(regs, 1) = STACK_POINTER(regs) + sizeof count;
 	CALL_ARGUMENT(regs, 2) = CALL_ARGUMENT(regs, 1) + (count + 1) * sizeof(char *);
 	if (!CALL_ARGUMENT(regs, 0) ||
 	    !space_write(space, PROGRAM_COUNTER(regs), EXECVE_CODE, sizeof EXECVE_CODE))
 		return false;
-	task_set_registers(task, &regs);
+	tracee_set_registers(tracee, &regs);
 	return true;
 }

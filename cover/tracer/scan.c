@@ -93,8 +93,8 @@ void scan_space(struct space *space, struct shelf *shelf, pid_t tid, bool is_com
 				"cannot set breakpoints in %s (a security module or sandbox "
 				"may forbid writing to code)",
 				mapped.path);
-		else if (!binary && shelf->choice->only.count &&
-			 choice_has_module(shelf->choice, mapped.path, ROLE_LIBRARY))
+		else if (!binary && shelf->scope->only.count &&
+			 scope_has_module(shelf->scope, mapped.path, ROLE_LIBRARY))
 			findings_note(shelf->findings, "%s was gone before it could be read",
 				      mapped.path);
 	}

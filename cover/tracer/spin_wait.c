@@ -14,13 +14,13 @@ static pid_t take_event(int *status)
 }
 
 /* It spins ever more seldom while that finds nothing, or loses the CPU to other work. */
-pid_t patience_wait(struct patience *patience, int *status)
+pid_t spin_wait_for_stop(struct spin_wait *spin_wait, int *status)
 {
 	pid_t tid = take_event(status);
 	if (tid)
 		return tid;
-	if (patience->pause_left) {
-		patience->pause_left--;
+	if (spin_wait->pause_left) {
+		spin_wait->pause_left--;
 		return 0;
 	}
 	int64_t began_ns = clock_ns(CLOCK_MONOTONIC), spent_ns = 0;
@@ -30,11 +30,12 @@ pid_t patience_wait(struct patience *patience, int *status)
 		spent_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
 	}
 	if (spent_ns > 2 * SPIN_NS)
-		patience->pause_length = MIN(8 * patience->pause_length + 7, LONGEST_CROWDED_PAUSE);
+		spin_wait->pause_length =
+			MIN(8 * spin_wait->pause_length + 7, LONGEST_CROWDED_PAUSE);
 	else if (!tid)
-		patience->pause_length = MIN(2 * patience->pause_length + 1, LONGEST_PAUSE);
+		spin_wait->pause_length = MIN(2 * spin_wait->pause_length + 1, LONGEST_PAUSE);
 	else
-		patience->pause_length -= (patience->pause_length + 7) / 8;
-	patience->pause_left = spent_ns < SPIN_NS ? 0 : patience->pause_length;
+		spin_wait->pause_length -= (spin_wait->pause_length + 7) / 8;
+	spin_wait->pause_left = spent_ns < SPIN_NS ? 0 : spin_wait->pause_length;
 	return tid;
 }

@@ -4,9 +4,9 @@
 #include <sys/types.h>
 
 /* Starts zeroed. */
-struct patience {
+struct spin_wait {
 	unsigned pause_length, pause_left; /* In calls that do not wait at all. */
 };
 
 /* As waitpid() with WNOHANG, for any traced thread. */
-pid_t patience_wait(struct patience *patience, int *status);
+pid_t spin_wait_for_stop(struct spin_wait *spin_wait, int *status);

@@ -3,48 +3,49 @@
 #include "common/cleanup.h"
 #include "common/os/ptrace/machine.h"
 
-void task_start_process(struct task *task, struct space *space, struct kernel_action trap_action)
+void tracee_start_process(struct tracee *tracee, struct space *space,
+			  struct kernel_action trap_action)
 {
 	struct traced_process *process = xcalloc(1, sizeof *process);
-	*process = (struct traced_process){ task->tid, 0, space, trap_action };
-	task_join(task, process);
+	*process = (struct traced_process){ tracee->tid, 0, space, trap_action };
+	tracee_join(tracee, process);
 }
 
-void task_join(struct task *task, struct traced_process *process)
+void tracee_join(struct tracee *tracee, struct traced_process *process)
 {
-	task_leave_process(task);
-	task->process = process;
-	process->task_count++;
+	tracee_leave_process(tracee);
+	tracee->process = process;
+	process->tracee_count++;
 }
 
-void task_leave_process(struct task *task)
+void tracee_leave_process(struct tracee *tracee)
 {
-	struct traced_process *process = TAKE(task->process);
-	if (process && !--process->task_count) {
+	struct traced_process *process = TAKE(tracee->process);
+	if (process && !--process->tracee_count) {
 		space_leave(process->space);
 		free(process);
 	}
 }
 
-bool task_get_registers(const struct task *task, thread_registers *regs)
+bool tracee_get_registers(const struct tracee *tracee, thread_registers *regs)
 {
-	return machine_get_registers(task->tid, regs);
+	return machine_get_registers(tracee->tid, regs);
 }
 
-void task_set_registers(const struct task *task, const thread_registers *regs)
+void tracee_set_registers(const struct tracee *tracee, const thread_registers *regs)
 {
-	machine_set_registers(task->tid, regs);
+	machine_set_registers(tracee->tid, regs);
 }
 
-struct proc_status task_status_of(pid_t tid)
+struct proc_status tracee_status(pid_t tid)
 {
 	struct proc_status status;
 	proc_status_read(tid, tid, &status);
 	return status;
 }
 
-bool task_has_ended(pid_t tid)
+bool tracee_has_ended(pid_t tid)
 {
-	char state = task_status_of(tid).state;
+	char state = tracee_status(tid).state;
 	return !state || state == 'Z' || state == 'X';
 }

@@ -9,32 +9,32 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
-struct task *tracer_find_task(const struct tracer *tracer, pid_t tid)
+struct tracee *tracer_find_tracee(const struct tracer *tracer, pid_t tid)
 {
-	struct task *task;
-	HASH_FIND_INT(tracer->tasks, &tid, task);
-	return task;
+	struct tracee *tracee;
+	HASH_FIND_INT(tracer->tasks, &tid, tracee);
+	return tracee;
 }
 
-static struct task *find_or_add_task(struct tracer *tracer, pid_t tid)
+static struct tracee *find_or_add_tracee(struct tracer *tracer, pid_t tid)
 {
-	struct task *task = tracer_find_task(tracer, tid);
-	if (!task) {
-		task = xcalloc(1, sizeof *task);
-		task->tid = tid;
-		HASH_ADD_INT(tracer->tasks, tid, task);
+	struct tracee *tracee = tracer_find_tracee(tracer, tid);
+	if (!tracee) {
+		tracee = xcalloc(1, sizeof *tracee);
+		tracee->tid = tid;
+		HASH_ADD_INT(tracer->tasks, tid, tracee);
 	}
-	return task;
+	return tracee;
 }
 
-static void forget_task(struct tracer *tracer, struct task *task)
+static void forget_tracee(struct tracer *tracer, struct tracee *tracee)
 {
-	if (!task)
+	if (!tracee)
 		return;
-	tracer->held_count -= task->held_status != 0;
-	task_leave_process(task);
-	HASH_DEL(tracer->tasks, task);
-	free(task);
+	tracer->held_count -= tracee->held_status != 0;
+	tracee_leave_process(tracee);
+	HASH_DEL(tracer->tasks, tracee);
+	free(tracee);
 }
 
 bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err)
@@ -46,8 +46,8 @@ bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err)
 					"cannot trace the command (a debugger, a sandbox or "
 					"kernel.yama.ptrace_scope above 1 may forbid it)");
 	tracer->root = pid;
-	task_start_process(find_or_add_task(tracer, pid), space_open(pid, NULL),
-			   (struct kernel_action){ 0 });
+	tracee_start_process(find_or_add_tracee(tracer, pid), space_open(pid, NULL),
+			     (struct kernel_action){ 0 });
 	return true;
 }
 
@@ -59,159 +59,162 @@ static bool has_breakpoints(const struct space *space)
 	return false;
 }
 
-void tracer_release(struct tracer *tracer, const struct task *task, const char *reason)
+void tracer_release(struct tracer *tracer, const struct tracee *tracee, const char *reason)
 {
-	struct space *space = task->process->space;
+	struct space *space = tracee->process->space;
 	if (space->is_released)
 		return;
 	if (reason && has_breakpoints(space))
 		findings_note(tracer->shelf.findings, "what %s ran after %s is not counted",
-			      task_status_of(task->process->pid).name, reason);
+			      tracee_status(tracee->process->pid).name, reason);
 	else if (reason)
 		findings_note(tracer->shelf.findings, "what %s started after %s is not counted",
-			      task_status_of(task->process->pid).name, reason);
+			      tracee_status(tracee->process->pid).name, reason);
 	space_release(space);
-	for (const struct task *user = tracer->tasks; user; user = user->hh.next)
+	for (const struct tracee *user = tracer->tasks; user; user = user->hh.next)
 		if (user->process && user->process->space == space)
 			ptrace(PTRACE_INTERRUPT, user->tid, 0, 0);
 }
 
 void tracer_release_all(struct tracer *tracer)
 {
-	for (const struct task *task = tracer->tasks; task; task = task->hh.next)
-		if (task->process)
-			tracer_release(tracer, task, NULL);
+	for (const struct tracee *tracee = tracer->tasks; tracee; tracee = tracee->hh.next)
+		if (tracee->process)
+			tracer_release(tracer, tracee, NULL);
 }
 
-static void hold(struct tracer *tracer, struct task *task, int status)
+static void hold(struct tracer *tracer, struct tracee *tracee, int status)
 {
-	task->held_status = status;
+	tracee->held_status = status;
 	tracer->held_count++;
 }
 
-static int unhold(struct tracer *tracer, struct task *task)
+static int unhold(struct tracer *tracer, struct tracee *tracee)
 {
-	int status = task->held_status;
+	int status = tracee->held_status;
 	tracer->held_count -= status != 0;
-	task->held_status = 0;
+	tracee->held_status = 0;
 	return status;
 }
 
-/* The task may be freed. */
-static void resume(struct tracer *tracer, struct task *task, int signo, bool is_group_stop)
+/* The tracee may be freed. */
+static void resume(struct tracer *tracer, struct tracee *tracee, int signo, bool is_group_stop)
 {
-	struct space *space = task->process->space;
-	space->stopped_tid = task->tid;
+	struct space *space = tracee->process->space;
+	space->stopped_tid = tracee->tid;
 	if (space->is_released && space->write_error)
 		space_release(space);
-	if (space->is_released && restart_end_errand(task) && !trap_signal_is_pending(task)) {
+	if (space->is_released && restart_end_pending_call(tracee) &&
+	    !trap_signal_is_pending(tracee)) {
 		/* If that fails it has been killed, and its end is still to be reported. */
-		if (ptrace(PTRACE_DETACH, task->tid, 0, signo) == 0)
-			forget_task(tracer, task);
+		if (ptrace(PTRACE_DETACH, tracee->tid, 0, signo) == 0)
+			forget_tracee(tracer, tracee);
 		return;
 	}
-	ptrace(is_group_stop  ? PTRACE_LISTEN
-	       : task->errand ? PTRACE_SYSCALL
-			      : PTRACE_CONT,
-	       task->tid, 0, signo);
+	ptrace(is_group_stop	      ? PTRACE_LISTEN
+	       : tracee->pending_call ? PTRACE_SYSCALL
+				      : PTRACE_CONT,
+	       tracee->tid, 0, signo);
 }
 
-static pid_t event_tid(const struct task *task)
+static pid_t event_tid(const struct tracee *tracee)
 {
 	unsigned long tid = 0;
-	ptrace(PTRACE_GETEVENTMSG, task->tid, 0, &tid);
+	ptrace(PTRACE_GETEVENTMSG, tracee->tid, 0, &tid);
 	return (pid_t)tid;
 }
 
-static void take_clone(struct tracer *tracer, struct task *parent)
+static void take_clone(struct tracer *tracer, struct tracee *parent)
 {
 	pid_t tid = event_tid(parent);
 	/* The child may have been killed, and reaped, before its parent got to tell of it. */
 	if (!tid ||
 	    waitid(P_PID, tid, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
 		return;
-	struct task *child = find_or_add_task(tracer, tid);
+	struct tracee *child = find_or_add_tracee(tracer, tid);
 	if (!child->process)
 		tracer_take_child(parent, child);
 }
 
 /* Returns the signal to deliver. */
-static int take_signal(struct tracer *tracer, struct task *task, int signo)
+static int take_signal(struct tracer *tracer, struct tracee *tracee, int signo)
 {
 	if (signo == SYSTEM_CALL_STOP) {
-		if (task->errand == ERRAND_ACTION_ENTRY || task->errand == ERRAND_ACTION_EXIT)
-			trap_signal_continue_errand(task);
-		else if (task->errand)
-			restart_continue_errand(task);
+		if (tracee->pending_call == PENDING_CALL_ACTION_ENTRY ||
+		    tracee->pending_call == PENDING_CALL_ACTION_EXIT)
+			trap_signal_continue_pending_call(tracee);
+		else if (tracee->pending_call)
+			restart_continue_pending_call(tracee);
 		return 0;
 	}
-	if (signo == TRAP_SIGNAL && tracer_take_trap(tracer, task))
+	if (signo == TRAP_SIGNAL && tracer_take_trap(tracer, tracee))
 		return 0;
 	if (signo == TRAP_SIGNAL)
-		trap_signal_note_delivery(task);
-	restart_at_stop(task, signo);
+		trap_signal_note_delivery(tracee);
+	restart_at_stop(tracee, signo);
 	return signo;
 }
 
-static void take_stop(struct tracer *tracer, struct task *task, int status)
+static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 {
 	int event = status >> 16, signo = WSTOPSIG(status), delivered = 0;
 	bool is_group_stop = event == PTRACE_EVENT_STOP && signo != SIGTRAP;
-	task->process->space->stopped_tid = task->tid;
+	tracee->process->space->stopped_tid = tracee->tid;
 	if (!event) {
-		delivered = take_signal(tracer, task, signo);
+		delivered = take_signal(tracer, tracee, signo);
 	} else if (event == PTRACE_EVENT_EXEC) {
-		pid_t former = event_tid(task); /* Any thread that execs becomes the leader. */
-		if (former != task->tid)
-			forget_task(tracer, tracer_find_task(tracer, former));
-		tracer_take_exec(tracer, task);
+		pid_t former = event_tid(tracee); /* Any thread that execs becomes the leader. */
+		if (former != tracee->tid)
+			forget_tracee(tracer, tracer_find_tracee(tracer, former));
+		tracer_take_exec(tracer, tracee);
 	} else if (event != PTRACE_EVENT_STOP) {
-		take_clone(tracer, task);
+		take_clone(tracer, tracee);
 	} else if (!is_group_stop) {
-		restart_at_stop(task, 0);
+		restart_at_stop(tracee, 0);
 	}
-	if (task->awaited)
-		hold(tracer, task, status);
+	if (tracee->awaited)
+		hold(tracer, tracee, status);
 	else
-		resume(tracer, task, delivered, is_group_stop);
+		resume(tracer, tracee, delivered, is_group_stop);
 }
 
-static bool must_wait(const struct tracer *tracer, const struct task *task)
+static bool must_wait(const struct tracer *tracer, const struct tracee *tracee)
 {
-	for (const struct task *other = tracer->tasks; other; other = other->hh.next)
-		if (other != task && !other->awaited &&
-		    (task->awaited == task->tid ? other->process == task->process
-						: other->tid == task->awaited) &&
-		    !task_has_ended(other->tid))
+	for (const struct tracee *other = tracer->tasks; other; other = other->hh.next)
+		if (other != tracee && !other->awaited &&
+		    (tracee->awaited == tracee->tid ? other->process == tracee->process
+						    : other->tid == tracee->awaited) &&
+		    !tracee_has_ended(other->tid))
 			return true;
 	return false;
 }
 
 /* A parent that is killed during a fork never tells of the child. */
-static void adopt_if_orphan(struct tracer *tracer, struct task *task)
+static void adopt_if_orphan(struct tracer *tracer, struct tracee *tracee)
 {
-	struct proc_status status = task_status_of(task->tid);
-	if (status.process != task->tid || tracer_find_task(tracer, status.parent) ||
-	    status.parent == task_status_of(tracer->root).parent)
+	struct proc_status status = tracee_status(tracee->tid);
+	if (status.process != tracee->tid || tracer_find_tracee(tracer, status.parent) ||
+	    status.parent == tracee_status(tracer->root).parent)
 		return;
-	task_start_process(task, space_open(task->tid, NULL), (struct kernel_action){ 0 });
-	scan_space(task->process->space, &tracer->shelf, task->tid, false);
+	tracee_start_process(tracee, space_open(tracee->tid, NULL), (struct kernel_action){ 0 });
+	scan_space(tracee->process->space, &tracer->shelf, tracee->tid, false);
 }
 
 /* True if it let one go on, which may have been the last that another waits for. */
-static bool review_held_task(struct tracer *tracer)
+static bool review_held_tracee(struct tracer *tracer)
 {
-	for (struct task *task = tracer->tasks; task && tracer->held_count; task = task->hh.next) {
-		if (!task->held_status)
+	for (struct tracee *tracee = tracer->tasks; tracee && tracer->held_count;
+	     tracee = tracee->hh.next) {
+		if (!tracee->held_status)
 			continue;
-		if (!task->process)
-			adopt_if_orphan(tracer, task);
-		if (!task->process || (task->awaited && must_wait(tracer, task)))
+		if (!tracee->process)
+			adopt_if_orphan(tracer, tracee);
+		if (!tracee->process || (tracee->awaited && must_wait(tracer, tracee)))
 			continue;
-		int status = unhold(tracer, task);
-		bool is_first_stop = !task->awaited;
-		task->awaited = 0;
-		resume(tracer, task, 0, is_first_stop && WSTOPSIG(status) != SIGTRAP);
+		int status = unhold(tracer, tracee);
+		bool is_first_stop = !tracee->awaited;
+		tracee->awaited = 0;
+		resume(tracer, tracee, 0, is_first_stop && WSTOPSIG(status) != SIGTRAP);
 		return true;
 	}
 	return false;
@@ -220,17 +223,17 @@ static bool review_held_task(struct tracer *tracer)
 void tracer_handle(struct tracer *tracer, pid_t tid, int status)
 {
 	if (WIFSTOPPED(status)) {
-		struct task *task = find_or_add_task(tracer, tid);
-		unhold(tracer, task); /* Another thread's exec has replaced it. */
-		task->awaited = 0;
-		if (task->process)
-			take_stop(tracer, task, status);
+		struct tracee *tracee = find_or_add_tracee(tracer, tid);
+		unhold(tracer, tracee); /* Another thread's exec has replaced it. */
+		tracee->awaited = 0;
+		if (tracee->process)
+			take_stop(tracer, tracee, status);
 		else
-			hold(tracer, task, status);
+			hold(tracer, tracee, status);
 	} else {
-		forget_task(tracer, tracer_find_task(tracer, tid));
+		forget_tracee(tracer, tracer_find_tracee(tracer, tid));
 		tracer->root_has_ended |= tid == tracer->root;
 	}
-	while (review_held_task(tracer))
+	while (review_held_tracee(tracer))
 		continue;
 }

@@ -6,16 +6,16 @@
 /* Starts zeroed, but for the shelf's choice and findings. */
 struct tracer {
 	struct shelf shelf;
-	struct task *tasks;
+	struct tracee *tasks;
 	pid_t root;
 	bool root_has_started, root_has_ended;
-	unsigned
-		held_count; /* Tasks that wait for their parent's word, or for another's release. */
+	unsigned held_count; /* Tracees that wait for their parent's word, or for another's release.
+			      */
 };
 
 /* `pid` has one thread, and has yet to exec the command. */
 MUST_CHECK bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err);
 /* Takes what waitpid() reported. */
 void tracer_handle(struct tracer *tracer, pid_t tid, int status);
-/* Removes all breakpoints. Each task is let go at its next stop. */
+/* Removes all breakpoints. Each tracee is let go at its next stop. */
 void tracer_release_all(struct tracer *tracer);

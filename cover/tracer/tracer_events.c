@@ -9,19 +9,19 @@
 #include <sys/syscall.h>
 
 /* A thread has one tracer at most. */
-static void make_way_for_tracer(struct tracer *tracer, struct task *task, thread_registers regs)
+static void make_way_for_tracer(struct tracer *tracer, struct tracee *tracee, thread_registers regs)
 {
 	uint32_t request = CALL_ARGUMENT(regs, 0);
-	const struct task *target = NULL;
+	const struct tracee *target = NULL;
 	if (request == PTRACE_TRACEME)
-		target = task;
+		target = tracee;
 	else if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
-		target = tracer_find_task(tracer, (pid_t)CALL_ARGUMENT(regs, 1));
+		target = tracer_find_tracee(tracer, (pid_t)CALL_ARGUMENT(regs, 1));
 	if (!target || !target->process)
 		return;
 	tracer_release(tracer, target, "another program traced it");
-	if (target != task)
-		task->awaited = target->tid;
+	if (target != tracee)
+		tracee->awaited = target->tid;
 }
 
 static bool leaves_root(thread_registers regs, long call)
@@ -37,73 +37,73 @@ static bool leaves_root(thread_registers regs, long call)
 	return false;
 }
 
-static void take_hook(struct tracer *tracer, struct task *task, struct hook hook, uint64_t bias)
+static void take_hook(struct tracer *tracer, struct tracee *tracee, struct hook hook, uint64_t bias)
 {
 	thread_registers regs;
-	if (!task_get_registers(task, &regs))
+	if (!tracee_get_registers(tracee, &regs))
 		return;
 	PROGRAM_COUNTER(regs) = bias + hook.resume_addr;
 	if (hook.system_call)
 		CALL_TO_MAKE(regs) = hook.system_call;
-	task_set_registers(task, &regs);
-	trap_signal_repair(task);
+	tracee_set_registers(tracee, &regs);
+	trap_signal_repair(tracee);
 
 	switch (hook.kind) {
 	case HOOK_LOADER:
-		scan_space(task->process->space, &tracer->shelf, task->tid, false);
+		scan_space(tracee->process->space, &tracer->shelf, tracee->tid, false);
 		break;
 	case HOOK_SIGACTION:
-		trap_signal_note_action(task, regs);
+		trap_signal_note_action(tracee, regs);
 		break;
 	case HOOK_PTRACE:
-		make_way_for_tracer(tracer, task, regs);
+		make_way_for_tracer(tracer, tracee, regs);
 		break;
 	case HOOK_PRCTL: /* The memory of its children would be closed to us, with our traps in it.
 			  */
 		if ((int)CALL_ARGUMENT(regs, 0) == PR_SET_DUMPABLE && !CALL_ARGUMENT(regs, 1))
-			tracer_release(tracer, task, "it forbade tracing");
+			tracer_release(tracer, tracee, "it forbade tracing");
 		break;
 	case HOOK_IDENTITY: /* Likewise. */
 		if (leaves_root(regs, hook.system_call))
-			tracer_release(tracer, task, "it became another user");
+			tracer_release(tracer, tracee, "it became another user");
 		break;
 	case HOOK_LEAK_CHECK:
-		tracer_release(tracer, task, "LeakSanitizer's check began");
-		task->awaited = task->tid;
+		tracer_release(tracer, tracee, "LeakSanitizer's check began");
+		tracee->awaited = tracee->tid;
 		break;
 	}
 }
 
-bool tracer_take_trap(struct tracer *tracer, struct task *task)
+bool tracer_take_trap(struct tracer *tracer, struct tracee *tracee)
 {
-	struct space *space = task->process->space;
+	struct space *space = tracee->process->space;
 	siginfo_t info;
-	if (ptrace(PTRACE_GETSIGINFO, task->tid, 0, &info) != 0 || info.si_code != TRAP_CODE)
+	if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &info) != 0 || info.si_code != TRAP_CODE)
 		return false;
 	uint64_t runtime_addr = (uintptr_t)info.si_addr;
 	struct trap trap = space_take_trap(space, runtime_addr);
 	if (!trap.image) { /* It may have been forked just before a library was unloaded. */
-		scan_space(space, &tracer->shelf, task->tid, false);
+		scan_space(space, &tracer->shelf, tracee->tid, false);
 		trap = space_take_trap(space, runtime_addr);
 	}
 	if (trap.hook) {
-		take_hook(tracer, task, *trap.hook, trap.image->bias);
+		take_hook(tracer, tracee, *trap.hook, trap.image->bias);
 		return true;
 	}
 	/* Another thread was quicker, or the real instruction is invalid too. A second try tells.
 	 */
-	if (!trap.image || (trap.is_stale && task->last_stale_trap == runtime_addr))
+	if (!trap.image || (trap.is_stale && tracee->last_stale_trap == runtime_addr))
 		return false;
-	task->last_stale_trap = trap.is_stale ? runtime_addr : 0;
-	trap_signal_repair(task);
+	tracee->last_stale_trap = trap.is_stale ? runtime_addr : 0;
+	trap_signal_repair(tracee);
 	return true;
 }
 
-static uint64_t clone_flags(const struct task *parent)
+static uint64_t clone_flags(const struct tracee *parent)
 {
 	thread_registers regs;
 	uint64_t flags = 0;
-	if (!task_get_registers(parent, &regs) || !runs_native_code(&regs))
+	if (!tracee_get_registers(parent, &regs) || !runs_native_code(&regs))
 		return 0;
 #ifdef SYS_vfork
 	if (CALL_MADE(regs) == SYS_vfork)
@@ -116,42 +116,42 @@ static uint64_t clone_flags(const struct task *parent)
 	return flags;
 }
 
-void tracer_take_child(struct task *parent, struct task *child)
+void tracer_take_child(struct tracee *parent, struct tracee *child)
 {
 	struct traced_process *process = parent->process;
 	uint64_t flags = clone_flags(parent);
 	if (flags & CLONE_THREAD) {
-		task_join(child, process);
+		tracee_join(child, process);
 		return;
 	}
 	struct space *space = flags & CLONE_VM ? space_share(process->space)
 					       : space_open(child->tid, process->space);
-	task_start_process(child, space,
-			   flags & CLONE_CLEAR_SIGHAND
-				   ? trap_action_without_handler(process->trap_action)
-				   : process->trap_action);
+	tracee_start_process(child, space,
+			     flags & CLONE_CLEAR_SIGHAND
+				     ? trap_action_without_handler(process->trap_action)
+				     : process->trap_action);
 	if (process->space->is_released)
 		space_release(space);
 	else if (space != process->space)
 		space_catch_up(process->space);
 }
 
-void tracer_take_exec(struct tracer *tracer, struct task *task)
+void tracer_take_exec(struct tracer *tracer, struct tracee *tracee)
 {
-	bool was_released = task->process->space->is_released;
-	bool is_command = task->tid == tracer->root && !tracer->root_has_started;
+	bool was_released = tracee->process->space->is_released;
+	bool is_command = tracee->tid == tracer->root && !tracer->root_has_started;
 	tracer->root_has_started = true;
-	struct proc_status status = task_status_of(task->tid);
-	struct space *space = space_open(task->tid, NULL);
-	task_start_process(task, space,
-			   (struct kernel_action){
-				   .handler = (status.ignored & SIGNAL_BIT(TRAP_SIGNAL)) != 0 });
-	task->errand = ERRAND_NONE;
-	task->has_had_trap_signal = false;
-	if (privilege_arrange_second_exec(task) || space->memory < 0 || was_released)
+	struct proc_status status = tracee_status(tracee->tid);
+	struct space *space = space_open(tracee->tid, NULL);
+	tracee_start_process(tracee, space,
+			     (struct kernel_action){
+				     .handler = (status.ignored & SIGNAL_BIT(TRAP_SIGNAL)) != 0 });
+	tracee->pending_call = PENDING_CALL_NONE;
+	tracee->has_had_trap_signal = false;
+	if (privilege_arrange_second_exec(tracee) || space->memory < 0 || was_released)
 		space_release(space);
 	else
-		scan_space(space, &tracer->shelf, task->tid, is_command);
+		scan_space(space, &tracer->shelf, tracee->tid, is_command);
 	if (space->is_released && !was_released)
 		findings_note(tracer->shelf.findings,
 			      "%s is not covered, nor what it starts, since %s", status.name,

@@ -16,7 +16,7 @@
 #include <utlist.h>
 
 enum { MAX_WARNINGS = 16 };
-#define SETTLE_INTERVAL_NS (100 * MILLISECOND_NS)
+#define RECONCILE_INTERVAL_NS (100 * MILLISECOND_NS)
 #define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
 
 void client_warn(struct client *client, const char *text)
@@ -67,67 +67,67 @@ static void set_period(struct client *client, int64_t period_ns)
 {
 	client->period_ns = period_ns;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next)
-		thread->ledger.period_ns = period_ns;
+		thread->account.period_ns = period_ns;
 }
 
-void client_take_pace(struct client *client, const struct wire_pace *report)
+void client_take_rate(struct client *client, const struct wire_rate *report)
 {
 	if (!client->engine || !report->engine ||
-	    !greeting_is_possible_rate(report->engine, report->pace))
+	    !hello_is_possible_rate(report->engine, report->rate))
 		return;
 	client->engine = report->engine;
-	if (client->pace == PACE_OWN)
-		client->own_period_ns = report->pace;
-	set_period(client, report->pace);
+	if (client->rate == RATE_OWN)
+		client->own_period_ns = report->rate;
+	set_period(client, report->rate);
 }
 
-/* Blocked threads are looked at the new way at once, though the sampler may sleep through it. */
-static void follow_pace(struct client *client)
+/* Blocked threads are polled the new way at once, though the sampler may sleep through it. */
+static void follow_rate(struct client *client)
 {
-	uint32_t pace = client->recording->pace;
-	if (pace == client->pace || !client->is_sampled)
+	uint32_t rate = client->recording->rate;
+	if (rate == client->rate || !client->is_sampled)
 		return;
-	client->pace = pace;
-	channel_set_pace(&client->channel, pace);
-	set_period(client, pace > PACE_OFF ? pace : client->own_period_ns);
+	client->rate = rate;
+	channel_set_rate(&client->channel, rate);
+	set_period(client, rate > RATE_OFF ? rate : client->own_period_ns);
 }
 
-bool client_open(const struct greeting *greeting, int socket, int memfd, int pidfd,
+bool client_open(const struct hello *hello, int socket, int memfd, int pidfd,
 		 struct recording *recording, struct client **out, struct error *err)
 {
-	const struct wire_hello *hello = greeting->hello;
+	const struct wire_hello *wire = hello->wire;
 	AUTO_FREE struct client *client = xcalloc(1, sizeof *client);
-	if (!channel_open(&client->channel, hello, socket, memfd, err))
+	if (!channel_open(&client->channel, wire, socket, memfd, err))
 		return false;
-	client->pid = client->channel.pid = greeting->pid;
-	client->own_pid = hello->pid;
-	client->uid = greeting->uid;
-	client->has_stand_in = greeting->has_stand_in;
-	client->is_resumed = hello->header.flags & WIRE_HELLO_RESUMED;
-	client->is_sampled = hello->engine != WIRE_ENGINE_NONE;
-	client->has_wall = client->is_sampled && hello->header.flags & WIRE_HELLO_WALL;
-	client->period_ns = client->own_period_ns = hello->period_ns;
-	client->command = xstrdup(greeting->command);
+	client->pid = client->channel.pid = hello->pid;
+	client->own_pid = wire->pid;
+	client->uid = hello->uid;
+	client->has_remote_sampler = hello->has_remote_sampler;
+	client->is_resumed = wire->header.flags & WIRE_HELLO_RESUMED;
+	client->is_sampled = wire->engine != WIRE_ENGINE_NONE;
+	client->has_wall = client->is_sampled && wire->header.flags & WIRE_HELLO_WALL;
+	client->period_ns = client->own_period_ns = wire->period_ns;
+	client->command = xstrdup(hello->command);
 	client->procfs_pid =
 		client->is_sampled && client->pid ? procfs_find_process(client->pid, pidfd) : 0;
-	access_open(client, !(hello->header.flags & WIRE_HELLO_NO_TRACER));
+	access_open(client, !(wire->header.flags & WIRE_HELLO_NO_TRACER));
 	client->recording = recording;
-	client->origin = origin_create(client->pid ? client->pid : (int)hello->pid,
-				       greeting->program, greeting->labels);
+	client->origin = origin_create(client->pid ? client->pid : (int)wire->pid, hello->program,
+				       hello->labels);
 	client->connected_ns = client->heard_ns = clock_ns(CLOCK_MONOTONIC);
 	client->searched_ns = client->is_resumed ? 0 : client->connected_ns;
 	client->rounds_to_skip = -1;
-	tempo_begin(&client->tempo, client->connected_ns);
-	if (hello->header.flags & WIRE_HELLO_EXACT)
-		call_counts_open(client, greeting->call_table_fd);
-	else if (!greeting->has_stand_in)
-		client->engine = hello->engine;
-	follow_pace(client);
+	poll_rate_begin(&client->poll_rate, client->connected_ns);
+	if (wire->header.flags & WIRE_HELLO_EXACT)
+		call_counts_open(client, hello->call_table_fd);
+	else if (!hello->has_remote_sampler)
+		client->engine = wire->engine;
+	follow_rate(client);
 	describe(client);
 	if (client->has_wall && !procfs_shows_schedules())
-		observer_give_up(client, "there is no /proc, or no /proc/PID/schedstat");
+		poller_give_up(client, "there is no /proc, or no /proc/PID/schedstat");
 	else if (client->has_wall && !client->pid)
-		observer_give_up(client, "it runs outside the collector's PID namespace");
+		poller_give_up(client, "it runs outside the collector's PID namespace");
 	*out = TAKE(client);
 	return true;
 }
@@ -159,7 +159,7 @@ static int open_jit_map(const struct client *client, int root)
 	return is_its_own ? take_fd(&fd) : -1;
 }
 
-static void look_for_jit_map(struct client *client)
+static void search_for_jit_map(struct client *client)
 {
 	struct binary *generated = client->space.generated;
 	if (!generated || generated->fd >= 0)
@@ -192,43 +192,43 @@ static bool is_running_its_image(const struct client *client)
 /* False if the thread has gone. */
 static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_ns)
 {
-	if (weight_ns && !observer_look(thread, weight_ns))
+	if (weight_ns && !poller_poll(thread, weight_ns))
 		return false;
-	if (weight_ns && thread->seen.patience_ns)
-		dormancy_consider(thread, now_ns);
-	if (now_ns - thread->settled_ns < SETTLE_INTERVAL_NS || thread->seen.patience_ns)
+	if (weight_ns && thread->polled.backoff_ns)
+		long_sleepers_consider(thread, now_ns);
+	if (now_ns - thread->reconciled_ns < RECONCILE_INTERVAL_NS || thread->polled.backoff_ns)
 		return true;
-	if (!observer_read_clocks(thread))
+	if (!poller_read_clocks(thread))
 		return false;
-	thread_settle(thread, clock_ns(CLOCK_MONOTONIC), SETTLE_ROUTINE);
+	thread_reconcile(thread, clock_ns(CLOCK_MONOTONIC), RECONCILE_ROUTINE);
 	if (!thread->client->has_wall)
-		dormancy_consider(thread, now_ns);
+		long_sleepers_consider(thread, now_ns);
 	return true;
 }
 
 void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
 {
-	follow_pace(client);
-	tempo_end_round(&client->tempo);
-	client->look_ns = round_ns;
+	follow_rate(client);
+	poll_rate_end_round(&client->poll_rate);
+	client->poll_ns = round_ns;
 	channel_beat(&client->channel, now_ns);
 	records_read(client, now_ns, false);
 	call_counts_attend(client);
 	/* Until a new module's record has been read, a stack in it could not be walked. */
 	if (!is_running_its_image(client) || client->file_awaited_since_ns ||
-	    client->pace == PACE_OFF || !access_is_settled(client, now_ns))
+	    client->rate == RATE_OFF || !access_is_decided(client, now_ns))
 		return;
-	if (dormancy_check(client, now_ns))
+	if (long_sleepers_check(client, now_ns))
 		return;
 	if (now_ns - client->searched_ns >= SEARCH_INTERVAL_NS) {
 		client->searched_ns = now_ns;
-		observer_find_threads(client, now_ns);
-		look_for_jit_map(client);
+		poller_find_threads(client, now_ns);
+		search_for_jit_map(client);
 	}
 
 	int64_t weight_ns = client->has_wall ? weigh_round(client, round_ns, elapsed_ns) : 0;
 	struct thread *thread, *next;
-	DL_FOREACH_SAFE2(client->dormancy.awake, thread, next, next_awake)
+	DL_FOREACH_SAFE2(client->long_sleepers.awake, thread, next, next_awake)
 	{
 		if (thread->missed_ns && !thread->stack_top &&
 		    now_ns - thread->missed_ns >= LAST_WORDS_NS)
@@ -239,31 +239,30 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	}
 }
 
-static void settle_all(struct client *client, int64_t now_ns, bool is_alive,
-		       enum settlement settlement)
+static void reconcile_all(struct client *client, int64_t now_ns, bool is_alive, enum reason reason)
 {
 	describe(client);
 	is_alive &= !client->exec.time_ns;
 	int64_t end_ns = client->exec.time_ns ? client->exec.time_ns : now_ns;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
 		if (is_alive && !thread->is_finished) {
-			dormancy_wake(thread);
-			thread->seen.patience_ns = 0;
-			if (client->has_wall && thread->seen.unobserved_ns)
-				observer_look(thread, 0);
-			observer_read_clocks(thread);
+			long_sleepers_wake(thread);
+			thread->polled.backoff_ns = 0;
+			if (client->has_wall && thread->polled.skipped_ns)
+				poller_poll(thread, 0);
+			poller_read_clocks(thread);
 		}
-		thread_settle(thread, thread->missed_ns ? thread->missed_ns : end_ns, settlement);
+		thread_reconcile(thread, thread->missed_ns ? thread->missed_ns : end_ns, reason);
 	}
-	call_counts_settle(client, end_ns, settlement == SETTLE_FINAL);
-	look_for_jit_map(client);
+	call_counts_reconcile(client, end_ns, reason == RECONCILE_FINAL);
+	search_for_jit_map(client);
 }
 
-void client_flush(struct client *client, int64_t now_ns, enum settlement settlement)
+void client_flush(struct client *client, int64_t now_ns, enum reason reason)
 {
 	records_read(client, now_ns, false);
 	if (!client->is_finished)
-		settle_all(client, now_ns, true, settlement);
+		reconcile_all(client, now_ns, true, reason);
 }
 
 void client_finish(struct client *client, int64_t now_ns, bool is_alive)
@@ -271,7 +270,7 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 	if (client->is_finished)
 		return;
 	client->is_finished = true;
-	settle_all(client, now_ns, is_alive, SETTLE_FINAL);
+	reconcile_all(client, now_ns, is_alive, RECONCILE_FINAL);
 	spans_leave(client);
 	while (client->threads)
 		thread_free(client->threads);

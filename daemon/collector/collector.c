@@ -77,7 +77,7 @@ static void take_stock(struct member *member)
 }
 
 /* The image is gone, without a word or before its last ones were read. Frees the member. */
-static struct exec_point bury(struct member *member, int64_t now_ns)
+static struct exec_point finish_ended(struct member *member, int64_t now_ns)
 {
 	struct client *client = member->client;
 	records_read(client, now_ns, true);
@@ -96,9 +96,9 @@ static int64_t round_for(const struct client *client, int64_t now_ns)
 	if (!client->is_sampled)
 		return LONGEST_ROUND_NS;
 	bool can_wait = client->channel.ring.control && !client->calls &&
-			tempo_is_calm(&client->tempo, now_ns);
+			poll_rate_is_backed_off(&client->poll_rate, now_ns);
 	int64_t length_ns = MAX(SHORTEST_ROUND_NS, client->period_ns);
-	return MIN(length_ns * (can_wait ? CALM_PERIODS : 1), LONGEST_ROUND_NS);
+	return MIN(length_ns * (can_wait ? BACKOFF_PERIODS : 1), LONGEST_ROUND_NS);
 }
 
 /* A random length keeps the rounds from falling into step with the program. */
@@ -122,20 +122,20 @@ static void plan_first_round(struct member *member, int64_t now_ns)
 	member->missed_ns = MAX(0, next_round_ns - round_ns - last_round_ns);
 }
 
-bool collector_take(const struct greeting *sent, int socket, int memfd, struct error *err)
+bool collector_take(const struct hello *sent, int socket, int memfd, struct error *err)
 {
-	struct greeting identified = *sent;
-	const struct greeting *greeting = &identified;
+	struct hello identified = *sent;
+	const struct hello *hello = &identified;
 	if (policy->identify)
 		policy->identify(&identified);
-	struct recording *recording = policy->admit(greeting, err);
+	struct recording *recording = policy->admit(hello, err);
 	if (!recording)
 		return false;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct member *earlier = find_member(greeting->pid), *member = xcalloc(1, sizeof *member);
+	struct member *earlier = find_member(hello->pid), *member = xcalloc(1, sizeof *member);
 	arrivals += !earlier;
-	exit_watch_start(&member->exit, greeting->pid);
-	if (!client_open(greeting, socket, memfd, member->exit.watch.fd, recording, &member->client,
+	exit_watch_start(&member->exit, hello->pid);
+	if (!client_open(hello, socket, memfd, member->exit.watch.fd, recording, &member->client,
 			 err)) {
 		exit_watch_stop(&member->exit);
 		free(member);
@@ -146,7 +146,7 @@ bool collector_take(const struct greeting *sent, int socket, int memfd, struct e
 	int64_t resumed_ns = channel_resumed_ns(&member->client->channel);
 	if (earlier)
 		member->client->born =
-			bury(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
+			finish_ended(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
 	DL_PREPEND(members, member);
 	plan_first_round(member, now_ns);
 	return true;
@@ -161,8 +161,8 @@ static void read_modules(int pid)
 
 void collector_open(int listener, const struct policy *new_policy)
 {
-	static const struct intake_handlers handlers = { collector_take, read_modules,
-							 collector_has };
+	static const struct handshake_handlers handlers = { collector_take, read_modules,
+							    collector_has };
 	static const int limits[] = { RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA,
 				      RLIMIT_CPU };
 	for (size_t i = 0; i < COUNT_OF(limits); i++)
@@ -172,7 +172,7 @@ void collector_open(int listener, const struct policy *new_policy)
 	policy = new_policy;
 	tidied_ns = swept_ns = clock_ns(CLOCK_MONOTONIC);
 	srandom(tidied_ns);
-	intake_open(listener, &handlers);
+	handshake_open(listener, &handlers);
 }
 
 void collector_close(void)
@@ -180,8 +180,8 @@ void collector_close(void)
 	collector_finish(false);
 	while (members)
 		remove_member(members);
-	namer_stop();
-	nudger_stop();
+	symbolizer_stop();
+	waker_stop();
 }
 
 static bool has_ended(struct member *member, int64_t now_ns)
@@ -195,7 +195,7 @@ static bool has_ended(struct member *member, int64_t now_ns)
 
 static void sort_by_rest(struct member *member)
 {
-	bool is_resting = dormancy_is_total(&member->client->dormancy);
+	bool is_resting = long_sleepers_are_all(&member->client->long_sleepers);
 	if (is_resting == member->is_resting)
 		return;
 	member->is_resting = is_resting;
@@ -209,14 +209,14 @@ static void sort_by_rest(struct member *member)
 static void run_round(int64_t now_ns)
 {
 	int64_t shortest_ns = LONGEST_ROUND_NS;
-	bool is_for_all = now_ns - full_round_ns >= dormancy_rest_ns();
+	bool is_for_all = now_ns - full_round_ns >= long_sleepers_rest_ns();
 	full_round_ns = is_for_all ? now_ns : full_round_ns;
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {
 		if (member->is_resting && !is_for_all)
 			break;
 		if (has_ended(member, now_ns)) {
-			bury(member, now_ns);
+			finish_ended(member, now_ns);
 			continue;
 		}
 		client_attend(member->client, now_ns, round_ns,
@@ -228,7 +228,7 @@ static void run_round(int64_t now_ns)
 	}
 	round_ns = shortest_ns;
 	plan_round(now_ns);
-	namer_feed(false);
+	symbolizer_send_batch(false);
 }
 
 void collector_turn(int64_t deadline_ns)
@@ -240,13 +240,13 @@ void collector_turn(int64_t deadline_ns)
 		run_round(now_ns);
 	if (now_ns - tidied_ns >= TIDY_INTERVAL_NS) {
 		tidied_ns = now_ns;
-		intake_tidy(now_ns);
-		nudger_tidy(now_ns);
-		namer_feed(true);
+		handshake_tidy(now_ns);
+		waker_tidy(now_ns);
+		symbolizer_send_batch(true);
 	}
 	if (now_ns - swept_ns >= SWEEP_INTERVAL_NS) {
 		swept_ns = now_ns;
-		binaries_sweep(namer_forget);
+		binaries_sweep(symbolizer_forget);
 	}
 }
 
@@ -269,18 +269,18 @@ void collector_visit(void (*visit)(struct client *client))
 			visit(member->client);
 }
 
-void collector_flush(enum settlement settlement)
+void collector_flush(enum reason reason)
 {
-	intake_catch_up();
+	handshake_catch_up();
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {
 		if (member->has_left)
 			continue;
 		if (has_ended(member, now_ns)) {
-			bury(member, now_ns);
+			finish_ended(member, now_ns);
 		} else {
-			client_flush(member->client, now_ns, settlement);
+			client_flush(member->client, now_ns, reason);
 			take_stock(member);
 		}
 	}
@@ -288,8 +288,8 @@ void collector_flush(enum settlement settlement)
 
 void collector_finish(bool for_good)
 {
-	intake_catch_up();
-	intake_close();
+	handshake_catch_up();
+	handshake_close();
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {

@@ -8,11 +8,11 @@
 struct policy {
 	/* Returns the recording for a new client, which must last until it has left; NULL refuses
 	 * it. */
-	struct recording *(*admit)(const struct greeting *greeting, struct error *err);
+	struct recording *(*admit)(const struct hello *hello, struct error *err);
 	/* A client that was admitted has added its last sample. */
 	void (*on_leave)(struct recording *recording);
 	/* Comes first, and may name another process that the sender speaks for. May be NULL. */
-	void (*identify)(struct greeting *greeting);
+	void (*identify)(struct hello *hello);
 	/* A client is let go when its exec has brought no new hello for so long; 0 for never. */
 	int64_t max_exec_ns;
 };
@@ -25,14 +25,14 @@ struct census {
 	size_t arrivals, spawns;
 };
 
-/* Takes over `listener`; with -1, connections come by intake_adopt(). The event loop must be open.
+/* Takes over `listener`; with -1, connections come by handshake_adopt(). The event loop must be
+ * open.
  */
 void collector_open(int listener, const struct policy *policy);
 void collector_close(void);
 
 /* Makes a client, as a hello does; see daemon/collector/ingest/handshake.h. */
-MUST_CHECK bool collector_take(const struct greeting *greeting, int socket, int memfd,
-			       struct error *err);
+MUST_CHECK bool collector_take(const struct hello *hello, int socket, int memfd, struct error *err);
 bool collector_has(int pid);
 bool collector_follows(int pid); /* The same, unless it has since called exec. */
 
@@ -43,7 +43,7 @@ struct client;
 void collector_visit(void (*visit)(struct client *client)); /* The active ones. */
 
 /* Brings every recording up to date. */
-void collector_flush(enum settlement settlement);
+void collector_flush(enum reason reason);
 /* Closes all accounts and takes no more clients. `for_good` tells the samplers to stop. */
 void collector_finish(bool for_good);
 /* Answers the clients that are waiting at their exit. */

@@ -83,21 +83,21 @@ static struct row gain_of(const struct span *span, const struct row *row)
  * the span, so did the time. Likewise, the cost of a sleep is left out where the sleep is. */
 static void add_gains(const struct span *span, const struct row *all, struct row **gains)
 {
-	struct row *seen = NULL;
+	struct row *polled = NULL;
 	for (const struct row *row = all; row; row = row->hh.next)
-		rows_add(&seen,
+		rows_add(&polled,
 			 &(struct row_key){ .stack = row->key.stack, .origin = row->key.origin },
 			 belongs(span, &row->key) ? gain_of(span, row).count : 0, 0);
 	for (const struct row *row = all; row; row = row->hh.next) {
 		struct row gain = gain_of(span, row), *found;
 		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
 		// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
-		HASH_FIND(hh, seen, &key, sizeof key, found);
-		bool is_marker = key.stack->places[0]->binary->kind == BINARY_MARKER;
+		HASH_FIND(hh, polled, &key, sizeof key, found);
+		bool is_marker = key.stack->frames[0]->binary->kind == BINARY_MARKER;
 		if (belongs(span, &row->key) && (found || is_marker || key.origin->counts_calls))
 			rows_add(gains, &row->key, gain.count, gain.time_ns);
 	}
-	rows_free(&seen);
+	rows_free(&polled);
 }
 
 static void write_span(const struct span *span)
@@ -162,7 +162,7 @@ void spans_take_request(struct client *client, const struct wire_span *record)
 	if (action == WIRE_SPAN_NOTHING)
 		return;
 	is_flushing = true;
-	client_flush(client, clock_ns(CLOCK_MONOTONIC), SETTLE_FOR_FILE);
+	client_flush(client, clock_ns(CLOCK_MONOTONIC), RECONCILE_FOR_FILE);
 	is_flushing = false;
 	struct span *span = find_span(client);
 	if (client->is_finished)

@@ -35,25 +35,25 @@ static struct output_file output;
 static int outcome_fd = -1;
 static size_t departures;
 
-static void identify(struct greeting *greeting)
+static void identify(struct hello *hello)
 {
-	const struct wire_header *hello = &greeting->hello->header;
-	const char *pid = greeting->labels + strlen(greeting->labels) + 1;
-	if (!(hello->flags & WIRE_HELLO_STAND_IN) || greeting->uid != geteuid() ||
-	    pid >= (const char *)hello + hello->size)
+	const struct wire_header *wire = &hello->wire->header;
+	const char *pid = hello->labels + strlen(hello->labels) + 1;
+	if (!(wire->flags & WIRE_HELLO_REMOTE_SAMPLER) || hello->uid != geteuid() ||
+	    pid >= (const char *)wire + wire->size)
 		return;
-	greeting->has_stand_in = true;
-	greeting->pid = MAX(0, atoi(pid));
-	AUTO_FREE char *folder = xasprintf("/proc/%d", greeting->pid);
+	hello->has_remote_sampler = true;
+	hello->pid = MAX(0, atoi(pid));
+	AUTO_FREE char *folder = xasprintf("/proc/%d", hello->pid);
 	struct stat status;
 	if (stat(folder, &status) == 0)
-		greeting->uid = status.st_uid;
+		hello->uid = status.st_uid;
 }
 
-static struct recording *admit(const struct greeting *greeting, struct error *err)
+static struct recording *admit(const struct hello *hello, struct error *err)
 {
-	if (greeting->hello->token == tree.token || greeting->uid == geteuid()) {
-		absentees_forget(greeting->pid);
+	if (hello->wire->token == tree.token || hello->uid == geteuid()) {
+		unprofiled_forget(hello->pid);
 		return recording;
 	}
 	error_set(err, "it is no member of this tree");
@@ -108,8 +108,8 @@ struct written {
 
 static struct written write_profile(struct written before)
 {
-	collector_flush(SETTLE_FOR_FILE);
-	absentees_flush(recording);
+	collector_flush(RECONCILE_FOR_FILE);
+	unprofiled_flush(recording);
 	if (collector_census().arrivals == 0) {
 		announce_text(WIRE_NOTICE_FAILED, "no process loaded the sampler");
 	} else if (spans_replacement()) {
@@ -137,8 +137,8 @@ static bool is_write_due(struct written written, struct census census, int64_t n
 
 static void keep_up(bool is_written_once, bool has_root_ended)
 {
-	collector_flush(SETTLE_ROUTINE);
-	absentees_flush(recording);
+	collector_flush(RECONCILE_ROUTINE);
+	unprofiled_flush(recording);
 	if (!spans_are_open() && folding_bound_rows(recording))
 		checkpoint_forget();
 	if (!is_written_once && !spans_replacement() && recording->rows)
@@ -154,7 +154,7 @@ static void note_survivors(void)
 	while (collector_census().spawns >= collector_census().arrivals &&
 	       clock_ns(CLOCK_MONOTONIC) < until_ns)
 		collector_turn(until_ns);
-	collector_flush(SETTLE_ROUTINE);
+	collector_flush(RECONCILE_ROUTINE);
 	if (collector_census().active)
 		recording_comment(recording, "warning",
 				  "some processes outlived the command; a stream is written only "
@@ -174,7 +174,7 @@ static struct written follow_tree(const struct private_options *options)
 	while (now_ns < stop_ns && !loop_was_asked_to_stop()) {
 		collector_turn(MIN(stop_ns, now_ns + POLL_NS));
 		now_ns = clock_ns(CLOCK_MONOTONIC);
-		absentees_attend(recording, now_ns);
+		unprofiled_attend(recording, now_ns);
 		if (now_ns < next_census_ns)
 			continue;
 		struct census census = collector_census();

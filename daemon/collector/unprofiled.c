@@ -10,14 +10,14 @@
 
 #include <stdio.h>
 
-enum { MAX_ABSENTEES = 4096, MAX_THREADS_ASKED = 256 };
-#define LOOK_INTERVAL_NS (30 * MILLISECOND_NS) /* Most children have reported by then. */
-#define UNEXPLAINED_PATIENCE_NS (3 * SECOND_NS)
+enum { MAX_UNPROFILED = 4096, MAX_THREADS_ASKED = 256 };
+#define POLL_INTERVAL_NS (30 * MILLISECOND_NS) /* Most children have reported by then. */
+#define UNEXPLAINED_TIMEOUT_NS (3 * SECOND_NS)
 
-struct absentee {
+struct descendant {
 	int pid;
 	const char *reason; /* NULL until one is known. */
-	bool has_wall, has_absent_children;
+	bool has_wall, has_unprofiled_children;
 	uint64_t start_ticks; /* Tells it from a later process with its id. */
 	char name[WIRE_NAME_SIZE];
 	/* The first of each pair is up to where it has been recorded. */
@@ -25,22 +25,22 @@ struct absentee {
 	UT_hash_handle hh;
 };
 
-static struct absentee *absentees;
-static int64_t looked_ns;
+static struct descendant *unprofiled;
+static int64_t polled_ns;
 
 static void expect(int pid, const struct client *announcer, struct exec_point since)
 {
-	struct absentee *absentee;
-	HASH_FIND_INT(absentees, &pid, absentee);
-	if (absentee || collector_follows(pid) || HASH_COUNT(absentees) >= MAX_ABSENTEES)
+	struct descendant *descendant;
+	HASH_FIND_INT(unprofiled, &pid, descendant);
+	if (descendant || collector_follows(pid) || HASH_COUNT(unprofiled) >= MAX_UNPROFILED)
 		return;
-	absentee = xcalloc(1, sizeof *absentee);
-	*absentee = (struct absentee){ .pid = pid,
-				       .has_wall = announcer->has_wall,
-				       .recorded_ns = since.time_ns,
-				       .seen_ns = since.time_ns,
-				       .recorded_cpu_ns = since.cpu_ns };
-	HASH_ADD_INT(absentees, pid, absentee);
+	descendant = xcalloc(1, sizeof *descendant);
+	*descendant = (struct descendant){ .pid = pid,
+					   .has_wall = announcer->has_wall,
+					   .recorded_ns = since.time_ns,
+					   .seen_ns = since.time_ns,
+					   .recorded_cpu_ns = since.cpu_ns };
+	HASH_ADD_INT(unprofiled, pid, descendant);
 }
 
 struct search {
@@ -64,94 +64,95 @@ static void expect_children(void *context, int tid)
 
 static void take_announcements(struct client *client)
 {
-	if (!client->pid || client->procfs_pid != client->pid || client->has_stand_in)
+	if (!client->pid || client->procfs_pid != client->pid || client->has_remote_sampler)
 		return;
 	if (client->exec.time_ns && !client->was_exec_sought &&
-	    looked_ns - client->exec.time_ns >= LOOK_INTERVAL_NS) {
+	    polled_ns - client->exec.time_ns >= POLL_INTERVAL_NS) {
 		client->was_exec_sought = true;
 		expect(client->pid, client, client->exec);
 	}
-	if (client->spawned_ns && looked_ns - client->spawned_ns >= LOOK_INTERVAL_NS) {
+	if (client->spawned_ns && polled_ns - client->spawned_ns >= POLL_INTERVAL_NS) {
 		procfs_list_threads(client->pid, expect_children, &(struct search){ client, 0 });
 		client->spawned_ns = 0;
 	}
 }
 
 /* False once it has gone. */
-static bool look_at(struct absentee *absentee)
+static bool check(struct descendant *descendant)
 {
 	uint64_t fields[STAT_FIELDS];
-	int pid = absentee->pid;
+	int pid = descendant->pid;
 	if (!procfs_read_stat(pid, 0, fields) ||
-	    (absentee->start_ticks && absentee->start_ticks != fields[STAT_START_TIME]))
+	    (descendant->start_ticks && descendant->start_ticks != fields[STAT_START_TIME]))
 		return false;
-	absentee->start_ticks = fields[STAT_START_TIME];
-	if (!absentee->reason && (absentee->reason = absence_explain(pid)))
-		absentee->has_absent_children =
+	descendant->start_ticks = fields[STAT_START_TIME];
+	if (!descendant->reason && (descendant->reason = preload_explain_failure(pid)))
+		descendant->has_unprofiled_children =
 			!procfs_has_variable(pid, "LD_PRELOAD=", "libsleepy");
 	uint64_t ticks = fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME];
-	if (absentee->has_absent_children)
+	if (descendant->has_unprofiled_children)
 		ticks += fields[STAT_CHILD_USER_TIME] + fields[STAT_CHILD_SYSTEM_TIME];
-	absentee->cpu_ns = (int64_t)ticks * (SECOND_NS / sysconf(_SC_CLK_TCK));
+	descendant->cpu_ns = (int64_t)ticks * (SECOND_NS / sysconf(_SC_CLK_TCK));
 	struct task first = task_of(pid, pid);
-	task_read_name(&first, absentee->name);
+	task_read_name(&first, descendant->name);
 	if (!procfs_live_thread(pid))
 		return false;
-	absentee->seen_ns = looked_ns;
-	return absentee->reason || looked_ns - absentee->recorded_ns < UNEXPLAINED_PATIENCE_NS;
+	descendant->seen_ns = polled_ns;
+	return descendant->reason || polled_ns - descendant->recorded_ns < UNEXPLAINED_TIMEOUT_NS;
 }
 
-static void record(struct absentee *absentee, struct recording *recording)
+static void record(struct descendant *descendant, struct recording *recording)
 {
-	if (!absentee->reason)
+	if (!descendant->reason)
 		return;
-	int64_t cpu_ns = MAX(0, absentee->cpu_ns - absentee->recorded_cpu_ns),
-		rest_ns = absentee->seen_ns - absentee->recorded_ns - cpu_ns;
-	absentee->recorded_cpu_ns += cpu_ns;
-	absentee->recorded_ns = absentee->seen_ns;
+	int64_t cpu_ns = MAX(0, descendant->cpu_ns - descendant->recorded_cpu_ns),
+		rest_ns = descendant->seen_ns - descendant->recorded_ns - cpu_ns;
+	descendant->recorded_cpu_ns += cpu_ns;
+	descendant->recorded_ns = descendant->seen_ns;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_PROFILED);
-	struct row_key key = { marker, origin_create(absentee->pid, absentee->name, ""),
-			       absentee->pid, STATE_COMPUTING, "" };
+	struct row_key key = { marker, origin_create(descendant->pid, descendant->name, ""),
+			       descendant->pid, STATE_COMPUTING, "" };
 	rows_add(&recording->rows, &key, 0, cpu_ns);
 	key.state = STATE_BLOCKED;
-	rows_add(&recording->rows, &key, 0, absentee->has_wall ? MAX(0, rest_ns) : 0);
+	rows_add(&recording->rows, &key, 0, descendant->has_wall ? MAX(0, rest_ns) : 0);
 	origin_release(key.origin);
 	recording->changes++;
 	AUTO_FREE char *warning =
 		xasprintf("%s was not profiled, since %s; its time is " MARKER_NOT_PROFILED,
-			  absentee->name, absentee->reason);
+			  descendant->name, descendant->reason);
 	recording_comment(recording, "warning", warning);
 }
 
-void absentees_attend(struct recording *recording, int64_t now_ns)
+void unprofiled_attend(struct recording *recording, int64_t now_ns)
 {
-	if (now_ns - looked_ns < LOOK_INTERVAL_NS * MAX(1, HASH_COUNT(absentees) / 16))
+	if (now_ns - polled_ns < POLL_INTERVAL_NS * MAX(1, HASH_COUNT(unprofiled) / 16))
 		return;
-	looked_ns = now_ns;
+	polled_ns = now_ns;
 	collector_visit(take_announcements);
-	struct absentee *absentee, *next;
-	HASH_ITER(hh, absentees, absentee, next) {
-		if (look_at(absentee))
+	struct descendant *descendant, *next;
+	HASH_ITER(hh, unprofiled, descendant, next) {
+		if (check(descendant))
 			continue;
-		record(absentee, recording);
-		HASH_DEL(absentees, absentee);
-		free(absentee);
+		record(descendant, recording);
+		HASH_DEL(unprofiled, descendant);
+		free(descendant);
 	}
 }
 
-void absentees_forget(int pid)
+void unprofiled_forget(int pid)
 {
-	struct absentee *absentee;
-	HASH_FIND_INT(absentees, &pid, absentee);
-	if (absentee)
-		HASH_DEL(absentees, absentee);
-	free(absentee);
+	struct descendant *descendant;
+	HASH_FIND_INT(unprofiled, &pid, descendant);
+	if (descendant)
+		HASH_DEL(unprofiled, descendant);
+	free(descendant);
 }
 
-void absentees_flush(struct recording *recording)
+void unprofiled_flush(struct recording *recording)
 {
-	looked_ns = 0;
-	absentees_attend(recording, clock_ns(CLOCK_MONOTONIC));
-	for (struct absentee *absentee = absentees; absentee; absentee = absentee->hh.next)
-		record(absentee, recording);
+	polled_ns = 0;
+	unprofiled_attend(recording, clock_ns(CLOCK_MONOTONIC));
+	for (struct descendant *descendant = unprofiled; descendant;
+	     descendant = descendant->hh.next)
+		record(descendant, recording);
 }

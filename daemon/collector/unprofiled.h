@@ -4,6 +4,6 @@
 #include "daemon/collector/aggregate/recording.h"
 
 /* Call it often. It seeks the children and new images that clients have announced. */
-void absentees_attend(struct recording *recording, int64_t now_ns);
-void absentees_flush(struct recording *recording);
-void absentees_forget(int pid); /* It has reported after all. */
+void unprofiled_attend(struct recording *recording, int64_t now_ns);
+void unprofiled_flush(struct recording *recording);
+void unprofiled_forget(int pid); /* It has reported after all. */

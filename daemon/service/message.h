@@ -1,26 +1,26 @@
-/* daemon/service/message.h: what the front and a worker tell each other. Both are the same program,
- * so there are no versions. The front trusts nothing that a worker says. */
+/* daemon/service/message.h: what the supervisor and a worker tell each other. Both are the same
+ * program, so there are no versions. The supervisor trusts nothing that a worker says. */
 #pragma once
 #include "common/os/event_loop.h"
 
 enum message_type {
 	/* To a worker. */
 	MESSAGE_CONNECTION, /* A client's is attached. */
-	MESSAGE_ORPHAN,
+	MESSAGE_IDLE_PROCESS,
 	MESSAGE_RULE, /* Rules come ahead of the settings that they belong to. */
 	MESSAGE_SETTINGS,
 	MESSAGE_BEGIN_CAPTURE,
 	MESSAGE_END_CAPTURE,
 	MESSAGE_CANCEL_CAPTURE,
-	MESSAGE_SURVEY,
+	MESSAGE_STATUS_POLL,
 	MESSAGE_STOP,
 	/* From a worker. */
 	MESSAGE_LOG,
 	MESSAGE_COUNT,
-	MESSAGE_WINDOW,	  /* Its file is attached. */
-	MESSAGE_CAPTURED, /* Likewise, unless it is empty; or the text says what failed. */
-	MESSAGE_SERVICE,  /* One for each, then... */
-	MESSAGE_SURVEYED, /* ...this. */
+	MESSAGE_WINDOW,	       /* Its file is attached. */
+	MESSAGE_CAPTURED,      /* Likewise, unless it is empty; or the text says what failed. */
+	MESSAGE_SERVICE,       /* One for each, then... */
+	MESSAGE_STATUS_POLLED, /* ...this. */
 	MESSAGE_IDLE,
 };
 
@@ -28,7 +28,7 @@ enum { MESSAGE_TEXT_SIZE = 2048 };
 
 struct message {
 	enum message_type type;
-	uint64_t id; /* Of the capture or survey. */
+	uint64_t id; /* Of the capture or status poll. */
 	union {
 		struct {
 			int hz, enabled;
@@ -48,8 +48,8 @@ struct message {
 		} service;
 		struct {
 			int pid;
-			uint64_t card_address;
-		} orphan;
+			uint64_t rendezvous_address;
+		} idle_process;
 		bool is_for_one_service;
 		uint64_t connections; /* That an idle worker has been given. */
 	};

@@ -54,18 +54,18 @@ static void take_faults(void)
 		metrics_count(counter_of[kind], faults_take(kind));
 }
 
-void tally_set(enum gauge gauge, int64_t value)
+void metrics_set(enum gauge gauge, int64_t value)
 {
 	gauges[gauge] = value;
 }
 
-int64_t tally_counter(enum counter counter)
+int64_t metrics_counter(enum counter counter)
 {
 	take_faults();
 	return counters[counter];
 }
 
-int64_t tally_gauge(enum gauge gauge)
+int64_t metrics_gauge(enum gauge gauge)
 {
 	return gauges[gauge];
 }

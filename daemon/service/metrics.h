@@ -40,6 +40,6 @@ struct figure_name {
 extern const struct figure_name counter_names[COUNTER_COUNT], gauge_names[GAUGE_COUNT];
 
 void metrics_count(enum counter counter, int64_t amount);
-void tally_set(enum gauge gauge, int64_t value);
-int64_t tally_counter(enum counter counter);
-int64_t tally_gauge(enum gauge gauge);
+void metrics_set(enum gauge gauge, int64_t value);
+int64_t metrics_counter(enum counter counter);
+int64_t metrics_gauge(enum gauge gauge);

@@ -1,4 +1,4 @@
-/* daemon/service/profile_file.h: profiles in open files. Users made them, so only errands read
+/* daemon/service/profile_file.h: profiles in open files. Users made them, so only subprocesses read
  * them. */
 #pragma once
 #include "common/error.h"

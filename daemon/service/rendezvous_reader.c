@@ -20,12 +20,12 @@ static uint64_t search_data(int pid, uint64_t start, uint64_t end)
 	AUTO_CLOSE int memory = procfs_open(pid, "mem");
 	ssize_t size = pread(memory, words, MIN(end - start, sizeof words), (off_t)start);
 	for (ssize_t i = 0; i < size / (ssize_t)sizeof *words; i++)
-		if (words[i] == CARD_MAGIC)
+		if (words[i] == RENDEZVOUS_MAGIC)
 			return start + i * sizeof *words;
 	return 0;
 }
 
-uint64_t card_find(int pid)
+uint64_t rendezvous_find(int pid)
 {
 	int fd = procfs_open(pid, "maps");
 	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
@@ -42,16 +42,17 @@ uint64_t card_find(int pid)
 	return address;
 }
 
-bool card_read_unserved(int memory, uint64_t address, struct card *card)
+bool rendezvous_read_unserved(int memory, uint64_t address, struct rendezvous *rendezvous)
 {
-	if (pread(memory, card, sizeof *card, (off_t)address) != sizeof *card ||
-	    card->magic != CARD_MAGIC)
+	if (pread(memory, rendezvous, sizeof *rendezvous, (off_t)address) != sizeof *rendezvous ||
+	    rendezvous->magic != RENDEZVOUS_MAGIC)
 		return false;
-	card->socket[sizeof card->socket - 1] = '\0';
+	rendezvous->socket[sizeof rendezvous->socket - 1] = '\0';
 	int reader = 0;
-	if (card->ring &&
+	if (rendezvous->ring &&
 	    pread(memory, &reader, sizeof reader,
-		  (off_t)(card->ring + offsetof(struct ring_control, reader_pid))) < 0)
+		  (off_t)(rendezvous->ring + offsetof(struct ring_control, reader_pid))) < 0)
 		return false;
-	return card->socket[0] == '/' && (reader <= 0 || (kill(reader, 0) != 0 && errno == ESRCH));
+	return rendezvous->socket[0] == '/' &&
+	       (reader <= 0 || (kill(reader, 0) != 0 && errno == ESRCH));
 }

@@ -10,7 +10,7 @@
 enum { MILLION = 1000000 }; /* Counts with fractions are kept in millionths. */
 
 struct reader {
-	struct intake intake;
+	struct builder builder;
 	struct key_set names; /* Each name's number is that of its location. */
 	ARRAY(char *) frames; /* Of the line in hand, root first. */
 	size_t lines_with_two_counts;
@@ -20,7 +20,7 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
-	intake_free(&reader->intake);
+	builder_free(&reader->builder);
 	key_set_free(&reader->names);
 	free(reader->frames.items);
 }
@@ -86,7 +86,7 @@ static bool parse_count(const struct reader *reader, const char *word, int64_t *
 
 static bool add_frame(struct reader *reader, const char *name, struct error *err)
 {
-	struct profile *profile = reader->intake.profile;
+	struct profile *profile = reader->builder.profile;
 	name = profile_string(profile, name);
 	struct key key = key_set_add(&reader->names, &name, sizeof name);
 	if (key.is_new) {
@@ -95,7 +95,7 @@ static bool add_frame(struct reader *reader, const char *name, struct error *err
 		profile_add_location(profile, &(struct location){ .mapping = PROFILE_NO_MAPPING,
 								  .function = function });
 	}
-	return intake_add_frame(&reader->intake, key.number, err);
+	return builder_add_frame(&reader->builder, key.number, err);
 }
 
 /* Where the frame that starts here ends. Rust's arrays, as `[u8; 32]`, hold a semicolon too. */
@@ -146,10 +146,10 @@ static bool read_line(void *context, struct line *line, struct error *err)
 	line->text[count_at] = '\0';
 	char *stack = trimmed(line->text);
 	reader->lines_with_two_counts += folded_recognises(stack);
-	return read_stack(reader, stack, err) && intake_add_sample(&reader->intake, &count, err);
+	return read_stack(reader, stack, err) && builder_add_sample(&reader->builder, &count, err);
 }
 
-static bool survey_line(void *context, struct line *line, struct error *err)
+static bool prescan_line(void *context, struct line *line, struct error *err)
 {
 	struct reader *reader = context;
 	if (is_comment(line->text))
@@ -166,8 +166,8 @@ static bool survey_line(void *context, struct line *line, struct error *err)
 	size_t frames = 1;
 	for (const char *at = line->text; *at; at++)
 		frames += *at == ';';
-	return intake_count_sample(&reader->intake, err) &&
-	       intake_count_frames(&reader->intake, frames, err);
+	return builder_count_sample(&reader->builder, err) &&
+	       builder_count_frames(&reader->builder, frames, err);
 }
 
 static bool count_distinct(void *context, struct line *line, struct error *err)
@@ -177,26 +177,27 @@ static bool count_distinct(void *context, struct line *line, struct error *err)
 	text[word_before(text, text + strlen(text)) - text] = '\0';
 	split_stack(reader, text);
 	ARRAY_FOREACH(frame, reader->frames)
-		if (!intake_count_distinct(&reader->intake, *frame, err))
+		if (!builder_count_distinct(&reader->builder, *frame, err))
 			return false;
 	return true;
 }
 
 bool folded_decode(struct bytes content, struct profile **out, struct error *err)
 {
-	AUTO(reader_free) struct reader reader = { .intake.profile = profile_create() };
-	struct intake *intake = &reader.intake;
-	if (!lines_visit(content, survey_line, &reader, err) ||
-	    (intake_may_have_too_many_distinct(intake) &&
+	AUTO(reader_free) struct reader reader = { .builder.profile = profile_create() };
+	struct builder *builder = &reader.builder;
+	if (!lines_visit(content, prescan_line, &reader, err) ||
+	    (builder_may_have_too_many_distinct(builder) &&
 	     !lines_visit(content, count_distinct, &reader, err)))
 		return false;
-	profile_add_type(intake->profile, reader.has_fractions ? "millionths" : "samples", "count");
+	profile_add_type(builder->profile, reader.has_fractions ? "millionths" : "samples",
+			 "count");
 	if (!lines_visit(content, read_line, &reader, err))
 		return false;
-	if (intake->sample_count > 1 && reader.lines_with_two_counts == intake->sample_count)
-		profile_add_comment(intake->profile,
+	if (builder->sample_count > 1 && reader.lines_with_two_counts == builder->sample_count)
+		profile_add_comment(builder->profile,
 				    "warning=every line ends in two numbers, as in a differential "
 				    "file; the first was read as part of the name");
-	*out = TAKE(intake->profile);
+	*out = TAKE(builder->profile);
 	return true;
 }

@@ -23,7 +23,7 @@ struct record {
 };
 
 struct reader {
-	struct intake intake;
+	struct builder builder;
 	struct memory_map map;
 	struct word_format words;
 	struct key_set addresses; /* Each one's number is that of its location. */
@@ -33,7 +33,7 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
-	intake_free(&reader->intake);
+	builder_free(&reader->builder);
 	memory_map_free(&reader->map);
 	key_set_free(&reader->addresses);
 }
@@ -95,7 +95,7 @@ static bool read_header(struct reader *reader, struct gzip_reader *source, struc
 	if (word_at(reader->words, words, HEADER_VERSION_AT) != 0 || period_us == 0 ||
 	    period_us > INT32_MAX)
 		return error_set(err, "damaged: not the header of a gperftools CPU profile");
-	reader->intake.profile->period = (int64_t)period_us * MICROSECOND_NS;
+	reader->builder.profile->period = (int64_t)period_us * MICROSECOND_NS;
 	return true;
 }
 
@@ -108,7 +108,7 @@ static bool visit_records(struct reader *reader, struct gzip_reader *source, rec
 	for (const uint8_t *head; take_words(source, format, RECORD_HEAD_WORDS, &head, err);) {
 		struct record record = { word_at(format, head, 0), word_at(format, head, 1), NULL };
 		if (record.depth > LIMIT_DEPTH)
-			return intake_refuse_depth(err);
+			return builder_refuse_depth(err);
 		if (!take_words(source, format, record.depth, &record.addresses, err))
 			return false;
 		if (record.count == 0)
@@ -120,12 +120,12 @@ static bool visit_records(struct reader *reader, struct gzip_reader *source, rec
 	return false;
 }
 
-static bool survey_record(struct reader *reader, const struct record *record, struct error *err)
+static bool prescan_record(struct reader *reader, const struct record *record, struct error *err)
 {
 	uint64_t caller = record->depth > 1 ? word_at(reader->words, record->addresses, 1) : 0;
-	bool is_common = reader->intake.sample_count == 0 || caller == reader->common_caller;
+	bool is_common = reader->builder.sample_count == 0 || caller == reader->common_caller;
 	reader->common_caller = is_common ? caller : 0;
-	return intake_count_sample(&reader->intake, err);
+	return builder_count_sample(&reader->builder, err);
 }
 
 /* Old versions left libc's signal trampoline, which is aligned, in every stack. A common caller
@@ -154,13 +154,13 @@ static bool read_record(struct reader *reader, const struct record *record, stru
 		struct key key = key_set_add(&reader->addresses, &address, sizeof address);
 		if (key.is_new)
 			memory_map_add_location(&reader->map, address);
-		if (!intake_add_frame(&reader->intake, key.number, err))
+		if (!builder_add_frame(&reader->builder, key.number, err))
 			return false;
 	}
 	int64_t values[] = { (int64_t)record->count, 0 };
-	if (__builtin_mul_overflow(record->count, reader->intake.profile->period, &values[1]))
-		return intake_refuse_sum(err);
-	return intake_add_sample(&reader->intake, values, err);
+	if (__builtin_mul_overflow(record->count, reader->builder.profile->period, &values[1]))
+		return builder_refuse_sum(err);
+	return builder_add_sample(&reader->builder, values, err);
 }
 
 static bool read_map_line(void *context, struct line *line, struct error *err)
@@ -173,14 +173,15 @@ bool gperftools_cpu_decode(struct bytes content, struct profile **out, struct er
 {
 	struct profile *profile = profile_create();
 	AUTO(reader_free)
-	struct reader reader = { .intake.profile = profile, .map.profile = profile };
+	struct reader reader = { .builder.profile = profile, .map.profile = profile };
 	profile_add_type(profile, "samples", "count");
 	profile_add_type(profile, "cpu", "nanoseconds");
 	profile->default_type = 1;
 	profile->period_type = profile->types.items[1];
 
 	AUTO(gzip_reader_release) struct gzip_reader *first = gzip_reader_create(content);
-	if (!read_header(&reader, first, err) || !visit_records(&reader, first, survey_record, err))
+	if (!read_header(&reader, first, err) ||
+	    !visit_records(&reader, first, prescan_record, err))
 		return false;
 	if (!lines_visit_rest(first, read_map_line, &reader.map, err))
 		return error_prefix(err, "in the memory map");
@@ -190,6 +191,6 @@ bool gperftools_cpu_decode(struct bytes content, struct profile **out, struct er
 	AUTO(gzip_reader_release) struct gzip_reader *second = gzip_reader_create(content);
 	if (!read_header(&reader, second, err) || !visit_records(&reader, second, read_record, err))
 		return false;
-	*out = TAKE(reader.intake.profile);
+	*out = TAKE(reader.builder.profile);
 	return true;
 }

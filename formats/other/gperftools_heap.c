@@ -17,14 +17,14 @@
 enum { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE, TYPE_COUNT };
 
 struct reader {
-	struct intake intake;
+	struct builder builder;
 	struct memory_map map;
 	bool is_in_map;
 };
 
 static void reader_free(struct reader *reader)
 {
-	intake_free(&reader->intake);
+	builder_free(&reader->builder);
 	memory_map_free(&reader->map);
 }
 
@@ -46,17 +46,17 @@ static bool starts_map(const char *text)
 	return strstr(text, "MAPPED_LIBRARIES:") || strstr(text, "--- Memory map: ---");
 }
 
-static bool survey_line(void *context, struct line *line, struct error *err)
+static bool prescan_line(void *context, struct line *line, struct error *err)
 {
 	struct reader *reader = context;
 	if (gperftools_heap_recognises(line->text))
-		reader->intake.profile->period = sampling_period(line->text);
+		reader->builder.profile->period = sampling_period(line->text);
 	else if (starts_map(line->text))
 		reader->is_in_map = true;
 	else if (reader->is_in_map)
 		memory_map_add_line(&reader->map, line->text);
 	else
-		return intake_count_sample(&reader->intake, err);
+		return builder_count_sample(&reader->builder, err);
 	return true;
 }
 
@@ -89,23 +89,23 @@ static bool read_line(void *context, struct line *line, struct error *err)
 		uint64_t return_address = strtoull(word, &end, 16);
 		if (end == word)
 			return bad_line(line, expected, err);
-		if (!intake_add_frame(&reader->intake,
-				      memory_map_add_location(&reader->map, return_address - 1),
-				      err))
+		if (!builder_add_frame(&reader->builder,
+				       memory_map_add_location(&reader->map, return_address - 1),
+				       err))
 			return false;
 	}
-	int64_t period = reader->intake.profile->period;
+	int64_t period = reader->builder.profile->period;
 	scale_up(&values[ALLOC_OBJECTS], &values[ALLOC_SPACE], period);
 	scale_up(&values[INUSE_OBJECTS], &values[INUSE_SPACE], period);
-	return intake_count_frames(&reader->intake, reader->intake.stack.count, err) &&
-	       intake_add_sample(&reader->intake, values, err);
+	return builder_count_frames(&reader->builder, reader->builder.stack.count, err) &&
+	       builder_add_sample(&reader->builder, values, err);
 }
 
 bool gperftools_heap_decode(struct bytes content, struct profile **out, struct error *err)
 {
 	struct profile *profile = profile_create();
 	AUTO(reader_free)
-	struct reader reader = { .intake.profile = profile, .map.profile = profile };
+	struct reader reader = { .builder.profile = profile, .map.profile = profile };
 	profile_add_type(profile, "alloc_objects", "count");
 	profile_add_type(profile, "alloc_space", "bytes");
 	profile_add_type(profile, "inuse_objects", "count");
@@ -114,12 +114,12 @@ bool gperftools_heap_decode(struct bytes content, struct profile **out, struct e
 	profile->period_type.name = profile_string(profile, "space");
 	profile->period_type.unit = profile_string(profile, "bytes");
 
-	if (!lines_visit(content, survey_line, &reader, err))
+	if (!lines_visit(content, prescan_line, &reader, err))
 		return false;
 	memory_map_finish(&reader.map);
 	reader.is_in_map = false;
 	if (!lines_visit(content, read_line, &reader, err))
 		return false;
-	*out = TAKE(reader.intake.profile);
+	*out = TAKE(reader.builder.profile);
 	return true;
 }

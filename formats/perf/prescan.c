@@ -17,8 +17,8 @@ struct program {
 };
 
 struct pass {
-	struct perf_survey *survey;
-	struct intake *intake;
+	struct perf_prescan *prescan;
+	struct builder *builder;
 	struct key_set program_paths;
 	ARRAY(struct program) programs;
 	double first_seconds, last_seconds;
@@ -54,7 +54,7 @@ static size_t length_without_modifiers(const char *event)
 
 static bool add_event(struct pass *pass, const struct perf_header *header, struct error *err)
 {
-	struct profile *profile = pass->intake->profile;
+	struct profile *profile = pass->builder->profile;
 	if (profile->types.count == LIMIT_TYPES)
 		return error_set(err, "more than the limit of %d sample types", LIMIT_TYPES);
 	AUTO_FREE char *plain = xstrndup(header->event, length_without_modifiers(header->event));
@@ -74,21 +74,22 @@ static bool add_event(struct pass *pass, const struct perf_header *header, struc
 
 static bool note_sample(struct pass *pass, const struct perf_header *header, struct error *err)
 {
-	struct perf_survey *survey = pass->survey;
+	struct perf_prescan *prescan = pass->prescan;
 	if (header->seconds > 0) {
 		pass->first_seconds = MIN(pass->first_seconds ?: header->seconds, header->seconds);
 		pass->last_seconds = MAX(pass->last_seconds, header->seconds);
 	}
 	pass->has_periods |= header->period >= 0;
 	if (header->pid == header->tid) {
-		const char *name = profile_string(pass->intake->profile, header->command);
-		struct key key = key_set_add(&survey->pids, &header->pid, sizeof header->pid);
+		const char *name = profile_string(pass->builder->profile, header->command);
+		struct key key = key_set_add(&prescan->pids, &header->pid, sizeof header->pid);
 		if (key.is_new)
-			ARRAY_PUSH(survey->process_names, name);
-		survey->process_names.items[key.number] = name;
+			ARRAY_PUSH(prescan->process_names, name);
+		prescan->process_names.items[key.number] = name;
 	}
-	bool is_new = key_set_add(&survey->events, header->event, strlen(header->event)).is_new;
-	return (!is_new || add_event(pass, header, err)) && intake_count_sample(pass->intake, err);
+	bool is_new = key_set_add(&prescan->events, header->event, strlen(header->event)).is_new;
+	return (!is_new || add_event(pass, header, err)) &&
+	       builder_count_sample(pass->builder, err);
 }
 
 static bool note_line(void *context, struct line *line, struct error *err)
@@ -101,21 +102,21 @@ static bool note_line(void *context, struct line *line, struct error *err)
 	bool is_header = perf_parse_header(line->text, &header);
 	pass->lines_in_sample = is_header ? 0 : pass->lines_in_sample + 1;
 	if (pass->lines_in_sample > 2 * LIMIT_DEPTH) /* A frame may have a line for its source. */
-		return intake_refuse_depth(err);
+		return builder_refuse_depth(err);
 	if (perf_parse_frame(is_header ? header.rest : line->text, &frame)) {
 		note_frame(pass, &frame);
-		pass->intake->frame_count++;
+		pass->builder->frame_count++;
 	}
 	return !is_header || !header.is_sample || note_sample(pass, &header, err);
 }
 
-static bool count_distinct(void *intake, struct line *line, struct error *err)
+static bool count_distinct(void *builder, struct line *line, struct error *err)
 {
 	struct perf_header header;
 	if (!perf_cut_extras(line->text))
 		return true;
 	bool is_header = perf_parse_header(line->text, &header);
-	return intake_count_distinct(intake, is_header ? header.rest : line->text, err);
+	return builder_count_distinct(builder, is_header ? header.rest : line->text, err);
 }
 
 static void add_main_program(const struct pass *pass)
@@ -125,19 +126,19 @@ static void add_main_program(const struct pass *pass)
 		if (program->frame_count > busiest->frame_count)
 			busiest = program;
 	if (busiest)
-		profile_add_mapping(pass->intake->profile,
+		profile_add_mapping(pass->builder->profile,
 				    &(struct mapping){ .path = busiest->path });
 }
 
-bool perf_survey_run(struct perf_survey *survey, struct bytes content, struct intake *intake,
-		     struct error *err)
+bool perf_prescan_run(struct perf_prescan *prescan, struct bytes content, struct builder *builder,
+		      struct error *err)
 {
-	AUTO(pass_free) struct pass pass = { .survey = survey, .intake = intake };
-	struct profile *profile = intake->profile;
+	AUTO(pass_free) struct pass pass = { .prescan = prescan, .builder = builder };
+	struct profile *profile = builder->profile;
 	profile_add_type(profile, "samples", "count");
 	if (!lines_visit(content, note_line, &pass, err) ||
-	    (intake_may_have_too_many_distinct(intake) &&
-	     !lines_visit(content, count_distinct, intake, err)))
+	    (builder_may_have_too_many_distinct(builder) &&
+	     !lines_visit(content, count_distinct, builder, err)))
 		return false;
 	/* Without periods, a single event says no more than the count of samples. */
 	if (!pass.has_periods && profile->types.count == 2)
@@ -149,9 +150,9 @@ bool perf_survey_run(struct perf_survey *survey, struct bytes content, struct in
 	return true;
 }
 
-void perf_survey_free(struct perf_survey *survey)
+void perf_prescan_free(struct perf_prescan *prescan)
 {
-	key_set_free(&survey->events);
-	key_set_free(&survey->pids);
-	free(survey->process_names.items);
+	key_set_free(&prescan->events);
+	key_set_free(&prescan->pids);
+	free(prescan->process_names.items);
 }

@@ -6,13 +6,13 @@
 #include "formats/input/builder.h"
 
 /* Starts zeroed. */
-struct perf_survey {
+struct perf_prescan {
 	struct key_set events; /* The type of event N is N + 1, after samples/count. */
 	struct key_set pids;
 	ARRAY(const char *) process_names; /* For each of `pids`, its main thread's. */
 };
 
-/* Gives the intake's profile its types, period, duration and first mapping. */
-MUST_CHECK bool perf_survey_run(struct perf_survey *survey, struct bytes content,
-				struct intake *intake, struct error *err);
-void perf_survey_free(struct perf_survey *survey);
+/* Gives the builder's profile its types, period, duration and first mapping. */
+MUST_CHECK bool perf_prescan_run(struct perf_prescan *prescan, struct bytes content,
+				 struct builder *builder, struct error *err);
+void perf_prescan_free(struct perf_prescan *prescan);

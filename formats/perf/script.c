@@ -16,8 +16,8 @@ struct frame {
 };
 
 struct reader {
-	struct intake intake;
-	struct perf_survey survey;
+	struct builder builder;
+	struct perf_prescan prescan;
 	bool is_in_sample, has_seen_modules;
 	bool has_header_frame; /* Which a call graph, if one follows, repeats. */
 	size_t trace_errors;
@@ -27,8 +27,8 @@ struct reader {
 
 static void reader_free(struct reader *reader)
 {
-	intake_free(&reader->intake);
-	perf_survey_free(&reader->survey);
+	builder_free(&reader->builder);
+	perf_prescan_free(&reader->prescan);
 	free(reader->frames.items);
 }
 
@@ -61,7 +61,7 @@ static void lend_modules(struct frame *frames, size_t count)
 
 static bool end_sample(struct reader *reader, struct error *err)
 {
-	struct profile *profile = reader->intake.profile;
+	struct profile *profile = reader->builder.profile;
 	if (!reader->is_in_sample)
 		return true;
 	lend_modules(reader->frames.items, reader->frames.count);
@@ -76,18 +76,18 @@ static bool end_sample(struct reader *reader, struct error *err)
 		location.function = frame->function.name
 					    ? profile_add_function(profile, &frame->function)
 					    : profile_add_address_function(profile, &location);
-		if (!intake_add_frame(&reader->intake, profile_add_location(profile, &location),
-				      err))
+		if (!builder_add_frame(&reader->builder, profile_add_location(profile, &location),
+				       err))
 			return false;
 	}
 	reader->frames.count = 0;
 	reader->is_in_sample = false;
-	return intake_add_sample(&reader->intake, reader->values, err);
+	return builder_add_sample(&reader->builder, reader->values, err);
 }
 
 static void push_frame(struct reader *reader, const struct perf_frame *parsed)
 {
-	struct profile *profile = reader->intake.profile;
+	struct profile *profile = reader->builder.profile;
 	struct frame frame = {
 		.location = { .address = parsed->address, .mapping = PROFILE_NO_MAPPING },
 		.function.name = parsed->symbol ? profile_string(profile, parsed->symbol) : NULL,
@@ -102,27 +102,27 @@ static void push_frame(struct reader *reader, const struct perf_frame *parsed)
 
 static void add_labels(struct reader *reader, const struct perf_header *header)
 {
-	struct intake *intake = &reader->intake;
-	const char *thread = profile_string(intake->profile, header->command), *process = thread;
+	struct builder *builder = &reader->builder;
+	const char *thread = profile_string(builder->profile, header->command), *process = thread;
 	uint32_t known;
 	if (header->pid != header->tid &&
-	    key_set_find(&reader->survey.pids, &header->pid, sizeof header->pid, &known))
-		process = reader->survey.process_names.items[known];
+	    key_set_find(&reader->prescan.pids, &header->pid, sizeof header->pid, &known))
+		process = reader->prescan.process_names.items[known];
 	if (header->pid >= 0)
-		ARRAY_PUSH(intake->labels, (struct label){ .key = "pid", .number = header->pid });
+		ARRAY_PUSH(builder->labels, (struct label){ .key = "pid", .number = header->pid });
 	if (header->tid >= 0)
-		ARRAY_PUSH(intake->labels, (struct label){ .key = "tid", .number = header->tid });
+		ARRAY_PUSH(builder->labels, (struct label){ .key = "tid", .number = header->tid });
 	if (*thread) {
-		ARRAY_PUSH(intake->labels, (struct label){ .key = "thread", .text = thread });
-		ARRAY_PUSH(intake->labels, (struct label){ .key = "process", .text = process });
+		ARRAY_PUSH(builder->labels, (struct label){ .key = "thread", .text = thread });
+		ARRAY_PUSH(builder->labels, (struct label){ .key = "process", .text = process });
 	}
 }
 
 static void start_sample(struct reader *reader, const struct perf_header *header)
 {
 	uint32_t event = 0;
-	key_set_find(&reader->survey.events, header->event, strlen(header->event), &event);
-	memset(reader->values, 0, reader->intake.profile->types.count * sizeof *reader->values);
+	key_set_find(&reader->prescan.events, header->event, strlen(header->event), &event);
+	memset(reader->values, 0, reader->builder.profile->types.count * sizeof *reader->values);
 	reader->values[0] = 1;
 	reader->values[event + 1] = header->period >= 0 ? header->period : 1;
 	add_labels(reader, header);
@@ -157,7 +157,7 @@ static bool read_frame(struct reader *reader, const struct line *line,
 	if (!line->is_ended && reader->has_seen_modules && !frame->has_module_field)
 		return cut_short(err);
 	if (reader->frames.count == LIMIT_DEPTH)
-		return intake_refuse_depth(err);
+		return builder_refuse_depth(err);
 	if (reader->has_header_frame)
 		reader->frames.count = 0;
 	reader->has_header_frame = false;
@@ -173,7 +173,7 @@ static bool read_source(struct reader *reader, char *text)
 	if (!reader->frames.count || !perf_parse_source(text, &file, &line))
 		return false;
 	struct frame *frame = &reader->frames.items[reader->frames.count - 1];
-	frame->function.file = profile_string(reader->intake.profile, file);
+	frame->function.file = profile_string(reader->builder.profile, file);
 	frame->location.line = line;
 	frame->is_inlined |= is_inlined;
 	return true;
@@ -197,15 +197,15 @@ static bool read_line(void *context, struct line *line, struct error *err)
 
 bool perf_script_decode(struct bytes content, struct profile **out, struct error *err)
 {
-	AUTO(reader_free) struct reader reader = { .intake.profile = profile_create() };
-	if (!perf_survey_run(&reader.survey, content, &reader.intake, err) ||
+	AUTO(reader_free) struct reader reader = { .builder.profile = profile_create() };
+	if (!perf_prescan_run(&reader.prescan, content, &reader.builder, err) ||
 	    !lines_visit(content, read_line, &reader, err) || !end_sample(&reader, err))
 		return false;
 	if (reader.trace_errors)
 		profile_add_comment(
-			reader.intake.profile,
+			reader.builder.profile,
 			"warning=perf reported %zu errors in the trace, so samples are missing",
 			reader.trace_errors);
-	*out = TAKE(reader.intake.profile);
+	*out = TAKE(reader.builder.profile);
 	return true;
 }

@@ -15,7 +15,7 @@ struct reader {
 	ARRAY(uint8_t) packed_tables;
 	size_t entry_count, sample_bytes;
 	struct pprof_tables tables;
-	struct intake intake;
+	struct builder builder;
 };
 
 static void reader_free(struct reader *reader)
@@ -23,7 +23,7 @@ static void reader_free(struct reader *reader)
 	arena_free(&reader->arena);
 	pprof_tables_free(&reader->tables);
 	free(reader->packed_tables.items);
-	intake_free(&reader->intake);
+	builder_free(&reader->builder);
 }
 
 static bool gather_table_entry(void *context, const struct pprof_field *field, struct error *err)
@@ -31,7 +31,7 @@ static bool gather_table_entry(void *context, const struct pprof_field *field, s
 	struct reader *reader = context;
 	if (field->number == PPROF_FIELD_SAMPLE) {
 		reader->sample_bytes += field->payload.size;
-		return intake_count_sample(&reader->intake, err);
+		return builder_count_sample(&reader->builder, err);
 	}
 
 	size_t old_size = reader->packed_tables.count, size = old_size + field->whole.size;
@@ -69,7 +69,7 @@ static bool read_labels(struct reader *reader, const Pprof__Sample *entry, struc
 		     !pprof_tables_string(tables, from->text_at, &label.text, err)))
 			return false;
 		if (label.text || label.number || *label.unit)
-			ARRAY_PUSH(reader->intake.labels, label);
+			ARRAY_PUSH(reader->builder.labels, label);
 	}
 	return true;
 }
@@ -86,8 +86,8 @@ static bool count_frames(void *context, const struct pprof_field *field, struct 
 	struct reader *reader = context;
 	const Pprof__Sample *entry =
 		field->number == PPROF_FIELD_SAMPLE ? unpack_sample(reader, field) : NULL;
-	return !entry || intake_count_frames(&reader->intake,
-					     pprof_tables_depth(&reader->tables, entry), err);
+	return !entry || builder_count_frames(&reader->builder,
+					      pprof_tables_depth(&reader->tables, entry), err);
 }
 
 /* A pass of its own, before they fill the memory. Most files are too small to need it. */
@@ -105,26 +105,26 @@ static bool read_sample(void *context, const struct pprof_field *field, struct e
 	const Pprof__Sample *entry = unpack_sample(reader, field);
 	if (!entry)
 		return error_set(err, "damaged: a sample cannot be decoded");
-	size_t type_count = reader->intake.profile->types.count;
+	size_t type_count = reader->builder.profile->types.count;
 	if (entry->n_values != type_count)
 		return error_set(err, "damaged: a sample has %zu values for %zu sample types",
 				 entry->n_values, type_count);
-	return pprof_tables_add_stack(&reader->tables, entry, &reader->intake, err) &&
+	return pprof_tables_add_stack(&reader->tables, entry, &reader->builder, err) &&
 	       read_labels(reader, entry, err) &&
-	       intake_add_sample(&reader->intake, entry->values, err);
+	       builder_add_sample(&reader->builder, entry->values, err);
 }
 
 bool pprof_decode(struct bytes content, struct profile **out, struct error *err)
 {
 	struct profile *profile = profile_create();
 	AUTO(reader_free)
-	struct reader reader = { .tables.profile = profile, .intake.profile = profile };
+	struct reader reader = { .tables.profile = profile, .builder.profile = profile };
 	arena_init(&reader.arena, UNPACKED_TABLES_MIB * MIB);
 
 	if (!pprof_visit_fields(content, gather_table_entry, &reader, err) ||
 	    !read_tables(&reader, err) || !check_frame_count(&reader, content, err) ||
 	    !pprof_visit_fields(content, read_sample, &reader, err))
 		return false;
-	*out = TAKE(reader.intake.profile);
+	*out = TAKE(reader.builder.profile);
 	return true;
 }

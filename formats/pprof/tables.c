@@ -66,7 +66,7 @@ size_t pprof_tables_most_inlined(const struct pprof_tables *tables)
 }
 
 bool pprof_tables_add_stack(const struct pprof_tables *tables, const Pprof__Sample *entry,
-			    struct intake *intake, struct error *err)
+			    struct builder *builder, struct error *err)
 {
 	const uint32_t *ends = tables->frame_ends.items;
 	for (size_t i = 0; i < entry->n_location_ids; i++) {
@@ -75,7 +75,7 @@ bool pprof_tables_add_stack(const struct pprof_tables *tables, const Pprof__Samp
 			return error_set(err, "damaged: location %" PRIu64 " is used but missing",
 					 entry->location_ids[i]);
 		for (uint32_t at = position ? ends[position - 1] : 0; at < ends[position]; at++)
-			if (!intake_add_frame(intake, tables->frames.items[at], err))
+			if (!builder_add_frame(builder, tables->frames.items[at], err))
 				return false;
 	}
 	return true;

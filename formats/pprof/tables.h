@@ -29,7 +29,7 @@ MUST_CHECK bool pprof_tables_string(const struct pprof_tables *tables, int64_t a
 /* How many frames one of the file's samples has, and the most that a location stands for. */
 size_t pprof_tables_depth(const struct pprof_tables *tables, const Pprof__Sample *entry);
 size_t pprof_tables_most_inlined(const struct pprof_tables *tables);
-/* Gives the intake the frames of one of the file's samples. */
+/* Gives the builder the frames of one of the file's samples. */
 MUST_CHECK bool pprof_tables_add_stack(const struct pprof_tables *tables,
-				       const Pprof__Sample *entry, struct intake *intake,
+				       const Pprof__Sample *entry, struct builder *builder,
 				       struct error *err);

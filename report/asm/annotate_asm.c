@@ -55,7 +55,7 @@ static bool fill_listing(const struct annotate_view *view,
 			 const struct annotated_function *function, struct listing *listing,
 			 struct error *err)
 {
-	const struct profile *profile = view->scene->profile;
+	const struct profile *profile = view->report->profile;
 	if (!open_recorded_binary(view->options, profile, listing->mapping, &listing->file, err))
 		return false;
 	AUTO_FREE uint64_t *addresses = xcalloc(function->locations.count, sizeof *addresses);
@@ -85,7 +85,7 @@ static bool fill_listing(const struct annotate_view *view,
 		if (addresses[i] && found)
 			group_of[function->locations.items[i]] = found - listing->code.items;
 	}
-	listing->costs = costs_of_groups(profile, &view->scene->metric, group_of,
+	listing->costs = costs_of_groups(profile, &view->report->metric, group_of,
 					 listing->code.count, SELF_OF_INSTRUCTION);
 	return true;
 }
@@ -94,7 +94,7 @@ static bool make_listings(const struct annotate_view *view,
 			  const struct annotated_function *function, listings *all,
 			  struct error *err)
 {
-	const struct profile *profile = view->scene->profile;
+	const struct profile *profile = view->report->profile;
 	AUTO_FREE bool *is_listed = xcalloc(profile->mappings.count, sizeof *is_listed);
 	ARRAY_FOREACH(index, function->locations) {
 		const struct location *location = &profile->locations.items[*index];
@@ -153,11 +153,11 @@ static void print_origin(const struct annotate_view *view, const struct origin *
 	if (!origin->line ||
 	    (origin->line == previous->line && strcmp(origin->file, previous->file) == 0))
 		return;
-	const char *text = sources_line(view->scene->sources, origin->file, origin->line) ?: "";
+	const char *text = sources_line(view->report->sources, origin->file, origin->line) ?: "";
 	AUTO_FREE char *note =
 		xasprintf("%s:%" PRId64 "%s%s", text_base_name(origin->file), origin->line,
 			  *text ? "  " : "", text + strspn(text, " \t"));
-	annotate_row(view, (struct cost){ 0 }, "", note, STYLE_PLACE);
+	annotate_row(view, (struct cost){ 0 }, "", note, STYLE_POSITION);
 }
 
 /* For each instruction, whether one with time is at most `context` away. */

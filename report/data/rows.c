@@ -73,15 +73,15 @@ static json_t *row_as_json(const struct metric *metric, const struct row_list *l
 	return object;
 }
 
-static json_t *header_as_json(const struct scene *scene)
+static json_t *header_as_json(const struct report *report)
 {
 	json_t *warnings = json_array();
-	ARRAY_FOREACH(comment, scene->selection->loaded->comments) {
+	ARRAY_FOREACH(comment, report->selection->loaded->comments) {
 		const char *warning = comment_value(*comment, "warning");
 		if (warning)
 			json_array_append_new(warnings, json_string(warning));
 	}
-	const struct metric *metric = &scene->selection->metric;
+	const struct metric *metric = &report->selection->metric;
 	json_t *object = json_object();
 	json_object_set_new(object, "metric", json_string(metric->name));
 	json_object_set_new(object, "unit", json_string(metric->unit));
@@ -89,8 +89,8 @@ static json_t *header_as_json(const struct scene *scene)
 	set_number(object, "samples", metric->observations, metric->observations >= 0);
 	if (metric->has_calls)
 		set_number(object, "calls", metric->calls_total, true);
-	set_number(object, "idle_threads", (int64_t)scene->idle.count, true);
-	set_number(object, "idle_total", scene->idle.total, true);
+	set_number(object, "idle_threads", (int64_t)report->idle.count, true);
+	set_number(object, "idle_total", report->idle.total, true);
 	json_object_set_new(object, "warnings", warnings);
 	return object;
 }
@@ -106,10 +106,10 @@ static json_t *row_at(const void *context, size_t index)
 	return row_as_json(source->metric, source->list, &source->list->rows[index]);
 }
 
-void rows_print_data(const struct scene *scene, enum output_format format,
+void rows_print_data(const struct report *report, enum output_format format,
 		     const struct row_list *lists, size_t count)
 {
-	const struct metric *metric = &scene->selection->metric;
+	const struct metric *metric = &report->selection->metric;
 	AUTO_FREE struct source *sources = xcalloc(count, sizeof *sources);
 	AUTO_FREE struct data_list *data = xcalloc(count, sizeof *data);
 	for (size_t i = 0; i < count; i++) {
@@ -117,8 +117,8 @@ void rows_print_data(const struct scene *scene, enum output_format format,
 		data[i] = (struct data_list){ lists[i].key, lists[i].count, row_at, &sources[i] };
 	}
 	if (format == OUTPUT_JSON)
-		data_print_json(header_as_json(scene), data, count, scene->terminal.out);
+		data_print_json(header_as_json(report), data, count, report->terminal.out);
 	else
 		data_print_csv(row_as_json(metric, lists, &(struct row){ 0 }), data, count,
-			       scene->terminal.out);
+			       report->terminal.out);
 }

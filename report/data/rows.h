@@ -15,5 +15,5 @@ struct row_list {
 
 /* Shares are of all the selected threads' time, so that they agree with the total in the header.
  * For CSV, the lists are of one grouping. */
-void rows_print_data(const struct scene *scene, enum output_format format,
+void rows_print_data(const struct report *report, enum output_format format,
 		     const struct row_list *lists, size_t count);

@@ -26,7 +26,7 @@ struct comparison {
 };
 
 /* NULL where the page can say it itself. */
-static json_t *place_json(const struct diff *diff, const struct diff_row *row)
+static json_t *position_json(const struct diff *diff, const struct diff_row *row)
 {
 	if (diff->options.by_function || !(row->old_line || row->new_line))
 		return NULL;
@@ -48,7 +48,7 @@ static json_t *row_json(const struct page *page, const struct diff *diff,
 			 (json_int_t)(diff->options.by_function ? 0 : row->new_line ?: -row->old_line), "total",
 			 (json_int_t)row->new, "old", (json_int_t)row->old, "self", 0, "margin",
 			 page_real(row->margin), "isSignificant", row->significant, "isEcho",
-			 row->is_echo, "where", place_json(diff, row), "calls",
+			 row->is_echo, "where", position_json(diff, row), "calls",
 			 (json_int_t)row->new_calls, "oldCalls", (json_int_t)row->old_calls);
 }
 

@@ -14,7 +14,8 @@
 /* The page's list of functions is always whole. */
 enum { SITES_OF_ALL = 2000, SITES_OF_SOME = 200 };
 
-struct report {
+struct export
+{
 	const struct selection *selection;
 	const struct selection_options *options;
 	struct page page;
@@ -23,35 +24,37 @@ struct report {
 		*thread_of_shown; /* For the selection's `threads` and `profile`. */
 };
 
-static json_t *site_json(const struct page *page, const struct scene *scene, const struct row *row)
+static json_t *site_json(const struct page *page, const struct report *report,
+			 const struct row *row)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	int64_t function = page_find_function(page, row->function, row->file);
 	if (function < 0)
 		return NULL;
 	json_t *amounts = json_pack("[I]", (json_int_t)row->total);
 	if (metric->companion)
 		json_array_append_new(amounts, json_integer(row->beside));
-	AUTO_FREE char *place = row->line ? NULL : row_place(row);
+	AUTO_FREE char *position = row->line ? NULL : row_position(row);
 	return json_pack("{sI sI sI sI si so so so* so* so* si sI so}", "fn", (json_int_t)function,
 			 "line", (json_int_t)row->line, "total", (json_int_t)row->total, "self",
 			 (json_int_t)row->self, "old", 0, "margin",
 			 page_real(metric_row_margin(metric, row->total, row->squares)), "amounts",
-			 amounts, "where", place ? page_text(place) : NULL, "into",
+			 amounts, "where", position ? page_text(position) : NULL, "into",
 			 row->into ? page_brief_name(row->into) : NULL, "via",
 			 row->via ? page_brief_name(row->via) : NULL, "folded", (int)row->folded,
 			 "calls", (json_int_t)call_count_shown(row->calls), "speedUp",
-			 page_real(scene_speed_up(scene, row->total)));
+			 page_real(report_speed_up(report, row->total)));
 }
 
-static void add_sites(json_t *view, const struct page *page, const struct scene *scene, size_t most)
+static void add_sites(json_t *view, const struct page *page, const struct report *report,
+		      size_t most)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	AUTO(ranking_free)
-	struct ranking ranking = sites_compute(scene->profile, metric, ORDER_BY_TOTAL);
+	struct ranking ranking = sites_compute(report->profile, metric, ORDER_BY_TOTAL);
 	json_t *sites = json_object_get(view, "sites"), *columns = json_object_get(view, "columns");
 	for (size_t i = 0; i < MIN(ranking.rows.count, most); i++)
-		json_array_append_new(sites, site_json(page, scene, &ranking.rows.items[i]));
+		json_array_append_new(sites, site_json(page, report, &ranking.rows.items[i]));
 	if (ranking.rows.count > most)
 		json_object_set_new(view, "footnote",
 				    page_format("These are the first %s of %s sites.",
@@ -63,22 +66,22 @@ static void add_sites(json_t *view, const struct page *page, const struct scene 
 }
 
 /* The text report words the header, a line of `Label: text` for each matter. */
-static void add_header(json_t *view, struct scene scene)
+static void add_header(json_t *view, struct report report)
 {
 	AUTO_FREE char *header = NULL;
 	size_t size;
-	scene.terminal = (struct terminal){ .out = open_memstream(&header, &size),
-					    .width = UNLIMITED,
-					    .height = UNLIMITED };
-	if (!scene.terminal.out)
+	report.terminal = (struct terminal){ .out = open_memstream(&header, &size),
+					     .width = UNLIMITED,
+					     .height = UNLIMITED };
+	if (!report.terminal.out)
 		return;
-	scene_print_header(&scene);
-	fclose(scene.terminal.out);
+	report_print_header(&report);
+	fclose(report.terminal.out);
 
 	for (char *rest = header, *text; (text = strtok_r(rest, "\n", &rest));) {
 		const char *label = strsep(&text, ":");
 		bool is_title =
-			!strcmp(label, "Command") && !profile_comment(scene.profile, "title");
+			!strcmp(label, "Command") && !profile_comment(report.profile, "title");
 		if (!text || is_title || strcmp(label, "Idle") == 0)
 			continue;
 		text += strspn(text, " ");
@@ -90,49 +93,49 @@ static void add_header(json_t *view, struct scene scene)
 			json_array_append_new(json_object_get(view, "notes"),
 					      page_format("%s: %s", label, text));
 	}
-	if (scene.idle.count)
+	if (report.idle.count)
 		page_add_fact(view, "Left out", "%s in %zu idle thread%s",
-			      quantity_of(scene.idle.total, scene.metric.unit).text,
-			      scene.idle.count, scene.idle.count == 1 ? "" : "s");
+			      quantity_of(report.idle.total, report.metric.unit).text,
+			      report.idle.count, report.idle.count == 1 ? "" : "s");
 }
 
 /* Returns whether it left idle threads out. */
-static bool add_view(struct report *report, json_t *views, const struct scope *scope,
+static bool add_view(struct export *export, json_t *views, const struct scope *scope,
 		     const struct selection *part, enum idle_policy policy)
 {
-	AUTO(scene_free)
-	struct scene scene = scene_create(report->options, part, policy, stdout);
-	json_t *view = page_view(scene.metric.total, 0);
-	add_header(view, scene);
-	add_sites(view, &report->page, &scene, scope->holds ? SITES_OF_SOME : SITES_OF_ALL);
+	AUTO(report_free)
+	struct report report = report_create(export->options, part, policy, stdout);
+	json_t *view = page_view(report.metric.total, 0);
+	add_header(view, report);
+	add_sites(view, &export->page, &report, scope->holds ? SITES_OF_SOME : SITES_OF_ALL);
 	json_object_set_new(view, "threads",
-			    scene.idle.count ? page_threads_in(&report->threads, scene.profile)
-					     : scope_json(scope, &report->threads));
+			    report.idle.count ? page_threads_in(&export->threads, report.profile)
+					      : scope_json(scope, &export->threads));
 	json_array_append_new(views, view);
-	return scene.idle.count > 0;
+	return report.idle.count > 0;
 }
 
 /* Returns whether it left idle threads out. */
-static bool add_scope(struct report *report, const struct scope *scope, enum idle_policy policy)
+static bool add_scope(struct export *export, const struct scope *scope, enum idle_policy policy)
 {
-	struct selection part = *report->selection;
+	struct selection part = *export->selection;
 	bool is_filtered = part.profile != part.threads;
 	AUTO(profile_release)
-	struct profile *base = scope_filter(scope, part.threads, report->thread_of_base);
+	struct profile *base = scope_filter(scope, part.threads, export->thread_of_base);
 	AUTO(profile_release)
 	struct profile *shown =
-		is_filtered ? scope_filter(scope, part.profile, report->thread_of_shown) : NULL;
+		is_filtered ? scope_filter(scope, part.profile, export->thread_of_shown) : NULL;
 	part.threads = base ?: part.threads;
 	part.profile = shown ?: base ?: part.profile;
 
 	json_t *views = json_array();
 	bool has_idle = false;
-	ARRAY_FOREACH(type, report->page.metrics) {
+	ARRAY_FOREACH(type, export->page.metrics) {
 		struct error cannot_happen; /* A part has the whole's metrics. */
 		if (metric_select(part.threads, type->name, &part.metric, &cannot_happen))
-			has_idle |= add_view(report, views, scope, &part, policy);
+			has_idle |= add_view(export, views, scope, &part, policy);
 	}
-	page_add_scope(&report->page, has_idle ? "Working threads" : scope->label, views);
+	page_add_scope(&export->page, has_idle ? "Working threads" : scope->label, views);
 	return has_idle;
 }
 
@@ -141,27 +144,27 @@ struct bytes html_report(const struct selection *selection, const struct selecti
 	const struct profile *profile = selection->profile;
 	const char *title = profile_comment(profile, "title") ?:
 		profile_comment(profile, "command") ?: text_base_name(options->paths.items[0]);
-	struct report report = { .selection = selection,
+	struct export export = { .selection = selection,
 				 .options = options,
 				 .page = page_create(title) };
 	for (size_t type = 0; type < profile->types.count; type++)
-		page_add_metric(&report.page, &profile->types.items[type],
+		page_add_metric(&export.page, &profile->types.items[type],
 				type == selection->metric.type);
-	report.thread_of_base = page_threads_add(&report.threads, selection->threads);
-	report.thread_of_shown = page_threads_add(&report.threads, profile);
-	page_add_stacks(&report.page, profile, report.thread_of_shown, PAGE_NEW);
+	export.thread_of_base = page_threads_add(&export.threads, selection->threads);
+	export.thread_of_shown = page_threads_add(&export.threads, profile);
+	page_add_stacks(&export.page, profile, export.thread_of_shown, PAGE_NEW);
 
-	struct scopes scopes = scopes_make(&report.threads);
-	if (add_scope(&report, &scopes.all.items[0], SET_IDLE_THREADS_ASIDE))
-		add_scope(&report, &scopes.all.items[0], KEEP_IDLE_THREADS);
+	struct scopes scopes = scopes_make(&export.threads);
+	if (add_scope(&export, &scopes.all.items[0], SET_IDLE_THREADS_ASIDE))
+		add_scope(&export, &scopes.all.items[0], KEEP_IDLE_THREADS);
 	for (size_t i = 1; i < scopes.all.count; i++)
-		add_scope(&report, &scopes.all.items[i], KEEP_IDLE_THREADS);
+		add_scope(&export, &scopes.all.items[i], KEEP_IDLE_THREADS);
 	scopes_free(&scopes);
-	page_threads_free(&report.threads);
-	free(report.thread_of_base);
-	free(report.thread_of_shown);
+	page_threads_free(&export.threads);
+	free(export.thread_of_base);
+	free(export.thread_of_shown);
 
 	AUTO(sources_release)
 	struct sources *sources = sources_create(selection->loaded, &options->source_search);
-	return page_finish(&report.page, sources);
+	return page_finish(&export.page, sources);
 }

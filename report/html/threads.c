@@ -55,21 +55,21 @@ void page_threads_free(struct page_threads *threads)
 	free(threads->all.items);
 }
 
-static char *task_label(const char *prefix, struct task task)
+static char *entity_label(const char *prefix, struct entity entity)
 {
-	const char *name = *task.name ? task.name : "unnamed";
-	return task.id ? xasprintf("%s%s (%" PRId64 ")", prefix, name, task.id)
-		       : xasprintf("%s%s", prefix, name);
+	const char *name = *entity.name ? entity.name : "unnamed";
+	return entity.id ? xasprintf("%s%s (%" PRId64 ")", prefix, name, entity.id)
+			 : xasprintf("%s%s", prefix, name);
 }
 
 /* Threads with the same label make one choice. */
 static char *label_of(const struct page_thread *thread, enum scope_kind kind)
 {
 	if (kind == SCOPE_PROCESS)
-		return task_label("Process ", thread->process);
+		return entity_label("Process ", thread->process);
 	if (kind == SCOPE_NAME)
-		return task_label("Every ", (struct task){ thread->thread.name, 0 });
-	return task_label("", thread->thread);
+		return entity_label("Every ", (struct entity){ thread->thread.name, 0 });
+	return entity_label("", thread->thread);
 }
 
 struct group {

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 struct page_thread {
-	struct task thread, process;
+	struct entity thread, process;
 	double weight; /* What the picker sorts by. */
 };
 

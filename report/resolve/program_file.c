@@ -37,7 +37,7 @@ void program_file_close(struct program_file *file)
 {
 	if (!file)
 		return;
-	rulebook_free(file->rules);
+	rule_cache_free(file->rules);
 	module_close(file->module);
 	elf_image_close(file->image);
 	close(file->fd);
@@ -110,6 +110,6 @@ struct module *program_file_module(struct program_file *file)
 bool program_file_function_start(struct program_file *file, uint64_t elf_addr, uint64_t *start)
 {
 	if (!file->rules)
-		file->rules = rulebook_create(file->image);
-	return rulebook_function_start(file->rules, elf_addr, start);
+		file->rules = rule_cache_create(file->image);
+	return rule_cache_function_start(file->rules, elf_addr, start);
 }

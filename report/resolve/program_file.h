@@ -14,7 +14,7 @@ struct program_file {
 	struct elf_image *image;
 	int fd;
 	struct module *module;
-	struct rulebook *rules;
+	struct rule_cache *rules;
 };
 
 /* On success the caller owns *out. The error names the file. */

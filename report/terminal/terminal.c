@@ -40,8 +40,9 @@ struct terminal terminal_of(FILE *out)
 const char *terminal_style(const struct terminal *terminal, enum style style)
 {
 	static const char *const codes[] = {
-		[STYLE_PLAIN] = "\033[0m",  [STYLE_BOLD] = "\033[1m", [STYLE_DIM] = "\033[2m",
-		[STYLE_PLACE] = "\033[36m", [STYLE_BAR] = "\033[31m", [STYLE_WARNING] = "\033[33m",
+		[STYLE_PLAIN] = "\033[0m", [STYLE_BOLD] = "\033[1m",
+		[STYLE_DIM] = "\033[2m",   [STYLE_POSITION] = "\033[36m",
+		[STYLE_BAR] = "\033[31m",  [STYLE_WARNING] = "\033[33m",
 	};
 	return terminal->has_color ? codes[style] : "";
 }

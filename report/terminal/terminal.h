@@ -15,7 +15,7 @@ struct terminal {
 
 struct terminal terminal_of(FILE *out);
 
-enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_PLACE, STYLE_BAR, STYLE_WARNING };
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_POSITION, STYLE_BAR, STYLE_WARNING };
 
 /* What to print to begin a style, and with STYLE_PLAIN to end it. */
 const char *terminal_style(const struct terminal *terminal, enum style style);

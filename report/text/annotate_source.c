@@ -7,8 +7,8 @@
 static void print_line(const struct annotate_view *view, const struct annotated_function *function,
 		       int64_t line, struct cost cost)
 {
-	const char *text = sources_line(view->scene->sources, function->file, line);
-	if (!text && sources_find(view->scene->sources, function->file)->state == SOURCE_CHANGED)
+	const char *text = sources_line(view->report->sources, function->file, line);
+	if (!text && sources_find(view->report->sources, function->file)->state == SOURCE_CHANGED)
 		text = "(changed)";
 	AUTO_FREE char *number = xasprintf("%5" PRId64 "%s", line, text && *text ? "  " : "");
 	annotate_row(view, cost, number, text ?: "", STYLE_PLAIN);
@@ -18,9 +18,9 @@ static void print_line(const struct annotate_view *view, const struct annotated_
 static void print_context(const struct annotate_view *view,
 			  const struct annotated_function *function, int64_t first, int64_t last)
 {
-	last = MIN(last, sources_find(view->scene->sources, function->file)->line_count);
+	last = MIN(last, sources_find(view->report->sources, function->file)->line_count);
 	for (int64_t line = MAX(first, 1); line <= last; line++)
-		if (sources_line(view->scene->sources, function->file, line))
+		if (sources_line(view->report->sources, function->file, line))
 			print_line(view, function, line, (struct cost){ 0 });
 }
 
@@ -34,7 +34,7 @@ static void print_between(const struct annotate_view *view,
 		return;
 	}
 	print_context(view, function, above + 1, above + (int64_t)context);
-	if (sources_find(view->scene->sources, function->file)->path)
+	if (sources_find(view->report->sources, function->file)->path)
 		annotate_gap(view);
 	print_context(view, function, below - (int64_t)context, below - 1);
 }

@@ -9,15 +9,15 @@
 
 enum { VALUE_COLUMN = 9, SHORT_FUNCTION = 80, HOT_PERCENT = 5 };
 
-static void print_state(const struct scene *scene, const char *recorded)
+static void print_state(const struct report *report, const char *recorded)
 {
-	const struct source_file *file = sources_find(scene->sources, recorded);
+	const struct source_file *file = sources_find(report->sources, recorded);
 	const char *warning = source_state_warning(file->state);
 	if (file->state == SOURCE_MISSING)
-		terminal_note(&scene->terminal, "Hint:",
+		terminal_note(&report->terminal, "Hint:",
 			      "the source was not found; --source-dir DIR says where to look");
 	else if (warning)
-		terminal_note(&scene->terminal, "Warning:", "%s %s%s", file->path, warning,
+		terminal_note(&report->terminal, "Warning:", "%s %s%s", file->path, warning,
 			      file->state == SOURCE_CHANGED ? "; lines have their old numbers, and "
 							      "text only where it was found again"
 							    : "");
@@ -25,12 +25,12 @@ static void print_state(const struct scene *scene, const char *recorded)
 
 void annotate_heading(const struct annotate_view *view, const struct annotated_function *function)
 {
-	const struct terminal *terminal = &view->scene->terminal;
-	const struct metric *metric = &view->scene->metric;
+	const struct terminal *terminal = &view->report->terminal;
+	const struct metric *metric = &view->report->metric;
 	terminal_note(terminal, "Function:", "%s", function->name);
 	if (*function->file)
 		terminal_note(terminal, "Source:", "%s",
-			      sources_find(view->scene->sources, function->file)->path
+			      sources_find(view->report->sources, function->file)->path
 				      ?: function->file);
 	terminal_note(terminal, "Total:", "%s of %s %s (%s), %s without callees",
 		      quantity_of(function->cost.total, metric->unit).text,
@@ -42,7 +42,7 @@ void annotate_heading(const struct annotate_view *view, const struct annotated_f
 	if (function->cost.calls.entered)
 		terminal_note(terminal, "Counted:", "%s", calls);
 	if (*function->file)
-		print_state(view->scene, function->file);
+		print_state(view->report, function->file);
 }
 
 static void print_columns(const struct terminal *terminal, const char *numbers,
@@ -71,18 +71,18 @@ static char *numbers_text(const struct metric *metric, struct numbers numbers)
 
 void annotate_column_titles(const struct annotate_view *view, const char *rest)
 {
-	const struct metric *metric = &view->scene->metric;
+	const struct metric *metric = &view->report->metric;
 	const char *value = strlen(metric->name) <= VALUE_COLUMN ? amount_title(metric) : "value";
 	AUTO_FREE char *titles = numbers_text(
 		metric, (struct numbers){ "total", "self", value, "calls", "per call" });
-	fputc('\n', view->scene->terminal.out);
-	print_columns(&view->scene->terminal, titles, STYLE_DIM, "", rest, STYLE_DIM);
+	fputc('\n', view->report->terminal.out);
+	print_columns(&view->report->terminal, titles, STYLE_DIM, "", rest, STYLE_DIM);
 }
 
 void annotate_row(const struct annotate_view *view, struct cost cost, const char *margin,
 		  const char *text, enum style style)
 {
-	const struct metric *metric = &view->scene->metric;
+	const struct metric *metric = &view->report->metric;
 	double percent = metric_percent(metric, cost.total);
 	int64_t calls = call_count_shown(cost.calls);
 	AUTO_FREE char *numbers = numbers_text(
@@ -96,7 +96,7 @@ void annotate_row(const struct annotate_view *view, struct cost cost, const char
 		});
 	AUTO_FREE char *shown = text_without_tabs(text);
 	bool is_hot = percent >= HOT_PERCENT;
-	print_columns(&view->scene->terminal, numbers, is_hot ? STYLE_BAR : STYLE_PLAIN, margin,
+	print_columns(&view->report->terminal, numbers, is_hot ? STYLE_BAR : STYLE_PLAIN, margin,
 		      shown, is_hot ? STYLE_BOLD : style);
 }
 

@@ -12,9 +12,9 @@ struct share {
 };
 
 struct function_row {
-	const struct tally_function *function;
+	const struct counts_function *function;
 	unsigned last_line;
-	ARRAY(const struct tally_line *) lines;
+	ARRAY(const struct counts_line *) lines;
 };
 
 static void add_to(struct share *share, uint64_t hits)
@@ -44,7 +44,7 @@ static const char *from_here(const char *path)
 
 /* A line belongs to the functions that start last among those that span it: a lambda rather than
  * its host, and all instances of a template. */
-static void assign_line(struct function_row *rows, size_t started, const struct tally_line *line)
+static void assign_line(struct function_row *rows, size_t started, const struct counts_line *line)
 {
 	unsigned owners_start = 0;
 	for (size_t i = started; i-- > 0 && rows[i].function->line >= owners_start;) {
@@ -55,14 +55,14 @@ static void assign_line(struct function_row *rows, size_t started, const struct 
 	}
 }
 
-static struct function_row *rows_of(const struct tally_file *file)
+static struct function_row *rows_of(const struct counts_file *file)
 {
 	struct function_row *rows = xcalloc(HASH_COUNT(file->functions) + 1, sizeof *rows);
 	size_t count = 0, started = 0;
-	TALLY_FOREACH(function, file->functions)
+	COUNTS_FOREACH(function, file->functions)
 		rows[count++] = (struct function_row){ .function = function,
 						       .last_line = function->last_line ?: ~0U };
-	TALLY_FOREACH(line, file->lines) {
+	COUNTS_FOREACH(line, file->lines) {
 		while (started < count && rows[started].function->line <= line->number)
 			started++;
 		assign_line(rows, started, line);
@@ -72,7 +72,7 @@ static struct function_row *rows_of(const struct tally_file *file)
 
 static void print_missed_lines(FILE *out, const struct function_row *row)
 {
-	const struct tally_line *const *lines = row->lines.items;
+	const struct counts_line *const *lines = row->lines.items;
 	for (size_t first = 0, ranges = 0; first < row->lines.count; first++) {
 		if (lines[first]->hits)
 			continue;
@@ -122,19 +122,19 @@ static void print_totals(const struct terminal *terminal, struct share lines,
 	fputc('\n', terminal->out);
 }
 
-void cover_summary_print(FILE *out, struct tally *tally, bool shows_all)
+void cover_summary_print(FILE *out, struct counts *counts, bool shows_all)
 {
 	struct terminal terminal = terminal_of(out);
 	struct share all_lines = { 0 }, all_functions = { 0 };
-	tally_sort(tally);
+	counts_sort(counts);
 	fprintf(out, "%21s%14s  %s\n", "Lines run", "Called", "File, function");
-	TALLY_FOREACH(file, tally->files) {
+	COUNTS_FOREACH(file, counts->files) {
 		struct share lines = { 0 }, functions = { 0 };
-		TALLY_FOREACH(line, file->lines) {
+		COUNTS_FOREACH(line, file->lines) {
 			add_to(&lines, line->hits);
 			add_to(&all_lines, line->hits);
 		}
-		TALLY_FOREACH(function, file->functions) {
+		COUNTS_FOREACH(function, file->functions) {
 			add_to(&functions, function->hits);
 			add_to(&all_functions, function->hits);
 		}

@@ -27,7 +27,7 @@ struct quantity diff_change(const struct diff *diff, int64_t delta)
 	return diff_amount(diff, delta > 0 ? "+" : "", delta);
 }
 
-char *diff_place(const struct diff_row *row)
+char *diff_position(const struct diff_row *row)
 {
 	const char *file = text_base_name(row->file);
 	if (!row->old_line && !row->new_line)
@@ -60,9 +60,9 @@ void diff_describe_gate(const struct diff *diff, struct error *out)
 		describe_pass(diff, out);
 		return;
 	}
-	AUTO_FREE char *place = row->function ? diff_place(row) : xstrdup("");
+	AUTO_FREE char *position = row->function ? diff_position(row) : xstrdup("");
 	error_set(out, "%.300s%s%s rose by %s, more than %g%% of the old total of %s%s",
-		  row->function ?: "the total", *place ? " at " : "", place,
+		  row->function ?: "the total", *position ? " at " : "", position,
 		  diff_amount(diff, "", row->delta).text, diff->options.fail_above,
 		  diff_amount(diff, "", diff->old_total).text,
 		  isnan(row->margin) ? "; how much of that is noise is not known" : "");

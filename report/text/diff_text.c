@@ -55,7 +55,7 @@ struct cells {
 	bool is_significant;
 	char *numbers[NUMBERS];
 	const char *function;
-	char *place, *remark, *source;
+	char *position, *remark, *source;
 };
 
 static char *remark_of(const struct diff *diff, const struct diff_row *row)
@@ -94,7 +94,7 @@ static struct cells cells_of(const struct diff_view *view, const struct diff_row
 		  xstrdup(diff_amount(diff, "", row->new).text), calls_of(row),
 		  per_call_of(diff, row) },
 		row->function,
-		diff_place(row),
+		diff_position(row),
 		remark_of(view->diff, row),
 		source_of(view, row),
 	};
@@ -105,7 +105,7 @@ static struct cells heading_cells(void)
 	static const char *const titles[NUMBERS] = { "change", "noise", "old",
 						     "new",    "calls", "per call" };
 	struct cells cells = { .function = "function",
-			       .place = xstrdup("source"),
+			       .position = xstrdup("source"),
 			       .remark = xstrdup(""),
 			       .source = xstrdup("") };
 	for (int i = 0; i < NUMBERS; i++)
@@ -115,7 +115,7 @@ static struct cells heading_cells(void)
 
 /* Widths in columns; 0 leaves a number out. */
 struct layout {
-	int numbers[NUMBERS], function, place, rest;
+	int numbers[NUMBERS], function, position, rest;
 };
 
 /* Beside the calls of exact profiles, the old and the new value need more room. */
@@ -147,7 +147,7 @@ static struct layout lay_out(const struct diff *diff, const struct cells *cells,
 			layout.numbers[i] = MAX(layout.numbers[i], text_columns(row->numbers[i]));
 		layout.function =
 			MAX(layout.function, MIN(function_columns(row->function), NAME_COLUMN));
-		layout.place = MAX(layout.place, text_columns(row->place));
+		layout.position = MAX(layout.position, text_columns(row->position));
 	}
 	int room = width - MARK - GAP;
 	for (int i = 0; i < NUMBERS; i++) {
@@ -156,9 +156,9 @@ static struct layout lay_out(const struct diff *diff, const struct cells *cells,
 		room -= layout.numbers[i] ? layout.numbers[i] + GAP : 0;
 	}
 	room = MAX(room, 0);
-	layout.place = MIN(layout.place, MAX(room - layout.function, (room + 1) / 2));
-	layout.function = MIN(layout.function, room - layout.place);
-	layout.rest = room - layout.function - layout.place - GAP;
+	layout.position = MIN(layout.position, MAX(room - layout.function, (room + 1) / 2));
+	layout.function = MIN(layout.function, room - layout.position);
+	layout.rest = room - layout.function - layout.position - GAP;
 	return layout;
 }
 
@@ -183,10 +183,10 @@ static void print_rest(const struct terminal *terminal, const struct cells *cell
 	terminal_print(terminal, cells->source, STYLE_PLAIN, MIN(room, LONGEST_SOURCE), CUT_END);
 }
 
-static void print_cells(const struct scene *scene, const struct layout *layout,
+static void print_cells(const struct report *report, const struct layout *layout,
 			const struct cells *cells)
 {
-	const struct terminal *terminal = &scene->terminal;
+	const struct terminal *terminal = &report->terminal;
 	fputs(cells->is_significant ? "* " : "  ", terminal->out);
 	for (int i = 0; i < NUMBERS; i++) {
 		if (!layout->numbers[i])
@@ -199,14 +199,14 @@ static void print_cells(const struct scene *scene, const struct layout *layout,
 		terminal_pad(terminal, GAP);
 	}
 	int limit = terminal->width == UNLIMITED ? UNLIMITED : layout->function;
-	int used = print_function(scene, cells->function, limit);
+	int used = print_function(report, cells->function, limit);
 	int owed = MAX(layout->function - used, 0) + GAP;
-	if (*cells->place) {
+	if (*cells->position) {
 		terminal_pad(terminal, owed);
-		owed = -terminal_print(terminal, cells->place, STYLE_PLACE, layout->place,
+		owed = -terminal_print(terminal, cells->position, STYLE_POSITION, layout->position,
 				       CUT_START);
 	}
-	print_rest(terminal, cells, owed + layout->place + GAP, layout->rest);
+	print_rest(terminal, cells, owed + layout->position + GAP, layout->rest);
 	fputc('\n', terminal->out);
 }
 
@@ -229,7 +229,7 @@ static void print_table(const struct diff_view *view)
 		print_cells(view->new, &layout, cells);
 		for (int i = 0; i < NUMBERS; i++)
 			free(cells->numbers[i]);
-		free(cells->place);
+		free(cells->position);
 		free(cells->remark);
 		free(cells->source);
 	}

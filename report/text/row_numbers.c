@@ -43,9 +43,9 @@ const char *amount_title(const struct metric *metric)
 	return metric_is_calls(metric) ? "within" : metric->name;
 }
 
-struct number_columns number_columns_fit(const struct scene *scene, int room)
+struct number_columns number_columns_fit(const struct report *report, int room)
 {
-	const struct metric *metric = &scene->metric;
+	const struct metric *metric = &report->metric;
 	int amount = strlen(quantity_of(metric->total, metric->unit).text);
 	if (strcmp(metric->unit, "bytes") == 0)
 		amount = strlen("1023 KiB");
@@ -60,7 +60,7 @@ struct number_columns number_columns_fit(const struct scene *scene, int room)
 	};
 	if (columns.per_call)
 		columns.self = columns.amount;
-	int limit = scene->terminal.width - room;
+	int limit = report->terminal.width - room;
 	if (measure(&columns) > limit)
 		columns.bar = SHORT_BAR;
 	if (measure(&columns) > limit && metric->has_calls)
@@ -94,16 +94,16 @@ static bool companion_leads(const struct metric *metric)
 	return metric->companion && strcmp(metric->companion, "wall") == 0;
 }
 
-static void print_amounts(const struct scene *scene, const struct number_columns *columns,
+static void print_amounts(const struct report *report, const struct number_columns *columns,
 			  const char *own, const char *companions, enum style style)
 {
-	bool leads = companion_leads(&scene->metric);
+	bool leads = companion_leads(&report->metric);
 	if (columns->has_companion && leads)
-		print_cell(&scene->terminal, companions, style, columns->amount + 1);
+		print_cell(&report->terminal, companions, style, columns->amount + 1);
 	if (columns->amount)
-		print_cell(&scene->terminal, own, style, columns->amount + 1);
+		print_cell(&report->terminal, own, style, columns->amount + 1);
 	if (columns->has_companion && !leads)
-		print_cell(&scene->terminal, companions, style, columns->amount + 1);
+		print_cell(&report->terminal, companions, style, columns->amount + 1);
 }
 
 static void print_last_cells(const struct terminal *terminal, const struct number_columns *columns,
@@ -118,24 +118,24 @@ static void print_last_cells(const struct terminal *terminal, const struct numbe
 		print_cell(terminal, per_call, style, columns->per_call + 1);
 }
 
-void numbers_print_heading(const struct scene *scene, const struct number_columns *columns)
+void numbers_print_heading(const struct report *report, const struct number_columns *columns)
 {
-	const struct terminal *terminal = &scene->terminal;
+	const struct terminal *terminal = &report->terminal;
 	print_cell(terminal, "total", STYLE_DIM, PERCENT);
 	if (columns->has_margin)
 		print_cell(terminal, "margin", STYLE_DIM, MARGIN + 1);
 	terminal_pad(terminal, columns->bar ? columns->bar + 1 : 0);
-	print_amounts(scene, columns, amount_title(&scene->metric), scene->metric.companion,
+	print_amounts(report, columns, amount_title(&report->metric), report->metric.companion,
 		      STYLE_DIM);
 	print_last_cells(terminal, columns, "self", "calls", "per call", STYLE_DIM);
 	terminal_pad(terminal, GAP);
 }
 
 /* A bar of wall time is solid for what ran on a CPU, and shaded for what waited for one. */
-static void print_bar(const struct scene *scene, const struct row *row, int width)
+static void print_bar(const struct report *report, const struct row *row, int width)
 {
-	const struct terminal *terminal = &scene->terminal;
-	const struct metric *metric = &scene->metric;
+	const struct terminal *terminal = &report->terminal;
+	const struct metric *metric = &report->metric;
 	double share = fmin(fabs(metric_percent(metric, row->total)) / 100, 1);
 	int length = (int)lround(share * width);
 	double solid = length, unblocked = length;
@@ -161,11 +161,11 @@ static struct quantity amount_or_dash(int64_t value, const char *unit)
 	return value ? quantity_of(value, unit) : (struct quantity){ "-" };
 }
 
-void numbers_print(const struct scene *scene, const struct number_columns *columns,
+void numbers_print(const struct report *report, const struct number_columns *columns,
 		   const struct row *row)
 {
-	const struct terminal *terminal = &scene->terminal;
-	const struct metric *metric = &scene->metric;
+	const struct terminal *terminal = &report->terminal;
+	const struct metric *metric = &report->metric;
 	struct quantity share = quantity_percent(metric_percent(metric, row->total));
 	terminal_pad(terminal, PERCENT - (int)strlen(share.text));
 	terminal_print(terminal, share.text, STYLE_BOLD, PERCENT, CUT_END);
@@ -178,8 +178,8 @@ void numbers_print(const struct scene *scene, const struct number_columns *colum
 		print_cell(terminal, text, STYLE_DIM, MARGIN + 1);
 	}
 	if (columns->bar)
-		print_bar(scene, row, columns->bar);
-	print_amounts(scene, columns, amount_or_dash(row->total, metric->unit).text,
+		print_bar(report, row, columns->bar);
+	print_amounts(report, columns, amount_or_dash(row->total, metric->unit).text,
 		      amount_or_dash(row->beside, metric->unit).text, STYLE_PLAIN);
 	/* Exact times are worth more than a share's one decimal. */
 	struct quantity self =

@@ -17,7 +17,7 @@ int calls_columns(const struct metric *metric);
 const char *amount_title(const struct metric *metric);
 
 /* Leaves `room` columns free if it can. */
-struct number_columns number_columns_fit(const struct scene *scene, int room);
-void numbers_print_heading(const struct scene *scene, const struct number_columns *columns);
-void numbers_print(const struct scene *scene, const struct number_columns *columns,
+struct number_columns number_columns_fit(const struct report *report, int room);
+void numbers_print_heading(const struct report *report, const struct number_columns *columns);
+void numbers_print(const struct report *report, const struct number_columns *columns,
 		   const struct row *row);

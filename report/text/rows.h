@@ -3,15 +3,15 @@
 #include "report/data/rows.h"
 
 /* Prints a function's name in at most `limit` columns, and returns how many it took. */
-int print_function(const struct scene *scene, const char *function, int limit);
+int print_function(const struct report *report, const char *function, int limit);
 int function_columns(const char *function);
 /* `file:line`, or else `module+0xOFFSET`, or what is known of either. The caller frees it. */
-NEVER_NULL char *row_place(const struct row *row);
+NEVER_NULL char *row_position(const struct row *row);
 /* The line's text without its indentation, or "". The caller frees it. */
-NEVER_NULL char *row_source(const struct scene *scene, const struct row *row);
+NEVER_NULL char *row_source(const struct report *report, const struct row *row);
 
 /* Prints a heading and the rows; fewer if they would take over `max_lines`. Returns how
  * many it printed. */
-size_t rows_print(const struct scene *scene, const struct row_list *list, int max_lines);
+size_t rows_print(const struct report *report, const struct row_list *list, int max_lines);
 /* Tells of the rows' source files that have changed or are gone. */
-void rows_print_source_notes(const struct scene *scene, const struct row *rows, size_t count);
+void rows_print_source_notes(const struct report *report, const struct row *rows, size_t count);

@@ -16,8 +16,8 @@ bool engine_choose(void);
 void engine_start(struct thread *thread);
 void engine_stop(struct thread *thread);
 void engine_after_fork(struct thread *thread);
-/* At a tick: takes up the pace that the collector asks for. False if the tick is not wanted. */
-bool engine_follow(struct thread *thread, struct link *link);
+/* At a tick: takes up the rate that the collector asks for. False if the tick is not wanted. */
+bool engine_follow(struct thread *thread, struct connection *connection);
 /* No thread starts any more, and each stops at its next tick. */
 void engine_retire(void);
 bool engine_is_retired(void);

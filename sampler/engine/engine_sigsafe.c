@@ -22,7 +22,7 @@ READ_BY_TICK struct engine engine;
 
 READ_BY_TICK static atomic_bool retired, perf_has_run;
 static enum wire_engine chosen_kind;
-READ_BY_TICK static _Atomic uint32_t followed_pace = PACE_OWN;
+READ_BY_TICK static _Atomic uint32_t followed_rate = RATE_OWN;
 static _Thread_local int64_t started_period_ns; /* The engine's, when this thread's ticks began. */
 static const char *unreported_warning;
 
@@ -74,8 +74,8 @@ static bool may_try_perf(void)
 {
 	if (settings.engine == WIRE_ENGINE_PERF)
 		return true;
-	sandbox_look_for_unseen_filter();
-	return !sandbox_has_unseen_filter();
+	seccomp_look_for_unseen_filter();
+	return !seccomp_has_unseen_filter();
 }
 
 static bool works(enum wire_engine kind)
@@ -148,14 +148,14 @@ static bool start_perf(struct thread *thread)
 static void warn_once(atomic_bool *warned, const char *text)
 {
 	if (!settings.exact_modes && !atomic_exchange(warned, true))
-		link_warn(text);
+		connection_warn(text);
 }
 
 void engine_start(struct thread *thread)
 {
 	static atomic_bool warned_of_choice, warned_of_timer, warned_of_perf;
 	if (retired || thread->timer >= 0 || thread->perf_page ||
-	    !sandbox_tolerates(SYS_rt_sigreturn, (const long[6]){ 0 }))
+	    !seccomp_tolerates(SYS_rt_sigreturn, (const long[6]){ 0 }))
 		return;
 	if (unreported_warning)
 		warn_once(&warned_of_choice, unreported_warning);
@@ -191,42 +191,42 @@ void engine_after_fork(struct thread *thread)
 	itimer_after_fork();
 }
 
-static void take_pace(uint32_t pace)
+static void take_rate(uint32_t rate)
 {
 	if (chosen_kind == WIRE_ENGINE_ITIMER) /* The program's own timer depends on its rate. */
 		return;
-	int64_t period_ns = pace == PACE_OWN   ? settings.period_ns
-			    : pace == PACE_OFF ? OFF_PERIOD_NS
-					       : MAX(pace, SECOND_NS / WIRE_MAX_HZ);
+	int64_t period_ns = rate == RATE_OWN   ? settings.period_ns
+			    : rate == RATE_OFF ? OFF_PERIOD_NS
+					       : MAX(rate, SECOND_NS / WIRE_MAX_HZ);
 	bool needs_perf = period_ns < MIN(engine.kernel_tick_ns, settings.period_ns) &&
 			  chosen_kind == WIRE_ENGINE_TIMER && settings.engine == WIRE_ENGINE_NONE &&
 			  may_try_perf();
 	set_rate(needs_perf ? WIRE_ENGINE_PERF : chosen_kind, MIN(period_ns, SECOND_NS));
 }
 
-ON_TICK_PATH bool engine_follow(struct thread *thread, struct link *link)
+ON_TICK_PATH bool engine_follow(struct thread *thread, struct connection *connection)
 {
-	uint32_t pace = atomic_load_explicit(&link->ring.control->pace, memory_order_relaxed),
-		 before = followed_pace;
-	bool is_new = pace != PACE_UNSAID && pace != before &&
-		      atomic_compare_exchange_strong(&followed_pace, &before, pace);
+	uint32_t rate = atomic_load_explicit(&connection->ring.control->rate, memory_order_relaxed),
+		 before = followed_rate;
+	bool is_new = rate != RATE_UNSAID && rate != before &&
+		      atomic_compare_exchange_strong(&followed_rate, &before, rate);
 	if (is_new)
-		take_pace(pace);
+		take_rate(rate);
 	bool was_off = started_period_ns == OFF_PERIOD_NS && engine.period_ns != OFF_PERIOD_NS;
 	if (started_period_ns != engine.period_ns) {
 		engine_stop(thread);
 		engine_start(thread);
 	}
-	if (is_new && pace != PACE_OFF) {
+	if (is_new && rate != RATE_OFF) {
 		bool lacks_perf = engine.kind == WIRE_ENGINE_PERF && !thread->perf_page;
-		struct wire_pace report = {
-			{ .size = sizeof report, .type = WIRE_PACE },
-			.pace = lacks_perf ? timer_period_ns() : engine.period_ns,
+		struct wire_rate report = {
+			{ .size = sizeof report, .type = WIRE_RATE },
+			.rate = lacks_perf ? timer_period_ns() : engine.period_ns,
 			.engine = lacks_perf ? WIRE_ENGINE_TIMER : engine.kind
 		};
-		link_send(link, &report.header);
+		connection_send(connection, &report.header);
 	}
-	return followed_pace != PACE_OFF && !was_off;
+	return followed_rate != RATE_OFF && !was_off;
 }
 
 void engine_retire(void)

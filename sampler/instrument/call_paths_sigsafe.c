@@ -52,7 +52,7 @@ static uint32_t add_probe(const struct probe *wanted, enum call_probe_kind kind)
 	uint32_t index = call_table_take(&counting.header.probe_count, 1, CALL_MAX_PROBES);
 	if (!index) {
 		if (!atomic_exchange(&warned, true))
-			link_warn("it has too many functions, so some were not counted");
+			connection_warn("it has too many functions, so some were not counted");
 		return 0;
 	}
 	struct probe *probe = &counting.own->probes[index];
@@ -68,8 +68,8 @@ static uint32_t add_probe(const struct probe *wanted, enum call_probe_kind kind)
 static const struct code_range *find_running_module(uintptr_t address)
 {
 	const struct code_range *module = modules_find(address);
-	if (!module && (module = modules_discover(address)) && link_current())
-		modules_announce(link_current(), -1);
+	if (!module && (module = modules_discover(address)) && connection_current())
+		modules_announce(connection_current(), -1);
 	return module;
 }
 

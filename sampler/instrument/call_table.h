@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { PROBE_BUCKETS = 1 << 14, PATH_BUCKETS = 1 << 17, MAX_STAND_INS = 1 << 14 };
+enum { PROBE_BUCKETS = 1 << 14, PATH_BUCKETS = 1 << 17, MAX_PLT_STUBS = 1 << 14 };
 
 enum probe_kind {
 	PROBE_INNER,   /* A hook that may be in an inlined copy of its function. */
@@ -68,7 +68,7 @@ struct track {
 };
 
 /* See sampler/instrument/plt_stubs.h. */
-struct stand_in {
+struct plt_stub {
 	uintptr_t stub, code;
 };
 
@@ -82,7 +82,7 @@ struct originals {
 	char names[CALL_NAME_BYTES];
 	struct path paths[CALL_MAX_PATHS];
 	struct call_filter filter;
-	struct stand_in stand_ins[MAX_STAND_INS];
+	struct plt_stub plt_stubs[MAX_PLT_STUBS];
 };
 
 /* What counting adds to a function's time and to its caller's, in ticks. */
@@ -95,7 +95,7 @@ struct counting {
 	struct call_table *table;
 	struct call_header header;
 	int64_t began; /* When the present file was made. */
-	size_t stand_in_count;
+	size_t plt_stub_count;
 	bool is_paused, has_lost_clock;
 	struct overhead of_hook, of_import;
 };

@@ -163,7 +163,7 @@ void calls_share(int socket)
 		counting.began = call_clock();
 		publish_all();
 		struct wire_header record = { .size = sizeof record, .type = WIRE_CALL_TABLE };
-		link_send_memory(socket, &record, (int)file);
+		connection_send_memory(socket, &record, (int)file);
 	}
 	kernel_call(close, file);
 }
@@ -189,5 +189,6 @@ void calls_lose_clock(void)
 	counting.header.stopped_at = call_clock();
 	counting.of_hook = counting.of_import = (struct overhead){ 0, 0 };
 	publish_clock();
-	link_warn("it has forbidden itself to read the clock, so its later calls have no times");
+	connection_warn(
+		"it has forbidden itself to read the clock, so its later calls have no times");
 }

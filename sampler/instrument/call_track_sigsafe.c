@@ -104,7 +104,7 @@ static void begin(void *unused)
 	struct track *track = take_track();
 	current_track = track && equip(track) ? track : &no_track;
 	if (!current_track->top && !atomic_exchange(&warned, true))
-		link_warn("there was no room for some threads, whose calls were not counted");
+		connection_warn("there was no room for some threads, whose calls were not counted");
 }
 
 struct track *track_begin(void)

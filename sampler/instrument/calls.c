@@ -82,9 +82,9 @@ void calls_notice_libraries(void)
 	if (!has_begun || !in_own_process())
 		return;
 	int saved_errno = errno;
-	/* What the survey itself calls is not the program's doing. */
+	/* What the scan itself calls is not the program's doing. */
 	struct track *track = track_set_aside();
-	imports_survey();
+	imports_scan();
 	current_track = track;
 	errno = saved_errno;
 }

@@ -24,15 +24,16 @@ static const char *stub_for(uintptr_t return_address)
 	static atomic_bool warned;
 	uint32_t first = bucket_of(return_address, IMPORT_COUNT);
 	for (uint32_t i = first; i < first + MAX_STUB_SEARCH; i++) {
-		uintptr_t *place = &import_returns[i % IMPORT_COUNT], found = *place;
-		if (!found && __atomic_compare_exchange_n(place, &found, return_address, false,
+		uintptr_t *slot = &import_returns[i % IMPORT_COUNT], found = *slot;
+		if (!found && __atomic_compare_exchange_n(slot, &found, return_address, false,
 							  __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			found = return_address;
 		if (found == return_address)
 			return import_stubs[i % IMPORT_COUNT];
 	}
 	if (!warned && !atomic_exchange(&warned, true))
-		link_warn("it calls libraries from too many places, so some calls have no times");
+		connection_warn(
+			"it calls libraries from too many places, so some calls have no times");
 	return NULL;
 }
 

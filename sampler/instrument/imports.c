@@ -33,14 +33,14 @@ struct object {
 	struct redirection redirection;
 };
 
-struct survey {
+struct scan {
 	char imports[CALL_PATTERN_BYTES], callers_of[CALL_PATTERN_BYTES], glob[CALL_PATTERN_BYTES];
 	unsigned long long loads;
 	size_t count;
 	struct object objects[MAX_OBJECTS]; /* In the loader's order. */
 };
 
-static struct survey *survey;
+static struct scan *scan;
 
 /* These look at their return address, or wrap code whose time is not theirs. */
 static const char *const untimed[] = {
@@ -66,19 +66,19 @@ static bool is_among(const char *name, const char *const *globs, size_t count)
 
 bool imports_set_up(struct error *err)
 {
-	survey = own_map(sizeof *survey, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-	if (!survey)
+	scan = own_map(sizeof *scan, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	if (!scan)
 		return error_set(err, "there is no memory for counting calls");
-	return environment_copy("SLEEPY_IMPORTS", survey->imports, CALL_PATTERN_BYTES, err) &&
-	       environment_copy("SLEEPY_CALLERS_OF", survey->callers_of, CALL_PATTERN_BYTES, err);
+	return environment_copy("SLEEPY_IMPORTS", scan->imports, CALL_PATTERN_BYTES, err) &&
+	       environment_copy("SLEEPY_CALLERS_OF", scan->callers_of, CALL_PATTERN_BYTES, err);
 }
 
 static bool is_named_in(const char *globs, const struct object *object)
 {
 	bool is_program = !object->info.dlpi_name[0];
-	while (comma_list_take(&globs, survey->glob))
-		if (module_glob_matches(survey->glob, modules_path(object->code)) ||
-		    (is_program && module_glob_matches(survey->glob, program_invocation_name)))
+	while (comma_list_take(&globs, scan->glob))
+		if (module_glob_matches(scan->glob, modules_path(object->code)) ||
+		    (is_program && module_glob_matches(scan->glob, program_invocation_name)))
 			return true;
 	return false;
 }
@@ -93,7 +93,7 @@ static const struct code_range *code_of(const struct dl_phdr_info *info)
 
 static bool is_the_systems(const struct code_range *code)
 {
-	return code == modules_find((uintptr_t)imports_survey) || code->bias == _r_debug.r_ldbase ||
+	return code == modules_find((uintptr_t)imports_scan) || code->bias == _r_debug.r_ldbase ||
 	       code == modules_find(getauxval(AT_SYSINFO_EHDR));
 }
 
@@ -102,8 +102,7 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *unused)
 	(void)size, (void)unused;
 	uint64_t fingerprint = module_fingerprint(&(struct loaded_object){
 		info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum });
-	for (struct object *known = survey->objects; known < survey->objects + survey->count;
-	     known++) {
+	for (struct object *known = scan->objects; known < scan->objects + scan->count; known++) {
 		if (known->fingerprint == fingerprint && redirection_holds(&known->redirection)) {
 			known->is_seen = true;
 			return 0;
@@ -115,26 +114,26 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *unused)
 				 .is_new = true,
 				 .is_seen = true };
 	if (!object.code || is_the_systems(object.code) || !dynamic_read(info, &object.dynamic) ||
-	    survey->count == MAX_OBJECTS)
+	    scan->count == MAX_OBJECTS)
 		return 0;
-	object.is_caller = is_named_in(survey->imports, &object);
-	object.is_callee = is_named_in(survey->callers_of, &object);
-	survey->objects[survey->count++] = object;
+	object.is_caller = is_named_in(scan->imports, &object);
+	object.is_callee = is_named_in(scan->callers_of, &object);
+	scan->objects[scan->count++] = object;
 	return 0;
 }
 
 static void drop_unloaded(void)
 {
 	size_t kept = 0;
-	for (size_t i = 0; i < survey->count; i++) {
-		if (!survey->objects[i].is_seen) {
-			redirection_close(&survey->objects[i].redirection);
+	for (size_t i = 0; i < scan->count; i++) {
+		if (!scan->objects[i].is_seen) {
+			redirection_close(&scan->objects[i].redirection);
 			continue;
 		}
-		survey->objects[i].is_seen = false;
-		survey->objects[kept++] = survey->objects[i];
+		scan->objects[i].is_seen = false;
+		scan->objects[kept++] = scan->objects[i];
 	}
-	survey->count = kept;
+	scan->count = kept;
 }
 
 struct definition {
@@ -149,8 +148,8 @@ static struct definition find_definition(const struct object *caller, const char
 {
 	struct definition first = { NULL, NULL };
 	const struct code_range *bound_in = modules_find(bound_to);
-	for (const struct object *object = survey->objects;
-	     object < survey->objects + survey->count; object++) {
+	for (const struct object *object = scan->objects; object < scan->objects + scan->count;
+	     object++) {
 		bool is_better = !first.object ||
 				 (object == caller ? !modules_is_permanent(first.object->code)
 						   : object->code == bound_in);
@@ -166,7 +165,7 @@ static uint32_t probe_for_slot(const struct object *caller, const uintptr_t *slo
 			       bool watches_jumps)
 {
 	bool is_jump = watches_jumps && IS_AMONG(name, jumps);
-	if (!is_jump && !caller->is_caller && !*survey->callers_of)
+	if (!is_jump && !caller->is_caller && !*scan->callers_of)
 		return 0;
 	struct definition callee = find_definition(caller, name, *slot);
 	bool is_counted = callee.object != caller && !IS_AMONG(name, untouched) &&
@@ -189,7 +188,7 @@ struct slots {
 	size_t table, index;
 	const uintptr_t *slot;
 	const char *name;
-	uintptr_t stand_in; /* See sampler/instrument/plt_stubs.h; 0 for none. */
+	uintptr_t plt_stub; /* See sampler/instrument/plt_stubs.h; 0 for none. */
 };
 
 static bool next_slot(struct slots *slots)
@@ -204,7 +203,7 @@ static bool next_slot(struct slots *slots)
 			slots->slot = (const uintptr_t *)(dynamic->bias + item->r_offset);
 			const ElfW(Sym) *symbol = &dynamic->symbols[ELF64_R_SYM(item->r_info)];
 			slots->name = dynamic->strings + symbol->st_name;
-			slots->stand_in = symbol->st_shndx == SHN_UNDEF && symbol->st_value
+			slots->plt_stub = symbol->st_shndx == SHN_UNDEF && symbol->st_value
 						  ? dynamic->bias + symbol->st_value
 						  : 0;
 			return true;
@@ -216,15 +215,15 @@ static bool next_slot(struct slots *slots)
 static void warn_once(bool *warned, const char *text)
 {
 	if (!*warned)
-		link_warn(text);
+		connection_warn(text);
 	*warned = true;
 }
 
-static void note_stand_in(const struct object *program, const struct slots *slots)
+static void note_plt_stub(const struct object *program, const struct slots *slots)
 {
 	struct definition callee = find_definition(program, slots->name, *slots->slot);
 	if (callee.object && callee.symbol && ELF64_ST_TYPE(callee.symbol->st_info) == STT_FUNC)
-		stand_in_add(slots->stand_in,
+		plt_stub_add(slots->plt_stub,
 			     callee.object->dynamic.bias + callee.symbol->st_value);
 }
 
@@ -237,15 +236,15 @@ static void redirect_calls_of(struct object *object)
 		first = MIN(first, (uintptr_t)slots.slot);
 		last = MAX(last, (uintptr_t)slots.slot);
 		watches_jumps |= strcmp(slots.name, "__cyg_profile_func_enter") == 0;
-		if (slots.stand_in)
-			note_stand_in(object, &slots);
+		if (slots.plt_stub)
+			note_plt_stub(object, &slots);
 	}
 	struct redirection *redirection = &object->redirection;
 	for (struct slots slots = { .dynamic = &object->dynamic }; next_slot(&slots);) {
 		uint32_t probe = probe_for_slot(object, slots.slot, slots.name, watches_jumps);
 		if (!probe)
 			continue;
-		counting.own->probes[probe].only_from = slots.stand_in ? object->code : NULL;
+		counting.own->probes[probe].only_from = slots.plt_stub ? object->code : NULL;
 		const void *entry = import_entry_for(probe);
 		if (entry && !redirection->targets)
 			redirection_open(redirection, &object->info, first, last);
@@ -261,28 +260,28 @@ static void redirect_calls_of(struct object *object)
 }
 
 /* Nothing can be unloaded while the loader is calling back. */
-static int survey_all(struct dl_phdr_info *first, size_t size, void *unused)
+static int scan_all(struct dl_phdr_info *first, size_t size, void *unused)
 {
 	(void)size, (void)unused;
-	if (first->dlpi_adds == survey->loads)
+	if (first->dlpi_adds == scan->loads)
 		return 1;
-	survey->loads = first->dlpi_adds;
+	scan->loads = first->dlpi_adds;
 	dl_iterate_phdr(list_object, NULL);
 	drop_unloaded();
-	for (size_t i = 0; i < survey->count; i++) {
-		if (survey->objects[i].is_new)
-			redirect_calls_of(&survey->objects[i]);
-		survey->objects[i].is_new = false;
+	for (size_t i = 0; i < scan->count; i++) {
+		if (scan->objects[i].is_new)
+			redirect_calls_of(&scan->objects[i]);
+		scan->objects[i].is_new = false;
 	}
 	return 1;
 }
 
-void imports_survey(void)
+void imports_scan(void)
 {
 	/* In other locales fnmatch allocates, and takes a lock that iconv holds as it loads a
 	 * plugin. */
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), programs = uselocale(plain);
-	dl_iterate_phdr(survey_all, NULL);
+	dl_iterate_phdr(scan_all, NULL);
 	uselocale(programs);
 	freelocale(plain);
 }

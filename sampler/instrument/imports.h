@@ -7,4 +7,4 @@
 MUST_CHECK bool imports_set_up(struct error *err);
 
 /* Sees to the modules that are new. The loader must have relocated all that it lists. */
-void imports_survey(void);
+void imports_scan(void);

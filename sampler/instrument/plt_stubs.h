@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* Before any call is counted. */
-void stand_in_add(uintptr_t stub, uintptr_t code);
+void plt_stub_add(uintptr_t stub, uintptr_t code);
 
 /* Each returns its argument if the function has no such stub. */
 uintptr_t function_code(uintptr_t address);

@@ -2,17 +2,17 @@
 
 #include "sampler/instrument/call_table.h"
 
-void stand_in_add(uintptr_t stub, uintptr_t code)
+void plt_stub_add(uintptr_t stub, uintptr_t code)
 {
-	if (counting.stand_in_count < MAX_STAND_INS)
-		counting.own->stand_ins[counting.stand_in_count++] =
-			(struct stand_in){ stub, code };
+	if (counting.plt_stub_count < MAX_PLT_STUBS)
+		counting.own->plt_stubs[counting.plt_stub_count++] =
+			(struct plt_stub){ stub, code };
 }
 
 uintptr_t function_code(uintptr_t address)
 {
-	const struct stand_in *all = counting.own->stand_ins;
-	for (size_t i = 0; i < counting.stand_in_count; i++)
+	const struct plt_stub *all = counting.own->plt_stubs;
+	for (size_t i = 0; i < counting.plt_stub_count; i++)
 		if (all[i].stub == address)
 			return all[i].code;
 	return address;
@@ -20,8 +20,8 @@ uintptr_t function_code(uintptr_t address)
 
 uintptr_t function_address(uintptr_t code)
 {
-	const struct stand_in *all = counting.own->stand_ins;
-	for (size_t i = 0; i < counting.stand_in_count; i++)
+	const struct plt_stub *all = counting.own->plt_stubs;
+	for (size_t i = 0; i < counting.plt_stub_count; i++)
 		if (all[i].code == code)
 			return all[i].stub;
 	return code;

@@ -20,13 +20,13 @@ static void *map_near(uintptr_t address, size_t size)
 {
 	for (uintptr_t below = 0; below < MIN(address, MAX_DISTANCE); below += SEARCH_STEP) {
 		uintptr_t hint = below ? align_down(address - below, PAGE_BYTES) : 0;
-		long place = kernel_call(mmap, hint, size, PROT_READ | PROT_WRITE,
-					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		if (place <= 0)
+		long slot = kernel_call(mmap, hint, size, PROT_READ | PROT_WRITE,
+					MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (slot <= 0)
 			break;
-		if ((uintptr_t)place + MAX_DISTANCE - address < 2 * (uintptr_t)MAX_DISTANCE)
-			return (void *)place;
-		kernel_call(munmap, place, size);
+		if ((uintptr_t)slot + MAX_DISTANCE - address < 2 * (uintptr_t)MAX_DISTANCE)
+			return (void *)slot;
+		kernel_call(munmap, slot, size);
 	}
 	return NULL;
 }

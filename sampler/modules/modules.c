@@ -5,7 +5,7 @@
 
 enum { MAX_YIELDS = 10000 };
 
-static unsigned long long surveyed_changes;
+static unsigned long long scanned_changes;
 
 /* The loader's lock is held throughout, so the list stands still. Others hold ours briefly. */
 static int visit(struct dl_phdr_info *object, size_t size, void *context)
@@ -14,14 +14,14 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context)
 	bool *begun = context;
 	if (!*begun) {
 		unsigned long long changes = object->dlpi_adds + object->dlpi_subs;
-		if (changes == surveyed_changes)
+		if (changes == scanned_changes)
 			return 1;
-		for (int yields = 0; !modules_begin_survey(); yields++) {
+		for (int yields = 0; !modules_begin_scan(); yields++) {
 			if (yields == MAX_YIELDS)
 				return 1;
 			kernel_call(sched_yield);
 		}
-		surveyed_changes = changes;
+		scanned_changes = changes;
 		*begun = true;
 	}
 	modules_saw(object->dlpi_addr, object->dlpi_name, object->dlpi_phdr, object->dlpi_phnum);
@@ -29,11 +29,11 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context)
 }
 
 /* A stopped collector must not be sent descriptors without end. */
-static bool collector_is_awake(const struct link *link)
+static bool collector_is_awake(const struct connection *connection)
 {
 	enum { MAX_UNANSWERED = 16 };
 	static uint32_t heartbeat, unanswered;
-	uint32_t now = link->ring.control->heartbeat;
+	uint32_t now = connection->ring.control->heartbeat;
 	unanswered = now == heartbeat ? unanswered + 1 : 0;
 	heartbeat = now;
 	return unanswered < MAX_UNANSWERED;
@@ -45,12 +45,12 @@ void modules_sync(void)
 	dl_iterate_phdr(visit, &begun);
 	if (!begun)
 		return;
-	bool has_new_file = modules_end_survey();
-	struct link *link = link_current();
-	if (!link || !in_own_process())
+	bool has_new_file = modules_end_scan();
+	struct connection *connection = connection_current();
+	if (!connection || !in_own_process())
 		return;
-	int socket = has_new_file && collector_is_awake(link) ? link_dial() : -1;
-	modules_announce(link, socket);
+	int socket = has_new_file && collector_is_awake(connection) ? connection_dial() : -1;
+	modules_announce(connection, socket);
 	if (socket >= 0)
 		kernel_call(close, socket);
 }

@@ -26,9 +26,9 @@ bool modules_is_permanent(const struct code_range *range); /* Whether dlclose ca
 /* Adds the module that holds `address` if the loader knows one. The thread must be executing it,
  * or it could be unmapped while it is read. */
 const struct code_range *modules_discover(uintptr_t address);
-/* Tells `link` what it has not been told. With a `socket`, files that might be gone before the
- * collector opens them are handed over too; otherwise pass -1. */
-void modules_announce(struct link *link, int socket);
+/* Tells `connection` what it has not been told. With a `socket`, files that might be gone before
+ * the collector opens them are handed over too; otherwise pass -1. */
+void modules_announce(struct connection *connection, int socket);
 void modules_after_fork(void);
 const char *modules_path(const struct code_range *range);
 const void *modules_image(const struct code_range *range); /* Its ELF header. */
@@ -41,7 +41,7 @@ bool modules_have_note(uintptr_t address, const char *owner); /* That module. */
 void modules_sync(void);
 
 /* For modules_sync(), in this order. The others need the lock that the first one tries. */
-bool modules_begin_survey(void);
+bool modules_begin_scan(void);
 void modules_saw(uintptr_t bias, const char *name, const ElfW(Phdr) * segments, size_t count);
 /* Returns whether a new module's file should be handed over. */
-bool modules_end_survey(void);
+bool modules_end_scan(void);

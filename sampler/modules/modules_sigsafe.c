@@ -15,8 +15,8 @@ enum { MAX_MODULES = 2048 };
 
 struct entry {
 	uint64_t fingerprint; /* 0 in a free slot. */
-	uint32_t epoch;	      /* Of the link that knows it. */
-	uint32_t survey;      /* The last one that saw it. */
+	uint32_t epoch;	      /* Of the connection that knows it. */
+	uint32_t scan;	      /* The last one that saw it. */
 	bool gone;	      /* Unloaded, which the collector has yet to be told. */
 	bool sent;	      /* Whether the file has been handed over. */
 };
@@ -26,9 +26,9 @@ static struct entry entries[MAX_MODULES];
 static union module_record records[MAX_MODULES];
 READ_BY_TICK static _Atomic size_t slot_count;
 static size_t permanent_count;
-static uint32_t survey;
+static uint32_t scan;
 READ_BY_TICK static _Atomic uint32_t
-	informed_epoch; /* Of a link that knows the whole table, or 0. */
+	informed_epoch; /* Of a connection that knows the whole table, or 0. */
 static atomic_bool table_lock;
 READ_BY_TICK _Atomic uint32_t modules_unloads;
 
@@ -127,23 +127,23 @@ static void add(uint64_t fingerprint, const struct loaded_object *object)
 	for (size_t i = permanent_count; i < slot_count; i++)
 		if (module->start < ranges[i].end && ranges[i].start < module->end)
 			retire(i);
-	entries[slot] = (struct entry){ .fingerprint = fingerprint, .survey = survey };
+	entries[slot] = (struct entry){ .fingerprint = fingerprint, .scan = scan };
 	ranges[slot].start = module->start;
 	ranges[slot].bias = module->bias;
 	ranges[slot].identity = module->identity;
 	ranges[slot].end = module->end;
 	slot_count = MAX(slot_count, slot + 1);
-	card.module_count = slot_count;
-	card.modules = (uintptr_t)records;
-	card.module_size = sizeof *records;
+	rendezvous.module_count = slot_count;
+	rendezvous.modules = (uintptr_t)records;
+	rendezvous.module_size = sizeof *records;
 	informed_epoch = 0;
 }
 
-bool modules_begin_survey(void)
+bool modules_begin_scan(void)
 {
 	if (!try_lock(&table_lock))
 		return false;
-	survey++;
+	scan++;
 	return true;
 }
 
@@ -153,7 +153,7 @@ void modules_saw(uintptr_t bias, const char *name, const ElfW(Phdr) * segments, 
 	uint64_t fingerprint = module_fingerprint(&object);
 	for (size_t i = 0; i < slot_count; i++) {
 		if (entries[i].fingerprint == fingerprint && !entries[i].gone) {
-			entries[i].survey = survey;
+			entries[i].scan = scan;
 			return;
 		}
 	}
@@ -166,13 +166,13 @@ static bool wants_handing_over(size_t slot)
 	       records[slot].module.header.flags & WIRE_MODULE_MAY_VANISH;
 }
 
-bool modules_end_survey(void)
+bool modules_end_scan(void)
 {
-	if (survey == 1)
+	if (scan == 1)
 		permanent_count = slot_count;
 	bool has_new_file = false;
 	for (size_t i = permanent_count; i < slot_count; i++) {
-		if (ranges[i].end && entries[i].survey != survey)
+		if (ranges[i].end && entries[i].scan != scan)
 			retire(i);
 		has_new_file |= !entries[i].epoch && wants_handing_over(i);
 	}
@@ -213,13 +213,13 @@ static bool hand_over(struct wire_module *module, int socket)
 	if (file < 0)
 		return false;
 	module->header.type = WIRE_MODULE_FILE;
-	bool sent = link_send_file(socket, &module->header, (int)file);
+	bool sent = connection_send_file(socket, &module->header, (int)file);
 	module->header.type = WIRE_MODULE;
 	kernel_call(close, file);
 	return sent;
 }
 
-static bool announce_departures(struct link *link)
+static bool announce_departures(struct connection *connection)
 {
 	for (size_t i = permanent_count; i < slot_count; i++) {
 		if (!entries[i].gone)
@@ -227,38 +227,39 @@ static bool announce_departures(struct link *link)
 		struct wire_module_gone record = {
 			{ .size = sizeof record, .type = WIRE_MODULE_GONE }, ranges[i].start, 0
 		};
-		if (entries[i].epoch == link->epoch && !link_send(link, &record.header))
+		if (entries[i].epoch == connection->epoch &&
+		    !connection_send(connection, &record.header))
 			return false;
 		entries[i] = (struct entry){ 0 };
 	}
 	return true;
 }
 
-static bool announce_arrivals(struct link *link, int socket)
+static bool announce_arrivals(struct connection *connection, int socket)
 {
 	int files_left = socket < 0 ? 0 : MAX_FILES_PER_CONNECTION;
 	for (size_t i = 0; i < slot_count; i++) {
 		struct wire_module *module = &records[i].module;
-		if (!ranges[i].end || entries[i].epoch == link->epoch)
+		if (!ranges[i].end || entries[i].epoch == connection->epoch)
 			continue;
 		if (files_left > 0 && wants_handing_over(i) && hand_over(module, socket)) {
 			files_left--;
 			entries[i].sent = true;
 			module->header.flags |= WIRE_MODULE_FILE_SENT;
 		}
-		if (!link_send(link, &module->header))
+		if (!connection_send(connection, &module->header))
 			return false;
-		entries[i].epoch = link->epoch;
+		entries[i].epoch = connection->epoch;
 	}
 	return true;
 }
 
-ON_TICK_PATH void modules_announce(struct link *link, int socket)
+ON_TICK_PATH void modules_announce(struct connection *connection, int socket)
 {
-	if (informed_epoch == link->epoch || !try_lock(&table_lock))
+	if (informed_epoch == connection->epoch || !try_lock(&table_lock))
 		return;
-	if (announce_departures(link) && announce_arrivals(link, socket))
-		informed_epoch = link->epoch;
+	if (announce_departures(connection) && announce_arrivals(connection, socket))
+		informed_epoch = connection->epoch;
 	unlock(&table_lock);
 }
 

@@ -1,6 +1,6 @@
-/* sampler/signal/action.h: the handlers that the program believes it has, and the way to them.
+/* sampler/signal/action.h: the program's own handlers, and the way to them.
  *
- * signal_entry stands in for the program's SIGPROF action, and for two kinds of other handler:
+ * signal_entry replaces the program's SIGPROF action, and two kinds of other handler:
  * those that want the alternate stack, which in truth is ours, and those whose mask would hold the
  * tick back. Safe in signal context. */
 #pragma once

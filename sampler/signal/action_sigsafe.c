@@ -60,8 +60,8 @@ static signal_bits blocked_in_handler(int signo, const struct kernel_action *act
 	return mask & ~(signal_bit(SIGKILL) | signal_bit(SIGSTOP));
 }
 
-/* A belief can only lapse at the handler's end if some other signal is blocked with it. */
-static bool blocks_in_belief_only(int signo, const struct kernel_action *action)
+/* A virtual mask can only lapse at the handler's end if some other signal is blocked with it. */
+static bool blocks_only_virtually(int signo, const struct kernel_action *action)
 {
 	return action->mask & TICK_BIT && blocked_in_handler(signo, action) & ~TICK_BIT;
 }
@@ -73,9 +73,9 @@ void action_intercept(int signo, struct kernel_action *action)
 			programs[SIGPROF] = *action;
 		*action = tick_action();
 	} else if (is_function(action->handler) && action->handler != signal_entry &&
-		   (action->flags & SA_ONSTACK || blocks_in_belief_only(signo, action))) {
+		   (action->flags & SA_ONSTACK || blocks_only_virtually(signo, action))) {
 		programs[signo] = *action;
-		if (blocks_in_belief_only(signo, action))
+		if (blocks_only_virtually(signo, action))
 			action->mask &= ~TICK_BIT;
 		action->handler = signal_entry;
 	}
@@ -155,13 +155,13 @@ static void move_to_programs_stack(struct delivery *delivery, const struct kerne
 		move_signal_frame(delivery, sp - RED_ZONE);
 }
 
-static void believe_blocked_in_handler(const struct delivery *delivery,
+static void block_virtually_in_handler(const struct delivery *delivery,
 				       const struct kernel_action *action)
 {
-	if (!believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]))
-		mask_belief =
-			(struct belief){ true, blocked_in_handler((int)delivery->signo, action) &
-						       ~TICK_BIT };
+	if (!is_virtually_blocked(virtual_mask, delivery->context->uc_sigmask.__val[0]))
+		virtual_mask = (struct virtual_mask){
+			true, blocked_in_handler((int)delivery->signo, action) & ~TICK_BIT
+		};
 }
 
 static void deliver_programs_sigprof(struct delivery *delivery)
@@ -202,14 +202,14 @@ ON_TICK_PATH void route_signal(struct delivery *delivery)
 		delivery->handler = action->handler;
 		if (!delivery->context) /* Not the kernel, but a handler that chains to us. */
 			return;
-		if (blocks_in_belief_only(signo, action))
-			believe_blocked_in_handler(delivery, action);
+		if (blocks_only_virtually(signo, action))
+			block_virtually_in_handler(delivery, action);
 		if (action->flags & SA_ONSTACK)
 			move_to_programs_stack(delivery, action);
 		return;
 	}
 
-	bool blocked = believes_blocked(mask_belief, delivery->context->uc_sigmask.__val[0]);
+	bool blocked = is_virtually_blocked(virtual_mask, delivery->context->uc_sigmask.__val[0]);
 	if (engine_sent(delivery->info)) {
 		capture_on_own_stack(delivery);
 		bool is_due = itimer_of_program_expires();

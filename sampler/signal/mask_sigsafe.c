@@ -4,7 +4,7 @@
 #include "sampler/engine/engine.h"
 #include "sampler/process.h"
 
-_Thread_local struct belief mask_belief;
+_Thread_local struct virtual_mask virtual_mask;
 static _Thread_local bool yielding;
 static _Atomic int taker;
 
@@ -13,13 +13,13 @@ void mask_make_virtual(void)
 	signal_bits real = kernel_mask(SIG_BLOCK, 0);
 	if (!(real & TICK_BIT))
 		return;
-	mask_belief = (struct belief){ true, real & ~TICK_BIT };
+	virtual_mask = (struct virtual_mask){ true, real & ~TICK_BIT };
 	kernel_mask(SIG_UNBLOCK, TICK_BIT);
 }
 
 bool mask_make_real(void)
 {
-	if (!mask_belief.blocked || !believes_blocked(mask_belief, kernel_mask(SIG_BLOCK, 0)))
+	if (!virtual_mask.blocked || !is_virtually_blocked(virtual_mask, kernel_mask(SIG_BLOCK, 0)))
 		return false;
 	return !(kernel_mask(SIG_BLOCK, TICK_BIT) & TICK_BIT);
 }
@@ -110,7 +110,7 @@ void mask_stop_yielding(void)
 	yielding = false;
 }
 
-void mask_settle(void)
+void mask_apply(void)
 {
 	signal_bits pending = TICK_BIT;
 	if (!yielding || kernel_call(rt_sigpending, &pending, sizeof pending) != 0 ||

@@ -52,22 +52,22 @@ static size_t vector_size_after(char **end)
 
 void environment_put(char *assignment)
 {
-	char **place = find(assignment);
-	if (!place)
+	char **slot = find(assignment);
+	if (!slot)
 		return;
-	if (*place) {
-		*place = assignment;
+	if (*slot) {
+		*slot = assignment;
 		return;
 	}
 	/* Some programs look for the auxiliary vector behind main's third argument. */
-	size_t count = place - environ, vector_size = vector_size_after(place);
+	size_t count = slot - environ, vector_size = vector_size_after(slot);
 	char **longer = own_map((count + 2) * sizeof *longer + vector_size,
 				MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (!longer)
 		return;
 	memcpy(longer, environ, count * sizeof *longer);
 	longer[count] = assignment;
-	memcpy(longer + count + 2, place + 1, vector_size);
+	memcpy(longer + count + 2, slot + 1, vector_size);
 	environ = longer;
 }
 

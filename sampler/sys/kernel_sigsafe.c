@@ -11,14 +11,14 @@
 
 long checked_system_call(long number, const long arguments[6])
 {
-	return sandbox_tolerates(number, arguments) ? raw_system_call(number, arguments) : -EPERM;
+	return seccomp_tolerates(number, arguments) ? raw_system_call(number, arguments) : -EPERM;
 }
 
 long kernel_clone(unsigned long flags, void (*run)(void *), void *argument)
 {
 	const long arguments[6] = { (long)flags };
-	bool tolerated = sandbox_tolerates(SYS_clone, arguments) &&
-			 sandbox_tolerates(SYS_exit, (const long[6]){ 0 });
+	bool tolerated = seccomp_tolerates(SYS_clone, arguments) &&
+			 seccomp_tolerates(SYS_exit, (const long[6]){ 0 });
 	return tolerated ? raw_clone(flags, run, argument) : -EPERM;
 }
 
@@ -56,7 +56,7 @@ size_t read_own_memory(void *out, uintptr_t address, size_t size)
 {
 	/* Only the kernel's copy is safe from another thread's munmap. But a filter that we have
 	 * not seen may well kill for so unusual a call. */
-	if (!sandbox_has_unseen_filter()) {
+	if (!seccomp_has_unseen_filter()) {
 		struct iovec to = { out, size }, from = { (void *)address, size };
 		long copied = kernel_call(process_vm_readv, kernel_tid(), &to, 1, &from, 1, 0);
 		if (copied >= 0 || copied == -EFAULT)

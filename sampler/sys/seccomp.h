@@ -11,14 +11,14 @@
 enum { SYSTEM_CALL_LIMIT = 512 };
 
 /* False if the call would kill, trap or go to a supervisor. Being refused with an errno is fine. */
-bool sandbox_tolerates(long number, const long arguments[6]);
+bool seccomp_tolerates(long number, const long arguments[6]);
 
-void sandbox_forbid(long number);
+void seccomp_forbid(long number);
 /* One from before the exec, or one that was installed behind libc's back, as by Go's runtime. */
-void sandbox_look_for_unseen_filter(void);
-bool sandbox_has_unseen_filter(void);
+void seccomp_look_for_unseen_filter(void);
+bool seccomp_has_unseen_filter(void);
 
 /* Call it just before the kernel gets the filter; `program` is in the program's memory, and NULL
- * for strict mode. Returns a handle for sandbox_withdraw(), should the kernel refuse it. */
-int sandbox_add(const struct sock_fprog *program);
-void sandbox_withdraw(int handle);
+ * for strict mode. Returns a handle for seccomp_withdraw(), should the kernel refuse it. */
+int seccomp_add(const struct sock_fprog *program);
+void seccomp_withdraw(int handle);

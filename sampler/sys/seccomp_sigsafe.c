@@ -136,26 +136,26 @@ __attribute__((noinline)) static bool filters_tolerate(long number, const long a
 	return true;
 }
 
-bool sandbox_tolerates(long number, const long arguments[6])
+bool seccomp_tolerates(long number, const long arguments[6])
 {
 	if (unrecorded || forbidden[number % SYSTEM_CALL_LIMIT])
 		return false;
 	return !filter_count || filters_tolerate(number, arguments);
 }
 
-void sandbox_forbid(long number)
+void seccomp_forbid(long number)
 {
 	if (number >= 0 && number < SYSTEM_CALL_LIMIT)
 		forbidden[number] = true;
 }
 
-void sandbox_look_for_unseen_filter(void)
+void seccomp_look_for_unseen_filter(void)
 {
 	if (!unseen_filter && !filter_count)
 		unseen_filter = kernel_call(prctl, PR_GET_SECCOMP) != 0;
 }
 
-bool sandbox_has_unseen_filter(void)
+bool seccomp_has_unseen_filter(void)
 {
 	return unseen_filter;
 }
@@ -176,7 +176,7 @@ static unsigned copy_filter(const struct sock_fprog *program, const struct sock_
 	return header.len;
 }
 
-int sandbox_add(const struct sock_fprog *program)
+int seccomp_add(const struct sock_fprog *program)
 {
 	const struct sock_filter *code = strict_mode;
 	unsigned length = program ? copy_filter(program, &code) : COUNT_OF(strict_mode);
@@ -190,7 +190,7 @@ int sandbox_add(const struct sock_fprog *program)
 	return (int)index;
 }
 
-void sandbox_withdraw(int handle)
+void seccomp_withdraw(int handle)
 {
 	if (handle == MAX_FILTERS)
 		unrecorded--;

@@ -89,7 +89,7 @@ static void choose_exact_modes(bool calls)
 	settings.exact_modes = (calls ? CALL_MODE_HOOKS : 0) | (imports ? CALL_MODE_IMPORTS : 0);
 	if (!settings.exact_modes)
 		return;
-	/* Ticks remain, to keep the link. */
+	/* Ticks remain, to keep the connection. */
 	settings.period_ns = SECOND_NS / EXACT_HZ;
 	settings.engine = WIRE_ENGINE_NONE;
 	settings.wall = false;

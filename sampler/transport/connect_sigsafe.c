@@ -25,19 +25,19 @@ enum { RING_CAPACITY = 1 << 20, FAST_RING_CAPACITY = 4 << 20 };
 #define FAST_PERIOD_NS (2 * MILLISECOND_NS)
 /* How long a program's start waits for a collector to say who it is: one that may have to be named
  * under Yama, and be started by systemd first; and one that may be another user's. */
-#define TRACER_PATIENCE_NS SECOND_NS
-#define STRANGER_PATIENCE_NS (100 * MILLISECOND_NS)
+#define TRACER_TIMEOUT_NS SECOND_NS
+#define STRANGER_TIMEOUT_NS (100 * MILLISECOND_NS)
 
 struct peer {
 	struct ucred ids;
 	enum trust trust;
 };
 
-static struct link_target target;
+static struct connection_target target;
 static bool memfd_refused;
-static bool is_guarded; /* Of the link that is being made. */
+static bool is_guarded; /* Of the connection that is being made. */
 
-volatile struct card card = { .magic = CARD_MAGIC };
+volatile struct rendezvous rendezvous = { .magic = RENDEZVOUS_MAGIC };
 
 static unsigned hello_flags(void)
 {
@@ -45,16 +45,16 @@ static unsigned hello_flags(void)
 	       (settings.exact_modes ? WIRE_HELLO_EXACT : 0);
 }
 
-void link_aim(const struct link_target *new_target)
+void connection_aim(const struct connection_target *new_target)
 {
 	target = *new_target;
-	card.strings = (uintptr_t)settings.strings;
-	card.strings_size = settings.strings_size;
-	card.hello_flags = hello_flags();
-	card.engine = engine.kind;
-	card.period_ns = engine.period_ns;
+	rendezvous.strings = (uintptr_t)settings.strings;
+	rendezvous.strings_size = settings.strings_size;
+	rendezvous.hello_flags = hello_flags();
+	rendezvous.engine = engine.kind;
+	rendezvous.period_ns = engine.period_ns;
 	if (process.sampling && !settings.exact_modes)
-		memcpy((char *)card.socket, target.address.sun_path,
+		memcpy((char *)rendezvous.socket, target.address.sun_path,
 		       sizeof target.address.sun_path);
 }
 
@@ -68,11 +68,11 @@ bool connect_aims_at_service(void)
 	return target.address.sun_path[0] != '\0';
 }
 
-static enum link_outcome dial(int *out, struct peer *found)
+static enum connection_outcome dial(int *out, struct peer *found)
 {
 	long fd = kernel_call(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0)
-		return fd == -EMFILE || fd == -ENFILE ? LINK_BUSY : LINK_FORBIDDEN;
+		return fd == -EMFILE || fd == -ENFILE ? CONNECTION_BUSY : CONNECTION_FORBIDDEN;
 	struct ucred peer = { .uid = -1 };
 	socklen_t size = sizeof peer;
 	long result = kernel_call(connect, fd, &target.address, target.address_size);
@@ -84,21 +84,21 @@ static enum link_outcome dial(int *out, struct peer *found)
 	if (is_trusted && (!target.listener || target.listener == peer.pid)) {
 		*out = (int)fd;
 		*found = (struct peer){ peer, trust };
-		return LINK_OPEN;
+		return CONNECTION_OPEN;
 	}
 	kernel_call(close, fd);
 	if (result == 0)
-		return LINK_STRANGER;
-	return result == -EAGAIN		       ? LINK_BUSY
-	       : result == -EPERM || result == -EACCES ? LINK_FORBIDDEN
-						       : LINK_ABSENT;
+		return CONNECTION_STRANGER;
+	return result == -EAGAIN		       ? CONNECTION_BUSY
+	       : result == -EPERM || result == -EACCES ? CONNECTION_FORBIDDEN
+						       : CONNECTION_ABSENT;
 }
 
-int link_dial(void)
+int connection_dial(void)
 {
 	int fd;
 	struct peer peer;
-	if (dial(&fd, &peer) != LINK_OPEN)
+	if (dial(&fd, &peer) != CONNECTION_OPEN)
 		return -1;
 	if (peer.trust == TRUST_FULL)
 		return fd;
@@ -106,7 +106,7 @@ int link_dial(void)
 	return -1;
 }
 
-bool link_send_file(int socket, const struct wire_header *record, int file)
+bool connection_send_file(int socket, const struct wire_header *record, int file)
 {
 	union {
 		struct cmsghdr header;
@@ -122,14 +122,14 @@ bool link_send_file(int socket, const struct wire_header *record, int file)
 	return kernel_call(sendmsg, socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-bool link_send_memory(int socket, const struct wire_header *record, int memfd)
+bool connection_send_memory(int socket, const struct wire_header *record, int memfd)
 {
 	if (!is_guarded)
-		return link_send_file(socket, record, memfd);
+		return connection_send_file(socket, record, memfd);
 	long handle = trust_make_handle(memfd);
 	if (handle < 0)
 		return false;
-	bool is_sent = link_send_file(socket, record, (int)handle);
+	bool is_sent = connection_send_file(socket, record, (int)handle);
 	kernel_call(close, handle);
 	return is_sent;
 }
@@ -151,7 +151,7 @@ static long create_memfd(size_t size)
 	return fd;
 }
 
-static bool greet(int socket, const struct link *link, int memfd, unsigned flags)
+static bool send_hello(int socket, const struct connection *connection, int memfd, unsigned flags)
 {
 	static _Alignas(struct wire_hello) char
 		bytes[sizeof(struct wire_hello) + sizeof settings.strings + WIRE_ALIGNMENT];
@@ -166,69 +166,70 @@ static bool greet(int socket, const struct link *link, int memfd, unsigned flags
 		.token = target.token,
 		.pid = process.pid,
 		.period_ns = engine.period_ns,
-		.ring_capacity = link->ring.capacity,
+		.ring_capacity = connection->ring.capacity,
 		.rule_table_size = RULE_TABLE_SIZE,
 	};
 	memcpy(hello->strings, settings.strings, settings.strings_size);
 	if (!is_guarded)
-		return link_send_file(socket, &hello->header, memfd);
+		return connection_send_file(socket, &hello->header, memfd);
 	const struct wire_header guard = { .size = sizeof guard, .type = WIRE_GUARDED_HELLO };
-	return ring_put(&link->ring, WIRE_HELLO, hello->header.flags, &hello->magic,
+	return ring_put(&connection->ring, WIRE_HELLO, hello->header.flags, &hello->magic,
 			hello->header.size - sizeof hello->header) &&
-	       link_send_memory(socket, &guard, memfd);
+	       connection_send_memory(socket, &guard, memfd);
 }
 
-static enum link_outcome share_ring(struct link *link, int socket, unsigned flags)
+static enum connection_outcome share_ring(struct connection *connection, int socket, unsigned flags)
 {
 	bool resumed = flags & WIRE_HELLO_RESUMED;
-	size_t size = link_mapping_size(link);
+	size_t size = connection_mapping_size(connection);
 	long memfd = -1;
 	if (!connect_keeps_socket() && (memfd = create_memfd(size)) < 0) {
 		if (memfd == -EMFILE)
-			return LINK_BUSY;
+			return CONNECTION_BUSY;
 		if (settings.transport == TRANSPORT_RING)
-			return LINK_NO_MEMORY;
+			return CONNECTION_NO_MEMORY;
 		if (is_guarded)
-			return LINK_STRANGER;
+			return CONNECTION_STRANGER;
 		memfd_refused = true;
 		if (resumed) /* This socket is not in the program's table. */
-			return LINK_BUSY;
+			return CONNECTION_BUSY;
 	}
 	char *memory =
 		own_map(size, memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, (int)memfd);
-	link->ring.control = (void *)memory;
+	connection->ring.control = (void *)memory;
 	if (memory && resumed)
-		link->ring.control->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+		connection->ring.control->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (memory)
 		calls_share(socket);
-	bool greeted = memory && greet(socket, link, (int)memfd, flags);
+	bool has_sent_hello = memory && send_hello(socket, connection, (int)memfd, flags);
 	if (memfd >= 0)
 		kernel_call(close, memfd);
-	if (!greeted) {
+	if (!has_sent_hello) {
 		if (memory)
 			own_unmap(memory, size);
-		return memory ? LINK_BUSY : LINK_NO_MEMORY;
+		return memory ? CONNECTION_BUSY : CONNECTION_NO_MEMORY;
 	}
-	link->rules.memory = memory + ring_mapping_size(link->ring.capacity);
-	return LINK_OPEN;
+	connection->rules.memory = memory + ring_mapping_size(connection->ring.capacity);
+	return CONNECTION_OPEN;
 }
 
 /* A collector hangs up once it has read all that we have said. */
-static enum link_outcome await_reader(struct link *link, int socket, int64_t patience_ns)
+static enum connection_outcome await_reader(struct connection *connection, int socket,
+					    int64_t timeout_ns)
 {
 	struct pollfd hangup = { .fd = socket };
-	struct timespec patience = timespec_from_ns(patience_ns);
+	struct timespec timeout = timespec_from_ns(timeout_ns);
 	bool has_hung_up = kernel_call(shutdown, socket, SHUT_WR) == 0 &&
-			   kernel_call(ppoll, &hangup, 1, &patience, NULL, 0) > 0;
-	if (tracer_is_wanted(link->ring.control))
-		tracer_answer(link->ring.control, link->peer);
-	if (!has_hung_up || !is_guarded || link->ring.control->reader_pid)
-		return LINK_OPEN;
-	own_unmap(link->ring.control, link_mapping_size(link));
-	return LINK_TURNED_AWAY;
+			   kernel_call(ppoll, &hangup, 1, &timeout, NULL, 0) > 0;
+	if (tracer_is_wanted(connection->ring.control))
+		tracer_answer(connection->ring.control, connection->peer);
+	if (!has_hung_up || !is_guarded || connection->ring.control->reader_pid)
+		return CONNECTION_OPEN;
+	own_unmap(connection->ring.control, connection_mapping_size(connection));
+	return CONNECTION_TURNED_AWAY;
 }
 
-static void report_clocks(struct link *link)
+static void report_clocks(struct connection *connection)
 {
 	enum { MAX_TRIES = 4 };
 	struct wire_clocks clocks = { 0 };
@@ -236,56 +237,59 @@ static void report_clocks(struct link *link)
 		clocks.time_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 		clocks.unix_ns = kernel_clock_ns(CLOCK_REALTIME);
 		if (kernel_clock_ns(CLOCK_MONOTONIC) - clocks.time_ns < MILLISECOND_NS) {
-			ring_put(&link->ring, WIRE_CLOCKS, 0, &clocks.time_ns,
+			ring_put(&connection->ring, WIRE_CLOCKS, 0, &clocks.time_ns,
 				 sizeof clocks - sizeof clocks.header);
 			return;
 		}
 	}
 }
 
-static enum link_outcome introduce(struct link *link, int socket, struct peer peer, bool resumed)
+static enum connection_outcome introduce(struct connection *connection, int socket,
+					 struct peer peer, bool resumed)
 {
 	is_guarded = peer.trust == TRUST_UNKNOWN;
 	bool wants_tracer = process.sampling && settings.wall;
-	/* Before the greeting, at which the collector opens our memory. */
+	/* Before the hello, at which the collector opens our memory. */
 	bool has_tracer =
-		wants_tracer && !is_guarded && tracer_name((int)target.tracer, link->peer);
-	enum link_outcome outcome = share_ring(link, socket,
-					       (resumed ? WIRE_HELLO_RESUMED : 0) |
-						       (has_tracer ? 0 : WIRE_HELLO_NO_TRACER));
-	if (outcome == LINK_OPEN && process.sampling)
-		modules_announce(link, is_guarded ? -1 : socket);
-	if (outcome == LINK_OPEN)
-		report_clocks(link);
-	if (outcome != LINK_OPEN || resumed || link->epoch > 1 || connect_keeps_socket())
+		wants_tracer && !is_guarded && tracer_name((int)target.tracer, connection->peer);
+	enum connection_outcome outcome = share_ring(
+		connection, socket,
+		(resumed ? WIRE_HELLO_RESUMED : 0) | (has_tracer ? 0 : WIRE_HELLO_NO_TRACER));
+	if (outcome == CONNECTION_OPEN && process.sampling)
+		modules_announce(connection, is_guarded ? -1 : socket);
+	if (outcome == CONNECTION_OPEN)
+		report_clocks(connection);
+	if (outcome != CONNECTION_OPEN || resumed || connection->epoch > 1 ||
+	    connect_keeps_socket())
 		return outcome;
 	if (is_guarded)
-		return await_reader(link, socket, STRANGER_PATIENCE_NS);
+		return await_reader(connection, socket, STRANGER_TIMEOUT_NS);
 	/* A program that goes to sleep at once has no tick at which to answer. */
-	if (wants_tracer && !has_tracer && link->peer && tracer_is_needed())
-		return await_reader(link, socket, TRACER_PATIENCE_NS);
-	return LINK_OPEN;
+	if (wants_tracer && !has_tracer && connection->peer && tracer_is_needed())
+		return await_reader(connection, socket, TRACER_TIMEOUT_NS);
+	return CONNECTION_OPEN;
 }
 
-enum link_outcome connect_link(struct link *link, uint32_t epoch, bool resumed, int known_peer)
+enum connection_outcome connect_to_collector(struct connection *connection, uint32_t epoch,
+					     bool resumed, int known_peer)
 {
-	*link = (struct link){ .epoch = epoch, .socket = -1 };
-	link->ring.capacity = process.sampling && engine.period_ns < FAST_PERIOD_NS
-				      ? FAST_RING_CAPACITY
-				      : RING_CAPACITY;
+	*connection = (struct connection){ .epoch = epoch, .socket = -1 };
+	connection->ring.capacity = process.sampling && engine.period_ns < FAST_PERIOD_NS
+					    ? FAST_RING_CAPACITY
+					    : RING_CAPACITY;
 	int socket;
 	struct peer peer;
-	enum link_outcome outcome = dial(&socket, &peer);
-	if (outcome != LINK_OPEN)
+	enum connection_outcome outcome = dial(&socket, &peer);
+	if (outcome != CONNECTION_OPEN)
 		return outcome;
 
-	link->peer = peer.ids.pid;
+	connection->peer = peer.ids.pid;
 	/* Pid 0 is a peer in another namespace, which cannot be told from its successor. */
-	outcome = link->peer == known_peer && known_peer != 0
-			  ? LINK_BUSY
-			  : introduce(link, socket, peer, resumed);
-	if (outcome == LINK_OPEN && connect_keeps_socket())
-		socket_transport_adopt(link, socket);
+	outcome = connection->peer == known_peer && known_peer != 0
+			  ? CONNECTION_BUSY
+			  : introduce(connection, socket, peer, resumed);
+	if (outcome == CONNECTION_OPEN && connect_keeps_socket())
+		socket_transport_adopt(connection, socket);
 	else
 		kernel_call(close, socket);
 	return outcome;

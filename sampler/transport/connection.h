@@ -1,6 +1,6 @@
 /* sampler/transport/connection.h: the connection to the collector. Any thread may use it, in signal
- * context too, except where said. Nothing waits but link_await_outcome() and an image's first
- * link_open(). */
+ * context too, except where said. Nothing waits but connection_await_outcome() and an image's first
+ * connection_open(). */
 #pragma once
 #include "common/protocol/ring.h"
 #include "unwind/rule_table.h"
@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-struct link {
+struct connection {
 	struct ring ring;
 	struct rule_table rules;
 	uint32_t epoch; /* Differs for each connection. */
@@ -19,7 +19,7 @@ struct link {
 	atomic_bool pumping, broken;
 };
 
-struct link_target {
+struct connection_target {
 	struct sockaddr_un address;
 	socklen_t address_size;
 	uint64_t token;
@@ -27,46 +27,48 @@ struct link_target {
 	int listener;	 /* The process that must have created the socket; 0 for any. */
 };
 
-enum link_outcome {
-	LINK_OPEN,
-	LINK_ABSENT,
-	LINK_BUSY,
-	LINK_STRANGER,
-	LINK_TURNED_AWAY, /* By a peer whose user is unknown. */
-	LINK_FORBIDDEN,
-	LINK_NO_MEMORY
+enum connection_outcome {
+	CONNECTION_OPEN,
+	CONNECTION_ABSENT,
+	CONNECTION_BUSY,
+	CONNECTION_STRANGER,
+	CONNECTION_TURNED_AWAY, /* By a peer whose user is unknown. */
+	CONNECTION_FORBIDDEN,
+	CONNECTION_NO_MEMORY
 };
 
 /* For a process that has one thread. */
-void link_aim(const struct link_target *target);
-enum link_outcome link_open(void);
-void link_after_fork(void);
+void connection_aim(const struct connection_target *target);
+enum connection_outcome connection_open(void);
+void connection_after_fork(void);
 
-/* NULL while there is no collector. A link stays usable for seconds after it is replaced. */
-struct link *link_current(void);
+/* NULL while there is no collector. A connection stays usable for seconds after it is replaced. */
+struct connection *connection_current(void);
 /* The same, but reconnects first if the program has closed our socket and `insist` is set. */
-struct link *link_for_last_words(bool insist);
+struct connection *connection_for_last_words(bool insist);
 
 /* Each thread's view of whether the collector is alive. */
-struct link_watch {
+struct connection_watch {
 	uint32_t heartbeat;
 	int64_t silent_cpu_ns, silent_since_ns;
 };
 
-/* The link for a tick. Looks for a collector, at most once a second, while there is none or it
- * has fallen silent. */
-struct link *link_maintain(struct link_watch *watch, int64_t weight_ns);
+/* The connection for a tick. Looks for a collector, at most once a second, while there is none or
+ * it has fallen silent. */
+struct connection *connection_maintain(struct connection_watch *watch, int64_t weight_ns);
 
-void link_commit(struct link *link, struct wire_header *record);     /* From ring_reserve(). */
-bool link_send(struct link *link, const struct wire_header *record); /* Copies. Accepts NULL. */
-void link_warn(const char *text); /* Becomes a comment in the profile. */
+void connection_commit(struct connection *connection,
+		       struct wire_header *record); /* From ring_reserve(). */
+bool connection_send(struct connection *connection,
+		     const struct wire_header *record); /* Copies. Accepts NULL. */
+void connection_warn(const char *text);			/* Becomes a comment in the profile. */
 
 /* Opens a connection for handing over files; -1 on failure. It takes a descriptor from the
  * program, so it is only for moments when the loader has just done the same. */
-int link_dial(void);
-bool link_send_file(int socket, const struct wire_header *record, int file);
+int connection_dial(void);
+bool connection_send_file(int socket, const struct wire_header *record, int file);
 /* The same for a memfd that goes with a hello. */
-bool link_send_memory(int socket, const struct wire_header *record, int memfd);
+bool connection_send_memory(int socket, const struct wire_header *record, int memfd);
 
 /* Waits until the profile is written, or the collector is silent or too slow. */
-enum wire_notice_kind link_await_outcome(struct link *link);
+enum wire_notice_kind connection_await_outcome(struct connection *connection);

@@ -44,28 +44,28 @@ void destination_escape(const char *path, char pattern[PATH_MAX])
 
 static bool aim_at_path(const char *folder, const char *name)
 {
-	struct link_target target = { .address.sun_family = AF_UNIX,
-				      .address_size = sizeof target.address };
+	struct connection_target target = { .address.sun_family = AF_UNIX,
+					    .address_size = sizeof target.address };
 	size_t room = sizeof target.address.sun_path;
 	if ((size_t)snprintf(target.address.sun_path, room, "%s%s%s", folder, *folder ? "/" : "",
 			     name) >= room)
 		return false;
-	link_aim(&target);
+	connection_aim(&target);
 	return true;
 }
 
 /* Fails only where trying again later cannot help. */
 static bool connect_or_keep_trying(const char *collector, struct error *err)
 {
-	switch (link_open()) {
-	case LINK_FORBIDDEN:
+	switch (connection_open()) {
+	case CONNECTION_FORBIDDEN:
 		return error_set(err, "the system forbids connecting to %s", collector);
-	case LINK_STRANGER:
+	case CONNECTION_STRANGER:
 		return error_set(err, "%s belongs to another user", collector);
-	case LINK_TURNED_AWAY:
+	case CONNECTION_TURNED_AWAY:
 		return error_set(err, "%s belongs to another user, or has refused this process",
 				 collector);
-	case LINK_NO_MEMORY:
+	case CONNECTION_NO_MEMORY:
 		return error_set(
 			err,
 			settings.transport == TRANSPORT_RING
@@ -78,11 +78,11 @@ static bool connect_or_keep_trying(const char *collector, struct error *err)
 
 static void aim_at_tree(int listener)
 {
-	struct link_target target = { .token = tree.token,
-				      .tracer = tree.collector,
-				      .listener = listener };
+	struct connection_target target = { .token = tree.token,
+					    .tracer = tree.collector,
+					    .listener = listener };
 	target.address_size = tree_address(&tree, &target.address);
-	link_aim(&target);
+	connection_aim(&target);
 }
 
 static void tell_descendants(void)
@@ -98,7 +98,7 @@ static bool join_parents_tree(uint64_t destination)
 	tree = (struct tree){ .name = tree_usual_name(parent, destination),
 			      .destination = destination };
 	aim_at_tree(parent);
-	if (parent <= 0 || link_open() != LINK_OPEN)
+	if (parent <= 0 || connection_open() != CONNECTION_OPEN)
 		return false;
 	tell_descendants();
 	is_private = true;
@@ -146,8 +146,8 @@ static bool is_listening(const char *folder, const char *name)
 {
 	if (!aim_at_path(folder, name))
 		return false;
-	enum link_outcome outcome = link_open();
-	return outcome == LINK_OPEN || outcome == LINK_BUSY;
+	enum connection_outcome outcome = connection_open();
+	return outcome == CONNECTION_OPEN || outcome == CONNECTION_BUSY;
 }
 
 bool destination_open(struct error *err)
@@ -178,9 +178,9 @@ bool destination_open(struct error *err)
 	return start_tree(NULL, destination, err);
 }
 
-static void report_silence(const struct link *link)
+static void report_silence(const struct connection *connection)
 {
-	if (has_launched && (!link || link->ring.control->heartbeat == 0))
+	if (has_launched && (!connection || connection->ring.control->heartbeat == 0))
 		message_print_at_exit(
 			false, "no profile: ",
 			"the collector never answered; see whether `sleepyd --version` runs");
@@ -193,17 +193,17 @@ void destination_close(void)
 {
 	static atomic_bool closed;
 	bool is_root = destination_is_root();
-	struct link *link = link_for_last_words(is_root);
-	if (!link && is_root)
+	struct connection *connection = connection_for_last_words(is_root);
+	if (!connection && is_root)
 		report_silence(NULL);
-	if (!link || link->ring.control->notice_kind == WIRE_NOTICE_STOP ||
+	if (!connection || connection->ring.control->notice_kind == WIRE_NOTICE_STOP ||
 	    atomic_exchange(&closed, true))
 		return;
-	thread_report(link, WIRE_EXIT, is_root ? WIRE_EXIT_WAITING : 0);
+	thread_report(connection, WIRE_EXIT, is_root ? WIRE_EXIT_WAITING : 0);
 	if (!is_root)
 		return;
-	const char *text = link->ring.control->notice_text;
-	switch (link_await_outcome(link)) {
+	const char *text = connection->ring.control->notice_text;
+	switch (connection_await_outcome(connection)) {
 	case WIRE_NOTICE_WRITTEN:
 		message_print_at_exit(true, "wrote ", text);
 		break;
@@ -217,6 +217,6 @@ void destination_close(void)
 		message_print_at_exit(true, "", "the collector is still writing the profile");
 		break;
 	default:
-		report_silence(link);
+		report_silence(connection);
 	}
 }

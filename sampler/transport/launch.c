@@ -21,11 +21,11 @@ struct launch {
 	const char *const *arguments;
 	char **environment;
 	long listener, stream;
-	bool stays;		 /* Whether the go-between remains the collector's parent. */
+	bool stays; /* Whether the intermediate process remains the collector's parent. */
 	long collector, failure; /* Come back only through shared memory, so not if it stays. */
 };
 
-/* -1 unless it is one. The go-between calls nothing that a sanitizer might intercept. */
+/* -1 unless it is one. The intermediate process calls nothing that a sanitizer might intercept. */
 static long number_in(const char *name)
 {
 	long number = 0;
@@ -85,8 +85,9 @@ static void become_collector(void *argument)
 		kernel_call(execve, launch->arguments[0], launch->arguments, launch->environment);
 }
 
-/* The go-between sends no signal when it ends and never calls exec, which hides it from wait(). */
-static void go_between(void *argument)
+/* The intermediate process sends no signal when it ends and never calls exec, which hides it from
+ * wait(). */
+static void intermediate(void *argument)
 {
 	struct launch *launch = argument;
 	kernel_call(setsid);
@@ -113,7 +114,7 @@ static long spawn(struct launch *launch)
 	launch->stays = adopts_orphans();
 	signal_bits mask = kernel_block_all();
 	long between = kernel_clone(CLONE_UNTRACED | (launch->stays ? 0 : CLONE_VM | CLONE_VFORK),
-				    go_between, launch);
+				    intermediate, launch);
 	if (between > 0 && !launch->stays)
 		kernel_call(wait4, between, NULL, __WCLONE, NULL);
 	kernel_mask(SIG_SETMASK, mask);

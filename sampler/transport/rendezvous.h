@@ -1,6 +1,6 @@
-/* sampler/transport/rendezvous.h: this process's card (common/protocol/rendezvous.h). Each part of
- * the sampler keeps its own fields up to date. */
+/* sampler/transport/rendezvous.h: this process's rendezvous (common/protocol/rendezvous.h). Each
+ * part of the sampler keeps its own fields up to date. */
 #pragma once
 #include "common/protocol/rendezvous.h"
 
-extern volatile struct card card;
+extern volatile struct rendezvous rendezvous;

@@ -29,12 +29,13 @@ static uint64_t socket_inode(int fd)
 		       : 0;
 }
 
-static bool is_still_ours(const struct link *link)
+static bool is_still_ours(const struct connection *connection)
 {
-	return link->socket_inode && socket_inode(link->socket) == link->socket_inode;
+	return connection->socket_inode &&
+	       socket_inode(connection->socket) == connection->socket_inode;
 }
 
-void socket_transport_adopt(struct link *link, int socket)
+void socket_transport_adopt(struct connection *connection, int socket)
 {
 	/* Programs expect the low numbers to be theirs. */
 	struct rlimit limit = { USUAL_FD_LIMIT, USUAL_FD_LIMIT };
@@ -43,19 +44,19 @@ void socket_transport_adopt(struct link *link, int socket)
 				MIN(limit.rlim_cur, USUAL_FD_LIMIT) - FDS_FROM_THE_TOP);
 	if (high >= 0)
 		kernel_call(close, socket);
-	link->socket = high >= 0 ? (int)high : socket;
-	link->socket_inode = socket_inode(link->socket);
+	connection->socket = high >= 0 ? (int)high : socket;
+	connection->socket_inode = socket_inode(connection->socket);
 	int buffer_size = 1 << 20; /* The kernel grants what it may. */
-	kernel_call(setsockopt, link->socket, SOL_SOCKET, SO_SNDBUF, &buffer_size,
+	kernel_call(setsockopt, connection->socket, SOL_SOCKET, SO_SNDBUF, &buffer_size,
 		    sizeof buffer_size);
-	socket_transport_pump(link);
+	socket_transport_pump(connection);
 }
 
-void socket_transport_close(struct link *link)
+void socket_transport_close(struct connection *connection)
 {
-	link->broken = true;
-	if (is_still_ours(link))
-		kernel_call(close, link->socket);
+	connection->broken = true;
+	if (is_still_ours(connection))
+		kernel_call(close, connection->socket);
 }
 
 static void queue_loss(void *context, uint32_t tid, int64_t weight_ns)
@@ -72,45 +73,47 @@ static void queue_loss(void *context, uint32_t tid, int64_t weight_ns)
 }
 
 /* Returns whether the ring was emptied. */
-static bool send_records(struct link *link)
+static bool send_records(struct connection *connection)
 {
 	const struct wire_header *record;
 	uint32_t size;
 	for (int sent = 0; sent < MAX_RECORDS_PER_PUMP; sent++) {
-		if (ring_peek(&link->ring, &record, &size) != RING_READY)
+		if (ring_peek(&connection->ring, &record, &size) != RING_READY)
 			return true;
 		long result = record->type == WIRE_PADDING
 				      ? 0
-				      : kernel_call(sendto, link->socket, record, size,
+				      : kernel_call(sendto, connection->socket, record, size,
 						    MSG_DONTWAIT | MSG_NOSIGNAL);
 		if (result == -EMSGSIZE && record->type == WIRE_SAMPLE) {
 			const struct wire_sample *sample = (const void *)record;
-			ring_count_loss(&link->ring, sample->tid, sample->weight_ns);
+			ring_count_loss(&connection->ring, sample->tid, sample->weight_ns);
 		} else if (result < 0) {
-			link->broken = result != -EAGAIN && result != -ENOBUFS && result != -ENOMEM;
+			connection->broken =
+				result != -EAGAIN && result != -ENOBUFS && result != -ENOMEM;
 			break;
 		}
-		ring_consume(&link->ring, size);
+		ring_consume(&connection->ring, size);
 	}
 	return false;
 }
 
-static void receive_records(struct link *link)
+static void receive_records(struct connection *connection)
 {
 	static _Alignas(struct wire_header) char bytes[MAX_RULES_RECORD];
-	struct ring_control *control = link->ring.control;
+	struct ring_control *control = connection->ring.control;
 	for (int received = 0; received < MAX_RECORDS_PER_PUMP; received++) {
-		long size = kernel_call(recvfrom, link->socket, bytes, sizeof bytes, MSG_DONTWAIT);
+		long size = kernel_call(recvfrom, connection->socket, bytes, sizeof bytes,
+					MSG_DONTWAIT);
 		if (size < (long)sizeof(struct wire_header))
 			return;
 		control->heartbeat++;
 		const struct wire_rules *rules = (const void *)bytes;
 		const struct wire_notice *notice = (const void *)bytes;
 		if (rules->header.type == WIRE_RULES) {
-			rule_table_add(&link->rules, rules->identity, rules->elf_addr,
+			rule_table_add(&connection->rules, rules->identity, rules->elf_addr,
 				       (const void *)rules->page);
-		} else if (rules->header.type == WIRE_PACE) {
-			control->pace = ((const struct wire_pace *)bytes)->pace;
+		} else if (rules->header.type == WIRE_RATE) {
+			control->rate = ((const struct wire_rate *)bytes)->rate;
 		} else if (notice->header.type == WIRE_NOTICE &&
 			   notice->kind != WIRE_NOTICE_WORKING) {
 			memcpy(control->notice_text, notice->text, sizeof notice->text);
@@ -119,28 +122,28 @@ static void receive_records(struct link *link)
 	}
 }
 
-void socket_transport_pump(struct link *link)
+void socket_transport_pump(struct connection *connection)
 {
-	if (link->broken || !try_lock(&link->pumping))
+	if (connection->broken || !try_lock(&connection->pumping))
 		return;
-	if (is_still_ours(link)) {
-		if (send_records(link) && link->ring.control->has_losses) {
-			ring_take_losses(&link->ring, queue_loss, &link->ring);
-			send_records(link);
+	if (is_still_ours(connection)) {
+		if (send_records(connection) && connection->ring.control->has_losses) {
+			ring_take_losses(&connection->ring, queue_loss, &connection->ring);
+			send_records(connection);
 		}
-		receive_records(link);
+		receive_records(connection);
 	} else {
-		link->broken = true;
+		connection->broken = true;
 	}
-	unlock(&link->pumping);
+	unlock(&connection->pumping);
 }
 
-bool socket_transport_wait(struct link *link, struct timespec *timeout)
+bool socket_transport_wait(struct connection *connection, struct timespec *timeout)
 {
-	struct pollfd watched = { .fd = link->socket, .events = POLLIN };
+	struct pollfd watched = { .fd = connection->socket, .events = POLLIN };
 	long result = kernel_call(ppoll, &watched, 1, timeout, NULL, 0);
-	socket_transport_pump(link);
+	socket_transport_pump(connection);
 	if (watched.revents & (POLLHUP | POLLERR | POLLNVAL))
-		link->broken = true;
+		connection->broken = true;
 	return result >= 0 || result == -EINTR;
 }

@@ -15,7 +15,7 @@ static inline bool tracer_is_wanted(struct ring_control *control)
 	       atomic_load_explicit(&control->tracer_answered, memory_order_relaxed);
 }
 
-/* Names the collector that asks for it through the ring. `peer` is that link's. */
+/* Names the collector that asks for it through the ring. `peer` is that connection's. */
 void tracer_answer(struct ring_control *control, int peer);
 
 /* From when the program names a tracer of its own, as crash handlers do, until it forks. */

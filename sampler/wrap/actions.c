@@ -51,7 +51,7 @@ static int set_tick_action(const struct sigaction *action, struct sigaction *bef
 		wanted = from_libc(action);
 	long result = raw_sigaction((const long[6]){ SIGPROF, action ? (long)&wanted : 0,
 						     (long)&was, sizeof(signal_bits) });
-	if (action && !mask_belief.blocked)
+	if (action && !virtual_mask.blocked)
 		mask_set_taker(kernel_tid());
 	if (result == 0 && before) {
 		sigemptyset(&before->sa_mask);

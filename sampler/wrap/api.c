@@ -14,12 +14,12 @@ EXPORT int sleepy_request(int request, const char *key, const char *value)
 	switch (request) {
 	case SLEEPY_PAUSE_:
 	case SLEEPY_RESUME_:
-		steering_pause(request == SLEEPY_PAUSE_);
+		sampling_pause(request == SLEEPY_PAUSE_);
 		return 1;
 	case SLEEPY_SET_LABEL_:
-		return key && *key && steering_set_label(key, value);
+		return key && *key && labels_set(key, value);
 	case SLEEPY_CLEAR_LABELS_:
-		return steering_set_label(NULL, NULL);
+		return labels_set(NULL, NULL);
 	default:
 		return 0; /* It comes from a later header. */
 	}

@@ -1,4 +1,4 @@
-/* Children are sampled, and inherit the SIGPROF that the program believes it has. fork() needs no
+/* Children are sampled, and inherit the program's own SIGPROF action and mask. fork() needs no
  * wrapper: it runs our handlers. */
 #include "sampler/process.h"
 #include "sampler/signal/action.h"

@@ -13,7 +13,7 @@ struct exec_state exec_prepare(void)
 	struct exec_state state = { .own = in_own_process() };
 	if (state.own) {
 		engine_before_exec(current_thread);
-		thread_report(link_current(), WIRE_EXEC, 0);
+		thread_report(connection_current(), WIRE_EXEC, 0);
 	} else {
 		process_announce_child();
 	}
@@ -31,8 +31,9 @@ int exec_failed(struct exec_state state)
 	if (state.blocked)
 		kernel_mask(SIG_UNBLOCK, TICK_BIT);
 	if (state.own) {
-		link_send(link_current(), &(struct wire_header){ .size = sizeof(struct wire_header),
-								 .type = WIRE_EXEC_FAILED });
+		connection_send(connection_current(),
+				&(struct wire_header){ .size = sizeof(struct wire_header),
+						       .type = WIRE_EXEC_FAILED });
 		engine_after_failed_exec(current_thread);
 	}
 	return -1;

@@ -66,7 +66,7 @@ static bool is_running(void)
 /* The path is the request's. Says why if the collector refuses. */
 static bool ask(enum wire_span_action action, unsigned flags)
 {
-	struct link *link = link_for_last_words(true);
+	struct connection *connection = connection_for_last_words(true);
 	if (destination_is_default() || (settings.gperftools_path && destination_is_root()))
 		flags |= WIRE_SPAN_REPLACES_FILE;
 	request.span.action = action;
@@ -76,19 +76,19 @@ static bool ask(enum wire_span_action action, unsigned flags)
 		.type = WIRE_SPAN,
 		.flags = flags
 	};
-	if (!link || link->ring.control->notice_kind == WIRE_NOTICE_STOP)
+	if (!connection || connection->ring.control->notice_kind == WIRE_NOTICE_STOP)
 		return false;
-	link->ring.control->notice_kind = WIRE_NOTICE_NONE;
-	if (!link_send(link, &request.span.header))
+	connection->ring.control->notice_kind = WIRE_NOTICE_NONE;
+	if (!connection_send(connection, &request.span.header))
 		return false;
 	if (action == WIRE_SPAN_NOTHING)
 		return true;
-	enum wire_notice_kind outcome = link_await_outcome(link);
+	enum wire_notice_kind outcome = connection_await_outcome(connection);
 	if (outcome == WIRE_NOTICE_FAILED)
-		message_print_at_exit(false, "no profile: ", link->ring.control->notice_text);
+		message_print_at_exit(false, "no profile: ", connection->ring.control->notice_text);
 	if (outcome == WIRE_NOTICE_RESCUED)
-		message_print_at_exit(false, "", link->ring.control->notice_text);
-	link->ring.control->notice_kind = WIRE_NOTICE_NONE;
+		message_print_at_exit(false, "", connection->ring.control->notice_text);
+	connection->ring.control->notice_kind = WIRE_NOTICE_NONE;
 	return outcome != WIRE_NOTICE_FAILED;
 }
 
@@ -97,7 +97,7 @@ static void note_start(const char *name)
 	running_in = process.pid;
 	state = (struct profiler_state){ .enabled = 1, .start_time = time(NULL) };
 	memcpy(state.profile_name, name, MIN(strlen(name), sizeof state.profile_name - 1));
-	ticks_before = steering_kept_ticks();
+	ticks_before = ticks_kept();
 }
 
 static bool start_span(const char *name, const struct profiler_options *options)
@@ -108,7 +108,7 @@ static bool start_span(const char *name, const struct profiler_options *options)
 							     : 0))
 		return false;
 	if (has_filter)
-		steering_set_filter(options->filter_in_thread, options->argument);
+		thread_filter_set(options->filter_in_thread, options->argument);
 	is_whole_run = false;
 	note_start(name);
 	return true;
@@ -125,7 +125,7 @@ static void write_span(enum wire_span_action action)
 		ask(action, 0);
 	if (action == WIRE_SPAN_STOP) {
 		running_in = 0;
-		steering_set_filter(NULL, NULL);
+		thread_filter_set(NULL, NULL);
 	}
 }
 
@@ -187,7 +187,7 @@ static void write_or_pass_on(enum wire_span_action action, const char *real_name
 	if (is_ours()) {
 		int saved_errno = enter();
 		write_span(action);
-		while (steering_filter_lingers()) /* The caller may free its argument next. */
+		while (thread_filter_lingers()) /* The caller may free its argument next. */
 			kernel_call(sched_yield);
 		leave(saved_errno);
 		return;
@@ -214,7 +214,7 @@ EXPORT void ProfilerGetCurrentState(struct profiler_state *out)
 		NEXT(ProfilerGetCurrentState)(out);
 	} else if (is_running()) {
 		*out = state;
-		out->samples_gathered = (int)(steering_kept_ticks() - ticks_before);
+		out->samples_gathered = (int)(ticks_kept() - ticks_before);
 	}
 }
 
@@ -272,7 +272,7 @@ static int is_real_library(struct dl_phdr_info *object, size_t size, void *unuse
 void gperftools_after_fork(void)
 {
 	unlock(&busy);
-	steering_set_filter(NULL, NULL);
+	thread_filter_set(NULL, NULL);
 }
 
 void gperftools_begin(void)

@@ -18,7 +18,7 @@ static signal_bits apply(int how, signal_bits mask, signal_bits set)
 
 static int change_mask(int how, const sigset_t *set, sigset_t *before, mask_setter *real)
 {
-	struct belief was = mask_belief;
+	struct virtual_mask was = virtual_mask;
 	signal_bits wanted = set ? set->__val[0] : 0;
 	bool names_tick = wanted & TICK_BIT;
 	bool changes = set && (how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK) &&
@@ -26,30 +26,31 @@ static int change_mask(int how, const sigset_t *set, sigset_t *before, mask_sett
 	bool decides = changes && (names_tick || how == SIG_SETMASK),
 	     blocks = names_tick && how != SIG_UNBLOCK;
 
-	/* A pending signal arrives during the call, and must meet the new belief. */
+	/* A pending signal arrives during the call, and must meet the new virtual mask. */
 	if (decides)
-		mask_belief = (struct belief){ blocks, 0 };
+		virtual_mask = (struct virtual_mask){ blocks, 0 };
 	sigset_t given = { { changes && blocks && !mask_is_yielding() ? wanted & ~TICK_BIT
 								      : wanted } },
 		 found = { { 0 } };
 	int error = real(how, set ? &given : NULL, &found);
 	if (error) {
-		mask_belief = was;
+		virtual_mask = was;
 		return error;
 	}
 
-	bool believed = believes_blocked(was, found.__val[0]);
+	bool virtual_set = is_virtually_blocked(was, found.__val[0]);
 	if (changes)
-		mask_belief = (struct belief){ decides ? blocks : believed,
+		virtual_mask =
+			(struct virtual_mask){ decides ? blocks : virtual_set,
 					       apply(how, found.__val[0], wanted) & ~TICK_BIT };
-	if (decides && blocks && !believed)
+	if (decides && blocks && !virtual_set)
 		mask_resign_as_taker();
-	else if (decides && !blocks && believed)
+	else if (decides && !blocks && virtual_set)
 		mask_set_taker(kernel_tid());
 	if (before)
-		before->__val[0] = found.__val[0] | (believed ? TICK_BIT : 0);
+		before->__val[0] = found.__val[0] | (virtual_set ? TICK_BIT : 0);
 	if (mask_is_yielding() && in_own_process())
-		mask_settle();
+		mask_apply();
 	return 0;
 }
 
@@ -91,24 +92,24 @@ long raw_sigprocmask(const long arguments[6])
 
 /* Calls that wait under a mask of their own. */
 
-static struct belief begin_wait(const sigset_t *mask)
+static struct virtual_mask begin_wait(const sigset_t *mask)
 {
-	struct belief was = mask_belief;
+	struct virtual_mask was = virtual_mask;
 	if (was.blocked && mask && !(mask->__val[0] & TICK_BIT))
-		mask_belief.blocked = false;
+		virtual_mask.blocked = false;
 	return was;
 }
 
-static int end_wait(struct belief was, int result)
+static int end_wait(struct virtual_mask was, int result)
 {
-	mask_belief = was;
-	mask_settle();
+	virtual_mask = was;
+	mask_apply();
 	return result;
 }
 
 EXPORT int sigsuspend(const sigset_t *mask)
 {
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, REAL(sigsuspend)(mask));
 }
 
@@ -117,28 +118,28 @@ ALIAS_OF(sigsuspend) int __sigsuspend(const sigset_t *) __nonnull((1));
 EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 		 const sigset_t *mask)
 {
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, REAL(ppoll)(fds, count, timeout, mask));
 }
 
 EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 		       const sigset_t *mask, size_t size)
 {
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, REAL(__ppoll_chk)(fds, count, timeout, mask, size));
 }
 
 EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *urgent,
 		   const struct timespec *timeout, const sigset_t *mask)
 {
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, REAL(pselect)(count, readable, writable, urgent, timeout, mask));
 }
 
 EXPORT int epoll_pwait(int epoll, struct epoll_event *events, int capacity, int timeout,
 		       const sigset_t *mask)
 {
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, REAL(epoll_pwait)(epoll, events, capacity, timeout, mask));
 }
 
@@ -149,14 +150,14 @@ EXPORT int epoll_pwait2(int epoll, struct epoll_event *events, int capacity,
 		errno = ENOSYS;
 		return -1;
 	}
-	struct belief was = begin_wait(mask);
+	struct virtual_mask was = begin_wait(mask);
 	return end_wait(was, libc.epoll_pwait2(epoll, events, capacity, timeout, mask));
 }
 
 /* Calls that take signals or list them. A tick is there only while SIGPROF is really blocked. */
 
-/* A thread that only believes SIGPROF blocked can take the signal that woke this one. That shows as
- * an interruption which no handler accounts for. */
+/* A thread that has SIGPROF only virtually blocked can take the signal that woke this one. That
+ * shows as an interruption which no handler accounts for. */
 static bool was_woken_for_nothing(const sigset_t *set)
 {
 	return errno == EINTR &&
@@ -186,7 +187,7 @@ EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct times
 		mask_unwrap(&taken);
 	if (signo > 0 && info)
 		*info = taken;
-	mask_settle();
+	mask_apply();
 	return signo;
 }
 

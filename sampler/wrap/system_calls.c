@@ -18,12 +18,12 @@ static void warn_next_image(void)
 {
 	static char assignment[sizeof FORBIDDEN_CALLS_VARIABLE + 4 * SYSTEM_CALL_LIMIT];
 	const long unix_domain[6] = { AF_UNIX };
-	if (!sandbox_tolerates(SYS_execve, no_arguments) &&
-	    !sandbox_tolerates(SYS_execveat, no_arguments))
+	if (!seccomp_tolerates(SYS_execve, no_arguments) &&
+	    !seccomp_tolerates(SYS_execveat, no_arguments))
 		return;
 	size_t length = 0;
 	for (long number = 0; number < SYSTEM_CALL_LIMIT; number++)
-		if (!sandbox_tolerates(number, number == SYS_socket ? unix_domain : no_arguments))
+		if (!seccomp_tolerates(number, number == SYS_socket ? unix_domain : no_arguments))
 			length +=
 				snprintf(assignment + length, sizeof assignment - length,
 					 length ? ",%ld" : FORBIDDEN_CALLS_VARIABLE "=%ld", number);
@@ -35,15 +35,15 @@ static long install_filter(long number, const long arguments[6], const struct so
 {
 	/* Without the means to return from a handler, a tick would be fatal. */
 	struct thread *thread = in_own_process() ? current_thread : NULL;
-	int handle = sandbox_add(program);
-	if (thread && !sandbox_tolerates(SYS_rt_sigreturn, no_arguments)) {
-		sandbox_withdraw(handle);
+	int handle = seccomp_add(program);
+	if (thread && !seccomp_tolerates(SYS_rt_sigreturn, no_arguments)) {
+		seccomp_withdraw(handle);
 		engine_before_exec(thread);
-		handle = sandbox_add(program);
+		handle = seccomp_add(program);
 	}
 	long result = raw_system_call(number, arguments);
 	if (result < 0) {
-		sandbox_withdraw(handle);
+		seccomp_withdraw(handle);
 		engine_after_failed_exec(thread);
 	} else if (program) {
 		warn_next_image();
@@ -55,7 +55,7 @@ static long install_filter(long number, const long arguments[6], const struct so
 static bool surely_has_filter(void)
 {
 	const long query[6] = { PR_GET_SECCOMP };
-	return sandbox_tolerates(SYS_prctl, query) && raw_system_call(SYS_prctl, query) != 0;
+	return seccomp_tolerates(SYS_prctl, query) && raw_system_call(SYS_prctl, query) != 0;
 }
 
 /* The clock must be given up before the call, so this foresees whether it will succeed. */

@@ -12,16 +12,16 @@ static struct client *open_client(struct bytes *input, int call_table_fd,
 				  struct recording *recording)
 {
 	size_t size = take_number(input, 1);
-	AUTO_FREE struct wire_hello *hello = xcalloc(size, 1);
-	take_bytes(input, hello, size);
-	struct greeting greeting = { .call_table_fd = call_table_fd };
+	AUTO_FREE struct wire_hello *wire = xcalloc(size, 1);
+	take_bytes(input, wire, size);
+	struct hello hello = { .call_table_fd = call_table_fd };
 	struct error err = { "" };
 	struct client *client = NULL;
 	AUTO_CLOSE int memfd = memfd_create("ring", MFD_ALLOW_SEALING);
 	REQUIRE(ftruncate(memfd, ring_mapping_size(CAPACITY) + RULE_TABLE_SIZE) == 0 &&
 		fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK) == 0);
-	if (!greeting_parse(hello, size, &greeting, &err) ||
-	    !client_open(&greeting, -1, memfd, -1, recording, &client, &err))
+	if (!hello_parse(wire, size, &hello, &err) ||
+	    !client_open(&hello, -1, memfd, -1, recording, &client, &err))
 		check_error(&err);
 	return client;
 }

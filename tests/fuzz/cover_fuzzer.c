@@ -18,7 +18,7 @@ void fuzz(struct bytes input)
 	REQUIRE(fstat(only_file, &file) == 0);
 
 	struct findings findings = { 0 };
-	struct shelf shelf = { &(struct choice){ .has_system_headers = true }, &findings, NULL };
+	struct shelf shelf = { &(struct scope){ .has_system_headers = true }, &findings, NULL };
 	struct cover_binary *binary =
 		shelf_find(&shelf, source, file.st_ino, "/nowhere/input", ROLE_COMMAND);
 	for (size_t i = 0; i < binary->sites.count; i++) {

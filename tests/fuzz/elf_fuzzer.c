@@ -6,13 +6,13 @@
 
 enum { BYTES_TRIED = 2 * RULE_PAGE_BYTES, STRIDE = 61, SEGMENTS_TRIED = 16 };
 
-static void check_rules(struct rulebook *book, const Elf64_Phdr *code)
+static void check_rules(struct rule_cache *book, const Elf64_Phdr *code)
 {
 	for (uint64_t offset = 0; offset < MIN(code->p_filesz, BYTES_TRIED); offset += STRIDE) {
 		uint64_t address = code->p_vaddr + offset, start;
-		const struct rule *rule = rule_page_find(rulebook_page(book, address), address);
+		const struct rule *rule = rule_page_find(rule_cache_page(book, address), address);
 		REQUIRE(rule->kind <= RULE_UNSUPPORTED && rule->base < REGISTER_COUNT);
-		REQUIRE(!rulebook_function_start(book, address, &start) || start <= address);
+		REQUIRE(!rule_cache_function_start(book, address, &start) || start <= address);
 	}
 }
 
@@ -30,11 +30,11 @@ void fuzz(struct bytes input)
 	struct dynamic_info info = dynamic_info_read(file);
 	dynamic_info_free(&info);
 
-	struct rulebook *book = rulebook_create(file);
+	struct rule_cache *book = rule_cache_create(file);
 	const Elf64_Phdr *segment;
 	for (size_t i = 0; i < SEGMENTS_TRIED && (segment = elf_image_segment(file, i)); i++)
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
 			check_rules(book, segment);
-	rulebook_free(book);
+	rule_cache_free(book);
 	elf_image_close(file);
 }

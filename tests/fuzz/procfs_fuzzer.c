@@ -26,15 +26,16 @@ static void read_thread(void)
 }
 
 /* These two stand in for attach/record_writer.c. */
-void feed_module(struct feed *feed, const struct wire_module *module, int file)
+void record_writer_module(struct record_writer *record_writer, const struct wire_module *module,
+			  int file)
 {
-	(void)feed, (void)file;
+	(void)record_writer, (void)file;
 	REQUIRE(offsetof(struct wire_module, path) + strlen(module->path) < module->header.size);
 }
 
-void feed_module_gone(struct feed *feed, uint64_t start)
+void record_writer_module_gone(struct record_writer *record_writer, uint64_t start)
 {
-	(void)feed, (void)start;
+	(void)record_writer, (void)start;
 }
 
 static void read_process(void)
@@ -47,7 +48,7 @@ static void read_process(void)
 	free(process_first_argument(NO_PROCESS));
 	process_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
 	process_has_loader(NO_PROCESS);
-	card_find(NO_PROCESS);
+	rendezvous_find(NO_PROCESS);
 
 	struct layout layout;
 	layout_open(&layout, NO_PROCESS, only_file, NULL);

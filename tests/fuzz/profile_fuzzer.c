@@ -27,7 +27,7 @@ static void analyse(const struct profile *profile)
 	idle_threads_free(&idle);
 	struct fingerprints prints = fingerprints_read(profile);
 	fingerprints_free(&prints);
-	coverage_compute(profile, &metric);
+	quality_compute(profile, &metric);
 }
 
 void fuzz(struct bytes input)

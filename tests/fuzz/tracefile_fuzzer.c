@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* The format cannot tell such a name from the last line that lcov 2 writes before one. */
-static bool has_number_for_a_name(const struct tally *tally)
+static bool has_number_for_a_name(const struct counts *counts)
 {
-	TALLY_FOREACH(file, tally->files)
-		TALLY_FOREACH(function, file->functions)
+	COUNTS_FOREACH(file, counts->files)
+		COUNTS_FOREACH(function, file->functions)
 			if (isdigit((unsigned char)*function->name))
 				return true;
 	return false;
@@ -19,19 +19,19 @@ static bool has_number_for_a_name(const struct tally *tally)
 /* NULL if it is refused, or cannot be written. */
 static char *read_and_printed(struct bytes content)
 {
-	AUTO(tally_free) struct tally tally = { 0 };
+	AUTO(counts_free) struct counts counts = { 0 };
 	struct error err = { "" };
 	FILE *in = fmemopen(content.data, content.size, "r");
-	bool ok = tracefile_parse(in, "input", &tally, &err);
+	bool ok = tracefile_parse(in, "input", &counts, &err);
 	fclose(in);
 	if (!ok)
 		check_error(&err);
-	if (!ok || has_number_for_a_name(&tally))
+	if (!ok || has_number_for_a_name(&counts))
 		return NULL;
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
-	tracefile_print(out, &tally);
+	tracefile_print(out, &counts);
 	fclose(out);
 	return text;
 }

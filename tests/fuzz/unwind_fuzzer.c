@@ -45,7 +45,7 @@ void fuzz(struct bytes input)
 	struct world world;
 	take_bytes(&input, world.rules, sizeof world.rules);
 	take_bytes(&input, world.code, sizeof world.code);
-	/* As much as the rulebook promises. */
+	/* As much as the rule cache promises. */
 	for (struct rule *rule = world.rules; rule < world.rules + RULES; rule++) {
 		rule->kind %= RULE_UNSUPPORTED + 1;
 		rule->base %= REGISTER_COUNT;

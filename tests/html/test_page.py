@@ -130,7 +130,7 @@ class Page(PageTest):
     def test_search_narrows_the_lists_and_lights_up_the_flame_graph(self):
         self.open(self.app())
         self.press("/", "D", "r", "Enter")
-        self.assertEqual(self.one("#tally"), "1 function, 40.0%")
+        self.assertEqual(self.one("#match-count"), "1 function, 40.0%")
         self.assertEqual(set(self.names("sites")), {"draw"})
         self.assertEqual([len(set(self.colour_at(2, share))) for share in (0.5, 0.9)], [1, 3])
         self.press("3")
@@ -138,7 +138,7 @@ class Page(PageTest):
         for query, tally in (("/^(scan|draw)$/", "2 functions, 90.0%"),
                              ("/(/", "no function matches")):
             self.do("fill", "#search", query)
-            self.assertEqual(self.one("#tally"), tally)
+            self.assertEqual(self.one("#match-count"), tally)
         self.press("Escape")
         self.assertIn("parse", self.names("tree"))
 

@@ -1,4 +1,4 @@
-"""A stand-in for Pyroscope's /ingest on loopback, which enforces its documented default limits."""
+"""A mock of Pyroscope's /ingest on loopback, which enforces its documented default limits."""
 import gzip
 import re
 import ssl

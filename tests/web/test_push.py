@@ -1,4 +1,4 @@
-"""--push, against the stand-in for Pyroscope."""
+"""--push, against the mock of Pyroscope."""
 import os
 import signal
 import socket

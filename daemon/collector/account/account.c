@@ -9,15 +9,15 @@ enum {
 	ENOUGH_CPU = 4,
 	LONG_LIFE = 90,
 	ENOUGH_LIFE_FOR_WALL = 10,
-	BRIEF_SLEEP_LOOKS = 3,
+	BRIEF_SLEEP_POLLS = 3,
 	/* So many periods may pass between samples by chance. */
 	CHANCE_PERIODS = 8,
 	MAX_SCALE = 3, /* Load can make the ticks miss so much, but no more. */
 	MERGE_DISTANCE = 8,
 	AS_THEY_ARE = INT32_MIN,
 };
-#define STALE_CLOCK_NS (10 * MILLISECOND_NS)   /* The slowest kernel tick. */
-#define UNTIL_NUDGED_NS (150 * MILLISECOND_NS) /* A starved thread may compute so long unseen. */
+#define STALE_CLOCK_NS (10 * MILLISECOND_NS)  /* The slowest kernel tick. */
+#define UNTIL_WOKEN_NS (150 * MILLISECOND_NS) /* A starved thread may compute so long unseen. */
 
 enum kind { ON_CPU, BLOCKED, WOKEN };
 
@@ -45,33 +45,33 @@ static struct entry like(const struct entry *model, int state, int64_t count, in
 	return entry;
 }
 
-static void give_name(const struct ledger *ledger, struct entry *entry)
+static void give_name(const struct account *account, struct entry *entry)
 {
-	if (!ledger->is_renamed_often)
+	if (!account->is_renamed_often)
 		memset(entry->name, 0, sizeof entry->name);
 	else if (!entry->name[0])
-		memcpy(entry->name, ledger->key.thread, sizeof entry->name);
+		memcpy(entry->name, account->key.thread, sizeof entry->name);
 }
 
-void ledger_keep_names(struct ledger *ledger)
+void account_keep_names(struct account *account)
 {
-	if (ledger->is_renamed_often)
+	if (account->is_renamed_often)
 		return;
-	ledger->is_renamed_often = true;
-	ARRAY_FOREACH(entry, ledger->entries)
-		give_name(ledger, entry);
+	account->is_renamed_often = true;
+	ARRAY_FOREACH(entry, account->entries)
+		give_name(account, entry);
 }
 
-void ledger_add(struct ledger *ledger, const struct entry *sample)
+void account_add(struct account *account, const struct entry *sample)
 {
 	struct entry named = *sample, *entry = &named;
-	give_name(ledger, entry);
-	ledger->recording->samples += entry->count;
+	give_name(account, entry);
+	account->recording->samples += entry->count;
 	if (kind_of(entry) != WOKEN)
-		remember(kind_of(entry) == ON_CPU ? &ledger->last_on_cpu : &ledger->last_blocked,
+		remember(kind_of(entry) == ON_CPU ? &account->last_on_cpu : &account->last_blocked,
 			 entry);
-	for (size_t back = 1; back <= MIN(ledger->entries.count, MERGE_DISTANCE); back++) {
-		struct entry *same = &ledger->entries.items[ledger->entries.count - back];
+	for (size_t back = 1; back <= MIN(account->entries.count, MERGE_DISTANCE); back++) {
+		struct entry *same = &account->entries.items[account->entries.count - back];
 		if (same->stack == entry->stack && same->state == entry->state &&
 		    memcmp(same->name, entry->name, sizeof same->name) == 0) {
 			same->count += entry->count;
@@ -80,22 +80,22 @@ void ledger_add(struct ledger *ledger, const struct entry *sample)
 		}
 	}
 	stack_hold(entry->stack);
-	ARRAY_PUSH(ledger->entries, *entry);
+	ARRAY_PUSH(account->entries, *entry);
 }
 
-void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns)
+void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns)
 {
-	struct entry wait = like(&ledger->last_blocked, STATE_RUNNABLE, 0, after_waking_ns);
+	struct entry wait = like(&account->last_blocked, STATE_RUNNABLE, 0, after_waking_ns);
 	if (after_waking_ns > 0 && wait.stack)
-		ledger_add(ledger, &wait);
+		account_add(account, &wait);
 	else
 		preempted_ns += after_waking_ns;
-	ledger->preempted_ns += preempted_ns;
+	account->preempted_ns += preempted_ns;
 }
 
-static struct row_key key_for(const struct ledger *ledger, const struct entry *entry)
+static struct row_key key_for(const struct account *account, const struct entry *entry)
 {
-	struct row_key key = ledger->key;
+	struct row_key key = account->key;
 	key.stack = entry->stack;
 	key.state = entry->state;
 	if (entry->name[0])
@@ -103,238 +103,245 @@ static struct row_key key_for(const struct ledger *ledger, const struct entry *e
 	return key;
 }
 
-void ledger_record(const struct ledger *ledger, const struct entry *entry)
+void account_record(const struct account *account, const struct entry *entry)
 {
-	struct row_key key = key_for(ledger, entry);
-	rows_add(&ledger->recording->rows, &key, entry->count, entry->time_ns);
-	ledger->recording->changes++;
+	struct row_key key = key_for(account, entry);
+	rows_add(&account->recording->rows, &key, entry->count, entry->time_ns);
+	account->recording->changes++;
 }
 
-static void emit(struct ledger *ledger, struct entry entry)
+static void emit(struct account *account, struct entry entry)
 {
-	*(state_uses_cpu(entry.state) ? &ledger->emitted_cpu_ns : &ledger->emitted_off_cpu_ns) +=
+	*(state_uses_cpu(entry.state) ? &account->emitted_cpu_ns : &account->emitted_off_cpu_ns) +=
 		entry.time_ns;
-	ledger_record(ledger, &entry);
+	account_record(account, &entry);
 }
 
-static void hand_to_pool(struct ledger *ledger, enum kind kind, struct pooled_time time)
+static void hand_to_short_threads(struct account *account, enum kind kind,
+				  struct short_thread_time time)
 {
-	struct recording *recording = ledger->recording;
-	ARRAY_FOREACH(entry, ledger->entries) {
-		struct row_key key = key_for(ledger, entry);
+	struct recording *recording = account->recording;
+	ARRAY_FOREACH(entry, account->entries) {
+		struct row_key key = key_for(account, entry);
 		if (kind_of(entry) == kind)
-			pools_add_sample(&recording->pools, &key, entry->count, entry->time_ns);
+			short_threads_add_sample(&recording->short_threads, &key, entry->count,
+						 entry->time_ns);
 	}
-	pools_add_time(&recording->pools, &ledger->key, time, ledger->period_ns);
-	ledger->emitted_cpu_ns += time.cpu_ns;
-	ledger->emitted_off_cpu_ns +=
+	short_threads_add_time(&recording->short_threads, &account->key, time, account->period_ns);
+	account->emitted_cpu_ns += time.cpu_ns;
+	account->emitted_off_cpu_ns +=
 		time.runnable_ns + time.blocked_ns + time.plain.time_ns + time.mixed.time_ns;
 	recording->changes++;
 }
 
-static void emit_marker(struct ledger *ledger, const char *marker, int state, int64_t time_ns)
+static void emit_marker(struct account *account, const char *marker, int state, int64_t time_ns)
 {
 	if (time_ns <= 0)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_marker(marker);
-	emit(ledger, (struct entry){ stack, state, 0, time_ns, "" });
+	emit(account, (struct entry){ stack, state, 0, time_ns, "" });
 }
 
-static int64_t spacing_ns(const struct ledger *ledger, int state)
+static int64_t spacing_ns(const struct account *account, int state)
 {
-	return state == STATE_BLOCKED ? MAX(ledger->period_ns, ledger->look_ns) : ledger->period_ns;
+	return state == STATE_BLOCKED ? MAX(account->period_ns, account->poll_ns)
+				      : account->period_ns;
 }
 
 /* The stretch after the last sample is taken to be like it, unless it is too long for that. */
-static void emit_tail(struct ledger *ledger, const struct entry *last, int state, int64_t time_ns,
+static void emit_tail(struct account *account, const struct entry *last, int state, int64_t time_ns,
 		      const char *marker)
 {
-	if (last->stack && time_ns > 0 && time_ns <= 2 * spacing_ns(ledger, state))
-		emit(ledger, like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns));
+	if (last->stack && time_ns > 0 && time_ns <= 2 * spacing_ns(account, state))
+		emit(account,
+		     like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns));
 	else
-		emit_marker(ledger, marker, state, time_ns);
+		emit_marker(account, marker, state, time_ns);
 }
 
-static int64_t nominal_ns(const struct ledger *ledger, enum kind kind)
+static int64_t nominal_ns(const struct account *account, enum kind kind)
 {
 	int64_t sum = 0;
-	ARRAY_FOREACH(entry, ledger->entries)
+	ARRAY_FOREACH(entry, account->entries)
 		sum += kind_of(entry) == kind ? entry->time_ns : 0;
 	return sum;
 }
 
 /* Emits the entries of one kind so that they add up to `time_ns`: AS_THEY_ARE, or else as the
  * stacks for time in another state. */
-static void spread(struct ledger *ledger, enum kind kind, int64_t time_ns, int state)
+static void spread(struct account *account, enum kind kind, int64_t time_ns, int state)
 {
-	int64_t weight_left = nominal_ns(ledger, kind);
-	ARRAY_FOREACH(entry, ledger->entries) {
+	int64_t weight_left = nominal_ns(account, kind);
+	ARRAY_FOREACH(entry, account->entries) {
 		if (kind_of(entry) != kind)
 			continue;
 		int64_t share = take_share(&time_ns, &weight_left, entry->time_ns);
-		emit(ledger, like(entry, state == AS_THEY_ARE ? entry->state : state,
-				  state == AS_THEY_ARE ? entry->count : 0, share));
+		emit(account, like(entry, state == AS_THEY_ARE ? entry->state : state,
+				   state == AS_THEY_ARE ? entry->count : 0, share));
 	}
 }
 
-static int64_t chance_ns(const struct ledger *ledger, int state)
+static int64_t chance_ns(const struct account *account, int state)
 {
-	return MAX(CHANCE_PERIODS * spacing_ns(ledger, state), 2 * STALE_CLOCK_NS);
+	return MAX(CHANCE_PERIODS * spacing_ns(account, state), 2 * STALE_CLOCK_NS);
 }
 
 /* Whether samples of that nominal weight can stand for the time that is due. */
-static bool is_explained(const struct ledger *ledger, int state, int64_t due, int64_t nominal)
+static bool is_explained(const struct account *account, int state, int64_t due, int64_t nominal)
 {
-	return due <= MAX_SCALE * nominal + chance_ns(ledger, state);
+	return due <= MAX_SCALE * nominal + chance_ns(account, state);
 }
 
-static bool reckons_own_cpu(const struct ledger *ledger, const struct totals *totals)
+static bool reckons_own_cpu(const struct account *account, const struct totals *totals)
 {
-	return totals->cpu_ns >= MAX(ENOUGH_CPU * ledger->period_ns, STALE_CLOCK_NS) ||
-	       totals->life_ns >= LONG_LIFE * ledger->period_ns;
+	return totals->cpu_ns >= MAX(ENOUGH_CPU * account->period_ns, STALE_CLOCK_NS) ||
+	       totals->life_ns >= LONG_LIFE * account->period_ns;
 }
 
 /* Going to sleep and waking up is charged to a thread, but no tick falls in most of it: interrupts
  * are off, or the CPU is still leaving its idle state. So what the ticks have missed goes to the
  * sleeps, as far as their number can account for it. Returns how much that is. */
-static int64_t charge_sleeps(struct ledger *ledger, const struct totals *totals, int64_t due)
+static int64_t charge_sleeps(struct account *account, const struct totals *totals, int64_t due)
 {
-	if (totals->sleeps <= 0 || nominal_ns(ledger, BLOCKED) == 0)
+	if (totals->sleeps <= 0 || nominal_ns(account, BLOCKED) == 0)
 		return 0;
-	int64_t missed = totals->cpu_ns - ledger->ticked_ns - ledger->sleeping_cost_ns;
+	int64_t missed = totals->cpu_ns - account->ticked_ns - account->sleeping_cost_ns;
 	int64_t cost = MAX(0, MIN(MIN(missed, due), totals->sleeps * totals->cost_of_sleep_ns));
-	spread(ledger, BLOCKED, cost, STATE_RUNNING_SYSTEM_CALL);
-	ledger->sleeping_cost_ns += cost;
+	spread(account, BLOCKED, cost, STATE_RUNNING_SYSTEM_CALL);
+	account->sleeping_cost_ns += cost;
 	return cost;
 }
 
-static void settle_cpu(struct ledger *ledger, const struct totals *totals,
-		       enum settlement settlement)
+static void reconcile_cpu(struct account *account, const struct totals *totals, enum reason reason)
 {
-	int64_t nominal = nominal_ns(ledger, ON_CPU),
-		due = MAX(0, totals->cpu_ns - ledger->emitted_cpu_ns);
-	ledger->ticked_ns += nominal;
-	int64_t start_up_ns = ledger->start_up_ns;
-	ledger->start_up_ns = 0;
-	if (!reckons_own_cpu(ledger, totals)) {
-		hand_to_pool(ledger, ON_CPU,
-			     (struct pooled_time){ .start_up_ns = start_up_ns, .cpu_ns = due });
+	int64_t nominal = nominal_ns(account, ON_CPU),
+		due = MAX(0, totals->cpu_ns - account->emitted_cpu_ns);
+	account->ticked_ns += nominal;
+	int64_t start_up_ns = account->start_up_ns;
+	account->start_up_ns = 0;
+	if (!reckons_own_cpu(account, totals)) {
+		hand_to_short_threads(
+			account, ON_CPU,
+			(struct short_thread_time){ .start_up_ns = start_up_ns, .cpu_ns = due });
 		return;
 	}
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
-	ledger_record(ledger, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns, "" });
-	due -= charge_sleeps(ledger, totals, due);
-	bool explained = is_explained(ledger, STATE_COMPUTING,
-				      due - (ledger->is_starved ? UNTIL_NUDGED_NS : 0), nominal);
+	account_record(account, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns, "" });
+	due -= charge_sleeps(account, totals, due);
+	bool explained = is_explained(account, STATE_COMPUTING,
+				      due - (account->is_starved ? UNTIL_WOKEN_NS : 0), nominal);
 	int64_t given = nominal == 0 ? 0 : explained ? due : nominal;
-	spread(ledger, ON_CPU, given, AS_THEY_ARE);
+	spread(account, ON_CPU, given, AS_THEY_ARE);
 
 	/* A long system call gets its tick when it returns. Once ticks have come twice without
 	 * making up for the time, none will. */
-	bool hopeless = !explained && (settlement == SETTLE_FOR_FILE ||
-				       (nominal > 0 && ledger->cpu_was_unexplained));
-	if (settlement == SETTLE_FINAL || hopeless)
-		emit_tail(ledger, &ledger->last_on_cpu, STATE_COMPUTING, due - given,
+	bool hopeless = !explained && (reason == RECONCILE_FOR_FILE ||
+				       (nominal > 0 && account->cpu_was_unexplained));
+	if (reason == RECONCILE_FINAL || hopeless)
+		emit_tail(account, &account->last_on_cpu, STATE_COMPUTING, due - given,
 			  MARKER_NOT_SAMPLED);
-	ledger->cpu_was_unexplained =
-		!explained && !hopeless && (nominal > 0 || ledger->cpu_was_unexplained);
+	account->cpu_was_unexplained =
+		!explained && !hopeless && (nominal > 0 || account->cpu_was_unexplained);
 }
 
-static void settle_brief_off_cpu(struct ledger *ledger, const struct totals *totals)
+static void reconcile_brief_off_cpu(struct account *account, const struct totals *totals)
 {
-	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
-	bool is_counted = totals->sleeps > 0 && totals->preemptions >= 0 && !ledger->is_blind;
-	struct pooled_time time = { .runnable_ns = totals->sleeps == 0 ? due
-						   : is_counted	       ? 0
-								: MIN(ledger->preempted_ns, due) };
-	ledger->preempted_ns = 0;
+	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - account->emitted_off_cpu_ns);
+	bool is_counted = totals->sleeps > 0 && totals->preemptions >= 0 && !account->lacks_stacks;
+	struct short_thread_time time = { .runnable_ns =
+						  totals->sleeps == 0 ? due
+						  : is_counted	      ? 0
+							       : MIN(account->preempted_ns, due) };
+	account->preempted_ns = 0;
 	due -= time.runnable_ns;
-	if (ledger->is_blind)
-		emit_marker(ledger, MARKER_NO_STACK, STATE_BLOCKED, due);
+	if (account->lacks_stacks)
+		emit_marker(account, MARKER_NO_STACK, STATE_BLOCKED, due);
 	else if (is_counted)
 		*(totals->preemptions ? &time.mixed : &time.plain) =
-			(struct absence){ due, totals->sleeps };
+			(struct off_cpu){ due, totals->sleeps };
 	else
 		time.blocked_ns = due;
-	if (reckons_own_cpu(ledger, totals) && nominal_ns(ledger, ON_CPU) > 0) {
-		spread(ledger, ON_CPU, time.runnable_ns, STATE_RUNNABLE);
+	if (reckons_own_cpu(account, totals) && nominal_ns(account, ON_CPU) > 0) {
+		spread(account, ON_CPU, time.runnable_ns, STATE_RUNNABLE);
 		time.runnable_ns = 0;
 	}
-	hand_to_pool(ledger, BLOCKED, time);
+	hand_to_short_threads(account, BLOCKED, time);
 }
 
-/* Looks miss such sleeps in some threads and catch them in others. If each thread kept to its own
+/* Polls miss such sleeps in some threads and catch them in others. If each thread kept to its own
  * clock, the first would lose their stacks and the second would not make up for it. */
-static bool has_slept_briefly(const struct ledger *ledger, const struct totals *totals, int64_t due)
+static bool has_slept_briefly(const struct account *account, const struct totals *totals,
+			      int64_t due)
 {
-	return totals->life_ns < LONG_LIFE * ledger->period_ns && !ledger->is_blind &&
-	       due < BRIEF_SLEEP_LOOKS * spacing_ns(ledger, STATE_BLOCKED);
+	return totals->life_ns < LONG_LIFE * account->period_ns && !account->lacks_stacks &&
+	       due < BRIEF_SLEEP_POLLS * spacing_ns(account, STATE_BLOCKED);
 }
 
-static void settle_off_cpu(struct ledger *ledger, const struct totals *totals,
-			   enum settlement settlement)
+static void reconcile_off_cpu(struct account *account, const struct totals *totals,
+			      enum reason reason)
 {
-	bool final = settlement == SETTLE_FINAL, has_ticks = nominal_ns(ledger, ON_CPU) > 0;
+	bool final = reason == RECONCILE_FINAL, has_ticks = nominal_ns(account, ON_CPU) > 0;
 	int64_t doubt = totals->is_running && !final ? STALE_CLOCK_NS : 0;
-	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - ledger->emitted_off_cpu_ns);
-	int64_t woken = MIN(due, nominal_ns(ledger, WOKEN));
-	spread(ledger, WOKEN, woken, AS_THEY_ARE);
+	int64_t due = MAX(0, totals->life_ns - totals->cpu_ns - account->emitted_off_cpu_ns);
+	int64_t woken = MIN(due, nominal_ns(account, WOKEN));
+	spread(account, WOKEN, woken, AS_THEY_ARE);
 	due -= woken;
 
 	/* A thread that never slept can only have lost its CPU, if not to another thread then to
 	 * the hypervisor, which the scheduler's figures leave out. */
-	bool was_seen_blocked = nominal_ns(ledger, BLOCKED) > 0;
+	bool was_seen_blocked = nominal_ns(account, BLOCKED) > 0;
 	if (totals->sleeps == 0 && !was_seen_blocked)
-		ledger->preempted_ns = MAX(ledger->preempted_ns, due - doubt);
-	int64_t preempted = MIN(due, ledger->preempted_ns);
+		account->preempted_ns = MAX(account->preempted_ns, due - doubt);
+	int64_t preempted = MIN(due, account->preempted_ns);
 	due -= preempted;
-	ledger->preempted_ns = 0;
+	account->preempted_ns = 0;
 	if (has_ticks)
-		spread(ledger, ON_CPU, preempted, STATE_RUNNABLE);
+		spread(account, ON_CPU, preempted, STATE_RUNNABLE);
 	else if (final ||
-		 (settlement == SETTLE_FOR_FILE && preempted > chance_ns(ledger, STATE_RUNNABLE)))
-		emit_tail(ledger, &ledger->last_on_cpu, STATE_RUNNABLE, preempted,
+		 (reason == RECONCILE_FOR_FILE && preempted > chance_ns(account, STATE_RUNNABLE)))
+		emit_tail(account, &account->last_on_cpu, STATE_RUNNABLE, preempted,
 			  MARKER_NOT_SAMPLED);
 	else
-		ledger->preempted_ns = preempted;
+		account->preempted_ns = preempted;
 
 	/* While no tick comes and nothing is seen, the time may yet turn out to be a wait for a
 	 * CPU or, where the CPU clock cannot be read, a long system call. */
-	bool may_wait = settlement == SETTLE_ROUTINE && !has_ticks;
-	const char *marker = ledger->is_blind ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
-	if (final && has_slept_briefly(ledger, totals, due)) {
-		hand_to_pool(ledger, BLOCKED, (struct pooled_time){ .blocked_ns = due });
+	bool may_wait = reason == RECONCILE_ROUTINE && !has_ticks;
+	const char *marker = account->lacks_stacks ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
+	if (final && has_slept_briefly(account, totals, due)) {
+		hand_to_short_threads(account, BLOCKED,
+				      (struct short_thread_time){ .blocked_ns = due });
 	} else if (was_seen_blocked) {
-		int64_t nominal = nominal_ns(ledger, BLOCKED);
+		int64_t nominal = nominal_ns(account, BLOCKED);
 		due = MAX(due - doubt, MIN(due, nominal));
-		int64_t given = is_explained(ledger, STATE_BLOCKED, due, nominal) ? due : nominal;
-		spread(ledger, BLOCKED, given, AS_THEY_ARE);
-		emit_marker(ledger, marker, STATE_BLOCKED, due - given);
+		int64_t given = is_explained(account, STATE_BLOCKED, due, nominal) ? due : nominal;
+		spread(account, BLOCKED, given, AS_THEY_ARE);
+		emit_marker(account, marker, STATE_BLOCKED, due - given);
 	} else if (final) {
-		emit_tail(ledger, &ledger->last_blocked, STATE_BLOCKED, due, marker);
-	} else if (due - doubt > chance_ns(ledger, STATE_BLOCKED) && !may_wait) {
-		emit_marker(ledger, marker, STATE_BLOCKED, due - doubt);
+		emit_tail(account, &account->last_blocked, STATE_BLOCKED, due, marker);
+	} else if (due - doubt > chance_ns(account, STATE_BLOCKED) && !may_wait) {
+		emit_marker(account, marker, STATE_BLOCKED, due - doubt);
 	}
 }
 
-bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement)
+bool account_reconcile(struct account *account, const struct totals *totals, enum reason reason)
 {
-	if (settlement == SETTLE_ROUTINE && totals->life_ns < LONG_LIFE * ledger->period_ns)
+	if (reason == RECONCILE_ROUTINE && totals->life_ns < LONG_LIFE * account->period_ns)
 		return false;
-	settle_cpu(ledger, totals, settlement);
-	if (ledger->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * ledger->period_ns)
-		settle_brief_off_cpu(ledger, totals);
-	else if (ledger->has_wall)
-		settle_off_cpu(ledger, totals, settlement);
+	reconcile_cpu(account, totals, reason);
+	if (account->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * account->period_ns)
+		reconcile_brief_off_cpu(account, totals);
+	else if (account->has_wall)
+		reconcile_off_cpu(account, totals, reason);
 
-	ARRAY_FOREACH(entry, ledger->entries)
+	ARRAY_FOREACH(entry, account->entries)
 		stack_release(entry->stack);
-	ledger->entries.count = 0;
-	if (settlement == SETTLE_FINAL) {
-		free(ledger->entries.items);
-		ledger->entries.items = NULL;
-		stack_clear(&ledger->last_on_cpu.stack);
-		stack_clear(&ledger->last_blocked.stack);
+	account->entries.count = 0;
+	if (reason == RECONCILE_FINAL) {
+		free(account->entries.items);
+		account->entries.items = NULL;
+		stack_clear(&account->last_on_cpu.stack);
+		stack_clear(&account->last_blocked.stack);
 	}
 	return true;
 }

@@ -1,8 +1,8 @@
 /* daemon/collector/account/account.h: one thread's samples, weighed against its clocks.
  *
  * Samples say where time went; the clocks say exactly how much there was. So samples wait here
- * until a settlement spreads the clocks' time over them, and puts under a marker what they cannot
- * stand for.  A brief thread has too few samples for that, and hands them to a pool. */
+ * until a reconciliation spreads the clocks' time over them, and puts under a marker what they
+ * cannot stand for.  A brief thread has too few samples for that, and hands them to a group. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"
 
@@ -16,20 +16,20 @@ struct entry {
 /* Since the thread's beginning. */
 struct totals {
 	int64_t life_ns, cpu_ns;
-	int64_t sleeps;		  /* Since the last settlement; -1 if unknown. */
+	int64_t sleeps;		  /* Since the last reconciliation; -1 if unknown. */
 	int64_t preemptions;	  /* -1 unless it has ended, and said so. */
 	int64_t cost_of_sleep_ns; /* The CPU time that one takes. */
 	bool is_running;	  /* If so, `cpu_ns` may be a kernel tick old. */
 };
 
-struct ledger {
+struct account {
 	int64_t period_ns;
-	int64_t look_ns; /* Between looks at the blocked thread, where that exceeds the period. */
+	int64_t poll_ns; /* Between polls at the blocked thread, where that exceeds the period. */
 	bool has_wall;
 	bool is_renamed_often; /* Then each sample keeps the name that it was taken under. */
 	bool is_starved;       /* See daemon/collector/offcpu/waker.h. */
-	bool is_blind;	       /* Whether looking at the blocked thread is impossible. */
-	int64_t start_up_ns;   /* CPU time from before the totals begin, until it is settled. */
+	bool lacks_stacks;     /* Whether looking at the blocked thread is impossible. */
+	int64_t start_up_ns;   /* CPU time from before the totals begin, until it is reconciled. */
 	struct recording *recording;
 	struct row_key key; /* Whose the rows are. */
 
@@ -42,22 +42,22 @@ struct ledger {
 };
 
 /* A sample with its nominal weight. Takes its own reference to the stack. */
-void ledger_add(struct ledger *ledger, const struct entry *sample);
+void account_add(struct account *account, const struct entry *sample);
 /* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
  * preemption it was one of those that use the CPU. */
-void ledger_add_waits(struct ledger *ledger, int64_t after_waking_ns, int64_t preempted_ns);
+void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns);
 
 /* Gives the present name to the samples so far, and sets `is_renamed_often`. */
-void ledger_keep_names(struct ledger *ledger);
+void account_keep_names(struct account *account);
 
 /* Goes straight into the recording, and is no part of what the clocks measure. */
-void ledger_record(const struct ledger *ledger, const struct entry *entry);
+void account_record(const struct account *account, const struct entry *entry);
 
-enum settlement {
-	SETTLE_ROUTINE,	 /* May leave anything for later. */
-	SETTLE_FOR_FILE, /* Leaves only a few periods. */
-	SETTLE_FINAL,	 /* Leaves nothing, and releases the ledger's memory. */
+enum reason {
+	RECONCILE_ROUTINE,  /* May leave anything for later. */
+	RECONCILE_FOR_FILE, /* Leaves only a few periods. */
+	RECONCILE_FINAL,    /* Leaves nothing, and releases the account's memory. */
 };
 
 /* False if it is too early for a routine one. */
-bool ledger_settle(struct ledger *ledger, const struct totals *totals, enum settlement settlement);
+bool account_reconcile(struct account *account, const struct totals *totals, enum reason reason);

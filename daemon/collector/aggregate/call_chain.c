@@ -3,93 +3,93 @@
 #include "common/cleanup.h"
 #include "symbolize/names/demangle.h"
 
-/* An import's place has its own address, which tells it from its aliases, in these bits. */
+/* An import's frame has its own address, which tells it from its aliases, in these bits. */
 enum { ALIAS_SHIFT = 56, MAX_ALIAS = 255 };
 
-static struct place *no_site(void)
+static struct frame *no_site(void)
 {
-	static struct place *marker;
-	return marker ?: (marker = marker_place("no site"));
+	static struct frame *marker;
+	return marker ?: (marker = marker_frame("no site"));
 }
 
-static struct place *inlined(void)
+static struct frame *inlined(void)
 {
-	static struct place *marker;
-	return marker ?: (marker = marker_place("inlined"));
+	static struct frame *marker;
+	return marker ?: (marker = marker_frame("inlined"));
 }
 
 struct stack *call_chain_pack(const struct call_link *links, size_t count)
 {
-	AUTO_FREE struct place **places = xreallocarray(NULL, 3 * count + 1, sizeof *places);
+	AUTO_FREE struct frame **frames = xreallocarray(NULL, 3 * count + 1, sizeof *frames);
 	size_t depth = 0;
 	for (const struct call_link *link = links; link < links + count; link++) {
-		places[depth++] = link->function;
+		frames[depth++] = link->function;
 		if (link->is_inlined)
-			places[depth++] = inlined();
-		places[depth++] = link->site ?: no_site();
+			frames[depth++] = inlined();
+		frames[depth++] = link->site ?: no_site();
 	}
-	return stack_of(places, depth);
+	return stack_of(frames, depth);
 }
 
 bool call_chain_next(const struct stack *stack, size_t *index, struct call_link *link)
 {
 	if (*index + 1 >= stack->depth)
 		return false;
-	link->function = stack->places[(*index)++];
-	link->is_inlined = stack->places[*index] == inlined();
+	link->function = stack->frames[(*index)++];
+	link->is_inlined = stack->frames[*index] == inlined();
 	*index += link->is_inlined;
-	link->site = stack->places[(*index)++];
+	link->site = stack->frames[(*index)++];
 	link->site = link->site == no_site() ? NULL : link->site;
 	return true;
 }
 
-bool place_is_import(const struct place *place)
+bool frame_is_import(const struct frame *frame)
 {
-	return place->address >> ALIAS_SHIFT && place->names.count;
+	return frame->address >> ALIAS_SHIFT && frame->names.count;
 }
 
-uint64_t place_address(const struct place *place)
+uint64_t frame_address(const struct frame *frame)
 {
-	return place_is_import(place) ? place->address & ((UINT64_C(1) << ALIAS_SHIFT) - 1)
-				      : place->address;
+	return frame_is_import(frame) ? frame->address & ((UINT64_C(1) << ALIAS_SHIFT) - 1)
+				      : frame->address;
 }
 
-struct place *import_place(struct binary *binary, uint64_t address, const char *symbol)
+struct frame *import_frame(struct binary *binary, uint64_t address, const char *symbol)
 {
 	struct function_name name = demangle(symbol);
-	struct place *place = NULL;
+	struct frame *frame = NULL;
 	for (uint64_t alias = 1; alias <= MAX_ALIAS; alias++) {
-		place = binary_place(binary, address | alias << ALIAS_SHIFT);
-		if (place->names.count == 0) {
-			ARRAY_PUSH(place->names,
+		frame = binary_frame(binary, address | alias << ALIAS_SHIFT);
+		if (frame->names.count == 0) {
+			ARRAY_PUSH(frame->names,
 				   (struct source_name){ name.function, name.signature,
 							 name.linkage_name, NULL, 0, 0 });
-			return place;
+			return frame;
 		}
-		if (strcmp(place->names.items[0].function ?: "", name.function ?: "") == 0)
+		if (strcmp(frame->names.items[0].function ?: "", name.function ?: "") == 0)
 			break;
 	}
 	function_name_free(&name);
-	return place;
+	return frame;
 }
 
-static struct source_name own_name(const struct place *function)
+static struct source_name own_name(const struct frame *function)
 {
 	return function->names.count ? function->names.items[function->names.count - 1]
 				     : (struct source_name){ 0 };
 }
 
-void call_frames_add_leaf(call_frames *frames, struct place *function)
+void named_frames_add_leaf(named_frames *frames, struct frame *function)
 {
 	struct source_name name = own_name(function);
 	name.line = name.start_line ?: name.line;
-	ARRAY_PUSH(*frames, (struct call_frame){ function, name });
+	ARRAY_PUSH(*frames, (struct named_frame){ function, name });
 }
 
 /* Among the functions that the site lies in; their number if it is none of them. */
-static size_t find_caller(const struct call_link *call, const struct place *caller)
+static size_t find_caller(const struct call_link *call, const struct frame *caller)
 {
-	const char *wanted = caller && !place_is_import(caller) ? own_name(caller).function : NULL;
+	const char *wanted = caller && !frame_is_import(caller) ? own_name(caller).function : NULL;
 	for (size_t i = call->is_inlined; wanted && i < call->site->names.count; i++)
 		if (strcmp(call->site->names.items[i].function ?: "", wanted) == 0)
 			return i;
@@ -109,20 +109,21 @@ bool call_link_was_abandoned(const struct call_link *link, const struct call_lin
 	       find_caller(inner, link->function) == inner->site->names.count;
 }
 
-void call_frames_add_caller(call_frames *frames, const struct call_link *call, struct place *caller)
+void named_frames_add_caller(named_frames *frames, const struct call_link *call,
+			     struct frame *caller)
 {
-	struct place *site = call->site;
+	struct frame *site = call->site;
 	struct source_name name = caller ? own_name(caller) : (struct source_name){ 0 };
 	size_t count = site ? site->names.count : 0, found = site ? find_caller(call, caller) : 0;
-	if (site && place_is_import(call->function)) {
+	if (site && frame_is_import(call->function)) {
 		for (size_t i = 0; i < found; i++)
-			ARRAY_PUSH(*frames, (struct call_frame){ site, site->names.items[i] });
+			ARRAY_PUSH(*frames, (struct named_frame){ site, site->names.items[i] });
 		if (count == 0)
-			ARRAY_PUSH(*frames, (struct call_frame){ .place = site });
+			ARRAY_PUSH(*frames, (struct named_frame){ .frame = site });
 	}
 	name.line = 0;
 	if (found < count)
-		ARRAY_PUSH(*frames, (struct call_frame){ site, site->names.items[found] });
+		ARRAY_PUSH(*frames, (struct named_frame){ site, site->names.items[found] });
 	else if (caller)
-		ARRAY_PUSH(*frames, (struct call_frame){ caller, name });
+		ARRAY_PUSH(*frames, (struct named_frame){ caller, name });
 }

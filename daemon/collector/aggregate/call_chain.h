@@ -7,8 +7,8 @@
 #include "daemon/collector/code/stack.h"
 
 struct call_link {
-	struct place *function; /* Its first address, or a marker. */
-	struct place *site;	/* NULL if unknown. */
+	struct frame *function; /* Its first address, or a marker. */
+	struct frame *site;	/* NULL if unknown. */
 	bool is_inlined;	/* If so, the site is in the function's own code. */
 };
 
@@ -17,24 +17,24 @@ struct stack *call_chain_pack(const struct call_link *links, size_t count);
 /* Reads the link at `*index`, which starts at 0, and moves on. False after the last. */
 bool call_chain_next(const struct stack *stack, size_t *index, struct call_link *link);
 
-/* The place of a function that is known by the symbol through which it was imported. */
-struct place *import_place(struct binary *binary, uint64_t address, const char *symbol);
-bool place_is_import(const struct place *place);
-uint64_t place_address(const struct place *place); /* For these and all other places. */
+/* The frame of a function that is known by the symbol through which it was imported. */
+struct frame *import_frame(struct binary *binary, uint64_t address, const char *symbol);
+bool frame_is_import(const struct frame *frame);
+uint64_t frame_address(const struct frame *frame); /* For these and all other frames. */
 
 /* Whether an inlined call had been left by an exception or a jump when `inner` was made. The
  * sampler cannot tell, as its function's real frame lives on. */
 bool call_link_was_abandoned(const struct call_link *link, const struct call_link *inner);
 
-struct call_frame {
-	struct place *place;
-	struct source_name name; /* Borrowed from the place. */
+struct named_frame {
+	struct frame *frame;
+	struct source_name name; /* Borrowed from the frame. */
 };
 
-typedef ARRAY(struct call_frame) call_frames;
+typedef ARRAY(struct named_frame) named_frames;
 
 /* Appends the frame of a function that is running. */
-void call_frames_add_leaf(call_frames *frames, struct place *function);
+void named_frames_add_leaf(named_frames *frames, struct frame *function);
 /* Appends the frames from the site of `call` out to `caller`, which is NULL at a thread's root. */
-void call_frames_add_caller(call_frames *frames, const struct call_link *call,
-			    struct place *caller);
+void named_frames_add_caller(named_frames *frames, const struct call_link *call,
+			     struct frame *caller);

@@ -54,23 +54,23 @@ static const char *value_to_keep(const char *key, struct recording *recording)
 }
 
 /* Unlike other markers, these go when they are no longer used. */
-static struct place *place_for(const char *text)
+static struct frame *frame_for(const char *text)
 {
 	char name[8 * WIRE_LABEL_BYTES] = "labels";
 	size_t length = strlen(name);
 	for (const char *at = text; *at; at = next_string(at))
 		length += sprintf(name + length, " %zu:%s", strlen(at), at);
-	struct place *place = marker_place(name);
-	if (place->names.count)
-		return place;
-	binary_release(place->binary);
+	struct frame *frame = marker_frame(name);
+	if (frame->names.count)
+		return frame;
+	binary_release(frame->binary);
 	for (const char *key = text; *key; key = next_string(next_string(key)))
-		ARRAY_PUSH(place->names, (struct source_name){ .function = xstrdup(key),
+		ARRAY_PUSH(frame->names, (struct source_name){ .function = xstrdup(key),
 							       .file = xstrdup(next_string(key)) });
-	return place;
+	return frame;
 }
 
-struct place *folding_place_for_labels(const char *text, struct recording *recording)
+struct frame *folding_frame_for_labels(const char *text, struct recording *recording)
 {
 	char kept[3 * WIRE_LABEL_BYTES], *end = kept; /* Each pair may grow from 4 bytes to 10. */
 	for (const char *key = text; *key; key = next_string(next_string(key)))
@@ -78,16 +78,16 @@ struct place *folding_place_for_labels(const char *text, struct recording *recor
 	*end = '\0';
 	uint32_t known;
 	if (!limits_labels || key_set_find(&sets, kept, end - kept, &known))
-		return place_for(kept);
+		return frame_for(kept);
 	if (sets.count < MAX_SETS) {
 		key_set_add(&sets, kept, end - kept);
-		return place_for(kept);
+		return frame_for(kept);
 	}
 	warn(recording,
 	     xasprintf("there are more than %d sets of labels; the later ones are counted "
 		       "as labels=" MARKER_OTHER,
 		       MAX_SETS));
-	return place_for(ALL_FOLDED);
+	return frame_for(ALL_FOLDED);
 }
 
 struct shared_origin {
@@ -112,10 +112,10 @@ static struct origin *origin_for_all(const struct origin *one)
 static void add_folded(struct row **rows, const struct row *row)
 {
 	const struct stack *stack = row->key.stack;
-	AUTO_FREE struct place **places = xmemdup(stack->places, stack->depth * sizeof *places);
+	AUTO_FREE struct frame **frames = xmemdup(stack->frames, stack->depth * sizeof *frames);
 	if (stack_labels(stack))
-		places[stack->depth - 1] = place_for(ALL_FOLDED);
-	AUTO_STACK struct stack *folded = stack_of(places, stack->depth);
+		frames[stack->depth - 1] = frame_for(ALL_FOLDED);
+	AUTO_STACK struct stack *folded = stack_of(frames, stack->depth);
 	struct row_key key = { folded, origin_for_all(row->key.origin), 0, row->key.state,
 			       MARKER_OTHER };
 	rows_add(rows, &key, row->count, row->time_ns);

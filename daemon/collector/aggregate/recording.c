@@ -25,7 +25,7 @@ void recording_free(struct recording *recording)
 {
 	if (!recording)
 		return;
-	pools_settle(&recording->pools, &recording->rows, 0);
+	short_threads_reconcile(&recording->short_threads, &recording->rows, 0);
 	rows_free(&recording->rows);
 	ARRAY_FOREACH(comment, recording->comments)
 		free(*comment);
@@ -129,7 +129,7 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 {
 	struct recording *snapshot = recording_create();
 	snapshot->end_ns = snapshot->start_ns;
-	pools_settle(&recording->pools, &recording->rows, 0);
+	short_threads_reconcile(&recording->short_threads, &recording->rows, 0);
 	struct row *moved = restart ? TAKE(recording->rows) : NULL;
 	recording_add(snapshot, recording);
 	if (restart) {
@@ -144,7 +144,7 @@ struct recording *recording_checkpoint(struct recording *recording, bool is_whol
 {
 	struct recording *part = recording_create();
 	part->end_ns = part->start_ns;
-	pools_settle(&recording->pools, &recording->rows, SAMPLES_TO_WEIGH);
+	short_threads_reconcile(&recording->short_threads, &recording->rows, SAMPLES_TO_WEIGH);
 	add_all_but_rows(part, recording);
 	for (struct row *row = recording->rows; row; row = row->hh.next) {
 		rows_add(&part->rows, &row->key, row->count - (is_whole ? 0 : row->saved_count),

@@ -5,19 +5,19 @@
 
 struct recording {
 	struct row *rows;
-	struct pool *pools; /* Become rows at the next snapshot. */
+	struct thread_group *short_threads; /* Become rows at the next snapshot. */
 	ARRAY(char *) comments;
 	struct binary *program; /* Of the first process; may be NULL. */
 	int64_t period_ns;
 	bool has_wall;
 	int64_t start_unix_ns, start_ns, end_ns;
-	uint64_t changes;  /* Whoever adds to the rows or pools counts it here. */
+	uint64_t changes;  /* Whoever adds to the rows or groups counts it here. */
 	int64_t unseen_ns; /* Threads' time that has no stack because the collector came late. */
 	int64_t samples, lost_samples, all_unseen_ns; /* Snapshots leave these alone. */
 
 	/* The policy's. */
 	void *owner;
-	uint32_t pace; /* What its clients are told; see common/protocol/rate.h. */
+	uint32_t rate; /* What its clients are told; see common/protocol/rate.h. */
 };
 
 struct recording *recording_create(void);
@@ -43,5 +43,5 @@ void recording_add(struct recording *sum, const struct recording *snapshot);
 struct recording *recording_snapshot(struct recording *recording, bool restart);
 
 /* Returns all of it, or what it has gained since the last call. Unlike a snapshot, this leaves out
- * the pools that are still too small to be weighed well. */
+ * the groups that are still too small to be weighed well. */
 struct recording *recording_checkpoint(struct recording *recording, bool is_whole);

@@ -6,24 +6,25 @@
 #pragma once
 #include "daemon/collector/aggregate/row.h"
 
-struct pool;
+struct thread_group;
 
-struct pooled_time {
+struct short_thread_time {
 	int64_t start_up_ns, cpu_ns, runnable_ns, blocked_ns;
 	/* Time off the CPU of threads that only slept, which is blocked time too, and of those that
 	 * were preempted as well. The first show how much of the second went to sleeps. */
-	struct absence {
+	struct off_cpu {
 		int64_t time_ns, sleeps;
 	} plain, mixed;
 };
 
 /* Both take their own references. `key` says which thread; `time_ns` is the nominal weight. The
  * second ignores the key's stack and state. */
-void pools_add_sample(struct pool **pools, const struct row_key *key, int64_t count,
-		      int64_t time_ns);
-void pools_add_time(struct pool **pools, const struct row_key *key, struct pooled_time time,
-		    int64_t period_ns);
+void short_threads_add_sample(struct thread_group **short_threads, const struct row_key *key,
+			      int64_t count, int64_t time_ns);
+void short_threads_add_time(struct thread_group **short_threads, const struct row_key *key,
+			    struct short_thread_time time, int64_t period_ns);
 
-/* Turns the pools that hold time enough for so many samples into rows, and
+/* Turns the groups that hold time enough for so many samples into rows, and
  * frees them. */
-void pools_settle(struct pool **pools, struct row **rows, int64_t least_samples);
+void short_threads_reconcile(struct thread_group **short_threads, struct row **rows,
+			     int64_t least_samples);

@@ -61,7 +61,7 @@ const struct loaded_module *address_space_find(const struct address_space *space
 }
 
 /* Frame pointers outside modules cannot be checked, except by leading back into one. */
-static uint32_t count_believable(const struct address_space *space, const struct trace *trace)
+static uint32_t count_plausible(const struct address_space *space, const struct trace *trace)
 {
 	uint32_t count = trace_count(trace);
 	while (count > 1 && !address_space_find(space, trace_frame(trace, count - 1)) &&
@@ -71,32 +71,32 @@ static uint32_t count_believable(const struct address_space *space, const struct
 		return count;
 	uint64_t callee = trace_frame(trace, count - 2), start;
 	const struct loaded_module *module = address_space_find(space, callee);
-	bool came_from_tables = module && rulebook_function_start(binary_rules(module->binary),
-								  callee - module->bias, &start);
+	bool came_from_tables = module && rule_cache_function_start(binary_rules(module->binary),
+								    callee - module->bias, &start);
 	return count - !came_from_tables;
 }
 
 struct stack *address_space_resolve(struct address_space *space, const struct trace *trace,
 				    bool rooted)
 {
-	struct place *places[TRACE_CAPACITY + 2];
+	struct frame *frames[TRACE_CAPACITY + 2];
 	size_t depth = 0;
-	uint32_t count = rooted ? trace_count(trace) : count_believable(space, trace);
+	uint32_t count = rooted ? trace_count(trace) : count_plausible(space, trace);
 	for (uint32_t i = 0; i < count; i++) {
 		if (i == TRACE_INNER && trace_omitted(trace))
-			places[depth++] = marker_place(MARKER_OMITTED);
+			frames[depth++] = marker_frame(MARKER_OMITTED);
 		uint64_t address = trace_frame(trace, i);
 		const struct loaded_module *module = address_space_find(space, address);
 		if (!module && !space->generated)
 			space->generated = binary_for_generated_code();
 		if (!module)
-			places[depth++] = binary_place(space->generated, address);
+			frames[depth++] = binary_frame(space->generated, address);
 		else if (!module->is_sampler)
-			places[depth++] = binary_place(module->binary, address - module->bias);
+			frames[depth++] = binary_frame(module->binary, address - module->bias);
 	}
 	if (rooted && count == 0) /* See feed_kernel_time() in attach/record_writer.h. */
-		places[depth++] = marker_place(MARKER_KERNEL);
+		frames[depth++] = marker_frame(MARKER_KERNEL);
 	else if (!rooted || depth == 0)
-		places[depth++] = marker_place(MARKER_TRUNCATED);
-	return stack_of(places, depth);
+		frames[depth++] = marker_frame(MARKER_TRUNCATED);
+	return stack_of(frames, depth);
 }

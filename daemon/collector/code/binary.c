@@ -153,24 +153,24 @@ void binary_release(struct binary *binary)
 		binary->references--;
 }
 
-static void free_place(void *value)
+static void free_frame(void *value)
 {
-	struct place *place = value;
-	ARRAY_FOREACH(name, place->names) {
+	struct frame *frame = value;
+	ARRAY_FOREACH(name, frame->names) {
 		free(name->function);
 		free(name->signature);
 		free(name->linkage_name);
 		free(name->file);
 	}
-	free(place->names.items);
-	free(place);
+	free(frame->names.items);
+	free(frame);
 }
 
 static void destroy(struct binary *binary)
 {
 	unlist(binary);
-	address_map_free(&binary->places, free_place);
-	rulebook_free(binary->rules);
+	address_map_free(&binary->frames, free_frame);
+	rule_cache_free(binary->rules);
 	elf_image_close(binary->file);
 	close_fd(&binary->fd);
 	close_fd(&binary->root);
@@ -197,24 +197,24 @@ void binaries_sweep(void (*on_free)(const struct binary *binary))
 	all.count = kept;
 }
 
-struct place *binary_place(struct binary *binary, uint64_t address)
+struct frame *binary_frame(struct binary *binary, uint64_t address)
 {
-	struct place *place = address_map_find(&binary->places, address);
-	if (place)
-		return place;
-	place = xcalloc(1, sizeof *place);
-	place->address = address;
-	place->binary = binary;
-	place->named = binary->kind != BINARY_ELF;
-	address_map_add(&binary->places, address, place);
-	if (place->named)
-		return place;
+	struct frame *frame = address_map_find(&binary->frames, address);
+	if (frame)
+		return frame;
+	frame = xcalloc(1, sizeof *frame);
+	frame->address = address;
+	frame->binary = binary;
+	frame->named = binary->kind != BINARY_ELF;
+	address_map_add(&binary->frames, address, frame);
+	if (frame->named)
+		return frame;
 	if (binary->unnamed.count == 0) {
 		binary_hold(binary);
 		ARRAY_PUSH(awaiting_names, binary);
 	}
-	ARRAY_PUSH(binary->unnamed, place);
-	return place;
+	ARRAY_PUSH(binary->unnamed, frame);
+	return frame;
 }
 
 size_t binaries_count_unnamed(void)
@@ -232,17 +232,17 @@ struct binary *binaries_take_unnamed(void)
 	return first;
 }
 
-struct place *marker_place(const char *name)
+struct frame *marker_frame(const char *name)
 {
 	struct binary *marker = find_listed(name);
 	if (!marker) {
 		marker = create(BINARY_MARKER, name);
 		list(marker, xstrdup(name));
 	}
-	return binary_place(marker, 0);
+	return binary_frame(marker, 0);
 }
 
-struct rulebook *binary_rules(struct binary *binary)
+struct rule_cache *binary_rules(struct binary *binary)
 {
 	if (binary->rules)
 		return binary->rules;
@@ -250,7 +250,7 @@ struct rulebook *binary_rules(struct binary *binary)
 	if (binary->kind == BINARY_ELF && binary_is_intact(binary) &&
 	    !elf_image_open(binary->fd, &binary->file, &err))
 		binary_set_problem(binary, err.message);
-	binary->rules = rulebook_create(binary->file);
+	binary->rules = rule_cache_create(binary->file);
 	return binary->rules;
 }
 

@@ -1,6 +1,6 @@
 /* daemon/collector/code/binary.h: the code that samples point into: an ELF file, shared by all the
  * processes that load it, or one process's generated code. Each keeps its unwind rules and its
- * named places. */
+ * named frames. */
 #pragma once
 #include "common/address_map.h"
 #include "common/hash_table.h"
@@ -14,7 +14,7 @@ struct source_name {
 };
 
 /* One address that some stack holds. It lives as long as its binary. */
-struct place {
+struct frame {
 	uint64_t address; /* An ELF address; a run-time one in generated code. */
 	struct binary *binary;
 	bool named;			 /* Whether the symboliser has had its say. */
@@ -33,7 +33,7 @@ struct binary {
 	int root;      /* Where debug files and sources are sought first; see common/os/root.h. */
 	char *problem; /* Why names may be missing, or NULL. */
 	bool is_unreadable;	       /* The symboliser has given up on it. */
-	ARRAY(struct place *) unnamed; /* Places that the symboliser has not been asked about. */
+	ARRAY(struct frame *) unnamed; /* Frames that the symboliser has not been asked about. */
 
 	/* Private. */
 	size_t references;
@@ -41,8 +41,8 @@ struct binary {
 	char *key;
 	uint64_t file_state, unlinked_bytes;
 	struct elf_image *file;
-	struct rulebook *rules;
-	struct address_map places;
+	struct rule_cache *rules;
+	struct address_map frames;
 	UT_hash_handle hh;
 };
 
@@ -68,14 +68,14 @@ void binary_release(struct binary *binary); /* Accepts NULL. */
 /* Frees the binaries that have had no references since the sweep before. */
 void binaries_sweep(void (*on_free)(const struct binary *binary));
 
-struct place *binary_place(struct binary *binary, uint64_t address);
-struct place *marker_place(const char *name); /* One of common/protocol/markers.h. */
-struct rulebook *binary_rules(struct binary *binary);
+struct frame *binary_frame(struct binary *binary, uint64_t address);
+struct frame *marker_frame(const char *name); /* One of common/protocol/markers.h. */
+struct rule_cache *binary_rules(struct binary *binary);
 bool binary_read(struct binary *binary, uint64_t elf_addr, void *out, size_t size);
 
 /* False if there is no file, or it has been overwritten since it was opened. */
 bool binary_is_intact(struct binary *binary);
 void binary_set_problem(struct binary *binary, const char *problem); /* The first one stays. */
-/* Returns the next binary that has unnamed places, and its reference; NULL if there is none. */
+/* Returns the next binary that has unnamed frames, and its reference; NULL if there is none. */
 struct binary *binaries_take_unnamed(void);
 size_t binaries_count_unnamed(void);

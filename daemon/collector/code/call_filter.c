@@ -64,7 +64,7 @@ void function_filter_free(struct function_filter *filter)
 	free(filter);
 }
 
-static bool any_matches(const struct pattern_list *list, const struct place *function)
+static bool any_matches(const struct pattern_list *list, const struct frame *function)
 {
 	struct source_name name = { 0 };
 	if (function->names.count)
@@ -80,7 +80,7 @@ static bool any_matches(const struct pattern_list *list, const struct place *fun
 	return false;
 }
 
-bool function_filter_excludes(const struct function_filter *filter, const struct place *function)
+bool function_filter_excludes(const struct function_filter *filter, const struct frame *function)
 {
 	return filter && ((filter->only.texts.count && !any_matches(&filter->only, function)) ||
 			  any_matches(&filter->except, function));

@@ -12,7 +12,7 @@ struct function_filter *function_filter_create(const char *only, const char *exc
 void function_filter_free(struct function_filter *filter); /* Accepts NULL. */
 
 /* `function` is a function's first address, and has been named. Accepts a NULL filter. */
-bool function_filter_excludes(const struct function_filter *filter, const struct place *function);
+bool function_filter_excludes(const struct function_filter *filter, const struct frame *function);
 
 /* Whether a list may hold a regular expression. A few bytes of one can exhaust the stack or the
  * memory inside libc, so only a client that could kill the collector anyway may bring them. */

@@ -158,7 +158,7 @@ static int rebuild_from_memory(const struct wire_module *module, int memory_fd)
 	if (!whole || pread(fd, &header, sizeof header, 0) != sizeof header)
 		return -1;
 	header.e_shoff = header.e_shnum = header.e_shstrndx = 0; /* Sections are not loaded. */
-	/* Without a build id, nothing shows that another library has not taken its place. */
+	/* Without a build id, nothing shows that another library has not taken its frame. */
 	return pwrite(fd, &header, sizeof header, 0) == sizeof header &&
 			       is_the_loaded_file(fd, module, &err)
 		       ? take_fd(&fd)

@@ -2,29 +2,29 @@
 
 static struct stack *stacks;
 
-struct stack *stack_of(struct place *const *places, size_t depth)
+struct stack *stack_of(struct frame *const *frames, size_t depth)
 {
-	size_t size = depth * sizeof *places;
+	size_t size = depth * sizeof *frames;
 	unsigned hash;
 	struct stack *stack;
-	HASH_VALUE(places, size, hash);
-	HASH_FIND_BYHASHVALUE(hh, stacks, places, size, hash, stack);
+	HASH_VALUE(frames, size, hash);
+	HASH_FIND_BYHASHVALUE(hh, stacks, frames, size, hash, stack);
 	if (stack)
 		return stack_hold(stack);
 	stack = xcalloc(1, sizeof *stack + size);
 	stack->references = 1;
 	stack->depth = depth;
 	for (size_t i = 0; i < depth; i++) {
-		stack->places[i] = places[i];
-		binary_hold(places[i]->binary);
+		stack->frames[i] = frames[i];
+		binary_hold(frames[i]->binary);
 	}
-	HASH_ADD_KEYPTR_BYHASHVALUE(hh, stacks, stack->places, size, hash, stack);
+	HASH_ADD_KEYPTR_BYHASHVALUE(hh, stacks, stack->frames, size, hash, stack);
 	return stack;
 }
 
 struct stack *stack_of_marker(const char *name)
 {
-	struct place *marker = marker_place(name);
+	struct frame *marker = marker_frame(name);
 	return stack_of(&marker, 1);
 }
 
@@ -41,12 +41,12 @@ void stack_release(struct stack *stack)
 		return;
 	HASH_DEL(stacks, stack);
 	for (size_t i = 0; i < stack->depth; i++)
-		binary_release(stack->places[i]->binary);
+		binary_release(stack->frames[i]->binary);
 	free(stack);
 }
 
-const struct place *stack_labels(const struct stack *stack)
+const struct frame *stack_labels(const struct stack *stack)
 {
-	const struct place *last = stack->places[stack->depth - 1];
+	const struct frame *last = stack->frames[stack->depth - 1];
 	return last->binary->kind == BINARY_MARKER && last->names.count ? last : NULL;
 }

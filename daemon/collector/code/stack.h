@@ -5,18 +5,18 @@
 struct stack {
 	size_t references, depth;
 	UT_hash_handle hh;
-	struct place *places[]; /* Leaf first. */
+	struct frame *frames[]; /* Leaf first. */
 };
 
 /* Each returns a reference. Equal stacks are the same pointer. */
-struct stack *stack_of(struct place *const *places, size_t depth);
+struct stack *stack_of(struct frame *const *frames, size_t depth);
 struct stack *stack_of_marker(const char *name);
 struct stack *stack_hold(struct stack *stack); /* Accepts NULL, as does the next. */
 void stack_release(struct stack *stack);
 
-/* The stack's last place if that holds labels, or NULL. Each of its names has a key as `function`
+/* The stack's last frame if that holds labels, or NULL. Each of its names has a key as `function`
  * and a value as `file`. */
-const struct place *stack_labels(const struct stack *stack);
+const struct frame *stack_labels(const struct stack *stack);
 
 /* Makes `*slot` a reference to `stack`, which may be NULL, in place of what it held. */
 static inline void stack_assign(struct stack **slot, struct stack *stack)

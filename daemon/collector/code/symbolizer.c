@@ -25,20 +25,20 @@ static pid_t worker;
 static void (*listener)(void);
 static ARRAY(uint64_t) forgotten;
 
-/* The binary in hand, and its places that were unnamed when its turn came. */
+/* The binary in hand, and its frames that were unnamed when its turn came. */
 static struct binary *binary;
-static ARRAY(struct place *) places;
-static size_t places_done, places_asked;
+static ARRAY(struct frame *) frames;
+static size_t frames_done, frames_asked;
 static int64_t first_fed_ns, gathered_ns, asked_ns;
 static size_t binaries_due; /* Of those that wait, so many are dealt with before the next pause. */
 static ARRAY(char) reply;
 
-void namer_set_listener(void (*on_progress)(void))
+void symbolizer_set_listener(void (*on_progress)(void))
 {
 	listener = on_progress;
 }
 
-void namer_stop(void)
+void symbolizer_stop(void)
 {
 	if (worker <= 0)
 		return;
@@ -49,7 +49,7 @@ void namer_stop(void)
 	reply.count = forgotten.count = 0;
 }
 
-void namer_forget(const struct binary *gone)
+void symbolizer_forget(const struct binary *gone)
 {
 	if (worker > 0 && gone->kind == BINARY_ELF)
 		ARRAY_PUSH(forgotten, gone->serial);
@@ -58,15 +58,15 @@ void namer_forget(const struct binary *gone)
 static void mark_named(size_t count)
 {
 	for (; count > 0; count--)
-		places.items[places_done++]->named = true;
-	places_asked = 0;
+		frames.items[frames_done++]->named = true;
+	frames_asked = 0;
 }
 
 static void give_up_on_binary(const char *problem)
 {
 	binary_set_problem(binary, problem);
 	binary->is_unreadable = true;
-	mark_named(places.count - places_done);
+	mark_named(frames.count - frames_done);
 }
 
 struct fields {
@@ -86,10 +86,9 @@ static char *next_text(struct fields *fields)
 	return *field ? xstrdup(field) : NULL;
 }
 
-static void take_names(struct place *place, struct fields *fields)
+static void take_names(struct frame *frame, struct fields *fields)
 {
-	for (int frames = atoi(next_field(fields)); frames > 0 && fields->at < fields->end;
-	     frames--) {
+	for (int left = atoi(next_field(fields)); left > 0 && fields->at < fields->end; left--) {
 		struct source_name name;
 		name.function = next_text(fields);
 		name.signature = next_text(fields);
@@ -97,20 +96,20 @@ static void take_names(struct place *place, struct fields *fields)
 		name.file = next_text(fields);
 		name.line = strtoul(next_field(fields), NULL, 10);
 		name.start_line = strtoul(next_field(fields), NULL, 10);
-		ARRAY_PUSH(place->names, name);
+		ARRAY_PUSH(frame->names, name);
 	}
 }
 
 static void take_reply(struct fields fields)
 {
 	if (binary_is_intact(binary)) { /* Else they may have come from what overwrote it. */
-		for (size_t i = 0; i < places_asked; i++)
-			take_names(places.items[places_done + i], &fields);
+		for (size_t i = 0; i < frames_asked; i++)
+			take_names(frames.items[frames_done + i], &fields);
 		const char *problem = next_field(&fields);
 		if (*problem)
 			binary_set_problem(binary, problem);
 	}
-	mark_named(places_asked);
+	mark_named(frames_asked);
 	reply.count = 0;
 }
 
@@ -129,8 +128,8 @@ static void read_reply(void *unused)
 	if (reply.count >= sizeof length)
 		memcpy(&length, reply.items, sizeof length);
 	if (size <= 0) {
-		namer_stop();
-		if (places_asked)
+		symbolizer_stop();
+		if (frames_asked)
 			give_up_on_binary("the symboliser died while reading it, so it may be "
 					  "damaged, and its frames have no names");
 	} else if (reply.count >= sizeof length + length) {
@@ -147,7 +146,7 @@ static bool start_worker(void)
 	int fd;
 	worker = loop_fork(&fd);
 	if (worker == 0)
-		namer_work(fd);
+		symbolizer_work(fd);
 	if (worker > 0)
 		loop_add(&channel, fd, read_reply, NULL);
 	return worker > 0;
@@ -155,7 +154,7 @@ static bool start_worker(void)
 
 static void ask(void)
 {
-	static struct namer_request request;
+	static struct symbolizer_request request;
 	enum { FORGOTTEN_PER_BATCH = 4 }; /* All must fit in the socket's buffer. */
 	request.count = 0;
 	for (int i = 0; i < FORGOTTEN_PER_BATCH && forgotten.count; i++) {
@@ -163,12 +162,12 @@ static void ask(void)
 		send_with_fd(channel.fd, &request, sizeof request, -1);
 	}
 	request.serial = binary->serial;
-	request.count = NAMER_ROOT;
+	request.count = SYMBOLIZER_ROOT;
 	if (binary->root != OWN_ROOT)
 		send_with_fd(channel.fd, &request, sizeof request, binary->root);
-	request.count = places_asked = MIN(places.count - places_done, NAMER_BATCH);
-	for (size_t i = 0; i < places_asked; i++)
-		request.addresses[i] = places.items[places_done + i]->address;
+	request.count = frames_asked = MIN(frames.count - frames_done, SYMBOLIZER_BATCH);
+	for (size_t i = 0; i < frames_asked; i++)
+		request.addresses[i] = frames.items[frames_done + i]->address;
 	snprintf(request.path, sizeof request.path, "%s", binary->path);
 	asked_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!send_with_fd(channel.fd, &request, sizeof request, binary->fd))
@@ -178,22 +177,22 @@ static void ask(void)
 static bool take_next_binary(void)
 {
 	binary_release(binary);
-	places.count = places_done = 0;
+	frames.count = frames_done = 0;
 	binary = binaries_due ? binaries_take_unnamed() : NULL;
 	if (!binary)
 		return false;
 	binaries_due--;
-	ARRAY_FOREACH(place, binary->unnamed)
-		ARRAY_PUSH(places, *place);
+	ARRAY_FOREACH(frame, binary->unnamed)
+		ARRAY_PUSH(frames, *frame);
 	binary->unnamed.count = 0;
 	return true;
 }
 
 static void go_on(void)
 {
-	while (!places_asked && (places_done < places.count || take_next_binary())) {
+	while (!frames_asked && (frames_done < frames.count || take_next_binary())) {
 		if (binary->is_unreadable || !binary_is_intact(binary))
-			mark_named(places.count - places_done);
+			mark_named(frames.count - frames_done);
 		else if (worker > 0 || start_worker())
 			ask();
 		else
@@ -204,11 +203,11 @@ static void go_on(void)
 		listener();
 }
 
-void namer_feed(bool urgent)
+void symbolizer_send_batch(bool urgent)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	first_fed_ns = first_fed_ns ? first_fed_ns : now_ns;
-	if (places_asked && now_ns - asked_ns > MAX_BATCH_NS)
+	if (frames_asked && now_ns - asked_ns > MAX_BATCH_NS)
 		kill(worker, SIGKILL);
 	int64_t gathering_ns =
 		MIN((now_ns - first_fed_ns) / GATHERING_DIVISOR, LONGEST_GATHERING_NS);

@@ -52,7 +52,8 @@ static void put_frames(FILE *out, struct module *module, uint64_t address)
 	}
 }
 
-static bool reply(int channel, const struct open_module *open, const struct namer_request *request)
+static bool reply(int channel, const struct open_module *open,
+		  const struct symbolizer_request *request)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size;
@@ -94,7 +95,7 @@ static void fill_caches_while_idle(int channel)
 				return;
 }
 
-static bool serve(int channel, const struct namer_request *request, int fd, int *root)
+static bool serve(int channel, const struct symbolizer_request *request, int fd, int *root)
 {
 	struct open_module *open;
 	HASH_FIND(hh, modules, &request->serial, sizeof request->serial, open);
@@ -116,18 +117,18 @@ static bool serve(int channel, const struct namer_request *request, int fd, int 
 	return reply(channel, open, request);
 }
 
-void namer_work(int channel)
+void symbolizer_work(int channel)
 {
 	enum { CHANNEL = 3 };
 	dup2(channel, CHANNEL);
 	closefrom(CHANNEL + 1);
 	for (int root = OWN_ROOT;;) {
-		struct namer_request request;
+		struct symbolizer_request request;
 		AUTO_CLOSE int fd = -1;
 		if (receive_with_fd(CHANNEL, &request, sizeof request, MSG_WAITALL, &fd) !=
 		    sizeof request)
 			_exit(0);
-		if (request.count == NAMER_ROOT) {
+		if (request.count == SYMBOLIZER_ROOT) {
 			root = take_fd(&fd);
 			continue;
 		}

@@ -4,17 +4,17 @@
 #include <limits.h>
 #include <stdint.h>
 
-enum { NAMER_BATCH = 512 };
+enum { SYMBOLIZER_BATCH = 512 };
 /* As a count: attached is the root (common/os/root.h) for the next request's path. It has no reply.
  */
-enum { NAMER_ROOT = NAMER_BATCH + 1 };
+enum { SYMBOLIZER_ROOT = SYMBOLIZER_BATCH + 1 };
 
 /* The file is attached. A request with no addresses means that the binary is gone, and has no
  * reply. */
-struct namer_request {
+struct symbolizer_request {
 	uint64_t serial;
 	uint64_t count;
-	uint64_t addresses[NAMER_BATCH];
+	uint64_t addresses[SYMBOLIZER_BATCH];
 	char path[PATH_MAX];
 };
 
@@ -22,4 +22,4 @@ struct namer_request {
  * each address the count of frames and the members of each struct source_frame, then the problem.
  */
 
-__attribute__((noreturn)) void namer_work(int channel);
+__attribute__((noreturn)) void symbolizer_work(int channel);

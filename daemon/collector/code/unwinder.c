@@ -21,7 +21,7 @@ static const struct rule *find_rule(struct walk_source *source, uint64_t address
 	if (!module)
 		return &rule_no_table;
 	uint64_t elf_addr = address - module->bias;
-	const struct rule_page *page = rulebook_page(binary_rules(module->binary), elf_addr);
+	const struct rule_page *page = rule_cache_page(binary_rules(module->binary), elf_addr);
 	if (unwinder->on_page)
 		unwinder->on_page(unwinder->context, module, elf_addr, page);
 	return rule_page_find(page, elf_addr);
@@ -64,8 +64,8 @@ static uint64_t function_holding(const struct address_space *space, uint64_t add
 {
 	const struct loaded_module *module = address_space_find(space, address);
 	uint64_t start;
-	return module && rulebook_function_start(binary_rules(module->binary),
-						 address - module->bias, &start)
+	return module && rule_cache_function_start(binary_rules(module->binary),
+						   address - module->bias, &start)
 		       ? start + module->bias
 		       : 0;
 }

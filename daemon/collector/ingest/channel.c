@@ -30,10 +30,10 @@ static size_t mapping_size(const struct channel *channel)
 	return ring_mapping_size(channel->ring.capacity) + RULE_TABLE_SIZE;
 }
 
-bool channel_open(struct channel *channel, const struct wire_hello *hello, int socket, int memfd,
+bool channel_open(struct channel *channel, const struct wire_hello *wire, int socket, int memfd,
 		  struct error *err)
 {
-	uint32_t capacity = hello->ring_capacity;
+	uint32_t capacity = wire->ring_capacity;
 	*channel = (struct channel){ .ring.capacity = capacity, .socket = -1 };
 	if (memfd < 0) {
 		channel->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
@@ -44,7 +44,7 @@ bool channel_open(struct channel *channel, const struct wire_hello *hello, int s
 	struct stat status;
 	int seals = fcntl(memfd, F_GET_SEALS);
 	if (capacity < SMALLEST_RING || capacity > LARGEST_RING || capacity & (capacity - 1) ||
-	    hello->rule_table_size != RULE_TABLE_SIZE || fstat(memfd, &status) != 0 ||
+	    wire->rule_table_size != RULE_TABLE_SIZE || fstat(memfd, &status) != 0 ||
 	    (size_t)status.st_size != mapping_size(channel))
 		return error_set(err, "its ring has an impossible size");
 	if (seals < 0 || !(seals & F_SEAL_SHRINK))
@@ -144,11 +144,11 @@ void channel_beat(struct channel *channel, int64_t now_ns)
 	}
 }
 
-void channel_set_pace(struct channel *channel, uint32_t pace)
+void channel_set_rate(struct channel *channel, uint32_t rate)
 {
-	struct wire_pace record = { { .size = sizeof record, .type = WIRE_PACE }, .pace = pace };
+	struct wire_rate record = { { .size = sizeof record, .type = WIRE_RATE }, .rate = rate };
 	if (channel->ring.control)
-		channel->ring.control->pace = pace;
+		channel->ring.control->rate = rate;
 	else
 		send_with_fd(channel->socket, &record, sizeof record, -1);
 }
@@ -160,27 +160,27 @@ int64_t channel_resumed_ns(const struct channel *channel)
 
 /* The pages that other processes have needed are all given at once, when the misses have cost about
  * as much as that will. So a brief process is spared the copying, and a longer one most misses. */
-static void add_to_table(struct channel *channel, uint64_t identity, const struct rulebook *book,
+static void add_to_table(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
 			 uint64_t elf_addr, const struct rule_page *page)
 {
 	uint32_t used = channel->rules.used;
 	rule_table_add(&channel->rules, identity, elf_addr, page);
-	size_t count = rulebook_page_count(book);
+	size_t count = rule_cache_page_count(cache);
 	if (channel->rules.used == used ||
 	    ++channel->missed_pages < FEW_MISSES + count / COPIES_PER_MISS)
 		return;
 	channel->missed_pages = 0;
 	for (size_t i = 0; i < count && channel->rules.used < MAX_BYTES_AHEAD; i++) {
-		page = rulebook_page_at(book, i, &elf_addr);
+		page = rule_cache_page_at(cache, i, &elf_addr);
 		rule_table_add(&channel->rules, identity, elf_addr, page);
 	}
 }
 
-void channel_send_rules(struct channel *channel, uint64_t identity, const struct rulebook *book,
+void channel_send_rules(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
 			uint64_t elf_addr, const struct rule_page *page)
 {
 	if (channel->ring.control) {
-		add_to_table(channel, identity, book, elf_addr, page);
+		add_to_table(channel, identity, cache, elf_addr, page);
 		return;
 	}
 	uint64_t key = scramble(identity + elf_addr / RULE_PAGE_BYTES),

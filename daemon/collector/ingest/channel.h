@@ -19,7 +19,7 @@ struct channel {
 };
 
 /* Neither descriptor is taken over. `memfd` is -1 where the socket is the transport. */
-MUST_CHECK bool channel_open(struct channel *channel, const struct wire_hello *hello, int socket,
+MUST_CHECK bool channel_open(struct channel *channel, const struct wire_hello *wire, int socket,
 			     int memfd, struct error *err);
 void channel_close(struct channel *channel);
 
@@ -31,10 +31,10 @@ void channel_accept(struct channel *channel);
 
 /* Shows the sampler that the collector is alive. */
 void channel_beat(struct channel *channel, int64_t now_ns);
-void channel_set_pace(struct channel *channel, uint32_t pace);
+void channel_set_rate(struct channel *channel, uint32_t rate);
 /* When the sampler turned to this channel from an earlier one; 0 if it does not say. */
 int64_t channel_resumed_ns(const struct channel *channel);
 /* The sampler has needed this page of the module that has that identity and those rules. */
-void channel_send_rules(struct channel *channel, uint64_t identity, const struct rulebook *book,
+void channel_send_rules(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
 			uint64_t elf_addr, const struct rule_page *page);
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text);

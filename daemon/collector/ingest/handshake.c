@@ -27,11 +27,11 @@ struct connection {
 	struct ucred peer;
 	int64_t accepted_ns;
 	int messages, call_table_fd;
-	bool was_greeted;
+	bool has_hello;
 	struct connection *prev, *next;
 };
 
-static const struct intake_handlers *handlers;
+static const struct handshake_handlers *handlers;
 static struct acceptor acceptor;
 static struct connection *connections;
 
@@ -72,22 +72,22 @@ static int open_memory(const struct connection *connection, int fd)
 static bool take_hello(struct connection *connection, const void *message, size_t size, int ring,
 		       struct error *err)
 {
-	struct greeting greeting = { .pid = connection->peer.pid,
-				     .uid = connection->peer.uid,
-				     .call_table_fd = connection->call_table_fd };
-	return greeting_parse(message, size, &greeting, err) && has_room(connection, err) &&
-	       handlers->on_hello(&greeting, connection->watch.fd, ring, err);
+	struct hello hello = { .pid = connection->peer.pid,
+			       .uid = connection->peer.uid,
+			       .call_table_fd = connection->call_table_fd };
+	return hello_parse(message, size, &hello, err) && has_room(connection, err) &&
+	       handlers->on_hello(&hello, connection->watch.fd, ring, err);
 }
 
 static bool take_guarded_hello(struct connection *connection, int handle, struct error *err)
 {
 	AUTO_CLOSE int ring = open_memory(connection, handle);
-	AUTO_FREE struct wire_header *hello = xcalloc(MAX_MESSAGE + 1, 1);
+	AUTO_FREE struct wire_header *wire = xcalloc(MAX_MESSAGE + 1, 1);
 	if (ring < 0 || fcntl(ring, F_GET_SEALS) < 0 ||
-	    pread(ring, hello, MAX_MESSAGE, RING_CONTROL_SIZE) < 0)
+	    pread(ring, wire, MAX_MESSAGE, RING_CONTROL_SIZE) < 0)
 		return error_from_errno(err, errno, "cannot open its ring");
-	hello->size = MIN(hello->size, MAX_MESSAGE);
-	return take_hello(connection, hello, hello->size, ring, err);
+	wire->size = MIN(wire->size, MAX_MESSAGE);
+	return take_hello(connection, wire, wire->size, ring, err);
 }
 
 /* Returns whether more may follow on this connection. */
@@ -101,7 +101,7 @@ static bool take_message(struct connection *connection, const struct wire_header
 		return true;
 	}
 	struct error err;
-	if (connection->was_greeted)
+	if (connection->has_hello)
 		return false;
 	if (record->size >= sizeof *record && record->type == WIRE_GUARDED_HELLO
 		    ? !take_guarded_hello(connection, fd, &err)
@@ -110,7 +110,7 @@ static bool take_message(struct connection *connection, const struct wire_header
 		      err.message);
 		return false;
 	}
-	connection->was_greeted = true;
+	connection->has_hello = true;
 	return fd >= 0; /* Otherwise the socket is the transport, and the client's from here on. */
 }
 
@@ -135,12 +135,12 @@ static void read_messages(void *context)
 		record->size = size;
 		more = take_message(connection, record, fd);
 	}
-	if (connection->was_greeted)
+	if (connection->has_hello)
 		handlers->on_introduced(connection->peer.pid);
 	drop(connection);
 }
 
-void intake_adopt(int fd)
+void handshake_adopt(int fd)
 {
 	if (descriptors_are_short(fd, SPARE_FOR_WRITING)) {
 		fault(FAULT_REFUSED_CLIENT, "refused process %d: there are too few descriptors",
@@ -162,21 +162,21 @@ void intake_adopt(int fd)
 			read_messages(other);
 }
 
-void intake_open(int listener, const struct intake_handlers *new_handlers)
+void handshake_open(int listener, const struct handshake_handlers *new_handlers)
 {
 	handlers = new_handlers;
 	if (listener >= 0)
-		acceptor_open(&acceptor, listener, intake_adopt);
+		acceptor_open(&acceptor, listener, handshake_adopt);
 }
 
-void intake_close(void)
+void handshake_close(void)
 {
 	acceptor_close(&acceptor);
 	while (connections)
 		drop(connections);
 }
 
-void intake_catch_up(void)
+void handshake_catch_up(void)
 {
 	struct connection *connection, *next;
 	DL_FOREACH_SAFE(connections, connection, next)
@@ -184,7 +184,7 @@ void intake_catch_up(void)
 	acceptor_catch_up(&acceptor);
 }
 
-void intake_tidy(int64_t now_ns)
+void handshake_tidy(int64_t now_ns)
 {
 	while (connections && now_ns - connections->accepted_ns > MAX_SILENCE_NS)
 		drop(connections);

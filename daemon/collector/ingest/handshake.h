@@ -3,9 +3,9 @@
 #pragma once
 #include "daemon/collector/ingest/hello.h"
 
-struct intake_handlers {
+struct handshake_handlers {
 	/* The descriptors are only lent; `memfd` may be -1. False refuses the client. */
-	bool (*on_hello)(const struct greeting *greeting, int socket, int memfd, struct error *err);
+	bool (*on_hello)(const struct hello *hello, int socket, int memfd, struct error *err);
 	/* A client has said all that it says at its start, and hung up. */
 	void (*on_introduced)(int pid);
 	/* Whether a process of another user may hand over files. */
@@ -13,11 +13,11 @@ struct intake_handlers {
 };
 
 /* Takes over `listener`, which is -1 if another process accepts the connections. */
-void intake_open(int listener, const struct intake_handlers *handlers);
-void intake_adopt(int connection); /* Takes it over. */
-void intake_close(void);
+void handshake_open(int listener, const struct handshake_handlers *handlers);
+void handshake_adopt(int connection); /* Takes it over. */
+void handshake_close(void);
 
 /* Handles all that has arrived, without waiting for the event loop's turn. */
-void intake_catch_up(void);
+void handshake_catch_up(void);
 /* Drops connections that have been silent for long. */
-void intake_tidy(int64_t now_ns);
+void handshake_tidy(int64_t now_ns);

@@ -20,7 +20,7 @@ enum {
 	FEW_BYTES = 192 * 1024,
 };
 #define MAX_WEIGHT_NS (3600 * SECOND_NS)
-#define FILE_PATIENCE_NS (20 * MILLISECOND_NS)
+#define FILE_TIMEOUT_NS (20 * MILLISECOND_NS)
 
 /* The record as that type, or NULL if it is too short for it. */
 #define AS(type, record) \
@@ -41,7 +41,7 @@ static bool awaits_file(struct client *client, const struct wire_module *module,
 		return false;
 	if (!client->file_awaited_since_ns)
 		client->file_awaited_since_ns = now_ns;
-	return now_ns - client->file_awaited_since_ns < FILE_PATIENCE_NS;
+	return now_ns - client->file_awaited_since_ns < FILE_TIMEOUT_NS;
 }
 
 static void take_module(struct client *client, const struct wire_module *module)
@@ -175,7 +175,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 			steering_take_labels(client, AS(wire_labels, record));
 		break;
 	case WIRE_PAUSE:
-		tempo_note_news(&client->tempo);
+		poll_rate_note_activity(&client->poll_rate);
 		if (AS(wire_pause, record))
 			steering_take_pause(client, AS(wire_pause, record));
 		break;
@@ -183,14 +183,14 @@ static void take_record(struct client *client, const struct wire_header *record,
 		if (AS(wire_span, record))
 			spans_take_request(client, AS(wire_span, record));
 		break;
-	case WIRE_PACE:
-		if (AS(wire_pace, record))
-			client_take_pace(client, AS(wire_pace, record));
+	case WIRE_RATE:
+		if (AS(wire_rate, record))
+			client_take_rate(client, AS(wire_rate, record));
 		break;
 	case WIRE_SPAWN:
 		client->spawns++;
 		client->spawned_ns = client->spawned_ns ?: now_ns;
-		tempo_note_child(&client->tempo, now_ns);
+		poll_rate_note_child(&client->poll_rate, now_ns);
 		break;
 	case WIRE_ENGINE_USED:
 		recording_comment(client->recording, "engine", (const char *)(record + 1));
@@ -238,7 +238,7 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 		take_record(client, record, now_ns);
 	}
 	if (samples > FEW_SAMPLES || bytes > FEW_BYTES)
-		tempo_note_backlog(&client->tempo);
+		poll_rate_note_backlog(&client->poll_rate);
 	take_losses(client, record != NULL);
 	steering_read_pause(client);
 }

@@ -36,7 +36,7 @@ struct thread *thread_for_sample(struct client *client, uint32_t tid, int64_t no
 {
 	struct thread *thread = thread_find(client, tid);
 	if (thread && thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
-		observer_note_hidden(client);
+		poller_note_hidden(client);
 	if (thread)
 		return thread->is_finished ? NULL : thread;
 	return HASH_COUNT(client->threads) < MAX_THREADS ? thread_begin(client, tid, now_ns, -1)
@@ -50,10 +50,10 @@ static void record_start_up(struct thread *thread, const struct wire_thread *rep
 	int64_t waited_ns =
 		client->born.time_ns ? thread->began_ns - client->born.time_ns - cpu_ns : 0;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_START_UP);
-	ledger_record(&thread->ledger, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns, "" });
+	account_record(&thread->account, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns, "" });
 	if (client->has_wall && waited_ns > 0)
-		ledger_record(&thread->ledger,
-			      &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns, "" });
+		account_record(&thread->account,
+			       &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns, "" });
 }
 
 static void begin_thread(struct client *client, const struct wire_thread *report)
@@ -62,7 +62,7 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 	struct thread *thread = resumed ? thread_find(client, report->tid) : NULL;
 	if (!thread && HASH_COUNT(client->threads) < MAX_THREADS) {
 		thread = thread_begin(client, report->tid, time_of(client, report), report->cpu_ns);
-		thread->sleeps_when_settled = report->sleeps;
+		thread->sleeps_when_reconciled = report->sleeps;
 	}
 	if (!thread || thread->is_finished)
 		return;
@@ -72,7 +72,7 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 		record_start_up(thread, report);
 		recording_reach_back(client->recording, thread->began_ns);
 	} else if (!resumed && !steering_is_paused(client)) {
-		thread->ledger.start_up_ns = MAX(0, report->cpu_ns);
+		thread->account.start_up_ns = MAX(0, report->cpu_ns);
 	}
 }
 
@@ -93,7 +93,7 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 	}
 	if (thread && thread->missed_ns &&
 	    time_of(client, report) - thread->missed_ns >= LAST_WORDS_NS)
-		observer_note_hidden(client);
+		poller_note_hidden(client);
 	if (thread && !thread->is_finished) {
 		thread_take_report(thread, report);
 		if (report->header.type != WIRE_EXEC)

@@ -17,7 +17,7 @@
 enum { MAX_DEPTH = CALL_DEPTH_LIMIT + 2, MAX_FRAMES = 2 * CALL_FRAME_LIMIT };
 
 /* What has gone into the recording. */
-struct settled_path {
+struct reconciled_path {
 	int64_t calls, ticks;
 	bool has_several_sites; /* Whether other paths have it as their context. */
 };
@@ -25,7 +25,7 @@ struct settled_path {
 struct call_counts {
 	int table_fd;
 	struct call_probes *probes;
-	ARRAY(struct settled_path) settled;
+	ARRAY(struct reconciled_path) reconciled;
 };
 
 /* A private copy of the table. */
@@ -165,12 +165,12 @@ static bool link_for(struct call_counts *counts, const struct call_step *step, b
 {
 	*link = (struct call_link){ .is_inlined = step->kind == CALL_PATH_INLINED };
 	if (step->kind == CALL_PATH_TOO_MANY || step->kind == CALL_PATH_TOO_DEEP)
-		link->function = marker_place(
+		link->function = marker_frame(
 			step->kind == CALL_PATH_TOO_MANY ? MARKER_TOO_MANY_PATHS : MARKER_OMITTED);
 	else if (step->kind == CALL_PATH_CALL || step->kind == CALL_PATH_INLINED)
 		link->function = call_probes_function(counts->probes, step->probe);
 	wants_site &= step->site.address != 0;
-	link->site = wants_site ? call_probes_place(counts->probes, step->site) : NULL;
+	link->site = wants_site ? call_probes_frame(counts->probes, step->site) : NULL;
 	return link->function && (link->site || !wants_site);
 }
 
@@ -193,7 +193,7 @@ static bool key_for(struct client *client, struct reading *reading, uint32_t ind
 	const struct call_step *step = &reading->paths[index].step;
 	for (; step->kind != CALL_PATH_THREAD; step = &reading->paths[index].step) {
 		bool wants_site =
-			depth == 0 || !client->calls->settled.items[index].has_several_sites;
+			depth == 0 || !client->calls->reconciled.items[index].has_several_sites;
 		if (depth == MAX_DEPTH || !reading->frames_left || step->parent >= index ||
 		    !link_for(client->calls, step, wants_site, &links[depth++]))
 			return false;
@@ -209,15 +209,15 @@ static bool key_for(struct client *client, struct reading *reading, uint32_t ind
 	return true;
 }
 
-static void settle_path(struct client *client, struct reading *reading, uint32_t index,
-			double tick_ns)
+static void reconcile_path(struct client *client, struct reading *reading, uint32_t index,
+			   double tick_ns)
 {
 	const struct call_path *path = &reading->paths[index];
-	struct settled_path *settled = &client->calls->settled.items[index];
+	struct reconciled_path *reconciled = &client->calls->reconciled.items[index];
 	if (path->calls >= MAX_CALLS || !is_possible(path->ticks))
 		return;
-	int64_t calls = MAX(0, (int64_t)path->calls - settled->calls),
-		ticks = MAX(0, path->ticks - settled->ticks);
+	int64_t calls = MAX(0, (int64_t)path->calls - reconciled->calls),
+		ticks = MAX(0, path->ticks - reconciled->ticks);
 	struct row_key key;
 	if ((!calls && !ticks) || !key_for(client, reading, index, &key))
 		return;
@@ -225,32 +225,32 @@ static void settle_path(struct client *client, struct reading *reading, uint32_t
 		 (int64_t)MIN((double)ticks * tick_ns, (double)MAX_TICKS));
 	stack_release(key.stack);
 	client->recording->changes++;
-	settled->calls += calls;
-	settled->ticks += ticks;
+	reconciled->calls += calls;
+	reconciled->ticks += ticks;
 }
 
-static void settle_paths(struct client *client, struct reading *reading, int64_t time_ns)
+static void reconcile_paths(struct client *client, struct reading *reading, int64_t time_ns)
 {
 	struct call_counts *counts = client->calls;
 	uint32_t count = reading->header.path_count;
 	struct call_clock_reading clock = call_clock_read(&reading->header, time_ns);
 	catch_up_with_threads(client, reading, clock.ticks);
 	call_probes_update(counts->probes, reading->header.probe_count);
-	while (counts->settled.count < count)
-		ARRAY_PUSH(counts->settled, (struct settled_path){ 0 });
+	while (counts->reconciled.count < count)
+		ARRAY_PUSH(counts->reconciled, (struct reconciled_path){ 0 });
 	for (uint32_t i = 1; i < count; i++)
 		if (reading->paths[i].step.context < i)
-			counts->settled.items[reading->paths[i].step.context].has_several_sites =
+			counts->reconciled.items[reading->paths[i].step.context].has_several_sites =
 				true;
 	for (uint32_t i = 1; i < count; i++)
-		settle_path(client, reading, i, clock.tick_ns);
+		reconcile_path(client, reading, i, clock.tick_ns);
 	if (count >= CALL_PATH_LIMIT)
 		client_warn(client,
 			    "it has more call paths than can be told apart, so some calls "
 			    "stand under " MARKER_TOO_MANY_PATHS "; --only and --except help");
 }
 
-void call_counts_settle(struct client *client, int64_t time_ns, bool is_last)
+void call_counts_reconcile(struct client *client, int64_t time_ns, bool is_last)
 {
 	struct call_counts *counts = client->calls;
 	if (!counts)
@@ -259,14 +259,14 @@ void call_counts_settle(struct client *client, int64_t time_ns, bool is_last)
 		call_probes_expect_no_more_modules(counts->probes);
 	struct reading reading = { .frames_left = MAX_FRAMES };
 	if (read_table(counts->table_fd, &reading))
-		settle_paths(client, &reading, time_ns);
+		reconcile_paths(client, &reading, time_ns);
 	free(reading.paths);
 	free(reading.threads);
 	if (!is_last)
 		return;
 	call_probes_free(counts->probes);
 	close(counts->table_fd);
-	free(counts->settled.items);
+	free(counts->reconciled.items);
 	free(TAKE(client->calls));
 }
 
@@ -282,7 +282,7 @@ const char *call_counts_explain_lack(const struct recording *recording)
 {
 	bool wants_hooks = has_mode(recording, "mode=calls");
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		if (!wants_hooks || !place_is_import(row->key.stack->places[0]))
+		if (!wants_hooks || !frame_is_import(row->key.stack->frames[0]))
 			return NULL;
 	if (wants_hooks)
 		return "no function of the program's was counted; build it with "

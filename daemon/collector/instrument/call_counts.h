@@ -9,7 +9,7 @@ void call_counts_open(struct client *client, int table_fd);
 void call_counts_add_module(struct client *client, uint64_t identity, struct binary *binary);
 void call_counts_attend(struct client *client); /* In every round. */
 /* Adds what is new up to `time_ns`. The last time, it releases everything. */
-void call_counts_settle(struct client *client, int64_t time_ns, bool is_last);
+void call_counts_reconcile(struct client *client, int64_t time_ns, bool is_last);
 
 /* Why a recording lacks what its exact mode should give; NULL if it does not. */
 const char *call_counts_explain_lack(const struct recording *recording);

@@ -19,7 +19,7 @@ struct call_probes {
 	struct known_module *modules;
 	struct binary *elsewhere; /* For code outside them. */
 	bool has_all_modules;
-	ARRAY(struct place *) functions;    /* By probe. */
+	ARRAY(struct frame *) functions;    /* By probe. */
 	ARRAY(uint32_t) unplaced, unjudged; /* Probes. */
 };
 
@@ -79,10 +79,10 @@ static struct binary *binary_of(const struct call_probes *probes, struct call_co
 	return !code.identity || probes->has_all_modules ? probes->elsewhere : NULL;
 }
 
-struct place *call_probes_place(struct call_probes *probes, struct call_code code)
+struct frame *call_probes_frame(struct call_probes *probes, struct call_code code)
 {
 	struct binary *binary = binary_of(probes, code);
-	return binary ? binary_place(binary, code.address) : NULL;
+	return binary ? binary_frame(binary, code.address) : NULL;
 }
 
 /* False if it is blank. The kind comes first, since the rest is complete only once that is set. */
@@ -93,25 +93,25 @@ static bool read_probe(int fd, uint32_t index, struct call_probe *probe)
 	       pread(fd, probe, sizeof *probe, offset) == sizeof *probe;
 }
 
-static struct place *place_probe(struct call_probes *probes, struct call_probe probe)
+static struct frame *locate_probe(struct call_probes *probes, struct call_probe probe)
 {
 	if (probe.kind != CALL_PROBE_IMPORT)
-		return call_probes_place(probes, probe.function);
+		return call_probes_frame(probes, probe.function);
 	char symbol[MAX_SYMBOL] = "";
 	struct binary *binary = binary_of(probes, probe.function);
 	if (!binary || pread(probes->table_fd, symbol, sizeof symbol - 1,
 			     offsetof(struct call_table, names) + probe.name % CALL_NAME_BYTES) < 0)
 		return NULL;
-	return import_place(binary, probe.function.address, symbol);
+	return import_frame(binary, probe.function.address, symbol);
 }
 
-static void place_probes(struct call_probes *probes)
+static void locate_probes(struct call_probes *probes)
 {
 	size_t kept = 0, blanks = 0;
 	ARRAY_FOREACH(index, probes->unplaced) {
 		struct call_probe probe;
 		if (blanks < MAX_BLANK_PROBES && read_probe(probes->table_fd, *index, &probe))
-			probes->functions.items[*index] = place_probe(probes, probe);
+			probes->functions.items[*index] = locate_probe(probes, probe);
 		else
 			blanks++;
 		if (!probes->functions.items[*index])
@@ -132,8 +132,8 @@ static void judge_probes(struct call_probes *probes)
 {
 	size_t kept = 0;
 	ARRAY_FOREACH(index, probes->unjudged) {
-		const struct place *function = probes->functions.items[*index];
-		if (!function->named && !place_is_import(function))
+		const struct frame *function = probes->functions.items[*index];
+		if (!function->named && !frame_is_import(function))
 			probes->unjudged.items[kept++] = *index;
 		else if (function_filter_excludes(probes->filter, function))
 			exclude(probes, *index); /* Failing that, the export leaves it out. */
@@ -147,11 +147,11 @@ void call_probes_update(struct call_probes *probes, uint32_t count)
 		ARRAY_PUSH(probes->unplaced, probes->functions.count);
 		ARRAY_PUSH(probes->functions, NULL);
 	}
-	place_probes(probes);
+	locate_probes(probes);
 	judge_probes(probes);
 }
 
-struct place *call_probes_function(const struct call_probes *probes, uint32_t index)
+struct frame *call_probes_function(const struct call_probes *probes, uint32_t index)
 {
 	return index < probes->functions.count ? probes->functions.items[index] : NULL;
 }

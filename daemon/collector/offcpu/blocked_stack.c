@@ -19,39 +19,39 @@ enum { MAX_COPY = 32 * 1024, FOREIGN_STACK_COPY = 8 * 1024 };
 	"and it has not named this collector"
 
 /* Takes over the reference to the stack. */
-static void put_first(struct observation *seen, struct sleep sleep)
+static void put_first(struct poll_state *polled, struct sleep sleep)
 {
 	size_t index = 0;
-	while (index + 1 < COUNT_OF(seen->sleeps) &&
-	       (seen->sleeps[index].sp != sleep.sp || seen->sleeps[index].pc != sleep.pc))
+	while (index + 1 < COUNT_OF(polled->sleeps) &&
+	       (polled->sleeps[index].sp != sleep.sp || polled->sleeps[index].pc != sleep.pc))
 		index++;
-	stack_release(seen->sleeps[index].stack);
-	memmove(&seen->sleeps[1], &seen->sleeps[0], index * sizeof sleep);
-	seen->sleeps[0] = sleep;
+	stack_release(polled->sleeps[index].stack);
+	memmove(&polled->sleeps[1], &polled->sleeps[0], index * sizeof sleep);
+	polled->sleeps[0] = sleep;
 }
 
-static enum sighting sight_without_stack(struct thread *thread, int state)
+static enum poll_result poll_without_stack(struct thread *thread, int state)
 {
-	observer_give_up(thread->client, access_may_read(thread->client) ? REFUSED : FORBIDDEN);
-	put_first(&thread->seen,
+	poller_give_up(thread->client, access_may_read(thread->client) ? REFUSED : FORBIDDEN);
+	put_first(&thread->polled,
 		  (struct sleep){ .state = state, .stack = stack_of_marker(MARKER_NO_STACK) });
-	return SIGHTING_ASLEEP;
+	return POLL_RESULT_ASLEEP;
 }
 
-static enum sighting sight_by_status(struct thread *thread)
+static enum poll_result poll_by_status(struct thread *thread)
 {
 	struct task_status status;
 	if (!task_read_status(&thread->task, &status) || status.state == 'Z' || status.state == 'X')
-		return SIGHTING_GONE;
+		return POLL_RESULT_GONE;
 	if (status.state == 'R')
-		return SIGHTING_RUNNING;
+		return POLL_RESULT_RUNNING;
 	/* Exec and exit hide a process for a moment, which is no refusal. */
-	if (!thread->client->is_blind &&
-	    (!thread->seen.was_refused || thread->client->access.way == ACCESS_AWAITED)) {
-		thread->seen.was_refused = true;
-		return SIGHTING_RUNNING;
+	if (!thread->client->lacks_stacks &&
+	    (!thread->polled.was_refused || thread->client->access.way == ACCESS_AWAITED)) {
+		thread->polled.was_refused = true;
+		return POLL_RESULT_RUNNING;
 	}
-	return sight_without_stack(thread, STATE_BLOCKED);
+	return poll_without_stack(thread, STATE_BLOCKED);
 }
 
 static int state_of(const struct thread *thread, const struct waiting_call *call)
@@ -63,14 +63,14 @@ static int state_of(const struct thread *thread, const struct waiting_call *call
 		return STATE_BLOCKED;
 	if (status.state == 'T' || status.state == 't')
 		return STATE_STOPPED;
-	/* If it is over already, it may have been one of a stand-in's brief stops. */
+	/* If it is over already, it may have been one of a remote sampler's brief stops. */
 	return status.state == 'R' && thread->client->is_resumed ? STATE_BLOCKED : STATE_PAGE_FAULT;
 }
 
 static bool has_not_run(struct thread *thread, struct schedule *schedule)
 {
-	int64_t arrivals = schedule->arrivals;
-	return task_read_schedule(&thread->task, schedule) && schedule->arrivals == arrivals;
+	int64_t timeslices = schedule->timeslices;
+	return task_read_schedule(&thread->task, schedule) && schedule->timeslices == timeslices;
 }
 
 static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack_copy *copy)
@@ -85,14 +85,14 @@ static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack
 	return size;
 }
 
-/* To drop the look would understate short sleeps. The same SP and PC as an earlier sleep all but
- * settle which one it was; failing that, the leaf is certain. */
+/* To drop the poll would understate short sleeps. The same SP and PC as an earlier sleep all but
+ * reconcile which one it was; failing that, the leaf is certain. */
 static struct stack *recall_stack(struct thread *thread, const struct waiting_call *call)
 {
-	const struct observation *seen = &thread->seen;
-	for (size_t i = 0; i < COUNT_OF(seen->sleeps); i++)
-		if (seen->sleeps[i].sp == call->sp && seen->sleeps[i].pc == call->pc)
-			return stack_hold(seen->sleeps[i].stack);
+	const struct poll_state *polled = &thread->polled;
+	for (size_t i = 0; i < COUNT_OF(polled->sleeps); i++)
+		if (polled->sleeps[i].sp == call->sp && polled->sleeps[i].pc == call->pc)
+			return stack_hold(polled->sleeps[i].stack);
 	struct trace leaf;
 	leaf.depth = 0;
 	trace_push(&leaf, call->pc - (call->number >= 0));
@@ -133,25 +133,25 @@ static bool read_call(struct thread *thread, struct waiting_call *call)
 	return false;
 }
 
-enum sighting sleep_read(struct thread *thread, struct schedule *schedule)
+enum poll_result sleep_read(struct thread *thread, struct schedule *schedule)
 {
 	struct waiting_call call;
 	if (!read_call(thread, &call))
-		return errno == ESRCH ? SIGHTING_GONE : sight_by_status(thread);
-	thread->seen.was_refused = false;
+		return errno == ESRCH ? POLL_RESULT_GONE : poll_by_status(thread);
+	thread->polled.was_refused = false;
 	if (call.running)
-		return SIGHTING_RUNNING;
+		return POLL_RESULT_RUNNING;
 	if (call.sp == 0) /* A zombie, or a worker of the kernel's. */
-		return SIGHTING_GONE;
+		return POLL_RESULT_GONE;
 	if (thread->client->memory_fd < 0)
-		return sight_without_stack(thread, state_of(thread, &call));
+		return poll_without_stack(thread, state_of(thread, &call));
 
 	struct stack_copy copy;
 	if (copy_stack(thread, call.sp, &copy) == 0) /* The image has been replaced. */
-		return SIGHTING_GONE;
+		return POLL_RESULT_GONE;
 	struct stack *stack = walk(thread, &call, &copy, schedule);
 	bool stood_still = stack;
-	put_first(&thread->seen, (struct sleep){ call.sp, call.pc, state_of(thread, &call),
-						 stack ? stack : recall_stack(thread, &call) });
-	return stood_still ? SIGHTING_ASLEEP : SIGHTING_WOKE;
+	put_first(&thread->polled, (struct sleep){ call.sp, call.pc, state_of(thread, &call),
+						   stack ? stack : recall_stack(thread, &call) });
+	return stood_still ? POLL_RESULT_ASLEEP : POLL_RESULT_WOKE;
 }

@@ -3,13 +3,13 @@
 #pragma once
 #include "daemon/collector/client.h"
 
-enum sighting {
-	SIGHTING_RUNNING,
-	SIGHTING_ASLEEP,
-	SIGHTING_WOKE, /* It was blocked, but ran again before its stack had been read. */
-	SIGHTING_GONE,
+enum poll_result {
+	POLL_RESULT_RUNNING,
+	POLL_RESULT_ASLEEP,
+	POLL_RESULT_WOKE, /* It was blocked, but ran again before its stack had been read. */
+	POLL_RESULT_GONE,
 };
 
-/* Where the thread was blocked, this puts the sleep first in its `seen.sleeps`. `schedule` must
+/* Where the thread was blocked, this puts the sleep first in its `polled.sleeps`. `schedule` must
  * have just been read, and is brought up to date. */
-enum sighting sleep_read(struct thread *thread, struct schedule *schedule);
+enum poll_result sleep_read(struct thread *thread, struct schedule *schedule);

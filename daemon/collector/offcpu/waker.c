@@ -26,7 +26,7 @@ enum { ENOUGH_PERIODS = 5, MAX_THREADS = 64, STACK_SIZE = 64 * 1024, CHANNEL = 3
 static _Atomic int64_t wanted_until_ns[CPU_SETSIZE]; /* 0 where there is no thread. */
 static atomic_int thread_count;
 
-static void *nudge(void *slot)
+static void *wake_at_random(void *slot)
 {
 	_Atomic int64_t *until_ns = slot;
 	cpu_set_t only;
@@ -46,7 +46,7 @@ static _Noreturn void help(int channel)
 {
 	dup2(channel, CHANNEL);
 	closefrom(CHANNEL + 1);
-	prctl(PR_SET_NAME, "sleepyd-nudger");
+	prctl(PR_SET_NAME, "sleepyd-waker");
 	prctl(PR_SET_DUMPABLE, 0);
 	pthread_attr_t light;
 	pthread_attr_init(&light);
@@ -57,7 +57,8 @@ static _Noreturn void help(int channel)
 		if (atomic_exchange(until_ns, clock_ns(CLOCK_MONOTONIC) + REQUEST_LASTS_NS))
 			continue;
 		if (++thread_count > MAX_THREADS ||
-		    pthread_create(&(pthread_t){ 0 }, &light, nudge, (void *)until_ns) != 0) {
+		    pthread_create(&(pthread_t){ 0 }, &light, wake_at_random, (void *)until_ns) !=
+			    0) {
 			*until_ns = 0;
 			thread_count--;
 		}
@@ -72,7 +73,7 @@ static int channel = -1;
 static int64_t asked_ns;
 static bool has_failed;
 
-void nudger_stop(void)
+void waker_stop(void)
 {
 	if (helper <= 0)
 		return;
@@ -82,14 +83,14 @@ void nudger_stop(void)
 	helper = 0;
 }
 
-void nudger_tidy(int64_t now_ns)
+void waker_tidy(int64_t now_ns)
 {
 	if (helper > 0 && waitpid(helper, NULL, WNOHANG) == helper) {
 		has_failed = true;
 		helper = 0;
 		close_fd(&channel);
 	} else if (now_ns - asked_ns > MAX_IDLE_NS) {
-		nudger_stop();
+		waker_stop();
 	}
 }
 
@@ -111,11 +112,11 @@ static bool is_starved(const struct starvation *starvation, const struct schedul
 	int64_t cpu_ns = now->cpu_ns - starvation->since.cpu_ns;
 	return starvation->ticked_ns < cpu_ns / 2 &&
 	       now->waited_ns - starvation->since.waited_ns > cpu_ns / 4 &&
-	       (now->arrivals - starvation->since.arrivals) * timespec_ns(tick) > cpu_ns;
+	       (now->timeslices - starvation->since.timeslices) * timespec_ns(tick) > cpu_ns;
 }
 
-bool nudger_attend(struct starvation *starvation, const struct task *task,
-		   const struct schedule *schedule, int64_t period_ns)
+bool waker_attend(struct starvation *starvation, const struct task *task,
+		  const struct schedule *schedule, int64_t period_ns)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	if (schedule->cpu_ns - starvation->since.cpu_ns >= ENOUGH_PERIODS * period_ns) {

@@ -18,7 +18,7 @@ struct starvation {
 };
 
 /* Call it about ten times a second while the thread runs. True while it is being helped. */
-bool nudger_attend(struct starvation *starvation, const struct task *task,
-		   const struct schedule *schedule, int64_t period_ns);
-void nudger_tidy(int64_t now_ns); /* Ends the helper once it has been idle for a while. */
-void nudger_stop(void);
+bool waker_attend(struct starvation *starvation, const struct task *task,
+		  const struct schedule *schedule, int64_t period_ns);
+void waker_tidy(int64_t now_ns); /* Ends the helper once it has been idle for a while. */
+void waker_stop(void);

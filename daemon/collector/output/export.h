@@ -1,4 +1,4 @@
-/* daemon/collector/output/export.h: a recording, with its places named, as a profile.
+/* daemon/collector/output/export.h: a recording, with its frames named, as a profile.
  * docs/profile.md has the layout. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"

@@ -41,7 +41,7 @@ labels row_labels(const struct row_key *key, char *users_labels)
 	if (state_kernel_work(key->state))
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
-	const struct place *own = stack_labels(key->stack);
+	const struct frame *own = stack_labels(key->stack);
 	for (size_t i = 0; own && i < own->names.count; i++)
 		add_users_label(&list, own->names.items[i].function, own->names.items[i].file);
 	add_users_labels(&list, users_labels);

@@ -16,8 +16,8 @@ struct exported_binary {
 	UT_hash_handle hh;
 };
 
-struct exported_place {
-	struct place *place;
+struct exported_frame {
+	struct frame *frame;
 	size_t first, count; /* In `locations`, once a sample has needed it. */
 	const struct function_filter *judged_by;
 	bool is_excluded;
@@ -27,7 +27,7 @@ struct exported_place {
 /* The frames from one call's site out to its caller; without a call, that of a leaf. */
 struct exported_edge {
 	struct edge {
-		struct place *site, *caller;
+		struct frame *site, *caller;
 		uint32_t is_leaf : 1, is_inlined : 1, is_import : 1, unused : 29, padding;
 	} edge;
 	size_t first, count; /* In `locations`. */
@@ -43,7 +43,7 @@ struct name_use {
 struct stack_export {
 	struct profile *profile;
 	struct exported_binary *binaries;
-	struct exported_place *places;
+	struct exported_frame *frames;
 	struct exported_edge *edges;
 	struct name_use *names;
 	location_list locations;
@@ -91,16 +91,16 @@ static struct name_use *use_of(struct stack_export *export, const struct source_
 	return use;
 }
 
-static struct exported_place *collect_place(struct stack_export *export, struct place *place)
+static struct exported_frame *collect_frame(struct stack_export *export, struct frame *frame)
 {
-	struct exported_place *exported;
-	HASH_FIND_PTR(export->places, &place, exported);
+	struct exported_frame *exported;
+	HASH_FIND_PTR(export->frames, &frame, exported);
 	if (exported)
 		return exported;
 	exported = xcalloc(1, sizeof *exported);
-	exported->place = place;
-	HASH_ADD_PTR(export->places, place, exported);
-	ARRAY_FOREACH(name, place->names) {
+	exported->frame = frame;
+	HASH_ADD_PTR(export->frames, frame, exported);
+	ARRAY_FOREACH(name, frame->names) {
 		if (has_parameters(name)) {
 			struct name_use *use = use_of(export, name);
 			use->is_overloaded |= strcmp(use->signature, name->signature) != 0;
@@ -109,31 +109,31 @@ static struct exported_place *collect_place(struct stack_export *export, struct 
 	return exported;
 }
 
-/* For a place that has no function's name. */
-static char *make_up_name(const struct exported_binary *exported, const struct place *place)
+/* For a frame that has no function's name. */
+static char *make_up_name(const struct exported_binary *exported, const struct frame *frame)
 {
-	struct binary *binary = place->binary;
+	struct binary *binary = frame->binary;
 	const char *generated =
-		exported->jit_map ? jit_map_lookup(exported->jit_map, place->address) : NULL;
+		exported->jit_map ? jit_map_lookup(exported->jit_map, frame->address) : NULL;
 	if (generated || binary->kind == BINARY_MARKER)
 		return xstrdup(generated ? generated : binary->path);
-	uint64_t start = place->address;
+	uint64_t start = frame->address;
 	if (binary->kind == BINARY_ELF && binary_is_intact(binary))
-		rulebook_function_start(binary_rules(binary), place->address, &start);
+		rule_cache_function_start(binary_rules(binary), frame->address, &start);
 	uint64_t file_offset = start + binary->bias - binary->start + binary->file_offset;
 	return xasprintf("%s+0x%" PRIx64, text_base_name(binary->path), file_offset);
 }
 
-static void add_frame(struct stack_export *export, const struct place *place,
-		      const struct source_name *name)
+static void add_location(struct stack_export *export, const struct frame *frame,
+			 const struct source_name *name)
 {
-	const struct exported_binary *binary = export_binary(export, place->binary);
-	AUTO_FREE char *made_up = name->function ? NULL : make_up_name(binary, place);
+	const struct exported_binary *binary = export_binary(export, frame->binary);
+	AUTO_FREE char *made_up = name->function ? NULL : make_up_name(binary, frame);
 	struct function function = { made_up ? made_up : name->function, name->linkage_name,
 				     name->file, name->start_line };
 	if (has_parameters(name) && use_of(export, name)->is_overloaded)
 		function.name = name->signature;
-	struct location location = { place_address(place) + place->binary->bias, binary->mapping,
+	struct location location = { frame_address(frame) + frame->binary->bias, binary->mapping,
 				     profile_add_function(export->profile, &function), name->line };
 	ARRAY_PUSH(export->locations, profile_add_location(export->profile, &location));
 }
@@ -145,15 +145,15 @@ static void append(location_list *stack, const struct stack_export *export, size
 		ARRAY_PUSH(*stack, export->locations.items[i]);
 }
 
-static void append_place(struct stack_export *export, location_list *stack, struct place *place)
+static void append_frame(struct stack_export *export, location_list *stack, struct frame *frame)
 {
-	struct exported_place *exported = collect_place(export, place);
+	struct exported_frame *exported = collect_frame(export, frame);
 	if (exported->count == 0) {
 		exported->first = export->locations.count;
-		ARRAY_FOREACH(name, place->names)
-			add_frame(export, place, name);
-		if (place->names.count == 0)
-			add_frame(export, place, &(struct source_name){ 0 });
+		ARRAY_FOREACH(name, frame->names)
+			add_location(export, frame, name);
+		if (frame->names.count == 0)
+			add_location(export, frame, &(struct source_name){ 0 });
 		exported->count = export->locations.count - exported->first;
 	}
 	append(stack, export, exported->first, exported->count);
@@ -161,28 +161,28 @@ static void append_place(struct stack_export *export, location_list *stack, stru
 
 /* `call` is NULL for a leaf. */
 static void append_edge(struct stack_export *export, location_list *stack,
-			const struct call_link *call, struct place *caller)
+			const struct call_link *call, struct frame *caller)
 {
 	struct edge edge = { .site = call ? call->site : NULL,
 			     .caller = caller,
 			     .is_leaf = !call,
 			     .is_inlined = call && call->is_inlined,
-			     .is_import = call && place_is_import(call->function) };
+			     .is_import = call && frame_is_import(call->function) };
 	struct exported_edge *exported;
 	// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
 	HASH_FIND(hh, export->edges, &edge, sizeof edge, exported);
 	if (!exported) {
-		call_frames frames = { 0 };
+		named_frames frames = { 0 };
 		if (call)
-			call_frames_add_caller(&frames, call, caller);
+			named_frames_add_caller(&frames, call, caller);
 		else
-			call_frames_add_leaf(&frames, caller);
+			named_frames_add_leaf(&frames, caller);
 		exported = xcalloc(1, sizeof *exported);
 		*exported = (struct exported_edge){ .edge = edge,
 						    .first = export->locations.count,
 						    .count = frames.count };
 		ARRAY_FOREACH(frame, frames)
-			add_frame(export, frame->place, &frame->name);
+			add_location(export, frame->frame, &frame->name);
 		free(frames.items);
 		HASH_ADD(hh, export->edges, edge, sizeof edge, exported);
 	}
@@ -190,11 +190,11 @@ static void append_edge(struct stack_export *export, location_list *stack,
 }
 
 static bool is_excluded(struct stack_export *export, const struct function_filter *filter,
-			struct place *function)
+			struct frame *function)
 {
 	if (!filter || function->binary->kind == BINARY_MARKER)
 		return false;
-	struct exported_place *exported = collect_place(export, function);
+	struct exported_frame *exported = collect_frame(export, function);
 	if (exported->judged_by != filter)
 		exported->is_excluded = function_filter_excludes(filter, function);
 	exported->judged_by = filter;
@@ -226,7 +226,7 @@ void stack_export_sample(struct stack_export *export, const struct stack *sample
 			 location_list *stack)
 {
 	for (size_t i = 0; i < sampled->depth - (stack_labels(sampled) != NULL); i++)
-		append_place(export, stack, sampled->places[i]);
+		append_frame(export, stack, sampled->frames[i]);
 }
 
 struct stack_export *stack_export_create(struct profile *profile, const struct recording *recording)
@@ -238,7 +238,7 @@ struct stack_export *stack_export_create(struct profile *profile, const struct r
 	/* Whether a name needs its parameters is known only once all have been seen. */
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		for (size_t i = 0; i < row->key.stack->depth; i++)
-			collect_place(export, row->key.stack->places[i]);
+			collect_frame(export, row->key.stack->frames[i]);
 	return export;
 }
 
@@ -248,7 +248,7 @@ void stack_export_free(struct stack_export *export)
 	     binary = binary->hh.next)
 		jit_map_free(binary->jit_map);
 	HASH_FREE_ALL(export->binaries, free);
-	HASH_FREE_ALL(export->places, free);
+	HASH_FREE_ALL(export->frames, free);
 	HASH_FREE_ALL(export->edges, free);
 	HASH_FREE_ALL(export->names, free);
 	free(export->locations.items);

@@ -1,4 +1,4 @@
-/* daemon/collector/output/stack_export.h: a recording's stacks, with their places named, as a
+/* daemon/collector/output/stack_export.h: a recording's stacks, with their frames named, as a
  * profile's locations. It adds the mappings, functions and locations that they need. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"

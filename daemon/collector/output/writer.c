@@ -17,7 +17,7 @@ enum { MAX_DEATHS = 3 };
 struct job {
 	struct write_job order;
 	int deaths;
-	const struct row *unchecked; /* The first row that may still have an unnamed place. */
+	const struct row *unchecked; /* The first row that may still have an unnamed frame. */
 	struct job *prev, *next;
 };
 
@@ -31,7 +31,7 @@ static bool is_named(struct job *job)
 	for (; job->unchecked; job->unchecked = job->unchecked->hh.next) {
 		const struct stack *stack = job->unchecked->key.stack;
 		for (size_t i = 0; i < stack->depth; i++)
-			if (!stack->places[i]->named)
+			if (!stack->frames[i]->named)
 				return false;
 	}
 	return true;
@@ -128,8 +128,8 @@ void writer_submit(struct write_job order)
 	struct job *job = xcalloc(1, sizeof *job);
 	*job = (struct job){ .order = order, .unchecked = order.recording->rows };
 	DL_INSERT_INORDER(jobs, job, compare_deadlines);
-	namer_set_listener(start_jobs);
-	namer_feed(true);
+	symbolizer_set_listener(start_jobs);
+	symbolizer_send_batch(true);
 }
 
 struct encoding {

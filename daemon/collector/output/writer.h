@@ -1,5 +1,5 @@
 /* daemon/collector/output/writer.h: turns recordings into files, one at a time. Each is written by
- * a child process once its places are named, so the event loop never waits for a disk. If that
+ * a child process once its frames are named, so the event loop never waits for a disk. If that
  * process dies, another tries. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"

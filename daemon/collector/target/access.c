@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 
-#define ANSWER_PATIENCE_NS (250 * MILLISECOND_NS)
+#define ANSWER_TIMEOUT_NS (250 * MILLISECOND_NS)
 
 bool access_is_bound_by_yama(void)
 {
@@ -95,14 +95,14 @@ void access_close(struct client *client)
 		broker_release(client->access.brokered_pid);
 }
 
-bool access_is_settled(struct client *client, int64_t now_ns)
+bool access_is_decided(struct client *client, int64_t now_ns)
 {
 	struct access *access = &client->access;
 	if (!access->asked_ns || access->has_had_answer)
 		return true;
 	const struct ring_control *control = client->channel.ring.control;
 	access->has_had_answer = control->tracer_answered == control->tracer_wanted;
-	bool is_over = access->has_had_answer || now_ns - access->asked_ns > ANSWER_PATIENCE_NS;
+	bool is_over = access->has_had_answer || now_ns - access->asked_ns > ANSWER_TIMEOUT_NS;
 	if (access->has_had_answer && control->tracer_named == control->tracer_wanted)
 		try_directly(client);
 	else if (is_over && access->way == ACCESS_AWAITED && access->was_refused)

@@ -27,7 +27,7 @@ void access_open(struct client *client, bool has_named_tracer);
 void access_close(struct client *client);
 
 /* Takes up the client's answer. False for the moment in which that is expected. */
-bool access_is_settled(struct client *client, int64_t now_ns);
+bool access_is_decided(struct client *client, int64_t now_ns);
 bool access_may_read(const struct client *client);
 /* After a refusal. True if there is another way, now or soon. */
 bool access_find_other_way(struct client *client);

@@ -10,7 +10,7 @@ enum { MAX_LABELLED_THREADS = 1 << 16 };
 struct labelled_thread {
 	uint32_t tid;
 	uint64_t store_address;
-	struct stack *of_ticks, *of_sleep; /* Of the labels' place alone; NULL without labels. */
+	struct stack *of_ticks, *of_sleep; /* Of the labels' frame alone; NULL without labels. */
 	UT_hash_handle hh;
 };
 
@@ -69,8 +69,8 @@ static void assign_labels(const struct client *client, struct stack **slot, cons
 		end += strlen(end) + 1;
 	}
 	*end = '\0';
-	struct place *place = *text ? folding_place_for_labels(text, client->recording) : NULL;
-	AUTO_STACK struct stack *labels = place ? stack_of(&place, 1) : NULL;
+	struct frame *frame = *text ? folding_frame_for_labels(text, client->recording) : NULL;
+	AUTO_STACK struct stack *labels = frame ? stack_of(&frame, 1) : NULL;
 	stack_assign(slot, labels);
 }
 
@@ -104,16 +104,16 @@ void steering_read_labels(const struct thread *thread)
 		stack_clear(&labelled->of_sleep);
 }
 
-/* Long sleepers are looked at seldom, and their time until now belongs to the earlier state. */
+/* Long sleepers are polled seldom, and their time until now belongs to the earlier state. */
 static void set_paused(struct client *client, bool is_paused)
 {
 	if (steering_of(client)->is_paused == is_paused)
 		return;
 	for (struct thread *thread = client->threads; thread; thread = thread->hh.next) {
-		dormancy_wake(thread);
-		if (thread->seen.unobserved_ns && !thread->is_finished) {
-			thread->seen.patience_ns = 0;
-			observer_look(thread, 0);
+		long_sleepers_wake(thread);
+		if (thread->polled.skipped_ns && !thread->is_finished) {
+			thread->polled.backoff_ns = 0;
+			poller_poll(thread, 0);
 		}
 	}
 	client->origin->steering->is_paused = is_paused;
@@ -144,10 +144,10 @@ static struct stack *with_labels(struct stack *stack, const struct stack *labels
 {
 	if (!labels)
 		return stack_hold(stack);
-	AUTO_FREE struct place **places = xreallocarray(NULL, stack->depth + 1, sizeof *places);
-	memcpy(places, stack->places, stack->depth * sizeof *places);
-	places[stack->depth] = labels->places[0];
-	return stack_of(places, stack->depth + 1);
+	AUTO_FREE struct frame **frames = xreallocarray(NULL, stack->depth + 1, sizeof *frames);
+	memcpy(frames, stack->frames, stack->depth * sizeof *frames);
+	frames[stack->depth] = labels->frames[0];
+	return stack_of(frames, stack->depth + 1);
 }
 
 struct stack *steering_file_tick(const struct thread *thread, struct stack *stack)
@@ -164,18 +164,18 @@ struct stack *steering_file_sleep(const struct thread *thread, struct stack *sta
 		       : with_labels(stack, labelled ? labelled->of_sleep : NULL);
 }
 
-static struct place *paused_place(void)
+static struct frame *paused_frame(void)
 {
-	static struct place *marker;
-	return marker ?: (marker = marker_place("paused"));
+	static struct frame *marker;
+	return marker ?: (marker = marker_frame("paused"));
 }
 
 struct stack *paused_stack(void)
 {
-	return stack_of(&(struct place *){ paused_place() }, 1);
+	return stack_of(&(struct frame *){ paused_frame() }, 1);
 }
 
 bool stack_is_paused(const struct stack *stack)
 {
-	return stack->places[0] == paused_place();
+	return stack->frames[0] == paused_frame();
 }

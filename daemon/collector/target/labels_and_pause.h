@@ -2,7 +2,7 @@
  * (include/sleepy.h).
  *
  * Both become part of a sample's stack, so that they are weighed against the clocks like all else:
- * a set of labels is one more place at its outer end, and paused time has a stack of its own, which
+ * a set of labels is one more frame at its outer end, and paused time has a stack of its own, which
  * no profile shows. */
 #pragma once
 #include "daemon/collector/client.h"
@@ -13,7 +13,7 @@ void steering_take_pause(struct client *client, const struct wire_pause *record)
 void steering_forget_thread(struct client *client, uint32_t tid);
 void steering_free(struct steering *steering); /* Accepts NULL. */
 
-/* These bring what is known up to date from the client's memory, before a look at a blocked thread.
+/* These bring what is known up to date from the client's memory, before a poll at a blocked thread.
  */
 void steering_read_pause(struct client *client);
 void steering_read_labels(const struct thread *thread);

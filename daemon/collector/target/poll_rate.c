@@ -9,43 +9,47 @@ enum {
 	CROWD = 10, /* So many arrivals within CROWD_NS. */
 };
 #define CROWD_NS SECOND_NS
-#define CALM_NEWS (1.0 / 64)			     /* One piece fades to this in 64 rounds. */
-#define CALM_NEWS_IN_CROWD (0.4 * REMEMBERED_ROUNDS) /* News in so many of all rounds. */
+#define BACKOFF_ACTIVITY (1.0 / 64) /* One piece fades to this in 64 rounds. */
+#define BACKOFF_ACTIVITY_IN_CROWD                                       \
+	(0.4 * REMEMBERED_ROUNDS) /* Activity in so many of all rounds. \
+				   */
 
 static int64_t arrivals_ns[CROWD]; /* A circular buffer. */
 static size_t oldest;
 
-void tempo_note_child(struct tempo *tempo, int64_t now_ns)
+void poll_rate_note_child(struct poll_rate *poll_rate, int64_t now_ns)
 {
 	if (arrivals_ns[oldest] && now_ns - arrivals_ns[oldest] < CROWD_NS)
-		tempo->in_crowd_until_ns = now_ns + CROWD_NS;
+		poll_rate->in_crowd_until_ns = now_ns + CROWD_NS;
 }
 
-void tempo_begin(struct tempo *tempo, int64_t now_ns)
+void poll_rate_begin(struct poll_rate *poll_rate, int64_t now_ns)
 {
 	arrivals_ns[oldest] = now_ns;
 	oldest = (oldest + 1) % CROWD;
-	tempo->news = 1;
-	tempo_note_child(tempo, now_ns);
+	poll_rate->activity = 1;
+	poll_rate_note_child(poll_rate, now_ns);
 }
 
-void tempo_note_news(struct tempo *tempo)
+void poll_rate_note_activity(struct poll_rate *poll_rate)
 {
-	tempo->has_news = true;
+	poll_rate->has_activity = true;
 }
 
-void tempo_note_backlog(struct tempo *tempo)
+void poll_rate_note_backlog(struct poll_rate *poll_rate)
 {
-	tempo->news = REMEMBERED_ROUNDS;
+	poll_rate->activity = REMEMBERED_ROUNDS;
 }
 
-void tempo_end_round(struct tempo *tempo)
+void poll_rate_end_round(struct poll_rate *poll_rate)
 {
-	tempo->news += tempo->has_news - tempo->news / REMEMBERED_ROUNDS;
-	tempo->has_news = false;
+	poll_rate->activity += poll_rate->has_activity - poll_rate->activity / REMEMBERED_ROUNDS;
+	poll_rate->has_activity = false;
 }
 
-bool tempo_is_calm(const struct tempo *tempo, int64_t now_ns)
+bool poll_rate_is_backed_off(const struct poll_rate *poll_rate, int64_t now_ns)
 {
-	return tempo->news < (now_ns < tempo->in_crowd_until_ns ? CALM_NEWS_IN_CROWD : CALM_NEWS);
+	return poll_rate->activity < (now_ns < poll_rate->in_crowd_until_ns
+					      ? BACKOFF_ACTIVITY_IN_CROWD
+					      : BACKOFF_ACTIVITY);
 }

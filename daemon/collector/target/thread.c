@@ -26,21 +26,21 @@ static void copy_name(char to[WIRE_NAME_SIZE], const char from[WIRE_NAME_SIZE])
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
 {
 	enum { USUAL_NAMES = 2 };
-	char *kept = thread->ledger.key.thread;
+	char *kept = thread->account.key.thread;
 	if (!name[0] || strncmp(kept, name, WIRE_NAME_SIZE - 1) == 0)
 		return;
 	if (thread->names == USUAL_NAMES)
-		ledger_keep_names(&thread->ledger);
+		account_keep_names(&thread->account);
 	else
 		thread->names++;
 	copy_name(kept, name);
 }
 
-/* By now it may be asleep under another, which the looks keep up with. */
+/* By now it may be asleep under another, which the polls keep up with. */
 void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE])
 {
 	copy_name(thread->tick_name, name);
-	if (!thread->ledger.is_renamed_often)
+	if (!thread->account.is_renamed_often)
 		thread_set_name(thread, name);
 }
 
@@ -48,29 +48,29 @@ struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns
 {
 	struct thread *thread = thread_find(client, tid);
 	if (thread) {
-		thread_settle(thread, time_ns, SETTLE_FINAL);
+		thread_reconcile(thread, time_ns, RECONCILE_FINAL);
 		thread_free(thread);
 	}
 	thread = xcalloc(1, sizeof *thread);
 	thread->tid = tid;
 	thread->client = client;
 	thread->task = task_of(client->procfs_pid, 0);
-	thread->began_ns = thread->settled_ns = time_ns;
+	thread->began_ns = thread->reconciled_ns = time_ns;
 	thread->cpu_at_begin_ns = cpu_ns;
-	thread->sleeps = thread->sleeps_when_settled = -1;
-	thread->seen.sorted_wait_ns = -1;
-	thread->ledger = (struct ledger){
+	thread->sleeps = thread->sleeps_when_reconciled = -1;
+	thread->polled.sorted_wait_ns = -1;
+	thread->account = (struct account){
 		.period_ns = client->period_ns,
 		.has_wall = client->has_wall,
-		.is_blind = client->is_blind,
+		.lacks_stacks = client->lacks_stacks,
 		.recording = client->recording,
 		/* The two ids of a first thread differ across PID namespaces. */
 		.key = { .origin = client->origin,
 			 .tid = tid == client->own_pid ? (uint32_t)client->origin->pid : tid },
 	};
 	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
-	dormancy_add(thread);
-	tempo_note_news(&client->tempo);
+	long_sleepers_add(thread);
+	poll_rate_note_activity(&client->poll_rate);
 	thread_count++;
 	return thread;
 }
@@ -97,52 +97,52 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 
 void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
 {
-	dormancy_wake(thread);
+	long_sleepers_wake(thread);
 	thread->cpu_ns += weight_ns;
-	thread->seen.patience_ns = 0;
+	thread->polled.backoff_ns = 0;
 	thread->starvation.ticked_ns += weight_ns;
 	struct entry tick = { stack, state, 1, weight_ns, "" };
 	copy_name(tick.name, thread->tick_name);
-	ledger_add(&thread->ledger, &tick);
+	account_add(&thread->account, &tick);
 }
 
-void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement)
+void thread_reconcile(struct thread *thread, int64_t now_ns, enum reason reason)
 {
 	if (thread->is_finished)
 		return;
-	dormancy_wake(thread);
+	long_sleepers_wake(thread);
 	struct totals totals = {
 		.life_ns = MAX(0, now_ns - thread->began_ns),
 		.cpu_ns = thread->cpu_ns,
-		.sleeps = thread->sleeps_when_settled >= 0 &&
-					  thread->sleeps >= thread->sleeps_when_settled
-				  ? MIN(thread->sleeps - thread->sleeps_when_settled, INT32_MAX)
+		.sleeps = thread->sleeps_when_reconciled >= 0 &&
+					  thread->sleeps >= thread->sleeps_when_reconciled
+				  ? MIN(thread->sleeps - thread->sleeps_when_reconciled, INT32_MAX)
 				  : -1,
 		.preemptions =
 			thread->first_preemptions && thread->last_preemptions
 				? (int64_t)(thread->last_preemptions - thread->first_preemptions)
 				: -1,
 		.cost_of_sleep_ns = loop_cost_of_sleep_ns(),
-		.is_running = !thread->seen.is_asleep,
+		.is_running = !thread->polled.is_asleep,
 	};
-	thread->settled_ns = now_ns;
-	thread->ledger.look_ns = thread->client->look_ns;
-	if (ledger_settle(&thread->ledger, &totals, settlement)) {
+	thread->reconciled_ns = now_ns;
+	thread->account.poll_ns = thread->client->poll_ns;
+	if (account_reconcile(&thread->account, &totals, reason)) {
 		if (thread->sleeps >= 0)
-			thread->sleeps_when_settled = thread->sleeps;
+			thread->sleeps_when_reconciled = thread->sleeps;
 		thread->sleeps = -1;
 	}
-	if (settlement != SETTLE_FINAL)
+	if (reason != RECONCILE_FINAL)
 		return;
 	thread->is_finished = true;
 	task_close(&thread->task);
-	for (size_t i = 0; i < COUNT_OF(thread->seen.sleeps); i++)
-		stack_clear(&thread->seen.sleeps[i].stack);
+	for (size_t i = 0; i < COUNT_OF(thread->polled.sleeps); i++)
+		stack_clear(&thread->polled.sleeps[i].stack);
 }
 
 void thread_end(struct thread *thread, int64_t time_ns)
 {
-	thread_settle(thread, time_ns, SETTLE_FINAL);
+	thread_reconcile(thread, time_ns, RECONCILE_FINAL);
 	thread->missed_ns = 0;
 	if (thread->tid != thread->client->own_pid)
 		thread_free(thread);
@@ -151,7 +151,7 @@ void thread_end(struct thread *thread, int64_t time_ns)
 void thread_free(struct thread *thread)
 {
 	HASH_DEL(thread->client->threads, thread);
-	dormancy_remove(thread);
+	long_sleepers_remove(thread);
 	thread_count--;
 	free(thread);
 }

@@ -1,4 +1,4 @@
-/* daemon/collector/target/thread.h: one thread of a client: its clocks, and its ledger's way into
+/* daemon/collector/target/thread.h: one thread of a client: its clocks, and its account's way into
  * the recording. */
 #pragma once
 #include "common/os/procfs.h"
@@ -18,20 +18,20 @@ struct sleep {
 	struct stack *stack;
 };
 
-/* What daemon/collector/offcpu/poller.c keeps between looks. */
-struct observation {
+/* What daemon/collector/offcpu/poller.c keeps between polls. */
+struct poll_state {
 	struct schedule schedule;
-	bool is_asleep; /* In sleeps[0], at the last look. */
+	bool is_asleep; /* In sleeps[0], at the last poll. */
 	bool was_refused;
 	struct sleep sleeps[4]; /* The latest first. */
-	int64_t unobserved_ns, asleep_ns, patience_ns;
+	int64_t skipped_ns, asleep_ns, backoff_ns;
 	int64_t earlier_sleep_ns,
-		dormant_since_ns; /* See daemon/collector/offcpu/long_sleepers.h. */
+		unpolled_since_ns; /* See daemon/collector/offcpu/long_sleepers.h. */
 	/* For telling the two kinds of wait for a CPU apart. */
 	struct task_status status;
-	int64_t sorted_wait_ns, sorted_arrivals;
+	int64_t sorted_wait_ns, sorted_timeslices;
 	int open_sleeps, open_preemptions; /* The weight of the wait that is under way. */
-	int close_looks, sleepless_sortings;
+	int close_polls, sleepless_sortings;
 };
 
 struct thread {
@@ -42,17 +42,17 @@ struct thread {
 	bool is_finished;
 	struct task task; /* Its tid is 0 until it has been found in /proc. */
 
-	int64_t began_ns, settled_ns;
+	int64_t began_ns, reconciled_ns;
 	int64_t missed_ns;			      /* When /proc stopped showing it, or 0. */
 	int64_t cpu_at_begin_ns;		      /* -1 until the first reading. */
 	int64_t cpu_ns;				      /* The last reading, plus the ticks since. */
-	int64_t sleeps, sleeps_when_settled;	      /* -1 if unknown. */
+	int64_t sleeps, sleeps_when_reconciled;	      /* -1 if unknown. */
 	uint32_t first_preemptions, last_preemptions; /* As in struct wire_thread. */
 	int names;			/* How many it has been seen with, up to a few. */
 	char tick_name[WIRE_NAME_SIZE]; /* Empty until the sampler has told of a new one. */
 	struct starvation starvation;
-	struct ledger ledger;
-	struct observation seen;
+	struct account account;
+	struct poll_state polled;
 	struct thread *previous_awake, *next_awake;
 	UT_hash_handle hh;
 };
@@ -68,8 +68,8 @@ void thread_add_tick(struct thread *thread, struct stack *stack, int state, int6
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 
-/* After SETTLE_FINAL the thread is finished, and takes no more samples. */
-void thread_settle(struct thread *thread, int64_t now_ns, enum settlement settlement);
-/* Settles, and frees all but a first thread, which /proc goes on showing after its end. */
+/* After RECONCILE_FINAL the thread is finished, and takes no more samples. */
+void thread_reconcile(struct thread *thread, int64_t now_ns, enum reason reason);
+/* Reconciles, and frees all but a first thread, which /proc goes on showing after its end. */
 void thread_end(struct thread *thread, int64_t time_ns);
 void thread_free(struct thread *thread); /* It must be finished. */

@@ -174,7 +174,7 @@ void web_close(void)
 	free(TAKE(web.hosts));
 }
 
-char *web_place(void)
+char *web_url(void)
 {
 	return web.is_listening ? web_address_spell(&web.bound) : NULL;
 }

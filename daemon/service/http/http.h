@@ -6,4 +6,4 @@
 MUST_CHECK bool web_configure(const struct config *config, struct error *err);
 void web_close(void);
 /* Where it listens, with the real port, for the caller to free; NULL if nowhere. */
-char *web_place(void);
+char *web_url(void);

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* `windows` is what windows_find() gave for the query. */
+/* `windows` is what query_windows() gave for the query. */
 void web_index_print(FILE *out, const struct window_query *query, const window_list *windows);

@@ -26,8 +26,8 @@ struct live {
 	size_t type; /* The last and default one. */
 	int64_t start_unix_ns, duration_ns;
 	struct capture *capture;
-	struct errand *errand;
-	/* What the capture lends. The errand has its own copy of the process. */
+	struct subprocess *subprocess;
+	/* What the capture lends. The subprocess has its own copy of the process. */
 	const int *files;
 	size_t file_count;
 	const char *warning;
@@ -114,7 +114,7 @@ static bool write_reply(void *context, int output, struct error *err)
 static void send_reply(void *context, int output, const char *failure)
 {
 	struct live *live = context;
-	live->errand = NULL;
+	live->subprocess = NULL;
 	if (failure)
 		request_reply_line(live->request, HTTP_FAILED, "%s", failure);
 	else
@@ -129,12 +129,13 @@ static void on_captured(void *context, const int *files, size_t count, const cha
 	live->files = files;
 	live->file_count = count;
 	live->warning = warning;
-	live->errand = errand_start(&(struct errand_order){ .user = user_without_rights(),
-							    .work = write_reply,
-							    .on_done = send_reply,
-							    .context = live,
-							    .fds = files,
-							    .fd_count = count });
+	live->subprocess =
+		subprocess_start(&(struct subprocess_order){ .user = user_without_rights(),
+							     .work = write_reply,
+							     .on_done = send_reply,
+							     .context = live,
+							     .fds = files,
+							     .fd_count = count });
 }
 
 static void release(void *context)
@@ -142,8 +143,8 @@ static void release(void *context)
 	struct live *live = context;
 	if (live->capture)
 		capture_cancel(live->capture);
-	if (live->errand)
-		errand_cancel(live->errand);
+	if (live->subprocess)
+		subprocess_cancel(live->subprocess);
 	free(live);
 	under_way--;
 }

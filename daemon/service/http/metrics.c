@@ -36,10 +36,10 @@ typedef ARRAY(struct series) series_list;
 
 struct scrape {
 	struct request *request;
-	struct survey *survey;
+	struct status_poll *status_poll;
 };
 
-static char *labels_of(const struct service_tally *service)
+static char *labels_of(const struct service_counts *service)
 {
 	AUTO_FREE char *cut = xstrndup(service->name, LONGEST_NAME);
 	AUTO_FREE char *name = text_for_terminal(cut);
@@ -98,15 +98,15 @@ static void print_single(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "sleepy_%s %" PRId64 "\n", name, value);
 }
 
-static void print_totals(FILE *out, const struct service_tally *services, size_t count)
+static void print_totals(FILE *out, const struct service_counts *services, size_t count)
 {
 	for (int i = 0; i < COUNTER_COUNT; i++) {
 		AUTO_FREE char *name = xasprintf("%s_total", counter_names[i].key);
-		print_single(out, name, "counter", counter_names[i].meaning, tally_counter(i));
+		print_single(out, name, "counter", counter_names[i].meaning, metrics_counter(i));
 	}
 	for (int i = 0; i < GAUGE_COUNT; i++)
 		print_single(out, gauge_names[i].key, "gauge", gauge_names[i].meaning,
-			     tally_gauge(i));
+			     metrics_gauge(i));
 	int64_t processes = 0, threads = 0;
 	for (size_t i = 0; i < count; i++) {
 		processes += services[i].processes;
@@ -117,11 +117,11 @@ static void print_totals(FILE *out, const struct service_tally *services, size_t
 	print_single(out, "live_threads", "gauge", "threads of those processes", threads);
 }
 
-static void print_services(FILE *out, const struct service_tally *services, size_t count)
+static void print_services(FILE *out, const struct service_counts *services, size_t count)
 {
 	series_list list = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		const struct service_tally *service = &services[i];
+		const struct service_counts *service = &services[i];
 		ARRAY_PUSH(list,
 			   (struct series){ labels_of(service),
 					    { service->processes, service->threads, service->hz,
@@ -142,10 +142,10 @@ static void print_services(FILE *out, const struct service_tally *services, size
 	free(list.items);
 }
 
-static void on_surveyed(void *context, const struct service_tally *services, size_t count)
+static void on_status_polled(void *context, const struct service_counts *services, size_t count)
 {
 	struct scrape *scrape = context;
-	scrape->survey = NULL;
+	scrape->status_poll = NULL;
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -163,8 +163,8 @@ static void on_surveyed(void *context, const struct service_tally *services, siz
 static void release(void *context)
 {
 	struct scrape *scrape = context;
-	if (scrape->survey)
-		survey_cancel(scrape->survey);
+	if (scrape->status_poll)
+		status_poll_cancel(scrape->status_poll);
 	free(scrape);
 }
 
@@ -173,5 +173,5 @@ void web_serve_metrics(struct request *request)
 	struct scrape *scrape = xcalloc(1, sizeof *scrape);
 	scrape->request = request;
 	request_defer(request, release, scrape);
-	scrape->survey = survey_start(on_surveyed, scrape);
+	scrape->status_poll = status_poll_start(on_status_polled, scrape);
 }

@@ -44,7 +44,7 @@ bool window_query_parse(struct request *request, struct window_query *query, str
 		  parse_time("since", query->since, &query->span.since_unix_ns, err) &&
 		  parse_time("until", query->until, &query->span.until_unix_ns, err);
 	query->uid = uid;
-	return ok && time_span_settle(&query->span, "since", "until", err);
+	return ok && time_span_check(&query->span, "since", "until", err);
 }
 
 struct search {
@@ -98,7 +98,7 @@ static int compare_windows(const void *left, const void *right)
 				  (a->start_unix_ns < b->start_unix_ns);
 }
 
-window_list windows_find(const char *folder, const struct window_query *query)
+window_list query_windows(const char *folder, const struct window_query *query)
 {
 	struct search search = { .query = query };
 	store_list(folder, consider, &search);

@@ -22,6 +22,6 @@ typedef ARRAY(struct stored_window) window_list;
 
 /* By service and user, and the oldest first. A name tells only when its window starts, so those
  * from before `since` that may reach into the range are there too. Blocks. */
-window_list windows_find(const char *folder, const struct window_query *query);
+window_list query_windows(const char *folder, const struct window_query *query);
 void window_free(struct stored_window *window); /* One of such a list. */
 void window_list_free(window_list *windows);

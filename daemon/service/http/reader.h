@@ -1,6 +1,6 @@
-/* daemon/service/http/reader.h: reads stored windows for an errand that starts as the collector's
- * user. Their content is their owner's choice, so it is decoded with that user's rights and no
- * more. A child that keeps the collector's rights opens each. */
+/* daemon/service/http/reader.h: reads stored windows for a subprocess that starts as the
+ * collector's user. Their content is their owner's choice, so it is decoded with that user's rights
+ * and no more. A child that keeps the collector's rights opens each. */
 #pragma once
 #include "daemon/service/http/query.h"
 #include "formats/profile/profile.h"
@@ -12,6 +12,6 @@ void web_reader_stop(int *opener); /* Accepts -1. */
 /* By its place in the list. *out stays NULL if it has just expired, or is no window after all. */
 MUST_CHECK bool web_reader_read(int opener, size_t index, struct profile **out, struct error *err);
 
-/* Takes those out of windows_find()'s list that end before the query's range. Starts a reader. */
+/* Takes those out of query_windows()'s list that end before the query's range. Starts a reader. */
 MUST_CHECK bool web_reader_drop_early(const char *folder, const struct window_query *query,
 				      window_list *windows, struct error *err);

@@ -111,7 +111,7 @@ static bool write_html(int program, const struct profile *profile, int output, s
 bool web_report_write(const char *folder, const struct window_query *query, enum report_form form,
 		      int output, struct error *err)
 {
-	AUTO(window_list_free) window_list windows = windows_find(folder, query);
+	AUTO(window_list_free) window_list windows = query_windows(folder, query);
 	AUTO_CLOSE int program = -1;
 	AUTO(web_reader_stop) int opener = -1;
 	AUTO(profile_release) struct profile *whole = NULL;

@@ -1,5 +1,5 @@
-/* daemon/service/http/report.h: stored windows as one profile, or as the HTML report. For an errand
- * that starts as the collector's user, and gives up root's rights for good. */
+/* daemon/service/http/report.h: stored windows as one profile, or as the HTML report. For a
+ * subprocess that starts as the collector's user, and gives up root's rights for good. */
 #pragma once
 #include "daemon/service/http/query.h"
 

@@ -1,4 +1,4 @@
-/* /, /report and /download: each reads the store in an errand. */
+/* /, /report and /download: each reads the store in a subprocess. */
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/event_loop.h"
@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <utlist.h>
 
-enum { MAX_RUNNING = 2, MAX_JOBS = 32, PATIENCE_SECONDS = 120, LONGEST_FILE_NAME = 100 };
+enum { MAX_RUNNING = 2, MAX_JOBS = 32, TIMEOUT_SECONDS = 120, LONGEST_FILE_NAME = 100 };
 
 enum product { INDEX, REPORT, DOWNLOAD };
 
@@ -22,7 +22,7 @@ struct job {
 	struct request *request;
 	enum product product;
 	struct window_query query;
-	struct errand *errand; /* NULL while it waits for its turn. */
+	struct subprocess *subprocess; /* NULL while it waits for its turn. */
 	struct timer deadline;
 	struct job *prev, *next;
 };
@@ -39,7 +39,7 @@ void web_set_store(const char *folder)
 
 static bool write_index(const struct window_query *query, int output, struct error *err)
 {
-	AUTO(window_list_free) window_list windows = windows_find(store, query);
+	AUTO(window_list_free) window_list windows = query_windows(store, query);
 	if (!web_reader_drop_early(store, query, &windows, err))
 		return false;
 	FILE *out = fdopen(dup(output), "w");
@@ -72,7 +72,7 @@ static char *download_name(const struct window_query *query)
 static void send_product(void *context, int output, const char *failure)
 {
 	struct job *job = context;
-	job->errand = NULL;
+	job->subprocess = NULL;
 	struct stat file;
 	if (failure) {
 		request_reply_line(job->request, HTTP_FAILED, "%s", failure);
@@ -94,7 +94,7 @@ static void give_up(void *context)
 	request_reply_line(job->request, HTTP_UNAVAILABLE,
 			   "this took more than %d s; choose a shorter range, or run sleepy on the "
 			   "store itself",
-			   PATIENCE_SECONDS);
+			   TIMEOUT_SECONDS);
 }
 
 /* A list never waits for reports, which can take long. */
@@ -105,14 +105,15 @@ static void start_jobs(void *unused)
 	struct job *job;
 	DL_FOREACH(jobs, job) {
 		int *earlier = job->product == INDEX ? &lists : &reports;
-		if ((*earlier)++ >= MAX_RUNNING || job->errand)
+		if ((*earlier)++ >= MAX_RUNNING || job->subprocess)
 			continue;
-		job->errand = errand_start(&(struct errand_order){ .user = user_self(),
-								   .work = work,
-								   .on_done = send_product,
-								   .context = job });
+		job->subprocess =
+			subprocess_start(&(struct subprocess_order){ .user = user_self(),
+								     .work = work,
+								     .on_done = send_product,
+								     .context = job });
 		loop_set_timer(&job->deadline,
-			       clock_ns(CLOCK_MONOTONIC) + PATIENCE_SECONDS * SECOND_NS, give_up,
+			       clock_ns(CLOCK_MONOTONIC) + TIMEOUT_SECONDS * SECOND_NS, give_up,
 			       job);
 	}
 }
@@ -120,8 +121,8 @@ static void start_jobs(void *unused)
 static void release(void *context)
 {
 	struct job *job = context;
-	if (job->errand)
-		errand_cancel(job->errand);
+	if (job->subprocess)
+		subprocess_cancel(job->subprocess);
 	loop_cancel_timer(&job->deadline);
 	DL_DELETE(jobs, job);
 	free(job);

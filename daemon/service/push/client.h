@@ -17,7 +17,7 @@ MUST_CHECK bool push_target_read(const struct config *config, struct push_target
 				 struct error *err);
 void push_target_free(struct push_target *target);
 
-/* The rest blocks, and is for an errand. A client keeps its connection between parts. */
+/* The rest blocks, and is for a subprocess. A client keeps its connection between parts. */
 struct push_client;
 
 MUST_CHECK bool push_client_open(const struct push_target *target, struct push_client **out,

@@ -49,7 +49,7 @@ static char *label_name(const char *key)
 	return xasprintf("%s%s", needs_prefix ? "label_" : "", name);
 }
 
-/* The threads of a pool, worker-1 and worker-2, are both worker-N. */
+/* The threads of a group, worker-1 and worker-2, are both worker-N. */
 static void label_value(const struct label *label, char value[LONGEST_VALUE + 1])
 {
 	bool is_thread = strcmp(label->key, "thread") == 0;

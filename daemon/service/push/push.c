@@ -1,5 +1,5 @@
-/* Two errands do the work. The keeper puts windows into the spool and tidies it; it never waits for
- * the sender, which may be waiting for the server. */
+/* Two subprocesses do the work. The keeper puts windows into the spool and tidies it; it never
+ * waits for the sender, which may be waiting for the server. */
 #include "daemon/service/push/push.h"
 
 #include "common/cleanup.h"
@@ -37,11 +37,11 @@ static struct {
 	ARRAY(struct window) queue;
 	int64_t queue_bytes, waiting;
 
-	struct errand *keeper;
+	struct subprocess *keeper;
 	bool wants_tidying, has_disk_trouble;
 	struct timer disk_retry;
 
-	struct errand *sender;
+	struct subprocess *sender;
 	int stop; /* An eventfd, while there is a sender. */
 	bool is_backing_off;
 	int64_t back_off_ns; /* 0 while the server works. */
@@ -135,11 +135,11 @@ static void start_keeper(void)
 	for (size_t i = 0; i < push.queue.count; i++)
 		files[i] = push.queue.items[i].file;
 	push.wants_tidying = false;
-	push.keeper = errand_start(&(struct errand_order){ .user = user_self(),
-							   .work = keep_spool,
-							   .on_done = on_spool_kept,
-							   .fds = files,
-							   .fd_count = push.queue.count });
+	push.keeper = subprocess_start(&(struct subprocess_order){ .user = user_self(),
+								   .work = keep_spool,
+								   .on_done = on_spool_kept,
+								   .fds = files,
+								   .fd_count = push.queue.count });
 }
 
 static bool send_round(void *unused, int output, struct error *err)
@@ -202,11 +202,11 @@ static void start_sender(void)
 		back_off(0);
 		return;
 	}
-	push.sender = errand_start(&(struct errand_order){ .user = user_self(),
-							   .work = send_round,
-							   .on_done = on_round_sent,
-							   .fds = &push.stop,
-							   .fd_count = 1 });
+	push.sender = subprocess_start(&(struct subprocess_order){ .user = user_self(),
+								   .work = send_round,
+								   .on_done = on_round_sent,
+								   .fds = &push.stop,
+								   .fd_count = 1 });
 }
 
 /* It ends after the request that is under way, whose answer tells whether to send that again. */
@@ -218,7 +218,7 @@ static void stop_sender(void)
 
 static void advance(void)
 {
-	tally_set(GAUGE_UNSENT, push.waiting + (int64_t)push.queue.count);
+	metrics_set(GAUGE_UNSENT, push.waiting + (int64_t)push.queue.count);
 	/* After a round, `waiting` is out of date until the keeper has counted again. */
 	if (!push.sender && push.waiting && !push.is_backing_off && push.phase <= CLOSING &&
 	    !push.keeper && !push.wants_tidying)
@@ -293,9 +293,9 @@ bool push_is_spooling(void)
 void push_close(void)
 {
 	if (push.keeper)
-		errand_cancel(push.keeper);
+		subprocess_cancel(push.keeper);
 	if (push.sender)
-		errand_cancel(push.sender);
+		subprocess_cancel(push.sender);
 	if (push.waiting)
 		log_line("%" PRId64 " unsent window%s in %s/.push", push.waiting,
 			 push.waiting == 1 ? " stays" : "s stay", push.store);
@@ -308,6 +308,6 @@ void push_close(void)
 	loop_cancel_timer(&push.disk_retry);
 	loop_cancel_timer(&push.end_of_back_off);
 	loop_cancel_timer(&push.next_phase);
-	tally_set(GAUGE_UNSENT, 0);
+	metrics_set(GAUGE_UNSENT, 0);
 	push = (__typeof__(push)){ .stop = -1 };
 }

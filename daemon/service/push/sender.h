@@ -1,5 +1,6 @@
-/* daemon/service/push/sender.h: one round of sending the oldest windows of the spool. For an errand
- * that starts as the collector's user: it opens the files, then gives up root's rights for good. */
+/* daemon/service/push/sender.h: one round of sending the oldest windows of the spool. For a
+ * subprocess that starts as the collector's user: it opens the files, then gives up root's rights
+ * for good. */
 #pragma once
 #include "daemon/service/push/client.h"
 

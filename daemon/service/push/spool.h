@@ -2,7 +2,7 @@
  *
  * A file holds a header, the service's name and the window. Its sender keeps its progress in the
  * header and empties the file when it is done, so it needs no rights beyond the open file.
- * All of this blocks, and works in the current folder: it is for errands. */
+ * All of this blocks, and works in the current folder: it is for subprocesses. */
 #pragma once
 #include "common/memory.h"
 #include "daemon/service/window.h"

@@ -17,14 +17,14 @@ enum { REST_PER_SWEEP = 200, REST_PER_URGENT_SWEEP = 10 };
 static struct sweep_limits limits;
 static char *store;
 static struct timer timer;
-static struct errand *errand;
+static struct subprocess *subprocess;
 static struct sweep_result added; /* Since the last sweep began. */
 static int64_t began_ns, ended_ns, took_ns;
 static bool is_finishing, is_stale;
 
 static bool is_too_large(void)
 {
-	return added.files && limits.bytes && tally_gauge(GAUGE_STORED_BYTES) > limits.bytes;
+	return added.files && limits.bytes && metrics_gauge(GAUGE_STORED_BYTES) > limits.bytes;
 }
 
 static bool sweep(void *unused, int output, struct error *err)
@@ -39,7 +39,7 @@ static void plan(void);
 static void on_swept(void *unused, int output, const char *failure)
 {
 	(void)unused;
-	errand = NULL;
+	subprocess = NULL;
 	ended_ns = clock_ns(CLOCK_MONOTONIC);
 	took_ns = ended_ns - began_ns;
 	struct sweep_result result;
@@ -52,8 +52,8 @@ static void on_swept(void *unused, int output, const char *failure)
 		metrics_count(COUNTER_WINDOWS_DELETED, result.deleted);
 		/* The sweep may have seen what was added meanwhile; the next one puts that right.
 		 */
-		tally_set(GAUGE_STORED_FILES, result.files + added.files);
-		tally_set(GAUGE_STORED_BYTES, result.bytes + added.bytes);
+		metrics_set(GAUGE_STORED_FILES, result.files + added.files);
+		metrics_set(GAUGE_STORED_BYTES, result.bytes + added.bytes);
 	}
 	plan();
 }
@@ -64,8 +64,8 @@ static void start(void *unused)
 	added = (struct sweep_result){ 0 };
 	is_stale = false;
 	began_ns = clock_ns(CLOCK_MONOTONIC);
-	errand = errand_start(
-		&(struct errand_order){ .user = user_self(), .work = sweep, .on_done = on_swept });
+	subprocess = subprocess_start(&(struct subprocess_order){
+		.user = user_self(), .work = sweep, .on_done = on_swept });
 }
 
 static int64_t rest_ns(void)
@@ -81,7 +81,7 @@ static int64_t rest_ns(void)
 static void plan(void)
 {
 	loop_cancel_timer(&timer);
-	if (errand)
+	if (subprocess)
 		return;
 	if (!is_finishing)
 		loop_set_timer(&timer, ended_ns + rest_ns(), start, NULL);
@@ -102,8 +102,8 @@ void retention_note_file(int64_t size)
 {
 	added.files++;
 	added.bytes += size;
-	tally_set(GAUGE_STORED_FILES, tally_gauge(GAUGE_STORED_FILES) + 1);
-	tally_set(GAUGE_STORED_BYTES, tally_gauge(GAUGE_STORED_BYTES) + size);
+	metrics_set(GAUGE_STORED_FILES, metrics_gauge(GAUGE_STORED_FILES) + 1);
+	metrics_set(GAUGE_STORED_BYTES, metrics_gauge(GAUGE_STORED_BYTES) + size);
 	plan();
 }
 
@@ -115,5 +115,5 @@ void retention_finish(void)
 
 bool retention_is_idle(void)
 {
-	return !errand;
+	return !subprocess;
 }

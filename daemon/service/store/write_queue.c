@@ -31,7 +31,7 @@ struct unwritten {
 struct queue {
 	uid_t uid;
 	struct unwritten *waiting, *writing; /* The oldest first. */
-	struct errand *writer;
+	struct subprocess *writer;
 	size_t count, bytes;
 	int64_t rest_end_ns; /* Until then, only new windows are tried. */
 	struct timer timer;
@@ -42,7 +42,7 @@ static char *store;
 static struct queue *queues;
 static bool is_finishing;
 
-void archive_configure(const char *folder)
+void write_queue_configure(const char *folder)
 {
 	free(store);
 	store = xstrdup(folder);
@@ -53,7 +53,7 @@ static void discard(struct queue *queue, struct unwritten *unwritten)
 	DL_DELETE(queue->waiting, unwritten);
 	queue->count--;
 	queue->bytes -= unwritten->content.size;
-	tally_set(GAUGE_UNWRITTEN, tally_gauge(GAUGE_UNWRITTEN) - 1);
+	metrics_set(GAUGE_UNWRITTEN, metrics_gauge(GAUGE_UNWRITTEN) - 1);
 	free(unwritten->content.data);
 	free(unwritten->window.service);
 	free(unwritten);
@@ -117,10 +117,10 @@ static void go_on(void *context)
 		loop_set_timer(&queue->timer, due_ns, go_on, queue);
 	} else {
 		queue->writing = first;
-		queue->writer = errand_start(&(struct errand_order){ .user = user_self(),
-								     .work = write_window,
-								     .on_done = on_written,
-								     .context = queue });
+		queue->writer = subprocess_start(&(struct subprocess_order){ .user = user_self(),
+									     .work = write_window,
+									     .on_done = on_written,
+									     .context = queue });
 	}
 }
 
@@ -149,7 +149,7 @@ static void make_room(struct queue *queue, size_t size)
 	}
 }
 
-void archive_add(const struct window *window)
+void write_queue_add(const struct window *window)
 {
 	struct unwritten added = { .window = *window, .pause_ns = FIRST_PAUSE_NS };
 	struct error err;
@@ -165,22 +165,22 @@ void archive_add(const struct window *window)
 	DL_APPEND(queue->waiting, unwritten);
 	queue->count++;
 	queue->bytes += added.content.size;
-	tally_set(GAUGE_UNWRITTEN, tally_gauge(GAUGE_UNWRITTEN) + 1);
+	metrics_set(GAUGE_UNWRITTEN, metrics_gauge(GAUGE_UNWRITTEN) + 1);
 	go_on(queue);
 }
 
-void archive_finish(void)
+void write_queue_finish(void)
 {
 	is_finishing = true;
 	struct queue *queue, *next;
 	HASH_ITER(hh, queues, queue, next) {
 		if (queue->writing)
-			errand_resume(queue->writer);
+			subprocess_resume(queue->writer);
 		go_on(queue);
 	}
 }
 
-bool archive_is_idle(void)
+bool write_queue_is_idle(void)
 {
 	return !queues;
 }

@@ -3,9 +3,9 @@
 #pragma once
 #include "daemon/service/window.h"
 
-void archive_configure(const char *folder);
-void archive_add(const struct window *window); /* Lent. */
+void write_queue_configure(const char *folder);
+void write_queue_add(const struct window *window); /* Lent. */
 
 /* From now on each window gets one more try. */
-void archive_finish(void);
-bool archive_is_idle(void);
+void write_queue_finish(void);
+bool write_queue_is_idle(void);

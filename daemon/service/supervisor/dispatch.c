@@ -43,7 +43,7 @@ static bool pass_on(int connection)
 	if (first.header.type == WIRE_STATUS && first.magic == WIRE_MAGIC)
 		status_answer(connection);
 	else if (size > 0)
-		crew_take(connection);
+		workers_take(connection);
 	return true;
 }
 
@@ -105,13 +105,13 @@ static void on_connection(int fd)
 	drop_silent(NULL);
 }
 
-void door_open(int listener, void (*on_clients_missed)(void))
+void dispatch_open(int listener, void (*on_clients_missed)(void))
 {
 	acceptor_open(&acceptor, listener, on_connection);
 	acceptor.on_overflow = on_clients_missed;
 }
 
-void door_close(void)
+void dispatch_close(void)
 {
 	acceptor_catch_up(&acceptor);
 	acceptor_close(&acceptor);

@@ -17,48 +17,49 @@
 #define PAUSE_NS (2 * SECOND_NS) /* Between searches, should a worker die again and again. */
 
 /* What the search writes for each, followed by its groups. */
-struct orphan {
+struct idle_process {
 	int pid;
-	uint64_t card_address;
+	uint64_t rendezvous_address;
 	struct user user;
 	size_t group_count;
 };
 
 static char *socket_path;
 static struct timer timer;
-static struct errand *errand;
+static struct subprocess *subprocess;
 static int64_t started_ns;
 
-static bool wants_our_socket(int pid, const struct card *card, const struct stat *ours)
+static bool wants_our_socket(int pid, const struct rendezvous *rendezvous, const struct stat *ours)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/root%s", pid, card->socket);
+	AUTO_FREE char *path = xasprintf("/proc/%d/root%s", pid, rendezvous->socket);
 	struct stat wanted;
 	return stat(path, &wanted) == 0 && wanted.st_dev == ours->st_dev &&
 	       wanted.st_ino == ours->st_ino;
 }
 
 /* They are what a connection of the process would show. */
-static bool read_rights(struct orphan *orphan, group_list *groups)
+static bool read_rights(struct idle_process *idle_process, group_list *groups)
 {
 	struct proc_status status;
 	struct rights rights;
 	struct error err;
-	if (!proc_status_read_with_groups(orphan->pid, orphan->pid, &status, groups) ||
+	if (!proc_status_read_with_groups(idle_process->pid, idle_process->pid, &status, groups) ||
 	    !rights_for_user((struct user){ status.user.effective, status.group.effective },
 			     &rights, &err))
 		return false;
-	orphan->user = rights.user;
-	orphan->group_count = rights.user.uid == geteuid() ? 0 : groups->count;
+	idle_process->user = rights.user;
+	idle_process->group_count = rights.user.uid == geteuid() ? 0 : groups->count;
 	return true;
 }
 
-static bool is_orphan(struct orphan *orphan, const struct stat *ours)
+static bool is_idle_process(struct idle_process *idle_process, const struct stat *ours)
 {
-	orphan->card_address = card_find(orphan->pid);
-	AUTO_CLOSE int memory = orphan->card_address ? procfs_open(orphan->pid, "mem") : -1;
-	struct card card;
-	return card_read_unserved(memory, orphan->card_address, &card) &&
-	       wants_our_socket(orphan->pid, &card, ours);
+	idle_process->rendezvous_address = rendezvous_find(idle_process->pid);
+	AUTO_CLOSE int memory =
+		idle_process->rendezvous_address ? procfs_open(idle_process->pid, "mem") : -1;
+	struct rendezvous rendezvous;
+	return rendezvous_read_unserved(memory, idle_process->rendezvous_address, &rendezvous) &&
+	       wants_our_socket(idle_process->pid, &rendezvous, ours);
 }
 
 static bool search(void *unused, int output, struct error *err)
@@ -71,12 +72,14 @@ static bool search(void *unused, int output, struct error *err)
 				 : NULL;
 	bool is_written = true;
 	for (const struct dirent *entry; is_written && processes && (entry = readdir(processes));) {
-		struct orphan orphan = { .pid = atoi(entry->d_name) };
+		struct idle_process idle_process = { .pid = atoi(entry->d_name) };
 		group_list groups = { 0 };
-		if (orphan.pid && is_orphan(&orphan, &ours) && read_rights(&orphan, &groups))
-			is_written = open_file_write(output, &orphan, sizeof orphan, err) &&
-				     open_file_write(output, groups.items,
-						     orphan.group_count * sizeof(gid_t), err);
+		if (idle_process.pid && is_idle_process(&idle_process, &ours) &&
+		    read_rights(&idle_process, &groups))
+			is_written =
+				open_file_write(output, &idle_process, sizeof idle_process, err) &&
+				open_file_write(output, groups.items,
+						idle_process.group_count * sizeof(gid_t), err);
 		free(groups.items);
 	}
 	if (processes)
@@ -88,28 +91,29 @@ static bool search(void *unused, int output, struct error *err)
 static void hand_over(void *unused, int output, const char *failure)
 {
 	(void)unused, (void)failure;
-	errand = NULL;
-	for (struct orphan orphan; read(output, &orphan, sizeof orphan) == sizeof orphan;) {
-		size_t count = orphan.group_count, size = count * sizeof(gid_t);
+	subprocess = NULL;
+	for (struct idle_process idle_process;
+	     read(output, &idle_process, sizeof idle_process) == sizeof idle_process;) {
+		size_t count = idle_process.group_count, size = count * sizeof(gid_t);
 		AUTO(rights_free)
-		struct rights rights = { orphan.user,
+		struct rights rights = { idle_process.user,
 					 { xcalloc(count, sizeof(gid_t)), count, count } };
 		if (read(output, rights.groups.items, size) != (ssize_t)size)
 			return;
-		crew_adopt(&rights, orphan.pid, orphan.card_address);
+		workers_adopt(&rights, idle_process.pid, idle_process.rendezvous_address);
 	}
 }
 
 static void start(void *unused)
 {
 	(void)unused;
-	orphans_stop();
+	idle_scan_stop();
 	started_ns = clock_ns(CLOCK_MONOTONIC);
-	errand = errand_start(&(struct errand_order){
+	subprocess = subprocess_start(&(struct subprocess_order){
 		.user = user_self(), .work = search, .on_done = hand_over });
 }
 
-void orphans_search(const char *socket)
+void idle_scan_search(const char *socket)
 {
 	bool is_first = !socket_path;
 	free(socket_path);
@@ -119,9 +123,9 @@ void orphans_search(const char *socket)
 	loop_set_timer(&timer, started_ns ? started_ns + PAUSE_NS : 0, start, NULL);
 }
 
-void orphans_stop(void)
+void idle_scan_stop(void)
 {
 	loop_cancel_timer(&timer);
-	if (errand)
-		errand_cancel(TAKE(errand));
+	if (subprocess)
+		subprocess_cancel(TAKE(subprocess));
 }

@@ -22,7 +22,7 @@ enum { MAX_ASKERS_PER_USER = 32 };
 static const struct config *config;
 static char *folder_as_given, *real_folder;
 static int64_t started_ns;
-static ARRAY(int) askers; /* One survey serves all who ask while it runs. */
+static ARRAY(int) askers; /* One status poll serves all who ask while it runs. */
 
 void status_configure(const struct config *new_config)
 {
@@ -42,7 +42,7 @@ static json_t *json_text(const char *text)
 	return json_string(clean);
 }
 
-static json_t *describe_service(const struct service_tally *service)
+static json_t *describe_service(const struct service_counts *service)
 {
 	return json_pack("{so sI sI sI sI sI sI}", "name", json_text(service->name), "uid",
 			 (json_int_t)service->uid, "processes", (json_int_t)service->processes,
@@ -63,7 +63,7 @@ static json_t *describe(uid_t asker)
 	bool is_guest = asker != geteuid() && asker != 0;
 	AUTO_FREE char *folder = xasprintf("%s%s%s", real_folder, is_guest ? "/" : "",
 					   is_guest ? name_user_folder(asker).text : "");
-	AUTO_FREE char *place = web_place();
+	AUTO_FREE char *place = web_url();
 	int64_t uptime_ms = (clock_ns(CLOCK_MONOTONIC) - started_ns) / MILLISECOND_NS;
 	json_t *status = json_pack(
 		"{ss sI sI sf so sf sf sI so sb s[] s{} s{}}", "version", SLEEPY_VERSION, "pid",
@@ -74,13 +74,13 @@ static json_t *describe(uid_t asker)
 		"listen", place ? json_text(place) : json_null(), "pushes",
 		config->push_url != NULL, "services", "figures", "meanings");
 	for (enum gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
-		add_figure(status, &gauge_names[gauge], tally_gauge(gauge));
+		add_figure(status, &gauge_names[gauge], metrics_gauge(gauge));
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-		add_figure(status, &counter_names[counter], tally_counter(counter));
+		add_figure(status, &counter_names[counter], metrics_counter(counter));
 	return status;
 }
 
-static void answer(int connection, const struct service_tally *services, size_t count)
+static void answer(int connection, const struct service_counts *services, size_t count)
 {
 	uid_t asker = socket_peer(connection).uid;
 	json_t *status = describe(asker);
@@ -100,7 +100,7 @@ static void answer(int connection, const struct service_tally *services, size_t 
 		send_with_fd(connection, "", 1, file);
 }
 
-static void answer_all(void *unused, const struct service_tally *services, size_t count)
+static void answer_all(void *unused, const struct service_counts *services, size_t count)
 {
 	(void)unused;
 	ARRAY_FOREACH(asker, askers) {
@@ -131,5 +131,5 @@ void status_answer(int connection)
 		return;
 	ARRAY_PUSH(askers, take_fd(&kept));
 	if (askers.count == 1)
-		survey_start(answer_all, NULL);
+		status_poll_start(answer_all, NULL);
 }

@@ -64,9 +64,9 @@ static bool configure_network(const struct config *wanted, struct error *err)
 
 static void configure_the_rest(void)
 {
-	archive_configure(config.folder);
+	write_queue_configure(config.folder);
 	retention_configure(&config);
-	crew_configure(&config);
+	workers_configure(&config);
 	status_configure(&config);
 }
 
@@ -113,7 +113,7 @@ static void take_window(const struct worker *worker, const struct message *messa
 	AUTO_FREE char *service = xstrdup(message->text);
 	struct window window = { worker_user(worker), service, start_ns,
 				 MAX(start_ns, message->window.end_unix_ns), file };
-	archive_add(&window);
+	write_queue_add(&window);
 	if (memory_file_is_sealed(file))
 		push_window(&window);
 }
@@ -124,19 +124,19 @@ static void on_message(struct worker *worker, const struct message *message, int
 		take_window(worker, message, fd);
 	else if (message->type == MESSAGE_CAPTURED)
 		capture_take(worker, message, fd);
-	else if (message->type == MESSAGE_SERVICE || message->type == MESSAGE_SURVEYED)
-		survey_take(worker, message);
+	else if (message->type == MESSAGE_SERVICE || message->type == MESSAGE_STATUS_POLLED)
+		status_poll_take(worker, message);
 }
 
 static void on_worker_end(struct worker *worker)
 {
 	capture_forget(worker);
-	survey_forget(worker);
+	status_poll_forget(worker);
 }
 
-static void look_for_sleepers(void)
+static void search_for_sleepers(void)
 {
-	orphans_search(config.socket);
+	idle_scan_search(config.socket);
 }
 
 static void prepare_descriptors(void)
@@ -153,8 +153,8 @@ static void prepare_descriptors(void)
 
 static bool start(struct error *err)
 {
-	static const struct crew_handlers handlers = { capture_greet, on_message, on_worker_end,
-						       look_for_sleepers };
+	static const struct workers_handlers handlers = { capture_admit, on_message, on_worker_end,
+							  search_for_sleepers };
 	prepare_descriptors();
 	int listener;
 	if (!systemd_open(&listener, err) || !loop_open(err))
@@ -172,10 +172,10 @@ static bool start(struct error *err)
 		listener_remove(config.socket);
 		return false;
 	}
-	crew_open(&handlers);
+	workers_open(&handlers);
 	configure_the_rest();
-	door_open(listener, look_for_sleepers);
-	look_for_sleepers();
+	dispatch_open(listener, search_for_sleepers);
+	search_for_sleepers();
 	log_line("listening on %s, and writing to %s", config.socket, config.folder);
 	systemd_say_ready();
 	is_running = true;
@@ -194,29 +194,29 @@ static bool stop(struct error *err)
 	is_stopping = true;
 	systemd_say_stopping();
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + MAX_STOP_NS;
-	int64_t lost_before = tally_counter(COUNTER_WINDOWS_LOST);
-	int64_t failures_before = tally_counter(COUNTER_WORKER_FAILURES);
+	int64_t lost_before = metrics_counter(COUNTER_WINDOWS_LOST);
+	int64_t failures_before = metrics_counter(COUNTER_WORKER_FAILURES);
 	if (is_activated) /* The socket stays, and its next clients must not take us for their
 			     collector. */
 		prctl(PR_SET_NAME, "sleepyd-ending");
 	listener_remove(config.socket);
-	door_close();
-	orphans_stop();
+	dispatch_close();
+	idle_scan_stop();
 	web_close();
-	crew_finish();
-	archive_finish();
-	while ((!crew_is_gone() || !archive_is_idle()) && turn_before(deadline_ns))
+	workers_finish();
+	write_queue_finish();
+	while ((!workers_is_gone() || !write_queue_is_idle()) && turn_before(deadline_ns))
 		continue;
 	retention_finish();
 	while ((!retention_is_idle() || push_is_spooling()) && turn_before(deadline_ns))
 		continue;
 	push_close();
-	if (!archive_is_idle())
+	if (!write_queue_is_idle())
 		return error_set(err, "gave up waiting for %s, so %lld windows are lost",
-				 config.folder, (long long)tally_gauge(GAUGE_UNWRITTEN));
-	if (!crew_is_gone() || tally_counter(COUNTER_WORKER_FAILURES) > failures_before)
+				 config.folder, (long long)metrics_gauge(GAUGE_UNWRITTEN));
+	if (!workers_is_gone() || metrics_counter(COUNTER_WORKER_FAILURES) > failures_before)
 		return error_set(err, "a worker did not hand in its last windows");
-	int64_t lost = tally_counter(COUNTER_WINDOWS_LOST) - lost_before;
+	int64_t lost = metrics_counter(COUNTER_WINDOWS_LOST) - lost_before;
 	return !lost ||
 	       error_set(err, "%lld of the last windows could not be written", (long long)lost);
 }

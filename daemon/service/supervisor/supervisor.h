@@ -1,5 +1,5 @@
-/* daemon/service/supervisor/supervisor.h: the front of the listening collector. It owns the socket,
- * the store, HTTP and pushing; the collecting is done by its workers
+/* daemon/service/supervisor/supervisor.h: the supervisor of the listening collector. It owns the
+ * socket, the store, HTTP and pushing; the collecting is done by its workers
  * (daemon/service/workers/workers.h). */
 #pragma once
 #include "common/error.h"

@@ -5,14 +5,14 @@
 
 #include <utlist.h>
 
-/* Scrapers allow three seconds beyond the duration, and the front needs some of them. */
+/* Scrapers allow three seconds beyond the duration, and the supervisor needs some of them. */
 #define MAX_NAMING_NS (1500 * MILLISECOND_NS)
 
 struct part {
 	uint64_t id;
 	char *service; /* NULL for all. */
 	struct recording *recording;
-	struct mailbox *front;
+	struct mailbox *supervisor;
 	struct part *prev, *next;
 };
 
@@ -28,15 +28,15 @@ static void free_part(struct part *part)
 static void hand_in(void *context, int file, const char *failure)
 {
 	struct part *part = context;
-	mailbox_send(part->front, (struct message){ MESSAGE_CAPTURED, part->id, .text = failure },
-		     file);
+	mailbox_send(part->supervisor,
+		     (struct message){ MESSAGE_CAPTURED, part->id, .text = failure }, file);
 	free_part(part);
 }
 
-static void end(struct part *part, struct mailbox *front)
+static void end(struct part *part, struct mailbox *supervisor)
 {
 	DL_DELETE(parts, part);
-	part->front = front;
+	part->supervisor = supervisor;
 	struct recording *recording = part->recording;
 	if (!recording->rows) {
 		hand_in(part, -1, NULL);
@@ -47,7 +47,7 @@ static void end(struct part *part, struct mailbox *front)
 	writer_encode(recording, recording->end_ns + MAX_NAMING_NS, hand_in, part);
 }
 
-void worker_captures_take(const struct message *message, struct mailbox *front)
+void worker_captures_take(const struct message *message, struct mailbox *supervisor)
 {
 	struct part *part;
 	DL_SEARCH_SCALAR(parts, part, id, message->id);
@@ -58,7 +58,7 @@ void worker_captures_take(const struct message *message, struct mailbox *front)
 		part->recording = recording_create();
 		DL_APPEND(parts, part);
 	} else if (part && message->type == MESSAGE_END_CAPTURE) {
-		end(part, front);
+		end(part, supervisor);
 	} else if (part) {
 		DL_DELETE(parts, part);
 		free_part(part);
@@ -73,10 +73,10 @@ void worker_captures_add(const char *service, const struct recording *snapshot)
 			recording_add(part->recording, snapshot);
 }
 
-void worker_captures_end_all(struct mailbox *front)
+void worker_captures_end_all(struct mailbox *supervisor)
 {
 	while (parts)
-		end(parts, front);
+		end(parts, supervisor);
 }
 
 bool worker_captures_are_open(void)

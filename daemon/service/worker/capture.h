@@ -4,8 +4,8 @@
 #include "daemon/collector/aggregate/recording.h"
 #include "daemon/service/message.h"
 
-/* Begins, ends or cancels one. An ended one goes to `front`. */
-void worker_captures_take(const struct message *message, struct mailbox *front);
+/* Begins, ends or cancels one. An ended one goes to `supervisor`. */
+void worker_captures_take(const struct message *message, struct mailbox *supervisor);
 void worker_captures_add(const char *service, const struct recording *snapshot);
-void worker_captures_end_all(struct mailbox *front);
+void worker_captures_end_all(struct mailbox *supervisor);
 bool worker_captures_are_open(void);

@@ -20,13 +20,14 @@ enum {
 	MAX_MODULES = 2048
 };
 
-static void put_modules(struct ring *ring, int memory, const struct card *card)
+static void put_modules(struct ring *ring, int memory, const struct rendezvous *rendezvous)
 {
 	AUTO_FREE struct wire_module *module = xcalloc(1, MAX_MODULE_SIZE);
-	size_t size = MIN(card->module_size, MAX_MODULE_SIZE);
-	for (size_t i = 0; i < MIN(card->module_count, MAX_MODULES); i++) {
+	size_t size = MIN(rendezvous->module_size, MAX_MODULE_SIZE);
+	for (size_t i = 0; i < MIN(rendezvous->module_count, MAX_MODULES); i++) {
 		if (size < sizeof *module ||
-		    pread(memory, module, size, (off_t)(card->modules + i * card->module_size)) !=
+		    pread(memory, module, size,
+			  (off_t)(rendezvous->modules + i * rendezvous->module_size)) !=
 			    (ssize_t)size)
 			return;
 
@@ -37,7 +38,7 @@ static void put_modules(struct ring *ring, int memory, const struct card *card)
 }
 
 /* Returns its memfd, or -1. */
-static int make_ring(int memory, const struct card *card)
+static int make_ring(int memory, const struct rendezvous *rendezvous)
 {
 	size_t size = ring_mapping_size(RING_CAPACITY) + RULE_TABLE_SIZE;
 	void *shared;
@@ -45,46 +46,49 @@ static int make_ring(int memory, const struct card *card)
 	if (file < 0)
 		return -1;
 	struct ring ring = { .control = shared, .capacity = RING_CAPACITY };
-	put_modules(&ring, memory, card);
-	struct wire_pause pause = { .address = card->pause };
-	if (card->pause &&
-	    pread(memory, &pause.is_paused, sizeof pause.is_paused, (off_t)card->pause) > 0)
+	put_modules(&ring, memory, rendezvous);
+	struct wire_pause pause = { .address = rendezvous->pause };
+	if (rendezvous->pause &&
+	    pread(memory, &pause.is_paused, sizeof pause.is_paused, (off_t)rendezvous->pause) > 0)
 		ring_put(&ring, WIRE_PAUSE, 0, (char *)&pause + sizeof pause.header,
 			 sizeof pause - sizeof pause.header);
 	munmap(shared, size);
 	return file;
 }
 
-void adopt(int pid, uint64_t card_address)
+void adopt(int pid, uint64_t rendezvous_address)
 {
 	bool is_brokered = broker_take(pid);
 	AUTO_CLOSE int memory = procfs_open(pid, "mem");
 	uint32_t own_pid = procfs_own_tid(pid, pid);
 	if (is_brokered)
 		broker_release(pid);
-	struct card card;
-	if (collector_has(pid) || !card_read_unserved(memory, card_address, &card) ||
+	struct rendezvous rendezvous;
+	if (collector_has(pid) ||
+	    !rendezvous_read_unserved(memory, rendezvous_address, &rendezvous) ||
 	    descriptors_are_short(memory, SPARE_FOR_FILES))
 		return;
-	size_t strings_size = MIN(card.strings_size, MAX_STRINGS);
-	AUTO_FREE struct wire_hello *hello = xcalloc(1, sizeof *hello + strings_size);
-	*hello = (struct wire_hello){
+	size_t strings_size = MIN(rendezvous.strings_size, MAX_STRINGS);
+	AUTO_FREE struct wire_hello *wire = xcalloc(1, sizeof *wire + strings_size);
+	*wire = (struct wire_hello){
 		.header = { .type = WIRE_HELLO,
-			    .flags = (card.hello_flags & WIRE_HELLO_WALL) | WIRE_HELLO_RESUMED |
+			    .flags = (rendezvous.hello_flags & WIRE_HELLO_WALL) |
+				     WIRE_HELLO_RESUMED |
 				     (is_brokered ? WIRE_HELLO_NO_TRACER : 0) },
 		.magic = WIRE_MAGIC,
 		.version = WIRE_VERSION,
-		.engine = card.engine,
+		.engine = rendezvous.engine,
 		.pid = own_pid,
-		.period_ns = card.period_ns,
+		.period_ns = rendezvous.period_ns,
 		.ring_capacity = RING_CAPACITY,
 		.rule_table_size = RULE_TABLE_SIZE,
 	};
-	AUTO_CLOSE int ring = make_ring(memory, &card);
-	struct greeting greeting = { .pid = pid, .uid = served_user(), .call_table_fd = -1 };
+	AUTO_CLOSE int ring = make_ring(memory, &rendezvous);
+	struct hello hello = { .pid = pid, .uid = served_user(), .call_table_fd = -1 };
 	struct error err;
-	if (ring >= 0 && pread(memory, hello->strings, strings_size, (off_t)card.strings) > 0 &&
-	    !(greeting_parse(hello, sizeof *hello + strings_size, &greeting, &err) &&
-	      collector_take(&greeting, -1, ring, &err)))
+	if (ring >= 0 &&
+	    pread(memory, wire->strings, strings_size, (off_t)rendezvous.strings) > 0 &&
+	    !(hello_parse(wire, sizeof *wire + strings_size, &hello, &err) &&
+	      collector_take(&hello, -1, ring, &err)))
 		fault(FAULT_REFUSED_CLIENT, "refused sleeping process %d: %s", pid, err.message);
 }

@@ -5,4 +5,4 @@
 #include <stdint.h>
 
 /* Does nothing if the program has connected meanwhile, or cannot be read. */
-void adopt(int pid, uint64_t card_address);
+void adopt(int pid, uint64_t rendezvous_address);

@@ -22,7 +22,7 @@ void rules_take_effect(void)
 	added = (__typeof__(added)){ 0 };
 }
 
-uint32_t rules_pace_of(const char *service)
+uint32_t rules_rate_of(const char *service)
 {
 	int hz = 0, enabled = true;
 	ARRAY_FOREACH(rule, in_use) {
@@ -31,5 +31,5 @@ uint32_t rules_pace_of(const char *service)
 		hz = rule->hz == RULE_IS_SILENT ? hz : rule->hz;
 		enabled = rule->enabled == RULE_IS_SILENT ? enabled : rule->enabled;
 	}
-	return !enabled ? PACE_OFF : hz ? SECOND_NS / hz : PACE_OWN;
+	return !enabled ? RATE_OFF : hz ? SECOND_NS / hz : RATE_OWN;
 }

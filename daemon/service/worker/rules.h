@@ -7,4 +7,4 @@
 void rules_add(const char *pattern, int hz, int enabled);
 void rules_take_effect(void); /* Those added since the last call replace the ones in use. */
 
-uint32_t rules_pace_of(const char *service); /* As in common/protocol/rate.h. */
+uint32_t rules_rate_of(const char *service); /* As in common/protocol/rate.h. */

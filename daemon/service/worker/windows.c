@@ -25,36 +25,36 @@ struct service {
 	struct recording *window; /* What has been cut from that; may be NULL. */
 	int64_t clients, idle_since_ns;
 	int64_t counted_samples, counted_losses, counted_unseen_ms;
-	struct message survey;
+	struct message status_poll;
 	UT_hash_handle hh;
 };
 
-static struct mailbox *front;
+static struct mailbox *supervisor;
 static struct service *services;
 static int64_t clients, max_clients;
 static int64_t window_ns, window_end_ns = INT64_MAX, next_check_ns;
 
-void books_open(struct mailbox *new_front)
+void windows_open(struct mailbox *new_supervisor)
 {
-	front = new_front;
+	supervisor = new_supervisor;
 }
 
 /* The rules know a service by its own name, and calls are counted at no rate. */
-static uint32_t pace_for(const struct service *service)
+static uint32_t rate_for(const struct service *service)
 {
 	if (!service->is_exact)
-		return rules_pace_of(service->name);
+		return rules_rate_of(service->name);
 	AUTO_FREE char *name =
 		xstrndup(service->name, strlen(service->name) - strlen(EXACT_SUFFIX));
-	return rules_pace_of(name) == PACE_OFF ? PACE_OFF : PACE_OWN;
+	return rules_rate_of(name) == RATE_OFF ? RATE_OFF : RATE_OWN;
 }
 
-static struct service *service_for(const struct greeting *greeting)
+static struct service *service_for(const struct hello *hello)
 {
 	/* Counts and samples cannot be added up, so they are kept apart. */
-	bool is_exact = greeting->hello->header.flags & WIRE_HELLO_EXACT;
+	bool is_exact = hello->wire->header.flags & WIRE_HELLO_EXACT;
 	AUTO_FREE char *name = xasprintf("%.*s%s", MESSAGE_TEXT_SIZE / 2,
-					 *greeting->service ? greeting->service : greeting->program,
+					 *hello->service ? hello->service : hello->program,
 					 is_exact ? EXACT_SUFFIX : "");
 	struct service *service;
 	HASH_FIND_STR(services, name, service);
@@ -65,21 +65,21 @@ static struct service *service_for(const struct greeting *greeting)
 	service->is_exact = is_exact;
 	service->live = recording_create();
 	service->live->owner = service;
-	service->live->pace = pace_for(service);
+	service->live->rate = rate_for(service);
 	recording_comment(service->live, "service", service->name);
 	HASH_ADD_KEYPTR(hh, services, service->name, strlen(service->name), service);
 	return service;
 }
 
-static struct recording *admit(const struct greeting *greeting, struct error *err)
+static struct recording *admit(const struct hello *hello, struct error *err)
 {
 	/* After an exec, or when a sleeper wakes, a process takes its own place. */
-	if (max_clients && clients >= max_clients && !collector_has(greeting->pid)) {
+	if (max_clients && clients >= max_clients && !collector_has(hello->pid)) {
 		error_set(err, "its user has %lld processes here already (max-processes)",
 			  (long long)clients);
 		return NULL;
 	}
-	struct service *service = service_for(greeting);
+	struct service *service = service_for(hello);
 	service->clients++;
 	clients++;
 	metrics_count(COUNTER_CONNECTIONS, 1);
@@ -96,9 +96,9 @@ static void on_leave(struct recording *recording)
 	next_check_ns = MIN(next_check_ns, service->idle_since_ns + GRACE_NS);
 }
 
-const struct policy books_policy = { .admit = admit,
-				     .on_leave = on_leave,
-				     .max_exec_ns = MAX_EXEC_NS };
+const struct policy windows_policy = { .admit = admit,
+				       .on_leave = on_leave,
+				       .max_exec_ns = MAX_EXEC_NS };
 
 static void count_samples(struct service *service)
 {
@@ -112,17 +112,17 @@ static void count_samples(struct service *service)
 	service->counted_losses = live->lost_samples;
 }
 
-void books_send_counts(void)
+void windows_send_counts(void)
 {
 	static int64_t sent[COUNTER_COUNT];
 	for (struct service *service = services; service; service = service->hh.next)
 		count_samples(service);
 	for (int counter = 0; counter < COUNTER_COUNT; counter++) {
-		int64_t amount = tally_counter(counter) - sent[counter];
+		int64_t amount = metrics_counter(counter) - sent[counter];
 		sent[counter] += amount;
 		if (amount)
 			mailbox_send(
-				front,
+				supervisor,
 				(struct message){ MESSAGE_COUNT, .count = { counter, amount } },
 				-1);
 	}
@@ -141,7 +141,7 @@ static void cut(struct service *service)
 	live->period_ns = 0;
 	live->has_wall = false;
 
-	if (snapshot->rows && live->pace != PACE_OFF) {
+	if (snapshot->rows && live->rate != RATE_OFF) {
 		if (!service->is_exact)
 			worker_captures_add(service->name, snapshot);
 		if (service->window)
@@ -154,7 +154,7 @@ static void cut(struct service *service)
 
 static void cut_all(void)
 {
-	collector_flush(SETTLE_FOR_FILE);
+	collector_flush(RECONCILE_FOR_FILE);
 	for (struct service *service = services; service; service = service->hh.next)
 		cut(service);
 }
@@ -167,7 +167,7 @@ static void hand_in(void *context, int file, const char *failure)
 		metrics_count(COUNTER_WINDOWS_LOST, 1);
 		log_trouble("lost a window of %s: %s", name, failure);
 	} else {
-		mailbox_send(front, *message, file);
+		mailbox_send(supervisor, *message, file);
 	}
 }
 
@@ -217,10 +217,10 @@ static void check_services(int64_t now_ns)
 			close_window(service);
 		}
 	}
-	books_send_counts();
+	windows_send_counts();
 }
 
-int64_t books_attend(int64_t now_ns)
+int64_t windows_attend(int64_t now_ns)
 {
 	if (now_ns >= window_end_ns) {
 		cut_all();
@@ -241,39 +241,39 @@ static void take_settings(const struct message *message)
 	rules_take_effect();
 	cut_all();
 	for (struct service *service = services; service; service = service->hh.next) {
-		uint32_t pace = pace_for(service);
-		if (pace == service->live->pace)
+		uint32_t rate = rate_for(service);
+		if (rate == service->live->rate)
 			continue;
 		close_window(service);
-		service->live->pace = pace;
+		service->live->rate = rate;
 	}
 }
 
-static void survey_client(struct client *client)
+static void status_poll_client(struct client *client)
 {
-	struct message *survey = &((struct service *)client->recording->owner)->survey;
-	survey->service.processes++;
-	survey->service.threads += HASH_COUNT(client->threads);
-	if (client->is_sampled && client->recording->pace != PACE_OFF)
-		survey->service.hz = MAX(survey->service.hz, client_hz(client));
+	struct message *status_poll = &((struct service *)client->recording->owner)->status_poll;
+	status_poll->service.processes++;
+	status_poll->service.threads += HASH_COUNT(client->threads);
+	if (client->is_sampled && client->recording->rate != RATE_OFF)
+		status_poll->service.hz = MAX(status_poll->service.hz, client_hz(client));
 }
 
-static void answer_survey(uint64_t id)
+static void answer_status_poll(uint64_t id)
 {
 	for (struct service *service = services; service; service = service->hh.next)
-		service->survey = (struct message){
+		service->status_poll = (struct message){
 			MESSAGE_SERVICE, id, .service.samples = service->live->samples,
 			.service.lost_samples = service->live->lost_samples, .text = service->name
 		};
-	collector_visit(survey_client);
+	collector_visit(status_poll_client);
 	for (struct service *service = services; service; service = service->hh.next)
 		if (service->clients)
-			mailbox_send(front, service->survey, -1);
-	books_send_counts();
-	mailbox_send(front, (struct message){ MESSAGE_SURVEYED, .id = id }, -1);
+			mailbox_send(supervisor, service->status_poll, -1);
+	windows_send_counts();
+	mailbox_send(supervisor, (struct message){ MESSAGE_STATUS_POLLED, .id = id }, -1);
 }
 
-void books_take(const struct message *message)
+void windows_take(const struct message *message)
 {
 	switch (message->type) {
 	case MESSAGE_RULE:
@@ -282,23 +282,23 @@ void books_take(const struct message *message)
 	case MESSAGE_SETTINGS:
 		take_settings(message);
 		break;
-	case MESSAGE_SURVEY:
-		answer_survey(message->id);
+	case MESSAGE_STATUS_POLL:
+		answer_status_poll(message->id);
 		break;
 	default:
 		cut_all();
-		worker_captures_take(message, front);
+		worker_captures_take(message, supervisor);
 	}
 }
 
-bool books_are_empty(void)
+bool windows_are_empty(void)
 {
 	return !services && !worker_captures_are_open();
 }
 
-void books_close(void)
+void windows_close(void)
 {
 	while (services)
 		retire(services);
-	worker_captures_end_all(front);
+	worker_captures_end_all(supervisor);
 }

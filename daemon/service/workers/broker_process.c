@@ -81,7 +81,7 @@ static int take(int pid)
 	release(find(pid));
 	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
 	AUTO_CLOSE int folder = open(path, O_PATH | O_CLOEXEC);
-	if (folder < 0 || !card_find(pid) || (user != 0 && !has_only_users_rights(folder)))
+	if (folder < 0 || !rendezvous_find(pid) || (user != 0 && !has_only_users_rights(folder)))
 		return refuse();
 	struct process *process = xcalloc(1, sizeof *process);
 	*process = (struct process){ .pid = pid, .folder = take_fd(&folder) };

@@ -93,7 +93,7 @@ struct capture *capture_start(const char *service, int64_t duration_ns, capture_
 	capture->on_done = on_done;
 	capture->context = context;
 	DL_APPEND(captures, capture);
-	for (struct worker *worker = NULL; (worker = crew_next(worker));)
+	for (struct worker *worker = NULL; (worker = workers_next(worker));)
 		begin_in(capture, worker);
 	loop_set_timer(&capture->timer, clock_ns(CLOCK_MONOTONIC) + duration_ns, end, capture);
 	return capture;
@@ -105,7 +105,7 @@ void capture_cancel(struct capture *capture)
 	free_capture(capture);
 }
 
-void capture_greet(struct worker *worker)
+void capture_admit(struct worker *worker)
 {
 	struct capture *capture;
 	DL_FOREACH(captures, capture)

@@ -6,8 +6,8 @@
 struct capture;
 
 /* Each of `files` is lent, and holds a symbolised, gzipped pprof profile of one user's processes.
- * There are none if nothing was sampled. Users made them, so they are read in an errand. `warning`
- * is NULL, or says whose part is missing. */
+ * There are none if nothing was sampled. Users made them, so they are read in a subprocess.
+ * `warning` is NULL, or says whose part is missing. */
 typedef void capture_done(void *context, const int *files, size_t count, const char *warning);
 
 /* `service` is NULL for all. on_done comes at most 2.5 s after the duration: what the symboliser
@@ -17,6 +17,6 @@ struct capture *capture_start(const char *service, int64_t duration_ns, capture_
 /* on_done is not called. */
 void capture_cancel(struct capture *capture);
 
-void capture_greet(struct worker *worker); /* It has just started. */
+void capture_admit(struct worker *worker); /* It has just started. */
 void capture_take(struct worker *worker, const struct message *message, int file); /* Lent. */
 void capture_forget(struct worker *worker); /* It has ended. */

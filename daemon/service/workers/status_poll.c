@@ -11,49 +11,49 @@ enum { MAX_SERVICES = 1 << 16 };
 #define MAX_DELAY_NS (900 * MILLISECOND_NS)
 #define MAX_FIGURE (INT64_MAX / MAX_SERVICES) /* So that sums cannot overflow. */
 
-struct survey {
+struct status_poll {
 	uint64_t id;
-	survey_done *on_done;
+	status_poll_done *on_done;
 	void *context;
 	worker_set awaited;
 	size_t unasked; /* Workers that have stopped reading. */
-	ARRAY(struct service_tally) services;
+	ARRAY(struct service_counts) services;
 	struct timer timer;
-	struct survey *prev, *next;
+	struct status_poll *prev, *next;
 };
 
-static struct survey *surveys;
+static struct status_poll *status_polls;
 
-void survey_cancel(struct survey *survey)
+void status_poll_cancel(struct status_poll *status_poll)
 {
-	DL_DELETE(surveys, survey);
-	loop_cancel_timer(&survey->timer);
-	ARRAY_FOREACH(service, survey->services)
+	DL_DELETE(status_polls, status_poll);
+	loop_cancel_timer(&status_poll->timer);
+	ARRAY_FOREACH(service, status_poll->services)
 		free(service->name);
-	free(survey->services.items);
-	free(survey->awaited.items);
-	free(survey);
+	free(status_poll->services.items);
+	free(status_poll->awaited.items);
+	free(status_poll);
 }
 
 static int compare_services(const void *left, const void *right)
 {
-	const struct service_tally *a = left, *b = right;
+	const struct service_counts *a = left, *b = right;
 	return a->uid != b->uid ? (a->uid < b->uid ? -1 : 1) : strcmp(a->name, b->name);
 }
 
 /* A user may have several workers. */
-static void merge_services(struct survey *survey)
+static void merge_services(struct status_poll *status_poll)
 {
-	struct service_tally *all = survey->services.items;
+	struct service_counts *all = status_poll->services.items;
 	size_t kept = 0;
 	if (all)
-		qsort(all, survey->services.count, sizeof *all, compare_services);
-	ARRAY_FOREACH(service, survey->services) {
+		qsort(all, status_poll->services.count, sizeof *all, compare_services);
+	ARRAY_FOREACH(service, status_poll->services) {
 		if (!kept || compare_services(&all[kept - 1], service) != 0) {
 			all[kept++] = *service;
 			continue;
 		}
-		struct service_tally *same = &all[kept - 1];
+		struct service_counts *same = &all[kept - 1];
 		same->processes += service->processes;
 		same->threads += service->threads;
 		same->hz = MAX(same->hz, service->hz);
@@ -61,41 +61,44 @@ static void merge_services(struct survey *survey)
 		same->lost_samples += service->lost_samples;
 		free(service->name);
 	}
-	survey->services.count = kept;
+	status_poll->services.count = kept;
 }
 
 static void finish(void *context)
 {
-	struct survey *survey = context;
-	merge_services(survey);
-	tally_set(GAUGE_SILENT_WORKERS, (int64_t)(survey->unasked + survey->awaited.count));
-	survey->on_done(survey->context, survey->services.items, survey->services.count);
-	survey_cancel(survey);
+	struct status_poll *status_poll = context;
+	merge_services(status_poll);
+	metrics_set(GAUGE_SILENT_WORKERS,
+		    (int64_t)(status_poll->unasked + status_poll->awaited.count));
+	status_poll->on_done(status_poll->context, status_poll->services.items,
+			     status_poll->services.count);
+	status_poll_cancel(status_poll);
 }
 
-static void count_out(struct survey *survey, const struct worker *worker)
+static void count_out(struct status_poll *status_poll, const struct worker *worker)
 {
-	if (worker_set_remove(&survey->awaited, worker) && !survey->awaited.count)
-		loop_set_timer(&survey->timer, 0, finish, survey);
+	if (worker_set_remove(&status_poll->awaited, worker) && !status_poll->awaited.count)
+		loop_set_timer(&status_poll->timer, 0, finish, status_poll);
 }
 
-struct survey *survey_start(survey_done *on_done, void *context)
+struct status_poll *status_poll_start(status_poll_done *on_done, void *context)
 {
 	static uint64_t last_id;
-	struct survey *survey = xcalloc(1, sizeof *survey);
-	survey->id = ++last_id;
-	survey->on_done = on_done;
-	survey->context = context;
-	DL_APPEND(surveys, survey);
-	for (struct worker *worker = NULL; (worker = crew_next(worker));)
-		if (worker_tell(worker, (struct message){ MESSAGE_SURVEY, .id = survey->id }))
-			ARRAY_PUSH(survey->awaited, worker);
+	struct status_poll *status_poll = xcalloc(1, sizeof *status_poll);
+	status_poll->id = ++last_id;
+	status_poll->on_done = on_done;
+	status_poll->context = context;
+	DL_APPEND(status_polls, status_poll);
+	for (struct worker *worker = NULL; (worker = workers_next(worker));)
+		if (worker_tell(worker,
+				(struct message){ MESSAGE_STATUS_POLL, .id = status_poll->id }))
+			ARRAY_PUSH(status_poll->awaited, worker);
 		else
-			survey->unasked++;
-	loop_set_timer(&survey->timer,
-		       survey->awaited.count ? clock_ns(CLOCK_MONOTONIC) + MAX_DELAY_NS : 0, finish,
-		       survey);
-	return survey;
+			status_poll->unasked++;
+	loop_set_timer(&status_poll->timer,
+		       status_poll->awaited.count ? clock_ns(CLOCK_MONOTONIC) + MAX_DELAY_NS : 0,
+		       finish, status_poll);
+	return status_poll;
 }
 
 static int64_t bounded(int64_t figure)
@@ -103,25 +106,25 @@ static int64_t bounded(int64_t figure)
 	return MAX(0, MIN(figure, MAX_FIGURE));
 }
 
-void survey_take(struct worker *worker, const struct message *message)
+void status_poll_take(struct worker *worker, const struct message *message)
 {
-	struct survey *survey;
-	DL_SEARCH_SCALAR(surveys, survey, id, message->id);
-	if (survey && message->type == MESSAGE_SURVEYED)
-		count_out(survey, worker);
-	else if (survey && survey->services.count < MAX_SERVICES)
-		ARRAY_PUSH(survey->services,
-			   (struct service_tally){ xstrdup(message->text), worker_user(worker).uid,
-						   bounded(message->service.processes),
-						   bounded(message->service.threads),
-						   bounded(message->service.hz),
-						   bounded(message->service.samples),
-						   bounded(message->service.lost_samples) });
+	struct status_poll *status_poll;
+	DL_SEARCH_SCALAR(status_polls, status_poll, id, message->id);
+	if (status_poll && message->type == MESSAGE_STATUS_POLLED)
+		count_out(status_poll, worker);
+	else if (status_poll && status_poll->services.count < MAX_SERVICES)
+		ARRAY_PUSH(status_poll->services,
+			   (struct service_counts){ xstrdup(message->text), worker_user(worker).uid,
+						    bounded(message->service.processes),
+						    bounded(message->service.threads),
+						    bounded(message->service.hz),
+						    bounded(message->service.samples),
+						    bounded(message->service.lost_samples) });
 }
 
-void survey_forget(struct worker *worker)
+void status_poll_forget(struct worker *worker)
 {
-	struct survey *survey;
-	DL_FOREACH(surveys, survey)
-		count_out(survey, worker);
+	struct status_poll *status_poll;
+	DL_FOREACH(status_polls, status_poll)
+		count_out(status_poll, worker);
 }

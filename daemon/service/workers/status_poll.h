@@ -2,7 +2,7 @@
 #pragma once
 #include "daemon/service/workers/workers.h"
 
-struct service_tally {
+struct service_counts {
 	char *name; /* Any bytes. */
 	uid_t uid;
 	int64_t processes, threads;
@@ -10,16 +10,16 @@ struct service_tally {
 	int64_t samples, lost_samples; /* Since it last had no process. */
 };
 
-struct survey;
+struct status_poll;
 
 /* `services` is lent. During the call counters are up to date, and GAUGE_SILENT_WORKERS says how
  * many answers are missing. */
-typedef void survey_done(void *context, const struct service_tally *services, size_t count);
+typedef void status_poll_done(void *context, const struct service_counts *services, size_t count);
 
 /* Asks the workers. on_done comes from the event loop, within a second. */
-struct survey *survey_start(survey_done *on_done, void *context);
+struct status_poll *status_poll_start(status_poll_done *on_done, void *context);
 /* on_done is not called. */
-void survey_cancel(struct survey *survey);
+void status_poll_cancel(struct status_poll *status_poll);
 
-void survey_take(struct worker *worker, const struct message *message);
-void survey_forget(struct worker *worker); /* It has ended. */
+void status_poll_take(struct worker *worker, const struct message *message);
+void status_poll_forget(struct worker *worker); /* It has ended. */

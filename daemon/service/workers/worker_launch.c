@@ -79,7 +79,7 @@ bool rights_for_client(int connection, struct rights *out, struct error *err)
 static _Noreturn void become_worker(int socket, bool is_guest)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setsid(); /* Ctrl-C is for the front, and its terminal is not for users. */
+	setsid(); /* Ctrl-C is for the supervisor, and its terminal is not for users. */
 	dup2(socket, WORKER_SOCKET_FD);
 	fcntl(WORKER_SOCKET_FD, F_SETFD, 0);
 	int nowhere = open("/dev/null", O_RDWR);
@@ -95,8 +95,8 @@ static _Noreturn void become_worker(int socket, bool is_guest)
 	_exit(1);
 }
 
-static bool send_commission(int socket, const struct rights *rights, int64_t max_memory,
-			    struct error *err)
+static bool send_worker_config(int socket, const struct rights *rights, int64_t max_memory,
+			       struct error *err)
 {
 	AUTO_CLOSE int groups = rights->groups.count ? memory_file_create() : -1;
 	if (rights->groups.count && !memory_file_fill(groups, group_bytes(rights), err))
@@ -115,7 +115,7 @@ bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid, 
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
 	setsockopt(ours, SOL_SOCKET, SO_SNDBUF, &(int){ QUEUE_BYTES }, sizeof(int));
-	if (!send_commission(ours, rights, max_memory, err))
+	if (!send_worker_config(ours, rights, max_memory, err))
 		return false;
 	*pid = fork();
 	if (*pid == 0)
@@ -126,7 +126,7 @@ bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid, 
 	return true;
 }
 
-bool worker_read_commission(struct commission *out, struct error *err)
+bool worker_read_config(struct worker_config *out, struct error *err)
 {
 	struct first_message message;
 	AUTO_CLOSE int file = -1;
@@ -137,25 +137,25 @@ bool worker_read_commission(struct commission *out, struct error *err)
 	if (file >= 0 && !memory_file_read(file, &groups, err))
 		return false;
 	size_t count = groups.size / sizeof(gid_t);
-	*out = (struct commission){ { message.user, { (gid_t *)groups.data, count, count } },
-				    message.max_memory };
+	*out = (struct worker_config){ { message.user, { (gid_t *)groups.data, count, count } },
+				       message.max_memory };
 	return true;
 }
 
-bool worker_take_up_rights(const struct commission *commission, struct error *err)
+bool worker_take_up_rights(const struct worker_config *worker_config, struct error *err)
 {
 	prctl(PR_SET_NAME, "sleepyd");
 	if (chdir("/") != 0)
 		return error_from_errno(err, errno, "cannot enter /");
-	const struct rights *rights = &commission->rights;
+	const struct rights *rights = &worker_config->rights;
 	served_user_set(rights->user.uid);
 	if (geteuid() == 0 && !broker_start(rights->user, err))
 		return false;
 	if (rights->user.uid == 0)
 		return user_leave_root(err);
-	if (rights->user.uid != geteuid() && commission->max_memory)
+	if (rights->user.uid != geteuid() && worker_config->max_memory)
 		setrlimit(RLIMIT_DATA,
-			  &(struct rlimit){ commission->max_memory, commission->max_memory });
+			  &(struct rlimit){ worker_config->max_memory, worker_config->max_memory });
 	return user_become_with_groups(rights->user, rights->groups.items, rights->groups.count,
 				       err);
 }

@@ -1,5 +1,5 @@
 /* daemon/service/workers/worker_launch.h: starts a worker with a client's rights and no more. It is
- * a new image of sleepyd, so it holds none of the front's secrets. */
+ * a new image of sleepyd, so it holds none of the supervisor's secrets. */
 #pragma once
 #include "common/os/proc_status.h"
 #include "common/os/user.h"
@@ -28,11 +28,11 @@ MUST_CHECK bool rights_for_user(struct user user, struct rights *out,
 MUST_CHECK bool worker_launch(const struct rights *rights, int64_t max_memory, pid_t *pid,
 			      int *socket, struct error *err);
 
-struct commission {
+struct worker_config {
 	struct rights rights;
 	int64_t max_memory;
 };
 
 /* The new worker's first steps. The caller frees the rights. */
-MUST_CHECK bool worker_read_commission(struct commission *out, struct error *err);
-MUST_CHECK bool worker_take_up_rights(const struct commission *commission, struct error *err);
+MUST_CHECK bool worker_read_config(struct worker_config *out, struct error *err);
+MUST_CHECK bool worker_take_up_rights(const struct worker_config *worker_config, struct error *err);

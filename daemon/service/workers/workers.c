@@ -27,16 +27,16 @@ struct worker {
 	struct worker *prev, *next;
 };
 
-static const struct crew_handlers *handlers;
+static const struct workers_handlers *handlers;
 static const struct config *config;
 static struct worker *workers;
 
-void crew_open(const struct crew_handlers *new_handlers)
+void workers_open(const struct workers_handlers *new_handlers)
 {
 	handlers = new_handlers;
 }
 
-struct worker *crew_next(const struct worker *worker)
+struct worker *workers_next(const struct worker *worker)
 {
 	struct worker *next = worker ? worker->next : workers;
 	while (next && next->is_finishing)
@@ -71,10 +71,10 @@ static void send_settings(struct worker *worker)
 		     -1);
 }
 
-void crew_configure(const struct config *new_config)
+void workers_configure(const struct config *new_config)
 {
 	config = new_config;
-	for (struct worker *worker = NULL; (worker = crew_next(worker));)
+	for (struct worker *worker = NULL; (worker = workers_next(worker));)
 		send_settings(worker);
 }
 
@@ -178,13 +178,13 @@ static struct worker *start_worker(const struct rights *rights, struct error *er
 
 static struct worker *worker_with(const struct rights *rights, struct error *err)
 {
-	struct worker *worker = crew_next(NULL);
+	struct worker *worker = workers_next(NULL);
 	while (worker && !rights_equal(&worker->rights, rights))
-		worker = crew_next(worker);
+		worker = workers_next(worker);
 	return worker ? worker : start_worker(rights, err);
 }
 
-void crew_adopt(const struct rights *rights, int pid, uint64_t card_address)
+void workers_adopt(const struct rights *rights, int pid, uint64_t rendezvous_address)
 {
 	struct error err;
 	struct worker *worker = worker_with(rights, &err);
@@ -192,7 +192,8 @@ void crew_adopt(const struct rights *rights, int pid, uint64_t card_address)
 		worker->has_missed_clients = true;
 	else if (worker)
 		mailbox_send(&worker->mailbox,
-			     (struct message){ MESSAGE_ORPHAN, .orphan = { pid, card_address } },
+			     (struct message){ MESSAGE_IDLE_PROCESS,
+					       .idle_process = { pid, rendezvous_address } },
 			     -1);
 	else
 		fault(FAULT_REFUSED_CLIENT, "cannot take up sleeping process %d: %s", pid,
@@ -215,7 +216,7 @@ static bool hand_over(int connection, struct error *err)
 	return true;
 }
 
-void crew_take(int connection)
+void workers_take(int connection)
 {
 	struct error err;
 	if (!hand_over(connection, &err))
@@ -223,13 +224,13 @@ void crew_take(int connection)
 		      socket_peer(connection).pid, err.message);
 }
 
-void crew_finish(void)
+void workers_finish(void)
 {
-	for (struct worker *worker; (worker = crew_next(NULL));)
+	for (struct worker *worker; (worker = workers_next(NULL));)
 		finish(worker);
 }
 
-bool crew_is_gone(void)
+bool workers_is_gone(void)
 {
 	return !workers;
 }

@@ -15,7 +15,7 @@ export class CallNode {
   #children;
 
   /**
-   * @param {{scene: Scene, isInverted: boolean}} tree
+   * @param {{subset: Subset, isInverted: boolean}} tree
    * @param {CallNode | null} parent
    * @param {number} fn -1 for the root.
    * @param {Uint32Array} members The stacks that pass through. Children share and reorder it.
@@ -27,7 +27,7 @@ export class CallNode {
     this.members = members;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
-    const { weights, calls } = tree.scene;
+    const { weights, calls } = tree.subset;
     for (const stack of members) {
       const leafDepth = tree.isInverted ? 1 : stacks.starts[stack + 1] - stacks.starts[stack];
       // Upside down, every node is about the leaf's time, and so about the leaf's calls.
@@ -90,7 +90,7 @@ export class CallNode {
     for (const stack of this.parent ? this.members : []) {
       if (stack >= firstOldStack) continue;
       const frame = stacks.frames[this.#position(stack, this.depth)];
-      weights.set(frame, (weights.get(frame) ?? 0) + this.tree.scene.weights[stack]);
+      weights.set(frame, (weights.get(frame) ?? 0) + this.tree.subset.weights[stack]);
     }
     return weights;
   }
@@ -100,7 +100,7 @@ export class CallNode {
    * @param {number} fn
    */
   find(fn) {
-    const { weights } = this.tree.scene;
+    const { weights } = this.tree.subset;
     const { starts, functions } = stacks;
     const held = new Float64Array(weights.length);
     for (const stack of this.members) {
@@ -146,9 +146,9 @@ export function largest(items, sizeOf) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {boolean} isInverted
  */
-export function makeTree(scene, isInverted) {
-  return new CallNode({ scene, isInverted }, null, -1, scene.members.slice());
+export function makeTree(subset, isInverted) {
+  return new CallNode({ subset, isInverted }, null, -1, subset.members.slice());
 }

@@ -2,7 +2,7 @@
 import { SITE_HEIGHT, siteCell, weightColumns } from './columns.js';
 import { byId } from './dom.js';
 import { lineText, placeText } from './stacks.js';
-import { follow, onChange, scene, state } from './state.js';
+import { follow, onChange, subset, state } from './state.js';
 import { Table } from './table.js';
 import { callTotals } from './totals.js';
 
@@ -26,10 +26,10 @@ export function connectCalls() {
   let shownFunction = NaN;
 
   onChange((change) => {
-    if (change.scene) shownFunction = NaN;
+    if (change.subset) shownFunction = NaN;
     if (state.detail !== 'calls' || shownFunction === state.fn) return;
     const fn = (shownFunction = state.fn);
-    const totals = callTotals(scene, fn);
+    const totals = callTotals(subset, fn);
     const weights = weightColumns({ hasSelf: false }).filter((it) => it.className !== 'bars');
     /** @param {Place} row A callee, with the line that calls it. */
     const calleeCell = (row) =>

@@ -2,7 +2,7 @@
 import { clipped, element } from './dom.js';
 import { amountText, changeText, countText, perCallText, shareText } from './format.js';
 import { hasSources, lineText, placeText, report } from './stacks.js';
-import { scene } from './state.js';
+import { subset } from './state.js';
 
 export const ROW_HEIGHT = 26;
 /** For rows with a siteCell(). */
@@ -14,7 +14,7 @@ export const SITE_HEIGHT = hasSources ? 44 : ROW_HEIGHT;
  */
 function shareBar(total, self) {
   const bar = element('span', 'bar');
-  const whole = scene.view.total || 1;
+  const whole = subset.view.total || 1;
   bar.style.setProperty('--total', `${(100 * total) / whole}%`);
   bar.style.setProperty('--self', `${(100 * self) / whole}%`);
   return bar;
@@ -25,7 +25,7 @@ export const SHARE_COLUMN = {
   title: 'share',
   hint: 'How much of the total has this on its stack',
   className: 'number share',
-  cell: (row) => shareText(row.total, scene.view.total),
+  cell: (row) => shareText(row.total, subset.view.total),
   sortKey: (row) => row.total,
 };
 
@@ -41,7 +41,7 @@ export const SELF_COLUMN = {
   title: 'self',
   hint: 'Spent here, not in anything that it calls',
   className: 'number share quiet',
-  cell: (row) => shareText(row.self, scene.view.total),
+  cell: (row) => shareText(row.self, subset.view.total),
   sortKey: (row) => row.self,
 };
 
@@ -67,7 +67,7 @@ export function amountColumn(title, metric, valueOf) {
  * @returns {Column<Sum>[]}
  */
 export function callColumns() {
-  const { calls, metric } = scene;
+  const { calls, metric } = subset;
   if (!calls) return [];
   /**
    * @param {string} title
@@ -103,7 +103,7 @@ export function callColumns() {
  * @param {Metric} metric
  */
 export function amountTitle(metric) {
-  return scene.calls && metric.name === 'calls' ? 'within' : metric.name;
+  return subset.calls && metric.name === 'calls' ? 'within' : metric.name;
 }
 
 /** @param {number} change */
@@ -117,7 +117,7 @@ export function directionOf(change) {
  * @returns {Column<Sum>[]}
  */
 export function weightColumns({ hasSelf }) {
-  const { metric } = scene;
+  const { metric } = subset;
   if (!report.isDiff) {
     const amount = amountColumn(amountTitle(metric), metric, (/** @type {Sum} */ row) => row.total);
     return [SHARE_COLUMN, BAR_COLUMN, amount, ...(hasSelf ? [SELF_COLUMN] : []), ...callColumns()];

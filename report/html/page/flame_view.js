@@ -4,7 +4,7 @@ import { byId, element } from './dom.js';
 import { BOX_HEIGHT, layOut, nameOfNode, paintFlame } from './flame_picture.js';
 import { amountText, callsText, changeText, shareText } from './format.js';
 import { placeText, report, wholeOf } from './stacks.js';
-import { matches, onChange, scene, state, update } from './state.js';
+import { matches, onChange, subset, state, update } from './state.js';
 import { placeOfNode } from './tree_view.js';
 /** @import { CallNode } from './call_tree.js' */
 /** @import { Box } from './flame_picture.js' */
@@ -14,7 +14,7 @@ const TIP_DISTANCE = 14;
 /** @param {CallNode} node */
 function weightText(node) {
   const { total, self, old } = node;
-  const { metric, view } = scene;
+  const { metric, view } = subset;
   const amount = amountText(total, metric);
   if (report.isDiff) {
     return `${changeText(total - old, metric)}, from ${amountText(old, metric)} to ${amount}`;
@@ -31,7 +31,7 @@ export class FlameView {
   #status = byId('flame-status', HTMLElement);
   #reset = byId('flame-reset', HTMLButtonElement);
   #hasOldWidths = false;
-  #zoomed = makeTree(scene, false);
+  #zoomed = makeTree(subset, false);
   /** @type {CallNode | null} */
   #cursor = null;
   /** @type {CallNode | undefined} */
@@ -60,9 +60,9 @@ export class FlameView {
     });
     new ResizeObserver(() => this.#layOut(this.#zoomed)).observe(this.#host);
     onChange((change) => {
-      this.#follow(change.scene);
+      this.#follow(change.subset);
       // The graph opens at its root, whatever is selected.
-      if (change.selection && !change.scene && change.origin !== this)
+      if (change.selection && !change.subset && change.origin !== this)
         this.#goToWidest((fn) => fn === wholeOf(state.fn));
       else if (change.matches && matches)
         this.#goToWidest((fn) => Boolean(matches?.byFunction[fn]));
@@ -84,12 +84,12 @@ export class FlameView {
    * Brings the tree and its zoom into step with the state.
    * @param {boolean} isNewScene
    */
-  #follow(isNewScene) {
+  #follow(isNewSubset) {
     const isInverted = state.switches.includes('flame-inverted');
     const hasOldWidths = state.switches.includes('flame-old');
     let node = this.#root;
-    if (isNewScene || node.tree.isInverted !== isInverted) {
-      node = makeTree(scene, isInverted);
+    if (isNewSubset || node.tree.isInverted !== isInverted) {
+      node = makeTree(subset, isInverted);
       this.#point(null);
       this.#host.scrollTop = 0;
     }

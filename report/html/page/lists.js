@@ -16,7 +16,7 @@ import {
 import { byId, element } from './dom.js';
 import { changeText } from './format.js';
 import { lineText, report, wholeOf } from './stacks.js';
-import { matches, onChange, scene, state, update } from './state.js';
+import { matches, onChange, subset, state, update } from './state.js';
 import { Table } from './table.js';
 import { functionTotals } from './totals.js';
 
@@ -47,7 +47,7 @@ function connectList(name, rowHeight, makeRows, makeColumns, decorate) {
     !matches || matches.byFunction[fn] || (line && matches.isMatch(lineText(fn, line)));
 
   onChange((change) => {
-    if (change.scene) rows = null;
+    if (change.subset) rows = null;
     if (change.matches) isFiltered = false;
     if (state.list !== name || change.origin === table) return;
     rows ??= makeRows();
@@ -81,7 +81,7 @@ function siteColumns() {
     className: 'number margin quiet',
     cell: (row) => (row.margin === null ? '' : `±${row.margin.toFixed(1)}`),
   };
-  const amounts = scene.view.columns.map((index, column) => {
+  const amounts = subset.view.columns.map((index, column) => {
     const metric = report.metrics[index];
     return amountColumn(
       amountTitle(metric),
@@ -91,7 +91,7 @@ function siteColumns() {
   });
   return [
     SHARE_COLUMN,
-    ...(scene.view.sites.some((site) => site.margin !== null) ? [margin] : []),
+    ...(subset.view.sites.some((site) => site.margin !== null) ? [margin] : []),
     BAR_COLUMN,
     ...amounts,
     { ...SELF_COLUMN, className: `${SELF_COLUMN.className} optional` },
@@ -114,7 +114,7 @@ function functionColumns() {
 
 /** @param {Difference} row */
 function changeBar(row) {
-  const { total, oldTotal } = scene.view;
+  const { total, oldTotal } = subset.view;
   const bar = element('span', `bar change ${directionOf(row.total - row.old)}`);
   const size = Math.abs(row.total - row.old) / (Math.max(total, oldTotal) || 1);
   bar.style.setProperty('--total', `${100 * size}%`);
@@ -134,7 +134,7 @@ function changeColumns() {
       cell: (row) =>
         row.isSignificant
           ? element('span', `badge ${directionOf(row.total - row.old)}`, 'exceeds')
-          : changeText(row.margin ?? 0, scene.metric).replace('+', '±'),
+          : changeText(row.margin ?? 0, subset.metric).replace('+', '±'),
     },
     ...amounts,
     {
@@ -146,15 +146,15 @@ function changeColumns() {
 }
 
 export function connectLists() {
-  connectList('functions', ROW_HEIGHT, () => functionTotals(scene), functionColumns);
+  connectList('functions', ROW_HEIGHT, () => functionTotals(subset), functionColumns);
   if (!report.isDiff) {
-    connectList('sites', SITE_HEIGHT, () => scene.view.sites, siteColumns);
+    connectList('sites', SITE_HEIGHT, () => subset.view.sites, siteColumns);
     return;
   }
   connectList(
     'changes',
     SITE_HEIGHT,
-    () => scene.view.changes.filter((row) => !row.isEcho),
+    () => subset.view.changes.filter((row) => !row.isEcho),
     changeColumns,
     (row, shown) => shown.classList.toggle('noise', !row.isSignificant),
   );

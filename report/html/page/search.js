@@ -20,11 +20,11 @@ function matcherFor(query) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {string} query
  * @returns {Matches | null} Null for no query.
  */
-export function findMatches(scene, query) {
+export function findMatches(subset, query) {
   if (!query.trim()) return null;
   const isMatch = matcherFor(query.trim());
   const wholes = new Set(
@@ -33,15 +33,15 @@ export function findMatches(scene, query) {
       .map(({ whole }) => whole),
   );
   const byFunction = Uint8Array.from(report.functions, ({ whole }) => Number(wholes.has(whole)));
-  const byStack = new Uint8Array(scene.weights.length);
+  const byStack = new Uint8Array(subset.weights.length);
   const seen = new Uint8Array(byFunction.length);
   const { starts, functions } = stacks;
   let total = 0;
-  for (const stack of scene.members) {
+  for (const stack of subset.members) {
     for (let at = starts[stack]; at < starts[stack + 1]; at++) {
       if (byFunction[functions[at]]) byStack[stack] = seen[functions[at]] = 1;
     }
-    if (byStack[stack] && stack < firstOldStack) total += scene.weights[stack];
+    if (byStack[stack] && stack < firstOldStack) total += subset.weights[stack];
   }
   const count = seen.reduce((sum, it) => sum + it, 0);
   return { byFunction, byStack, count, total, isMatch };

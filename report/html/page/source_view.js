@@ -4,7 +4,7 @@ import { SELF_COLUMN, SHARE_COLUMN, callColumns, directionOf, weightColumns } fr
 import { byId, element } from './dom.js';
 import { connectEditorPicker, editorLink } from './editor.js';
 import { report } from './stacks.js';
-import { onChange, scene, state, update } from './state.js';
+import { onChange, subset, state, update } from './state.js';
 import { Table } from './table.js';
 import { lineTotals } from './totals.js';
 
@@ -19,10 +19,10 @@ const NOTHING = { total: 0, self: 0, old: 0, calls: 0 };
 function weightsOfFile(file) {
   /** @param {number} fn */
   const isInFile = (fn) => report.functions[fn].file === file;
-  if (!report.isByLine) return lineTotals(scene, isInFile);
+  if (!report.isByLine) return lineTotals(subset, isInFile);
   const sums = new Map();
   // A line that two functions share, as by inlining, shows the larger change.
-  for (const row of [...scene.view.changes].reverse()) {
+  for (const row of [...subset.view.changes].reverse()) {
     if (row.line > 0 && isInFile(row.fn))
       sums.set(row.line, { ...row, isNoise: !row.isSignificant });
   }
@@ -90,7 +90,7 @@ export class SourceView {
     });
     onChange((change) => {
       const file = report.functions[state.fn]?.file ?? -1;
-      const isNewFile = change.scene || file !== this.#file;
+      const isNewFile = change.subset || file !== this.#file;
       if (isNewFile) {
         this.#file = file;
         this.#rows = file < 0 ? [] : linesOfFile(file);
@@ -159,7 +159,7 @@ export class SourceView {
 
   /** Goes to the selected line, or else to the function's heaviest. */
   #follow() {
-    const own = state.line || !this.#rows.length ? [] : lineTotals(scene, (fn) => fn === state.fn);
+    const own = state.line || !this.#rows.length ? [] : lineTotals(subset, (fn) => fn === state.fn);
     const line = state.line || (largest(own, ([, sum]) => sum.total)?.[0] ?? 0);
     const index = line ? this.#rows.findIndex((row) => row.line === line) : -1;
     this.#table.point(index);

@@ -67,9 +67,9 @@ function valuesOf(metric) {
  * The stacks that count under a choice of threads and metric.
  * @param {number} scope
  * @param {number} metric
- * @returns {Scene}
+ * @returns {Subset}
  */
-export function makeScene(scope, metric) {
+export function makeSubset(scope, metric) {
   const view = report.scopes[scope].views[metric];
   const threads = view.threads && new Set(view.threads);
   const weights = valuesOf(metric);

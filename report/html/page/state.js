@@ -1,7 +1,7 @@
 // What the reader has chosen. The address holds it too, so reloading and going back keep it.
 import { addressOf, stateFromAddress } from './address.js';
 import { findMatches } from './search.js';
-import { makeScene } from './stacks.js';
+import { makeSubset } from './stacks.js';
 import { functionTotal } from './totals.js';
 
 /** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
@@ -10,8 +10,8 @@ const ADDRESS_DELAY_MS = 150; // Browsers limit how often a page may change its 
 
 /** @type {State} */
 export const state = stateFromAddress();
-export let scene = makeScene(state.scope, state.metric);
-export let matches = findMatches(scene, state.search);
+export let subset = makeSubset(state.scope, state.metric);
+export let matches = findMatches(subset, state.search);
 
 /** @type {((change: Change) => void)[]} */
 const listeners = [];
@@ -39,14 +39,14 @@ function announce(change) {
 export function update(wanted, origin) {
   const before = { ...state };
   Object.assign(state, wanted);
-  const isNewScene = state.metric !== before.metric || state.scope !== before.scope;
-  const isNewSearch = isNewScene || state.search !== before.search;
-  if (isNewScene && !wanted.zoom) state.zoom = [];
-  if (isNewScene) scene = makeScene(state.scope, state.metric);
-  if (isNewSearch) matches = findMatches(scene, state.search);
-  if (isNewScene || state.fn < 0) keepSomethingSelected();
+  const isNewSubset = state.metric !== before.metric || state.scope !== before.scope;
+  const isNewSearch = isNewSubset || state.search !== before.search;
+  if (isNewSubset && !wanted.zoom) state.zoom = [];
+  if (isNewSubset) subset = makeSubset(state.scope, state.metric);
+  if (isNewSearch) matches = findMatches(subset, state.search);
+  if (isNewSubset || state.fn < 0) keepSomethingSelected();
   announce({
-    scene: isNewScene,
+    subset: isNewSubset,
     matches: isNewSearch,
     selection: state.fn !== before.fn || state.line !== before.line,
     origin,
@@ -66,9 +66,9 @@ export function follow(wanted) {
 }
 
 function keepSomethingSelected() {
-  const { total: own, old, calls } = functionTotal(scene, state.fn);
+  const { total: own, old, calls } = functionTotal(subset, state.fn);
   if (own || old || calls) return;
-  const { sites, changes, total } = scene.view;
+  const { sites, changes, total } = subset.view;
   /** @param {Site} site */
   const isTelling = (site) => Math.max(site.total, total - site.total) < TRUNK_SHARE * total;
   const first = changes.find((row) => !row.isEcho) ?? sites.find(isTelling) ?? sites[0];
@@ -78,6 +78,6 @@ function keepSomethingSelected() {
 /** Shows the first state, once every view listens. */
 export function start() {
   keepSomethingSelected();
-  announce({ scene: true, matches: true, selection: true });
+  announce({ subset: true, matches: true, selection: true });
   addEventListener('popstate', () => update(stateFromAddress()));
 }

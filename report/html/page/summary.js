@@ -1,15 +1,15 @@
-// The header's facts and notes, the search's tally, and the selected function's title.
+// The header's facts and notes, the search's count, and the selected function's title.
 import { takeAbsences } from './address.js';
 import { directionOf, functionName } from './columns.js';
 import { byId, clipped, element } from './dom.js';
 import { amountText, callsText, changeText, countText, shareText } from './format.js';
 import { placeText, report } from './stacks.js';
-import { TRUNK_SHARE, matches, onChange, scene, state } from './state.js';
+import { TRUNK_SHARE, matches, onChange, subset, state } from './state.js';
 import { functionTotal } from './totals.js';
 
 function showFacts() {
-  const { facts } = scene.view;
-  const notes = [...takeAbsences(), ...scene.view.notes];
+  const { facts } = subset.view;
+  const notes = [...takeAbsences(), ...subset.view.notes];
   byId('facts', HTMLElement).replaceChildren(
     ...facts.map(([label, value]) => element('li', '', `${label} `, element('b', '', value))),
   );
@@ -18,7 +18,7 @@ function showFacts() {
 
 /** What the selected site is worth: all of its time, at the very most. */
 function gainText() {
-  const { view, metric } = scene;
+  const { view, metric } = subset;
   const site = view.sites.find(({ fn, line }) => line && fn === state.fn && line === state.line);
   if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) {
     return report.isDiff ? '' : "A site's share is the most that removing it could save.";
@@ -31,17 +31,17 @@ function gainText() {
 
 function showFootnote() {
   const isRanking = state.list === 'sites' || state.list === 'changes';
-  const text = isRanking ? `${gainText()} ${scene.view.footnote}`.trim() : '';
+  const text = isRanking ? `${gainText()} ${subset.view.footnote}`.trim() : '';
   const footnote = byId('footnote', HTMLElement);
   footnote.textContent = text;
   footnote.hidden = !isRanking;
 }
 
-function tallyText() {
+function matchCountText() {
   if (!matches) return '';
   if (!matches.count) return 'no function matches';
   const functions = `${countText(matches.count)} function${matches.count > 1 ? 's' : ''}`;
-  return `${functions}, ${shareText(matches.total, scene.view.total)}`;
+  return `${functions}, ${shareText(matches.total, subset.view.total)}`;
 }
 
 function showSelected() {
@@ -50,9 +50,9 @@ function showSelected() {
     title.replaceChildren();
     return;
   }
-  const sum = functionTotal(scene, state.fn);
+  const sum = functionTotal(subset, state.fn);
   const { total, self, old } = sum;
-  const { metric, view } = scene;
+  const { metric, view } = subset;
   const weight = report.isDiff
     ? element('span', directionOf(total - old), changeText(total - old, metric))
     : `${shareText(total, view.total)} (${amountText(total, metric)})` +
@@ -74,9 +74,9 @@ export function connectSummary() {
   document.title = report.title ? `${report.title} – Sleepy` : 'Sleepy';
   byId('title', HTMLElement).append(clipped('', report.title));
   onChange((change) => {
-    if (change.scene) showFacts();
+    if (change.subset) showFacts();
     showFootnote();
-    if (change.matches) byId('tally', HTMLElement).textContent = tallyText();
-    if (change.scene || change.selection) showSelected();
+    if (change.matches) byId('match-count', HTMLElement).textContent = matchCountText();
+    if (change.subset || change.selection) showSelected();
   });
 }

@@ -1,31 +1,31 @@
-// Sums over a scene's stacks. Each counts a stack once, however often something recurs in it.
+// Sums over a subset's stacks. Each counts a stack once, however often something recurs in it.
 import { firstOldStack, report, stacks, wholeOf } from './stacks.js';
 
 /**
  * Adds up the stacks by a key that each frame of some functions is given.
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {(fn: number) => boolean} isWanted
  * @param {(at: number, root: number, leaf: number) => number} keyAt Takes positions in `stacks`.
  *   A negative key leaves the frame out.
  * @param {number} [callLevel] How far above its leaf the frame is that gets a stack's calls.
  */
-function sumByKey(scene, isWanted, keyAt, callLevel = 0) {
+function sumByKey(subset, isWanted, keyAt, callLevel = 0) {
   const { starts, functions } = stacks;
   const wanted = new Uint8Array(report.functions.length).map((_, fn) => Number(isWanted(fn)));
   /** @type {Map<number, Required<Sum> & {lastStack: number}>} */
   const sums = new Map();
-  for (const stack of scene.members) {
+  for (const stack of subset.members) {
     const root = starts[stack];
     const leaf = starts[stack + 1] - 1;
-    const weight = scene.weights[stack];
+    const weight = subset.weights[stack];
     for (let at = leaf; at >= root; at--) {
       const key = wanted[functions[at]] ? keyAt(at, root, leaf) : -1;
       if (key < 0) continue;
       let sum = sums.get(key);
       if (!sum)
         sums.set(key, (sum = { total: 0, self: 0, old: 0, calls: 0, oldCalls: 0, lastStack: -1 }));
-      if (scene.calls && at === leaf - callLevel)
-        sum[stack < firstOldStack ? 'calls' : 'oldCalls'] += scene.calls[stack];
+      if (subset.calls && at === leaf - callLevel)
+        sum[stack < firstOldStack ? 'calls' : 'oldCalls'] += subset.calls[stack];
       if (sum.lastStack === stack) continue;
       sum.lastStack = stack;
       if (stack >= firstOldStack) {
@@ -48,12 +48,12 @@ export function heaviestFirst(a, b) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Subset} subset
  * @returns {(Place & Sum)[]}
  */
-export function functionTotals(scene) {
+export function functionTotals(subset) {
   const sums = sumByKey(
-    scene,
+    subset,
     () => true,
     (at) => stacks.functions[at],
   );
@@ -62,10 +62,10 @@ export function functionTotals(scene) {
 
 /**
  * By line, for the new profile of a diff: the old one's lines are numbered differently.
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {(fn: number) => boolean} isWanted
  */
-export function lineTotals(scene, isWanted) {
+export function lineTotals(subset, isWanted) {
   const { functions, lines } = report.frames;
   const wholes = new Set(functions.filter(isWanted).map(wholeOf));
   /** @param {number} fn */
@@ -74,9 +74,9 @@ export function lineTotals(scene, isWanted) {
   /** @param {number} at */
   const lineAt = (at) =>
     at < end && isWanted(functions[stacks.frames[at]]) ? lines[stacks.frames[at]] : -1;
-  const sums = sumByKey(scene, holdsWanted, lineAt);
+  const sums = sumByKey(subset, holdsWanted, lineAt);
   // A line on which no function starts stands for the calls that it makes.
-  const callers = scene.calls && sumByKey(scene, holdsWanted, lineAt, 1);
+  const callers = subset.calls && sumByKey(subset, holdsWanted, lineAt, 1);
   for (const [line, sum] of sums) sum.calls ||= callers?.get(line)?.calls ?? 0;
   return sums;
 }
@@ -94,10 +94,10 @@ function withoutOuterLevels(rows) {
 /**
  * Who calls `fn` from which line, and whom it calls from which of its own. A diff leaves the
  * lines out.
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {number} fn
  */
-export function callTotals(scene, fn) {
+export function callTotals(subset, fn) {
   const { functions, frames } = stacks;
   const count = report.functions.length;
   /** @param {number} at */
@@ -117,11 +117,11 @@ export function callTotals(scene, fn) {
 
   /** @param {number} other */
   const isIt = (other) => other === wholeOf(fn);
-  const callers = sumByKey(scene, isIt, (at, root) =>
+  const callers = sumByKey(subset, isIt, (at, root) =>
     at > root ? lineAt(at - 1) * count + report.frames.functions[frames[at - 1]] : -1,
   );
   const callees = sumByKey(
-    scene,
+    subset,
     isIt,
     (at, _root, leaf) => (at < leaf ? lineAt(at) * count + functions[at + 1] : -1),
     1,
@@ -130,13 +130,13 @@ export function callTotals(scene, fn) {
 }
 
 /**
- * @param {Scene} scene
+ * @param {Subset} subset
  * @param {number} fn
  * @returns {Sum}
  */
-export function functionTotal(scene, fn) {
+export function functionTotal(subset, fn) {
   const sums = sumByKey(
-    scene,
+    subset,
     (other) => other === wholeOf(fn),
     () => 0,
   );

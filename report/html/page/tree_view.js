@@ -3,7 +3,7 @@ import { largest, makeTree } from './call_tree.js';
 import { ROW_HEIGHT, nameAndPlace, weightColumns } from './columns.js';
 import { byId, element } from './dom.js';
 import { report, wholeOf } from './stacks.js';
-import { matches, onChange, scene, state, update } from './state.js';
+import { matches, onChange, subset, state, update } from './state.js';
 import { Table } from './table.js';
 /** @import { CallNode } from './call_tree.js' */
 
@@ -30,7 +30,7 @@ export function placeOfNode(node) {
 function matchedWeight(node) {
   let sum = 0;
   for (const stack of node.members) {
-    if (!matches || matches.byStack[stack]) sum += Math.abs(scene.weights[stack]);
+    if (!matches || matches.byStack[stack]) sum += Math.abs(subset.weights[stack]);
   }
   return sum;
 }
@@ -69,7 +69,7 @@ export class TreeView {
 
   /** Opens the heavy branches; in a search, as far as what it matches. */
   #plant() {
-    const root = (this.#root = makeTree(scene, isInverted()));
+    const root = (this.#root = makeTree(subset, isInverted()));
     const least = OPEN_SHARE * matchedWeight(root);
     this.#open = new Set([root]);
     let rows = 0;

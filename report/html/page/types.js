@@ -83,7 +83,7 @@
 /** @typedef {Place & Sum & Verdict} Difference */
 
 /**
- * @typedef {object} Scene
+ * @typedef {object} Subset
  * @property {View} view
  * @property {Metric} metric
  * @property {Uint32Array} members The stacks that count.
@@ -114,7 +114,7 @@
  * @property {Record<string, string>} sorts By a table's id, the title of its sorted column.
  */
 
-/** @typedef {{scene: boolean, matches: boolean, selection: boolean, origin?: object}} Change */
+/** @typedef {{subset: boolean, matches: boolean, selection: boolean, origin?: object}} Change */
 
 /**
  * @template Row

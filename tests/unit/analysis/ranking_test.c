@@ -144,19 +144,19 @@ START_TEST(coverage_tells_cut_stacks_from_missing_ones)
 {
 	add("operator+;main", 1, 30, 30);
 	struct metric wall = metric_named("wall");
-	ck_assert(isnan(coverage_compute(profile, &wall).whole_stacks_percent));
+	ck_assert(isnan(quality_compute(profile, &wall).whole_stacks_percent));
 
 	add("libz.so+0x1f;0x7f00;" MARKER_TRUNCATED, 1, 10, 10);
 	add(MARKER_LOST, 0, 1, 1);
 	add(MARKER_NOT_SAMPLED, 0, 2, 2);
 	add(MARKER_NO_STACK, 1, 0, 3);
 	add(MARKER_START_UP, 0, 4, 4);
-	struct coverage coverage = coverage_compute(profile, &wall);
-	ck_assert_double_eq(coverage.whole_stacks_percent, 75);
-	ck_assert_double_eq(coverage.named_frames_percent, 75);
-	ck_assert_int_eq(coverage.lost, 1);
-	ck_assert_int_eq(coverage.not_sampled, 2);
-	ck_assert_int_eq(coverage.without_stack, 3);
+	struct quality quality = quality_compute(profile, &wall);
+	ck_assert_double_eq(quality.whole_stacks_percent, 75);
+	ck_assert_double_eq(quality.named_frames_percent, 75);
+	ck_assert_int_eq(quality.lost, 1);
+	ck_assert_int_eq(quality.not_sampled, 2);
+	ck_assert_int_eq(quality.without_stack, 3);
 }
 END_TEST
 

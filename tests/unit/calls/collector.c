@@ -20,7 +20,7 @@ void collector_take_table(int table_fd)
 
 void collector_add_window(int64_t calls[][CALLS_DEPTH], bool is_last)
 {
-	call_counts_settle(&client, clock_ns(CLOCK_MONOTONIC), is_last);
+	call_counts_reconcile(&client, clock_ns(CLOCK_MONOTONIC), is_last);
 	struct recording *snapshot = recording_snapshot(client.recording, true);
 	AUTO(profile_release) struct profile *window = export_profile(snapshot);
 	recording_free(snapshot);

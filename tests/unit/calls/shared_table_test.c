@@ -18,7 +18,7 @@
 
 enum { WRITERS = 4, FUNCTIONS = 400, WINDOWS = 20 };
 
-/* Stand-ins for the rest of the sampler. */
+/* PLT stubs for the rest of the sampler. */
 
 struct process process;
 _Thread_local struct thread *current_thread;
@@ -61,12 +61,12 @@ const struct code_range *modules_find(uintptr_t address)
 	return NULL;
 }
 
-void link_warn(const char *text)
+void connection_warn(const char *text)
 {
 	ck_abort_msg("%s", text);
 }
 
-bool link_send_memory(int socket, const struct wire_header *record, int file)
+bool connection_send_memory(int socket, const struct wire_header *record, int file)
 {
 	(void)socket, (void)record;
 	collector_take_table(file);

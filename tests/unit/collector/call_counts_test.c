@@ -50,7 +50,7 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-	call_counts_settle(&client, 0, true);
+	call_counts_reconcile(&client, 0, true);
 	origin_release(client.origin);
 	recording_free(client.recording);
 	munmap(table, sizeof *table);
@@ -59,7 +59,7 @@ static void tear_down(void)
 
 static struct profile *next_window(void)
 {
-	call_counts_settle(&client, clock_ns(CLOCK_MONOTONIC), false);
+	call_counts_reconcile(&client, clock_ns(CLOCK_MONOTONIC), false);
 	struct recording *snapshot = recording_snapshot(client.recording, true);
 	struct profile *profile = export_profile(snapshot);
 	recording_free(snapshot);

@@ -17,18 +17,18 @@ static bool open_client(size_t size, int seals, struct error *err)
 {
 	AUTO_CLOSE int memfd = memfd_create("ring", MFD_ALLOW_SEALING);
 	ck_assert(ftruncate(memfd, size) == 0 && fcntl(memfd, F_ADD_SEALS, seals) == 0);
-	struct wire_hello hello = { .header.flags = WIRE_HELLO_WALL,
-				    .engine = WIRE_ENGINE_TIMER,
-				    .pid = TID,
-				    .period_ns = 4000000,
-				    .ring_capacity = CAPACITY,
-				    .rule_table_size = RULE_TABLE_SIZE };
-	struct greeting greeting = { .hello = &hello,
-				     .program = "program",
-				     .command = "command",
-				     .service = "",
-				     .labels = "" };
-	return client_open(&greeting, -1, memfd, -1, recording, &client, err);
+	struct wire_hello wire = { .header.flags = WIRE_HELLO_WALL,
+				   .engine = WIRE_ENGINE_TIMER,
+				   .pid = TID,
+				   .period_ns = 4000000,
+				   .ring_capacity = CAPACITY,
+				   .rule_table_size = RULE_TABLE_SIZE };
+	struct hello hello = { .wire = &wire,
+			       .program = "program",
+			       .command = "command",
+			       .service = "",
+			       .labels = "" };
+	return client_open(&hello, -1, memfd, -1, recording, &client, err);
 }
 
 static void set_up(void)

@@ -3,10 +3,10 @@
 #include "cover/lcov/tracefile.h"
 #include "tests/unit/suite.h"
 
-static bool parse(const char *text, struct tally *tally, struct error *err)
+static bool parse(const char *text, struct counts *counts, struct error *err)
 {
 	FILE *in = fmemopen((char *)text, strlen(text), "r");
-	bool is_read = tracefile_parse(in, "t", tally, err);
+	bool is_read = tracefile_parse(in, "t", counts, err);
 	fclose(in);
 	return is_read;
 }
@@ -45,13 +45,13 @@ static const char *const rewritten[][2] = {
 START_TEST(every_dialect_is_written_as_one_that_reads_back_the_same)
 {
 	for (int given = 0; given < 2; given++) {
-		AUTO(tally_free) struct tally tally = { 0 };
+		AUTO(counts_free) struct counts counts = { 0 };
 		struct error err;
-		ck_assert(parse(rewritten[_i][given], &tally, &err));
+		ck_assert(parse(rewritten[_i][given], &counts, &err));
 		AUTO_FREE char *text = NULL;
 		size_t size;
 		FILE *out = open_memstream(&text, &size);
-		tracefile_print(out, &tally);
+		tracefile_print(out, &counts);
 		fclose(out);
 		ck_assert_str_eq(text, rewritten[_i][1]);
 	}
@@ -74,9 +74,9 @@ static const char *const damaged[][2] = {
 
 START_TEST(damage_is_named_with_its_line)
 {
-	AUTO(tally_free) struct tally tally = { 0 };
+	AUTO(counts_free) struct counts counts = { 0 };
 	struct error err;
-	ck_assert(!parse(damaged[_i][0], &tally, &err));
+	ck_assert(!parse(damaged[_i][0], &counts, &err));
 	ck_assert_str_eq(err.message, damaged[_i][1]);
 }
 END_TEST

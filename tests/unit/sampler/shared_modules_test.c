@@ -9,7 +9,7 @@ enum { LOW = 0x10000, NOWHERE = 0x20000, HIGH = 0x30000, STAYING = 0x40000 };
 
 /* Stand-ins for the rest of the sampler. An object's bias is also where its code starts. */
 
-__typeof__(card) card;
+__typeof__(rendezvous) rendezvous;
 
 uint64_t module_fingerprint(const struct loaded_object *object)
 {
@@ -39,12 +39,12 @@ static void *look_up(void *unused)
 
 static void survey_with(uintptr_t first, uintptr_t second)
 {
-	modules_begin_survey();
+	modules_begin_scan();
 	if (first)
 		modules_saw(first, "", NULL, 0);
 	if (second)
 		modules_saw(second, "", NULL, 0);
-	modules_end_survey();
+	modules_end_scan();
 }
 
 START_TEST(a_slot_that_is_used_again_never_holds_a_mixture)

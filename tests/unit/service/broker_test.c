@@ -19,7 +19,7 @@ enum trait { PLAIN, NO_SAMPLER, CAPABLE, UNDUMPABLE };
 static void load_sampler(void)
 {
 	char path[] = "/tmp/libsleepy-XXXXXX";
-	const uint64_t magic = CARD_MAGIC;
+	const uint64_t magic = RENDEZVOUS_MAGIC;
 	int fd = mkstemp(path);
 	unlink(path);
 	if (write(fd, &magic, sizeof magic) != sizeof magic ||

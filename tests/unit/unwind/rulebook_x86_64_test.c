@@ -66,7 +66,7 @@ START_TEST(rules_equal_libdws)
 	struct elf_image *file;
 	struct error err;
 	ck_assert(elf_image_open(fd, &file, &err));
-	struct rulebook *book = rulebook_create(file);
+	struct rule_cache *cache = rule_cache_create(file);
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	Dwarf_CFI *tables = dwarf_getcfi_elf(elf);
@@ -74,7 +74,7 @@ START_TEST(rules_equal_libdws)
 	const Elf64_Phdr *code = find_segment(file, PT_LOAD, PF_X);
 	size_t covered = 0, in_plt = 0;
 	for (uint64_t at = code->p_vaddr; at < code->p_vaddr + code->p_filesz; at += 7) {
-		const struct rule *rule = rule_page_find(rulebook_page(book, at), at);
+		const struct rule *rule = rule_page_find(rule_cache_page(cache, at), at);
 		Dwarf_Frame *frame = NULL;
 		bool listed = dwarf_cfi_addrframe(tables, at, &frame) == 0;
 		if (listed ? !agrees(frame, rule) : rule->kind != RULE_NO_TABLE)
@@ -89,7 +89,7 @@ START_TEST(rules_equal_libdws)
 
 	dwarf_cfi_end(tables);
 	elf_end(elf);
-	rulebook_free(book);
+	rule_cache_free(cache);
 	elf_image_close(file);
 	close(fd);
 }
@@ -113,14 +113,14 @@ START_TEST(damaged_tables_give_rules_that_are_safe_to_follow)
 		char noise = (char)rand_r(&seed);
 		ck_assert_int_eq(pwrite(fd, &noise, 1, tables + 12 + rand_r(&seed) % 16000), 1);
 	}
-	struct rulebook *book = rulebook_create(file);
+	struct rule_cache *cache = rule_cache_create(file);
 	const Elf64_Phdr *code = find_segment(file, PT_LOAD, PF_X);
 	for (uint64_t at = code->p_vaddr; at < code->p_vaddr + code->p_filesz; at += 16) {
-		const struct rule *rule = rule_page_find(rulebook_page(book, at), at);
+		const struct rule *rule = rule_page_find(rule_cache_page(cache, at), at);
 		if (rule->kind > RULE_UNSUPPORTED || rule->base >= REGISTER_COUNT)
 			ck_abort_msg("kind %d, register %d", rule->kind, rule->base);
 	}
-	rulebook_free(book);
+	rule_cache_free(cache);
 	elf_image_close(file);
 	free(bytes);
 }
@@ -129,7 +129,7 @@ END_TEST
 /* If this fails with a new libunwind, see whether that one checks register numbers itself. */
 START_TEST(libunwinds_rows_have_the_known_layout)
 {
-	ck_assert(probe_knows_row_layout());
+	ck_assert(cfi_knows_row_layout());
 }
 END_TEST
 
