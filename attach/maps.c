@@ -40,7 +40,7 @@ static bool is_stack(const struct maps_line *line, const struct maps_line *below
 struct reading {
 	struct layout *layout;
 	ARRAY(struct code_mapping) code;
-	ARRAY(struct mapped_module) timeslices;
+	ARRAY(struct mapped_module) added;
 	uint64_t header, header_inode; /* The latest mapping of a file's start. */
 };
 
@@ -59,7 +59,7 @@ static void take_code(struct reading *reading, const struct maps_line *line)
 		   (line->inode || strcmp(line->path, "[vdso]") == 0) &&
 		   mapped_module_read(layout, &mapping, reading->header, line->path, &module)) {
 		mapping.module_start = module.record->start;
-		ARRAY_PUSH(reading->timeslices, module);
+		ARRAY_PUSH(reading->added, module);
 	}
 	ARRAY_PUSH(reading->code, mapping);
 }
@@ -70,11 +70,11 @@ static void report_changes(struct reading *reading)
 	ARRAY_FOREACH(old, layout->code)
 		if (old->module_start && reading->code.count) /* An ended process shows none. */
 			record_writer_module_gone(layout->record_writer, old->module_start);
-	ARRAY_FOREACH(module, reading->timeslices) {
+	ARRAY_FOREACH(module, reading->added) {
 		record_writer_module(layout->record_writer, module->record, module->file);
 		mapped_module_free(module);
 	}
-	free(reading->timeslices.items);
+	free(reading->added.items);
 	free(layout->code.items);
 	memcpy(&layout->code, &reading->code, sizeof layout->code);
 }

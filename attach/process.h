@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "attach/thread_list.h"
+#include "common/hash_table.h"
 
 struct attached_process {
 	struct image image;

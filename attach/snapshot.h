@@ -1,6 +1,10 @@
 /* attach/snapshot.h: a running thread's registers and stack at one moment, from either engine. */
 #pragma once
-#include "daemon/collector/code/unwinder.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/protocol/wire.h"
+#include "unwind/registers.h"
+#include "unwind/trace.h"
 
 struct snapshot {
 	struct registers registers;

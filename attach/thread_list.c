@@ -1,4 +1,5 @@
 #include "attach/thread_list.h"
+#include "common/hash_table.h"
 
 #include <stdio.h>
 

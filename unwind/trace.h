@@ -36,3 +36,10 @@ static inline uint64_t trace_frame(const struct trace *trace, uint32_t index)
 {
 	return trace->slots[trace_slot(index < TRACE_INNER ? index : index + trace_omitted(trace))];
 }
+
+/* Bytes of another process's stack, as they were at one moment. */
+struct stack_copy {
+	uint64_t address;
+	size_t size;
+	const uint8_t *bytes;
+};

@@ -328,12 +328,6 @@ int task_read_cpu(const struct task *task)
 	return procfs_read_stat(task->pid, task->tid, fields) ? (int)fields[STAT_CPU] : -1;
 }
 
-bool task_is_stopped(const struct task *task)
-{
-	struct task_status status;
-	return task_read_status(task, &status) && (status.state == 'T' || status.state == 't');
-}
-
 bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 {
 	char text[WIRE_NAME_SIZE + 1] = "";

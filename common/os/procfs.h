@@ -79,6 +79,5 @@ struct task_status {
 bool task_read_schedule(struct task *task, struct schedule *out);
 bool task_read_call(struct task *task, struct waiting_call *out);
 bool task_read_status(const struct task *task, struct task_status *out);
-int task_read_cpu(const struct task *task);    /* The one that it ran on last, or -1. */
-bool task_is_stopped(const struct task *task); /* By a signal or a debugger. */
+int task_read_cpu(const struct task *task); /* The one that it ran on last, or -1. */
 bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE]);

@@ -1,12 +1,13 @@
 /* common/protocol/wire.h: the records that a sampler and a collector exchange. docs/protocol.md
- * says in what order, and how they may change. Integers are in the machine's byte order. */
+ * says in what order. Any change takes a new WIRE_VERSION. Integers are in the machine's byte
+ * order. */
 #pragma once
 #include <stdint.h>
 
 #define WIRE_MAGIC UINT64_C(0x7970656c73) /* Not text, so that a stray client is told apart. */
 
 enum {
-	WIRE_VERSION = 1,
+	WIRE_VERSION = 2,
 	WIRE_ALIGNMENT = 16,
 	WIRE_MAX_RECORD = 288 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */

@@ -6,6 +6,8 @@
 #include "daemon/collector/code/symbolizer.h"
 #include "daemon/collector/ingest/handshake.h"
 #include "daemon/collector/ingest/records.h"
+#include "daemon/collector/lifecycle.h"
+#include "daemon/collector/offcpu/waker.h"
 
 #include <sys/prctl.h>
 #include <utlist.h>
@@ -38,7 +40,7 @@ static struct member *find_member(int pid)
 {
 	struct member *member;
 	DL_FOREACH(members, member)
-		if (pid && member->client->pid == pid)
+		if (pid && member->client->process.pid == pid)
 			break;
 	return member;
 }
@@ -51,7 +53,7 @@ bool collector_has(int pid)
 bool collector_follows(int pid)
 {
 	const struct member *member = find_member(pid);
-	return member && !member->client->exec.time_ns;
+	return member && !member->client->process.exec.time_ns;
 }
 
 static void remove_member(struct member *member)
@@ -70,7 +72,7 @@ static void take_stock(struct member *member)
 	client->spawns = 0;
 	if (client->is_finished && !member->has_left) {
 		member->has_left = true;
-		policy->on_leave(client->recording);
+		policy->on_leave(client->process.recording);
 	}
 	if (client->is_finished && !client->is_waiting)
 		remove_member(member);
@@ -80,9 +82,9 @@ static void take_stock(struct member *member)
 static struct exec_point finish_ended(struct member *member, int64_t now_ns)
 {
 	struct client *client = member->client;
-	records_read(client, now_ns, true);
-	struct exec_point point = client->exec;
-	const struct thread *first = thread_find(client, client->own_pid);
+	client_read(client, now_ns, true);
+	struct exec_point point = client->process.exec;
+	const struct thread *first = thread_find(&client->process, client->process.own_pid);
 	if (!point.time_ns && first) /* An exec that went around libc. */
 		point.cpu_ns = first->cpu_at_begin_ns + first->cpu_ns;
 	client_finish(client, MIN(now_ns, member->exit.ended_ns ?: now_ns), false);
@@ -96,8 +98,8 @@ static int64_t round_for(const struct client *client, int64_t now_ns)
 	if (!client->is_sampled)
 		return LONGEST_ROUND_NS;
 	bool can_wait = client->channel.ring.control && !client->calls &&
-			poll_rate_is_backed_off(&client->poll_rate, now_ns);
-	int64_t length_ns = MAX(SHORTEST_ROUND_NS, client->period_ns);
+			poll_rate_is_backed_off(&client->process.poll_rate, now_ns);
+	int64_t length_ns = MAX(SHORTEST_ROUND_NS, client->process.period_ns);
 	return MIN(length_ns * (can_wait ? BACKOFF_PERIODS : 1), LONGEST_ROUND_NS);
 }
 
@@ -145,7 +147,7 @@ bool collector_take(const struct hello *sent, int socket, int memfd, struct erro
 	/* If the hello has waited, the time since is the new client's. */
 	int64_t resumed_ns = channel_resumed_ns(&member->client->channel);
 	if (earlier)
-		member->client->born =
+		member->client->process.born =
 			finish_ended(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
 	DL_PREPEND(members, member);
 	plan_first_round(member, now_ns);
@@ -188,14 +190,14 @@ static bool has_ended(struct member *member, int64_t now_ns)
 {
 	const struct client *client = member->client;
 	return exit_watch_has_ended(&member->exit) ||
-	       (policy->max_exec_ns && client->exec.time_ns &&
-		now_ns - client->exec.time_ns > policy->max_exec_ns) ||
-	       (!client->pid && now_ns - client->heard_ns > MAX_UNWATCHED_SILENCE_NS);
+	       (policy->max_exec_ns && client->process.exec.time_ns &&
+		now_ns - client->process.exec.time_ns > policy->max_exec_ns) ||
+	       (!client->process.pid && now_ns - client->heard_ns > MAX_UNWATCHED_SILENCE_NS);
 }
 
 static void sort_by_rest(struct member *member)
 {
-	bool is_resting = long_sleepers_are_all(&member->client->long_sleepers);
+	bool is_resting = awake_has_none(&member->client->process.awake);
 	if (is_resting == member->is_resting)
 		return;
 	member->is_resting = is_resting;
@@ -209,7 +211,7 @@ static void sort_by_rest(struct member *member)
 static void run_round(int64_t now_ns)
 {
 	int64_t shortest_ns = LONGEST_ROUND_NS;
-	bool is_for_all = now_ns - full_round_ns >= long_sleepers_rest_ns();
+	bool is_for_all = now_ns - full_round_ns >= awake_rest_ns();
 	full_round_ns = is_for_all ? now_ns : full_round_ns;
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {
@@ -269,7 +271,7 @@ void collector_visit(void (*visit)(struct client *client))
 			visit(member->client);
 }
 
-void collector_flush(enum reason reason)
+void collector_flush(enum reconcile_reason reason)
 {
 	handshake_catch_up();
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -294,7 +296,7 @@ void collector_finish(bool for_good)
 	struct member *member, *next;
 	DL_FOREACH_SAFE(members, member, next) {
 		struct client *client = member->client;
-		records_read(client, now_ns, true);
+		client_read(client, now_ns, true);
 		if (for_good && !client->is_waiting)
 			channel_notify(&client->channel, WIRE_NOTICE_STOP, "");
 		client_finish(client, now_ns, true);

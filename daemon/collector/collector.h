@@ -43,7 +43,7 @@ struct client;
 void collector_visit(void (*visit)(struct client *client)); /* The active ones. */
 
 /* Brings every recording up to date. */
-void collector_flush(enum reason reason);
+void collector_flush(enum reconcile_reason reason);
 /* Closes all accounts and takes no more clients. `for_good` tells the samplers to stop. */
 void collector_finish(bool for_good);
 /* Answers the clients that are waiting at their exit. */

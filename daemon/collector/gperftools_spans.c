@@ -65,44 +65,53 @@ static void on_written(const char *path, const struct wire_notice *notice, const
 
 static bool belongs(const struct span *span, const struct row_key *key)
 {
-	return (!span->before || key->origin == span->client->origin) &&
-	       (!(span->flags & WIRE_SPAN_CPU_ONLY) || state_uses_cpu(key->state));
+	return (!span->before || key->origin == span->client->process.origin) &&
+	       (!(span->flags & WIRE_SPAN_CPU_ONLY) ||
+		(key->kind == SAMPLE_TIME && state_uses_cpu(key->state)));
 }
 
-static struct row gain_of(const struct span *span, const struct row *row)
+static struct values gain_of(const struct span *span, const struct row *row)
 {
 	const struct row *before = NULL;
 	if (span->before)
 		HASH_FIND(hh, span->before->rows, &row->key, sizeof row->key, before);
-	return (struct row){ .key = row->key,
-			     .count = row->count - (before ? before->count : 0),
-			     .time_ns = row->time_ns - (before ? before->time_ns : 0) };
+	return before ? values_minus(row->values, before->values) : row->values;
+}
+
+/* The key for all of a process's samples with that stack and those labels. */
+static struct row_key whatever_the_thread(const struct row *row)
+{
+	return (struct row_key){ .stack = row->key.stack,
+				 .labels = row->key.labels,
+				 .origin = row->key.origin };
 }
 
 /* Time just after a thread's last sample goes to that sample's stack. Where the sample came before
  * the span, so did the time. Likewise, the cost of a sleep is left out where the sleep is. */
 static void add_gains(const struct span *span, const struct row *all, struct row **gains)
 {
-	struct row *polled = NULL;
-	for (const struct row *row = all; row; row = row->hh.next)
-		rows_add(&polled,
-			 &(struct row_key){ .stack = row->key.stack, .origin = row->key.origin },
-			 belongs(span, &row->key) ? gain_of(span, row).count : 0, 0);
+	struct row *sampled = NULL, *found;
 	for (const struct row *row = all; row; row = row->hh.next) {
-		struct row gain = gain_of(span, row), *found;
-		struct row_key key = { .stack = row->key.stack, .origin = row->key.origin };
-		// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
-		HASH_FIND(hh, polled, &key, sizeof key, found);
-		bool is_marker = key.stack->frames[0]->binary->kind == BINARY_MARKER;
-		if (belongs(span, &row->key) && (found || is_marker || key.origin->counts_calls))
-			rows_add(gains, &row->key, gain.count, gain.time_ns);
+		struct row_key key = whatever_the_thread(row);
+		if (belongs(span, &row->key))
+			rows_add(&sampled, &key,
+				 (struct values){ { gain_of(span, row).of[VALUE_COUNT] } });
 	}
-	rows_free(&polled);
+	for (const struct row *row = all; row; row = row->hh.next) {
+		struct row_key key = whatever_the_thread(row);
+		// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
+		HASH_FIND(hh, sampled, &key, sizeof key, found);
+		if (belongs(span, &row->key) &&
+		    (found || key.stack->frames[0]->kind == FRAME_MARKER ||
+		     row->key.kind == SAMPLE_CALLS))
+			rows_add(gains, &row->key, gain_of(span, row));
+	}
+	rows_free(&sampled);
 }
 
 static void write_span(const struct span *span)
 {
-	struct recording *snapshot = recording_snapshot(span->client->recording, false);
+	struct recording *snapshot = recording_snapshot(span->client->process.recording, false);
 	struct row *all = TAKE(snapshot->rows);
 	add_gains(span, all, &snapshot->rows);
 	rows_free(&all);
@@ -125,7 +134,7 @@ static void close_span(struct span *span)
 static bool open_span(struct client *client, const char *path, unsigned flags)
 {
 	const char *entry = path_within_process(path);
-	AUTO_FREE char *its = xasprintf("/proc/%d/%s", client->procfs_pid, entry ?: "");
+	AUTO_FREE char *its = xasprintf("/proc/%d/%s", client->process.procfs_pid, entry ?: "");
 	int stream =
 		entry ? open(its, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
 	if (entry && stream < 0)
@@ -142,33 +151,28 @@ static bool open_span(struct client *client, const char *path, unsigned flags)
 	span->stream = stream;
 	span->flags = flags;
 	if (!(flags & WIRE_SPAN_WHOLE_RUN))
-		span->before = recording_snapshot(client->recording, false);
+		span->before = recording_snapshot(client->process.recording, false);
 	return true;
 }
 
-void spans_take_request(struct client *client, const struct wire_span *record)
+bool spans_admit(struct client *client, const struct wire_span *request)
 {
-	static bool is_flushing; /* That reads further records. */
-	enum wire_span_action action = record->action;
-	unsigned flags = record->header.flags;
-	AUTO_FREE char *path = xstrdup(record->path);
-	if (!are_allowed || client->uid != geteuid() || is_flushing || path[0] != '/') {
+	if (!are_allowed || client->process.uid != geteuid() || request->path[0] != '/') {
 		channel_notify(
 			&client->channel, WIRE_NOTICE_FAILED,
 			"only a private collector of the program's own user writes files for it");
-		return;
+		return false;
 	}
-	replace_the_file |= flags & WIRE_SPAN_REPLACES_FILE;
-	if (action == WIRE_SPAN_NOTHING)
-		return;
-	is_flushing = true;
-	client_flush(client, clock_ns(CLOCK_MONOTONIC), RECONCILE_FOR_FILE);
-	is_flushing = false;
+	replace_the_file |= request->header.flags & WIRE_SPAN_REPLACES_FILE;
+	return request->action != WIRE_SPAN_NOTHING;
+}
+
+void spans_serve(struct client *client, const struct wire_span *request)
+{
+	enum wire_span_action action = request->action;
 	struct span *span = find_span(client);
-	if (client->is_finished)
-		return;
 	if (action == WIRE_SPAN_START) {
-		bool is_open = open_span(client, path, flags);
+		bool is_open = open_span(client, request->path, request->header.flags);
 		channel_notify(&client->channel, is_open ? WIRE_NOTICE_WRITTEN : WIRE_NOTICE_FAILED,
 			       is_open ? "" : "the collector cannot open the program's descriptor");
 	} else if (!span || !span->path) {

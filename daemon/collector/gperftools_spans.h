@@ -2,13 +2,15 @@
  * samples, as gperftools' ProfilerStart() does. A span is what the recording has gained since it
  * began. */
 #pragma once
-#include "daemon/collector/client.h"
+#include "daemon/collector/ingest/client.h"
 
 /* For a collector that runs as the program's user, and whose recording never restarts. */
 void spans_allow(void);
 
-/* Answers with a notice. A NUL must follow the record, which this may overwrite. */
-void spans_take_request(struct client *client, const struct wire_span *record);
+/* False if the request needs no more than this has done. Otherwise the caller brings the recording
+ * up to date, and then has it served. Both may answer with a notice. A NUL must follow it. */
+bool spans_admit(struct client *client, const struct wire_span *request);
+void spans_serve(struct client *client, const struct wire_span *request);
 /* Once its accounts are closed: writes the span that it has left open. */
 void spans_leave(struct client *client);
 

@@ -7,7 +7,7 @@
 #include "daemon/collector/aggregate/folding.h"
 #include "daemon/collector/collector.h"
 #include "daemon/collector/gperftools_spans.h"
-#include "daemon/collector/instrument/call_counts.h"
+#include "daemon/collector/output/call_warnings.h"
 #include "daemon/collector/output/checkpoint.h"
 #include "daemon/collector/output/output_file.h"
 #include "daemon/collector/unprofiled.h"
@@ -68,8 +68,8 @@ static void on_leave(struct recording *unused)
 
 static void announce(struct wire_notice notice)
 {
-	const char *emptiness = notice.kind == WIRE_NOTICE_WRITTEN
-					? call_counts_explain_emptiness(recording)
+	const char *emptiness = notice.kind == WIRE_NOTICE_WRITTEN && !recording->rows
+					? calls_explain_lack(recording)
 					: NULL;
 	if (emptiness) {
 		notice = (struct wire_notice){ .header.flags = WIRE_NOTICE_EMPTY,

@@ -5,8 +5,8 @@
 #include "common/os/preload_check.h"
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
-#include "daemon/collector/client.h"
 #include "daemon/collector/collector.h"
+#include "daemon/collector/ingest/client.h"
 
 #include <stdio.h>
 
@@ -36,7 +36,7 @@ static void expect(int pid, const struct client *announcer, struct exec_point si
 		return;
 	descendant = xcalloc(1, sizeof *descendant);
 	*descendant = (struct descendant){ .pid = pid,
-					   .has_wall = announcer->has_wall,
+					   .has_wall = announcer->process.has_wall,
 					   .recorded_ns = since.time_ns,
 					   .seen_ns = since.time_ns,
 					   .recorded_cpu_ns = since.cpu_ns };
@@ -54,7 +54,7 @@ static void expect_children(void *context, int tid)
 	const struct client *client = search->client;
 	if (++search->threads > MAX_THREADS_ASKED)
 		return;
-	FILE *children = fdopen(procfs_open_task(client->pid, tid, "children"), "r");
+	FILE *children = fdopen(procfs_open_task(client->process.pid, tid, "children"), "r");
 	AUTO_FREE char *word = NULL;
 	for (size_t room = 0; children && getdelim(&word, &room, ' ', children) > 0;)
 		expect(atoi(word), client, (struct exec_point){ client->spawned_ns, 0 });
@@ -64,15 +64,17 @@ static void expect_children(void *context, int tid)
 
 static void take_announcements(struct client *client)
 {
-	if (!client->pid || client->procfs_pid != client->pid || client->has_remote_sampler)
+	if (!client->process.pid || client->process.procfs_pid != client->process.pid ||
+	    client->has_remote_sampler)
 		return;
-	if (client->exec.time_ns && !client->was_exec_sought &&
-	    polled_ns - client->exec.time_ns >= POLL_INTERVAL_NS) {
+	if (client->process.exec.time_ns && !client->was_exec_sought &&
+	    polled_ns - client->process.exec.time_ns >= POLL_INTERVAL_NS) {
 		client->was_exec_sought = true;
-		expect(client->pid, client, client->exec);
+		expect(client->process.pid, client, client->process.exec);
 	}
 	if (client->spawned_ns && polled_ns - client->spawned_ns >= POLL_INTERVAL_NS) {
-		procfs_list_threads(client->pid, expect_children, &(struct search){ client, 0 });
+		procfs_list_threads(client->process.pid, expect_children,
+				    &(struct search){ client, 0 });
 		client->spawned_ns = 0;
 	}
 }
@@ -110,13 +112,15 @@ static void record(struct descendant *descendant, struct recording *recording)
 	descendant->recorded_cpu_ns += cpu_ns;
 	descendant->recorded_ns = descendant->seen_ns;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_PROFILED);
-	struct row_key key = { marker, origin_create(descendant->pid, descendant->name, ""),
-			       descendant->pid, STATE_COMPUTING, "" };
-	rows_add(&recording->rows, &key, 0, cpu_ns);
+	struct row_key key = { .stack = marker,
+			       .origin = origin_create(descendant->pid, descendant->name, ""),
+			       .tid = descendant->pid,
+			       .state = STATE_COMPUTING };
+	recording_add_row(recording, &key, time_values(key.state, 0, cpu_ns));
 	key.state = STATE_BLOCKED;
-	rows_add(&recording->rows, &key, 0, descendant->has_wall ? MAX(0, rest_ns) : 0);
+	if (descendant->has_wall && rest_ns > 0)
+		recording_add_row(recording, &key, time_values(key.state, 0, rest_ns));
 	origin_release(key.origin);
-	recording->changes++;
 	AUTO_FREE char *warning =
 		xasprintf("%s was not profiled, since %s; its time is " MARKER_NOT_PROFILED,
 			  descendant->name, descendant->reason);

@@ -7,8 +7,8 @@ import subprocess
 from harness import ProductTest, eventually, finish
 
 
-def hello(version=1, period=4_000_000, strings=b"mock\0mock\0\0\0"):
-    """A version 1 greeting, spelled out: the collector must go on understanding these bytes."""
+def hello(version=2, period=4_000_000, strings=b"mock\0mock\0\0\0"):
+    """Spelled out, so that a change of the layout without a new version is noticed."""
     return (
         struct.pack("<QIHHQIIQIIII", 0, 0, 1, 0, 0x7970656C73, version, 1, 0, 77, period, 0, 0)
         + strings
@@ -124,9 +124,9 @@ class Service(ProductTest):
             {"store/%2E.%2Fup", "store/%2E.", "store/%2Fetc", "store/%2Drf%20%24x%0A"},
         )
 
-    def test_version_1_is_understood_and_unknown_records_are_passed_over(self):
+    def test_damaged_records_are_passed_over(self):
         with self.scratch.service() as service:
-            unknown = struct.pack("<QIHH", 0, 0, 999, 0) + b"from the future"
+            unknown = struct.pack("<QIHH", 0, 0, 999, 0) + b"of no type"
             self.send(
                 hello(),
                 unknown,
@@ -145,7 +145,8 @@ class Service(ProductTest):
             for message in (
                 b"GET / HTTP/1.0\r\n\r\n",
                 b"\xff" * 40000,
-                hello(version=2),
+                hello(version=1),
+                hello(version=3),
                 hello(period=0),
                 hello(strings=b"cut"),
                 b"x",
@@ -153,8 +154,9 @@ class Service(ProductTest):
                 self.send(message)
             self.scratch.run(["./steps", "work"], service.env)
             log = self.stop(service)
-        for reason in ("does not speak", "version 2", "rate is impossible", "cut short"):
-            self.assertIn(reason, log)
+        for reason in ("does not speak", "version 1.*restart the program",
+                       "version 3.*restart sleepyd", "rate is impossible", "cut short"):
+            self.assertRegex(log, reason)
         self.assertEqual([path.name for path in (self.scratch.dir / "store").iterdir()], ["steps"])
 
     def test_what_it_cannot_start_with(self):

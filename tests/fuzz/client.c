@@ -1,6 +1,6 @@
 #include "tests/fuzz/client.h"
 
-#include "daemon/collector/ingest/records.h"
+#include "daemon/collector/lifecycle.h"
 #include "daemon/collector/output/export.h"
 
 #include <fcntl.h>
@@ -63,7 +63,7 @@ void serve_client(struct bytes input, int call_table_fd)
 	if (client) {
 		while (input.size)
 			put_record(client, &input);
-		records_read(client, 1, true);
+		client_read(client, 1, true);
 		client_finish(client, 1, false);
 		client_free(client);
 		check_recording(recording);

@@ -133,7 +133,7 @@ def record(kind, flags, body):
 
 
 def client(*records, flags=1):
-    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 1, 1, 0, 7, 4 * 10**6,
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 2, 1, 0, 7, 4 * 10**6,
                         512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
     return bytes([len(hello)]) + hello + b"".join(records)
 

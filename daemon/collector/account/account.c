@@ -28,11 +28,34 @@ static enum kind kind_of(const struct entry *entry)
 						: BLOCKED;
 }
 
-static void remember(struct entry *last, const struct entry *entry)
+static void hold(const struct entry *entry)
 {
-	stack_assign(&last->stack, entry->stack);
-	last->state = entry->state;
-	memcpy(last->name, entry->name, sizeof last->name);
+	stack_hold(entry->stack);
+	label_set_hold(entry->labels);
+}
+
+static void release(const struct entry *entry)
+{
+	stack_release(entry->stack);
+	label_set_release(entry->labels);
+}
+
+static void remember(struct entry *last, struct entry entry)
+{
+	hold(&entry);
+	release(last);
+	*last = entry;
+}
+
+static bool is_sample(const struct entry *last)
+{
+	return last->stack || last->is_paused;
+}
+
+static bool are_alike(const struct entry *a, const struct entry *b)
+{
+	return a->stack == b->stack && a->labels == b->labels && a->state == b->state &&
+	       memcmp(a->name, b->name, sizeof a->name) == 0;
 }
 
 /* Time for the same stack, under the same name. */
@@ -62,32 +85,31 @@ void account_keep_names(struct account *account)
 		give_name(account, entry);
 }
 
-void account_add(struct account *account, const struct entry *sample)
+void account_add(struct account *account, struct entry sample)
 {
-	struct entry named = *sample, *entry = &named;
+	struct entry *entry = &sample;
 	give_name(account, entry);
 	account->recording->samples += entry->count;
 	if (kind_of(entry) != WOKEN)
 		remember(kind_of(entry) == ON_CPU ? &account->last_on_cpu : &account->last_blocked,
-			 entry);
+			 sample);
 	for (size_t back = 1; back <= MIN(account->entries.count, MERGE_DISTANCE); back++) {
 		struct entry *same = &account->entries.items[account->entries.count - back];
-		if (same->stack == entry->stack && same->state == entry->state &&
-		    memcmp(same->name, entry->name, sizeof same->name) == 0) {
+		if (are_alike(same, entry)) {
 			same->count += entry->count;
 			same->time_ns += entry->time_ns;
 			return;
 		}
 	}
-	stack_hold(entry->stack);
+	hold(entry);
 	ARRAY_PUSH(account->entries, *entry);
 }
 
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns)
 {
 	struct entry wait = like(&account->last_blocked, STATE_RUNNABLE, 0, after_waking_ns);
-	if (after_waking_ns > 0 && wait.stack)
-		account_add(account, &wait);
+	if (after_waking_ns > 0 && is_sample(&wait))
+		account_add(account, wait);
 	else
 		preempted_ns += after_waking_ns;
 	account->preempted_ns += preempted_ns;
@@ -97,24 +119,25 @@ static struct row_key key_for(const struct account *account, const struct entry 
 {
 	struct row_key key = account->key;
 	key.stack = entry->stack;
+	key.labels = entry->labels;
 	key.state = entry->state;
 	if (entry->name[0])
 		memcpy(key.thread, entry->name, sizeof key.thread);
 	return key;
 }
 
-void account_record(const struct account *account, const struct entry *entry)
+void account_record(const struct account *account, struct entry entry)
 {
-	struct row_key key = key_for(account, entry);
-	rows_add(&account->recording->rows, &key, entry->count, entry->time_ns);
-	account->recording->changes++;
+	struct row_key key = key_for(account, &entry);
+	recording_add_row(account->recording, &key,
+			  time_values(entry.state, entry.count, entry.time_ns));
 }
 
 static void emit(struct account *account, struct entry entry)
 {
 	*(state_uses_cpu(entry.state) ? &account->emitted_cpu_ns : &account->emitted_off_cpu_ns) +=
 		entry.time_ns;
-	account_record(account, &entry);
+	account_record(account, entry);
 }
 
 static void hand_to_short_threads(struct account *account, enum kind kind,
@@ -139,7 +162,7 @@ static void emit_marker(struct account *account, const char *marker, int state, 
 	if (time_ns <= 0)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_marker(marker);
-	emit(account, (struct entry){ stack, state, 0, time_ns, "" });
+	emit(account, entry_of(stack, state, 0, time_ns));
 }
 
 static int64_t spacing_ns(const struct account *account, int state)
@@ -152,7 +175,7 @@ static int64_t spacing_ns(const struct account *account, int state)
 static void emit_tail(struct account *account, const struct entry *last, int state, int64_t time_ns,
 		      const char *marker)
 {
-	if (last->stack && time_ns > 0 && time_ns <= 2 * spacing_ns(account, state))
+	if (is_sample(last) && time_ns > 0 && time_ns <= 2 * spacing_ns(account, state))
 		emit(account,
 		     like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns));
 	else
@@ -212,7 +235,8 @@ static int64_t charge_sleeps(struct account *account, const struct totals *total
 	return cost;
 }
 
-static void reconcile_cpu(struct account *account, const struct totals *totals, enum reason reason)
+static void reconcile_cpu(struct account *account, const struct totals *totals,
+			  enum reconcile_reason reason)
 {
 	int64_t nominal = nominal_ns(account, ON_CPU),
 		due = MAX(0, totals->cpu_ns - account->emitted_cpu_ns);
@@ -226,7 +250,7 @@ static void reconcile_cpu(struct account *account, const struct totals *totals, 
 		return;
 	}
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
-	account_record(account, &(struct entry){ start_up, STATE_COMPUTING, 0, start_up_ns, "" });
+	account_record(account, entry_of(start_up, STATE_COMPUTING, 0, start_up_ns));
 	due -= charge_sleeps(account, totals, due);
 	bool explained = is_explained(account, STATE_COMPUTING,
 				      due - (account->is_starved ? UNTIL_WOKEN_NS : 0), nominal);
@@ -278,7 +302,7 @@ static bool has_slept_briefly(const struct account *account, const struct totals
 }
 
 static void reconcile_off_cpu(struct account *account, const struct totals *totals,
-			      enum reason reason)
+			      enum reconcile_reason reason)
 {
 	bool final = reason == RECONCILE_FINAL, has_ticks = nominal_ns(account, ON_CPU) > 0;
 	int64_t doubt = totals->is_running && !final ? STALE_CLOCK_NS : 0;
@@ -324,7 +348,8 @@ static void reconcile_off_cpu(struct account *account, const struct totals *tota
 	}
 }
 
-bool account_reconcile(struct account *account, const struct totals *totals, enum reason reason)
+bool account_reconcile(struct account *account, const struct totals *totals,
+		       enum reconcile_reason reason)
 {
 	if (reason == RECONCILE_ROUTINE && totals->life_ns < LONG_LIFE * account->period_ns)
 		return false;
@@ -335,13 +360,13 @@ bool account_reconcile(struct account *account, const struct totals *totals, enu
 		reconcile_off_cpu(account, totals, reason);
 
 	ARRAY_FOREACH(entry, account->entries)
-		stack_release(entry->stack);
+		release(entry);
 	account->entries.count = 0;
 	if (reason == RECONCILE_FINAL) {
 		free(account->entries.items);
 		account->entries.items = NULL;
-		stack_clear(&account->last_on_cpu.stack);
-		stack_clear(&account->last_blocked.stack);
+		remember(&account->last_on_cpu, (struct entry){ 0 });
+		remember(&account->last_blocked, (struct entry){ 0 });
 	}
 	return true;
 }

@@ -2,16 +2,24 @@
  *
  * Samples say where time went; the clocks say exactly how much there was. So samples wait here
  * until a reconciliation spreads the clocks' time over them, and puts under a marker what they
- * cannot stand for.  A brief thread has too few samples for that, and hands them to a group. */
+ * cannot stand for. A short thread has too few samples for that; see aggregate/short_threads.h. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"
 
+/* A sample of time. The references are its holder's. */
 struct entry {
-	struct stack *stack;
+	struct stack *stack; /* NULL if it is paused. */
 	int state;
 	int64_t count, time_ns;
+	struct label_set *labels;
+	bool is_paused;
 	char name[WIRE_NAME_SIZE]; /* The thread's at the time; empty for its latest. */
 };
+
+static inline struct entry entry_of(struct stack *stack, int state, int64_t count, int64_t time_ns)
+{
+	return (struct entry){ .stack = stack, .state = state, .count = count, .time_ns = time_ns };
+}
 
 /* Since the thread's beginning. */
 struct totals {
@@ -24,11 +32,11 @@ struct totals {
 
 struct account {
 	int64_t period_ns;
-	int64_t poll_ns; /* Between polls at the blocked thread, where that exceeds the period. */
+	int64_t poll_ns; /* Between polls of the blocked thread, where that exceeds the period. */
 	bool has_wall;
 	bool is_renamed_often; /* Then each sample keeps the name that it was taken under. */
 	bool is_starved;       /* See daemon/collector/offcpu/waker.h. */
-	bool lacks_stacks;     /* Whether looking at the blocked thread is impossible. */
+	bool lacks_stacks;     /* The blocked thread's cannot be read. */
 	int64_t start_up_ns;   /* CPU time from before the totals begin, until it is reconciled. */
 	struct recording *recording;
 	struct row_key key; /* Whose the rows are. */
@@ -41,8 +49,8 @@ struct account {
 	bool cpu_was_unexplained;
 };
 
-/* A sample with its nominal weight. Takes its own reference to the stack. */
-void account_add(struct account *account, const struct entry *sample);
+/* A sample with its nominal weight. Takes its own references. */
+void account_add(struct account *account, struct entry sample);
 /* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
  * preemption it was one of those that use the CPU. */
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns);
@@ -51,13 +59,14 @@ void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t
 void account_keep_names(struct account *account);
 
 /* Goes straight into the recording, and is no part of what the clocks measure. */
-void account_record(const struct account *account, const struct entry *entry);
+void account_record(const struct account *account, struct entry entry);
 
-enum reason {
+enum reconcile_reason {
 	RECONCILE_ROUTINE,  /* May leave anything for later. */
 	RECONCILE_FOR_FILE, /* Leaves only a few periods. */
 	RECONCILE_FINAL,    /* Leaves nothing, and releases the account's memory. */
 };
 
 /* False if it is too early for a routine one. */
-bool account_reconcile(struct account *account, const struct totals *totals, enum reason reason);
+bool account_reconcile(struct account *account, const struct totals *totals,
+		       enum reconcile_reason reason);

@@ -1,10 +1,6 @@
 #include "daemon/collector/aggregate/call_chain.h"
 
 #include "common/cleanup.h"
-#include "symbolize/names/demangle.h"
-
-/* An import's frame has its own address, which tells it from its aliases, in these bits. */
-enum { ALIAS_SHIFT = 56, MAX_ALIAS = 255 };
 
 static struct frame *no_site(void)
 {
@@ -43,36 +39,6 @@ bool call_chain_next(const struct stack *stack, size_t *index, struct call_link 
 	return true;
 }
 
-bool frame_is_import(const struct frame *frame)
-{
-	return frame->address >> ALIAS_SHIFT && frame->names.count;
-}
-
-uint64_t frame_address(const struct frame *frame)
-{
-	return frame_is_import(frame) ? frame->address & ((UINT64_C(1) << ALIAS_SHIFT) - 1)
-				      : frame->address;
-}
-
-struct frame *import_frame(struct binary *binary, uint64_t address, const char *symbol)
-{
-	struct function_name name = demangle(symbol);
-	struct frame *frame = NULL;
-	for (uint64_t alias = 1; alias <= MAX_ALIAS; alias++) {
-		frame = binary_frame(binary, address | alias << ALIAS_SHIFT);
-		if (frame->names.count == 0) {
-			ARRAY_PUSH(frame->names,
-				   (struct source_name){ name.function, name.signature,
-							 name.linkage_name, NULL, 0, 0 });
-			return frame;
-		}
-		if (strcmp(frame->names.items[0].function ?: "", name.function ?: "") == 0)
-			break;
-	}
-	function_name_free(&name);
-	return frame;
-}
-
 static struct source_name own_name(const struct frame *function)
 {
 	return function->names.count ? function->names.items[function->names.count - 1]
@@ -89,7 +55,8 @@ void named_frames_add_leaf(named_frames *frames, struct frame *function)
 /* Among the functions that the site lies in; their number if it is none of them. */
 static size_t find_caller(const struct call_link *call, const struct frame *caller)
 {
-	const char *wanted = caller && !frame_is_import(caller) ? own_name(caller).function : NULL;
+	const char *wanted =
+		caller && caller->kind != FRAME_IMPORT ? own_name(caller).function : NULL;
 	for (size_t i = call->is_inlined; wanted && i < call->site->names.count; i++)
 		if (strcmp(call->site->names.items[i].function ?: "", wanted) == 0)
 			return i;
@@ -115,7 +82,7 @@ void named_frames_add_caller(named_frames *frames, const struct call_link *call,
 	struct frame *site = call->site;
 	struct source_name name = caller ? own_name(caller) : (struct source_name){ 0 };
 	size_t count = site ? site->names.count : 0, found = site ? find_caller(call, caller) : 0;
-	if (site && frame_is_import(call->function)) {
+	if (site && call->function->kind == FRAME_IMPORT) {
 		for (size_t i = 0; i < found; i++)
 			ARRAY_PUSH(*frames, (struct named_frame){ site, site->names.items[i] });
 		if (count == 0)

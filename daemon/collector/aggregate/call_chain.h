@@ -17,11 +17,6 @@ struct stack *call_chain_pack(const struct call_link *links, size_t count);
 /* Reads the link at `*index`, which starts at 0, and moves on. False after the last. */
 bool call_chain_next(const struct stack *stack, size_t *index, struct call_link *link);
 
-/* The frame of a function that is known by the symbol through which it was imported. */
-struct frame *import_frame(struct binary *binary, uint64_t address, const char *symbol);
-bool frame_is_import(const struct frame *frame);
-uint64_t frame_address(const struct frame *frame); /* For these and all other frames. */
-
 /* Whether an inlined call had been left by an exception or a jump when `inner` was made. The
  * sampler cannot tell, as its function's real frame lives on. */
 bool call_link_was_abandoned(const struct call_link *link, const struct call_link *inner);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { MAX_VALUES = 10000, MAX_SETS = 30000, MAX_ROWS = 400000 };
+enum { MAX_LABEL_VALUES = 10000, MAX_SETS = 30000, MAX_ROWS = 400000 };
 #define ALL_FOLDED "labels\0" MARKER_OTHER "\0"
 
 static bool limits_labels;
@@ -16,11 +16,6 @@ static ARRAY(size_t) value_counts; /* For each key. */
 void folding_limit_labels(void)
 {
 	limits_labels = true;
-}
-
-static const char *next_string(const char *text)
-{
-	return text + strlen(text) + 1;
 }
 
 static void warn(struct recording *recording, char *text)
@@ -42,35 +37,18 @@ static const char *value_to_keep(const char *key, struct recording *recording)
 	number = key_set_add(&keys, key, strlen(key)).number;
 	if (number == value_counts.count)
 		ARRAY_PUSH(value_counts, 0);
-	if (value_counts.items[number] == MAX_VALUES)
+	if (value_counts.items[number] == MAX_LABEL_VALUES)
 		warn(recording,
 		     xasprintf("the label %s has more than %d values; the later ones are "
 			       "counted as " MARKER_OTHER,
-			       key, MAX_VALUES));
-	if (value_counts.items[number]++ >= MAX_VALUES)
+			       key, MAX_LABEL_VALUES));
+	if (value_counts.items[number]++ >= MAX_LABEL_VALUES)
 		return MARKER_OTHER;
 	key_set_add(&pairs, key, size);
 	return value;
 }
 
-/* Unlike other markers, these go when they are no longer used. */
-static struct frame *frame_for(const char *text)
-{
-	char name[8 * WIRE_LABEL_BYTES] = "labels";
-	size_t length = strlen(name);
-	for (const char *at = text; *at; at = next_string(at))
-		length += sprintf(name + length, " %zu:%s", strlen(at), at);
-	struct frame *frame = marker_frame(name);
-	if (frame->names.count)
-		return frame;
-	binary_release(frame->binary);
-	for (const char *key = text; *key; key = next_string(next_string(key)))
-		ARRAY_PUSH(frame->names, (struct source_name){ .function = xstrdup(key),
-							       .file = xstrdup(next_string(key)) });
-	return frame;
-}
-
-struct frame *folding_frame_for_labels(const char *text, struct recording *recording)
+struct label_set *folding_label_set(const char *text, struct recording *recording)
 {
 	char kept[3 * WIRE_LABEL_BYTES], *end = kept; /* Each pair may grow from 4 bytes to 10. */
 	for (const char *key = text; *key; key = next_string(next_string(key)))
@@ -78,16 +56,16 @@ struct frame *folding_frame_for_labels(const char *text, struct recording *recor
 	*end = '\0';
 	uint32_t known;
 	if (!limits_labels || key_set_find(&sets, kept, end - kept, &known))
-		return frame_for(kept);
+		return label_set_of(kept);
 	if (sets.count < MAX_SETS) {
 		key_set_add(&sets, kept, end - kept);
-		return frame_for(kept);
+		return label_set_of(kept);
 	}
 	warn(recording,
 	     xasprintf("there are more than %d sets of labels; the later ones are counted "
 		       "as labels=" MARKER_OTHER,
 		       MAX_SETS));
-	return frame_for(ALL_FOLDED);
+	return label_set_of(ALL_FOLDED);
 }
 
 struct shared_origin {
@@ -111,14 +89,14 @@ static struct origin *origin_for_all(const struct origin *one)
 
 static void add_folded(struct row **rows, const struct row *row)
 {
-	const struct stack *stack = row->key.stack;
-	AUTO_FREE struct frame **frames = xmemdup(stack->frames, stack->depth * sizeof *frames);
-	if (stack_labels(stack))
-		frames[stack->depth - 1] = frame_for(ALL_FOLDED);
-	AUTO_STACK struct stack *folded = stack_of(frames, stack->depth);
-	struct row_key key = { folded, origin_for_all(row->key.origin), 0, row->key.state,
-			       MARKER_OTHER };
-	rows_add(rows, &key, row->count, row->time_ns);
+	struct row_key key = { .stack = row->key.stack,
+			       .labels = row->key.labels ? label_set_of(ALL_FOLDED) : NULL,
+			       .origin = origin_for_all(row->key.origin),
+			       .kind = row->key.kind,
+			       .state = row->key.state,
+			       .thread = MARKER_OTHER };
+	rows_add(rows, &key, row->values);
+	label_set_release(key.labels);
 }
 
 /* The rows of a single sample go first: those of a thread or a label that lasts have more. */
@@ -131,13 +109,14 @@ bool folding_bound_rows(struct recording *recording)
 	     most *= 4) {
 		struct row *folded = NULL, *row, *next;
 		HASH_ITER(hh, recording->rows, row, next) {
-			if (row->count > most || row->key.origin->counts_calls || !row->key.tid)
+			if (row->values.of[VALUE_COUNT] > most || row->key.kind == SAMPLE_CALLS ||
+			    !row->key.tid)
 				continue;
 			add_folded(&folded, row);
 			rows_remove(&recording->rows, row);
 		}
 		for (row = folded; row; row = row->hh.next)
-			rows_add(&recording->rows, &row->key, row->count, row->time_ns);
+			rows_add(&recording->rows, &row->key, row->values);
 		rows_free(&folded);
 	}
 	limit = MAX(limit,

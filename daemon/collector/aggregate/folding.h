@@ -6,9 +6,8 @@
 
 void folding_limit_labels(void); /* For the rest of this process's life. */
 
-/* Makes the frame that stands for a thread's labels; see stack_labels(). `text` is keys and values
- * by turns, as in a wire_label_store. The frame lasts as long as some stack holds it. */
-struct frame *folding_frame_for_labels(const char *text, struct recording *recording);
+/* As label_set_of(), for `text` of at most WIRE_LABEL_BYTES. */
+struct label_set *folding_label_set(const char *text, struct recording *recording);
 
 /* Call it now and then. True if it has changed the rows. */
 bool folding_bound_rows(struct recording *recording);

@@ -34,6 +34,13 @@ void recording_free(struct recording *recording)
 	free(recording);
 }
 
+void recording_add_row(struct recording *recording, const struct row_key *key, struct values values)
+{
+	if (key->stack)
+		rows_add(&recording->rows, key, values);
+	recording->changes++;
+}
+
 static bool has_key(const char *comment, const char *key)
 {
 	return text_starts_with(comment, key) && comment[strlen(key)] == '=';
@@ -111,6 +118,7 @@ static void add_all_but_rows(struct recording *sum, const struct recording *snap
 	sum->period_ns = MAX(sum->period_ns, snapshot->period_ns);
 	sum->unseen_ns = add_saturating(sum->unseen_ns, snapshot->unseen_ns);
 	sum->has_wall |= snapshot->has_wall;
+	sum->call_modes |= snapshot->call_modes;
 	recording_reach_back(sum, snapshot->start_ns);
 	sum->end_ns = MAX(sum->end_ns, snapshot->end_ns);
 	recording_set_program(sum, snapshot->program);
@@ -122,7 +130,7 @@ void recording_add(struct recording *sum, const struct recording *snapshot)
 {
 	add_all_but_rows(sum, snapshot);
 	for (const struct row *row = snapshot->rows; row; row = row->hh.next)
-		rows_add(&sum->rows, &row->key, row->count, row->time_ns);
+		rows_add(&sum->rows, &row->key, row->values);
 }
 
 struct recording *recording_snapshot(struct recording *recording, bool restart)
@@ -147,10 +155,9 @@ struct recording *recording_checkpoint(struct recording *recording, bool is_whol
 	short_threads_reconcile(&recording->short_threads, &recording->rows, SAMPLES_TO_WEIGH);
 	add_all_but_rows(part, recording);
 	for (struct row *row = recording->rows; row; row = row->hh.next) {
-		rows_add(&part->rows, &row->key, row->count - (is_whole ? 0 : row->saved_count),
-			 row->time_ns - (is_whole ? 0 : row->saved_ns));
-		row->saved_count = row->count;
-		row->saved_ns = row->time_ns;
+		rows_add(&part->rows, &row->key,
+			 is_whole ? row->values : values_minus(row->values, row->saved));
+		row->saved = row->values;
 	}
 	return part;
 }

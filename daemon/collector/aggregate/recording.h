@@ -10,8 +10,9 @@ struct recording {
 	struct binary *program; /* Of the first process; may be NULL. */
 	int64_t period_ns;
 	bool has_wall;
+	unsigned call_modes; /* The CALL_MODE_ bits of its processes that count calls. */
 	int64_t start_unix_ns, start_ns, end_ns;
-	uint64_t changes;  /* Whoever adds to the rows or groups counts it here. */
+	uint64_t changes;  /* Whoever adds to the short threads counts it here. */
 	int64_t unseen_ns; /* Threads' time that has no stack because the collector came late. */
 	int64_t samples, lost_samples, all_unseen_ns; /* Snapshots leave these alone. */
 
@@ -22,6 +23,9 @@ struct recording {
 
 struct recording *recording_create(void);
 void recording_free(struct recording *recording); /* Accepts NULL. */
+
+void recording_add_row(struct recording *recording, const struct row_key *key,
+		       struct values values);
 
 /* Adds `key=value` unless it is there. Past a thousand, a warning says that more are left out. */
 void recording_comment(struct recording *recording, const char *key, const char *value);

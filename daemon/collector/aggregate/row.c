@@ -1,7 +1,6 @@
 #include "daemon/collector/aggregate/row.h"
 
 #include "daemon/collector/code/call_filter.h"
-#include "daemon/collector/target/labels_and_pause.h"
 
 struct origin *origin_create(int pid, const char *program, const char *labels)
 {
@@ -22,14 +21,13 @@ void origin_release(struct origin *origin)
 		return;
 	free(origin->program);
 	free(origin->labels);
-	steering_free(origin->steering);
 	function_filter_free(origin->filter);
 	free(origin);
 }
 
-void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64_t time_ns)
+void rows_add(struct row **rows, const struct row_key *key, struct values values)
 {
-	if (!count && !time_ns)
+	if (memcmp(&values, &(struct values){ 0 }, sizeof values) == 0)
 		return;
 	struct row *row;
 	HASH_FIND(hh, *rows, key, sizeof *key, row);
@@ -37,16 +35,18 @@ void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64
 		row = xcalloc(1, sizeof *row);
 		row->key = *key;
 		stack_hold(key->stack);
+		label_set_hold(key->labels);
 		origin_hold(key->origin);
 		HASH_ADD(hh, *rows, key, sizeof *key, row);
 	}
-	row->count = add_saturating(row->count, count);
-	row->time_ns = add_saturating(row->time_ns, time_ns);
+	for (int i = 0; i < MAX_VALUES; i++)
+		row->values.of[i] = add_saturating(row->values.of[i], values.of[i]);
 }
 
 static void free_row(struct row *row)
 {
 	stack_release(row->key.stack);
+	label_set_release(row->key.labels);
 	origin_release(row->key.origin);
 	free(row);
 }

@@ -1,41 +1,43 @@
-/* daemon/collector/aggregate/row.h: time added up by stack, thread and state. A table of rows
+/* daemon/collector/aggregate/row.h: samples added up by all that tells them apart. A table of rows
  * starts as NULL. */
 #pragma once
+#include "daemon/collector/aggregate/label_set.h"
+#include "daemon/collector/aggregate/sample_kind.h"
 #include "daemon/collector/code/stack.h"
 
-/* One process image, as its samples are labelled. */
+/* One process image, as its samples are labelled. It outlives the process. */
 struct origin {
 	size_t references;
 	int pid;
 	char *program, *labels;
-	/* If so, its stacks are as in daemon/collector/aggregate/call_chain.h, and its counts are
-	 * calls. */
-	bool counts_calls;
-	struct function_filter *filter; /* Owned; may be NULL. */
-	struct steering *steering; /* Likewise; see daemon/collector/target/labels_and_pause.h. */
+	struct function_filter *filter; /* Of its counted calls. Owned; may be NULL. */
 };
 
 struct origin *origin_create(int pid, const char *program, const char *labels);
 void origin_hold(struct origin *origin);
 void origin_release(struct origin *origin); /* Accepts NULL. */
 
+/* It is hashed as bytes, so it has no padding. */
 struct row_key {
+	/* Of calls, as in call_chain.h. NULL for time during a pause, which is weighed like any
+	 * other but reaches no recording. */
 	struct stack *stack;
+	struct label_set *labels;
 	struct origin *origin;
+	int64_t kind; /* An enum sample_kind. */
 	uint32_t tid;
-	int32_t state;		     /* See daemon/collector/aggregate/state.h. */
+	int32_t state;		     /* Of time; see state.h. */
 	char thread[WIRE_NAME_SIZE]; /* Padded with zeros. */
 };
 
 struct row {
 	struct row_key key;
-	int64_t count, time_ns;
-	int64_t saved_count, saved_ns; /* At the last checkpoint. */
+	struct values values, saved; /* The second as of the last checkpoint. */
 	UT_hash_handle hh;
 };
 
 /* Takes its own references. Makes no row for nothing. */
-void rows_add(struct row **rows, const struct row_key *key, int64_t count, int64_t time_ns);
+void rows_add(struct row **rows, const struct row_key *key, struct values values);
 void rows_remove(struct row **rows, struct row *row); /* And frees it. */
 void rows_free(struct row **rows);
 

@@ -17,29 +17,28 @@ struct thread_group {
 	UT_hash_handle hh;
 };
 
-static struct thread_group *thread_group_for(struct thread_group **short_threads,
-					     const struct row_key *key)
+static struct thread_group *group_for(struct thread_group **groups, const struct row_key *key)
 {
 	bool is_first_thread = key->tid == (uint32_t)key->origin->pid;
 	AUTO_FREE char *kind = xasprintf("%d%s", is_first_thread, key->origin->program);
-	struct thread_group *thread_group;
-	HASH_FIND_STR(*short_threads, kind, thread_group);
-	if (!thread_group) {
-		thread_group = xcalloc(1, sizeof *thread_group);
-		thread_group->kind = TAKE(kind);
-		HASH_ADD_KEYPTR(hh, *short_threads, thread_group->kind, strlen(thread_group->kind),
-				thread_group);
+	struct thread_group *group;
+	HASH_FIND_STR(*groups, kind, group);
+	if (!group) {
+		group = xcalloc(1, sizeof *group);
+		group->kind = TAKE(kind);
+		HASH_ADD_KEYPTR(hh, *groups, group->kind, strlen(group->kind), group);
 	}
 	origin_hold(key->origin);
-	origin_release(thread_group->latest.origin);
-	thread_group->latest = *key;
-	return thread_group;
+	origin_release(group->latest.origin);
+	group->latest = *key;
+	group->latest.labels = NULL;
+	return group;
 }
 
-void short_threads_add_sample(struct thread_group **short_threads, const struct row_key *key,
+void short_threads_add_sample(struct thread_group **groups, const struct row_key *key,
 			      int64_t count, int64_t time_ns)
 {
-	rows_add(&thread_group_for(short_threads, key)->samples, key, count, time_ns);
+	rows_add(&group_for(groups, key)->samples, key, time_values(key->state, count, time_ns));
 }
 
 static void add_off_cpu(struct off_cpu *sum, struct off_cpu added)
@@ -48,62 +47,59 @@ static void add_off_cpu(struct off_cpu *sum, struct off_cpu added)
 	sum->sleeps = add_saturating(sum->sleeps, added.sleeps);
 }
 
-void short_threads_add_time(struct thread_group **short_threads, const struct row_key *key,
+void short_threads_add_time(struct thread_group **groups, const struct row_key *key,
 			    struct short_thread_time time, int64_t period_ns)
 {
-	struct thread_group *thread_group = thread_group_for(short_threads, key);
-	thread_group->time.start_up_ns =
-		add_saturating(thread_group->time.start_up_ns, time.start_up_ns);
-	thread_group->time.cpu_ns = add_saturating(thread_group->time.cpu_ns, time.cpu_ns);
-	thread_group->time.runnable_ns =
-		add_saturating(thread_group->time.runnable_ns, time.runnable_ns);
-	thread_group->time.blocked_ns =
-		add_saturating(thread_group->time.blocked_ns, time.blocked_ns);
-	add_off_cpu(&thread_group->time.plain, time.plain);
-	add_off_cpu(&thread_group->time.mixed, time.mixed);
-	thread_group->period_ns = MAX(thread_group->period_ns, period_ns);
+	struct thread_group *group = group_for(groups, key);
+	group->time.start_up_ns = add_saturating(group->time.start_up_ns, time.start_up_ns);
+	group->time.cpu_ns = add_saturating(group->time.cpu_ns, time.cpu_ns);
+	group->time.runnable_ns = add_saturating(group->time.runnable_ns, time.runnable_ns);
+	group->time.blocked_ns = add_saturating(group->time.blocked_ns, time.blocked_ns);
+	add_off_cpu(&group->time.plain, time.plain);
+	add_off_cpu(&group->time.mixed, time.mixed);
+	group->period_ns = MAX(group->period_ns, period_ns);
 }
 
-static void add_marker(const struct thread_group *thread_group, const char *name, int state,
+static void add_marker(const struct thread_group *group, const char *name, int state,
 		       int64_t time_ns, struct row **rows)
 {
 	AUTO_STACK struct stack *marker = stack_of_marker(name);
-	struct row_key key = thread_group->latest;
+	struct row_key key = group->latest;
 	key.stack = marker;
 	key.state = state;
-	rows_add(rows, &key, 0, time_ns);
+	rows_add(rows, &key, time_values(state, 0, time_ns));
 }
 
 /* Waits for a CPU are spread over the stacks that then used it. */
-static void spread(const struct thread_group *thread_group, int state, int64_t time_ns,
-		   struct row **rows)
+static void spread(const struct thread_group *group, int state, int64_t time_ns, struct row **rows)
 {
 	bool on_cpu = state != STATE_BLOCKED;
 	int64_t weight_left = 0;
-	for (const struct row *row = thread_group->samples; row; row = row->hh.next)
+	for (const struct row *row = group->samples; row; row = row->hh.next)
 		if (state_uses_cpu(row->key.state) == on_cpu)
-			weight_left = add_saturating(weight_left, row->time_ns);
-	bool is_explained =
-		state == STATE_RUNNABLE ||
-		time_ns / MAX_SCALE - CHANCE_PERIODS * thread_group->period_ns <= weight_left;
+			weight_left = add_saturating(weight_left, row->values.of[TIME_WALL]);
+	bool is_explained = state == STATE_RUNNABLE ||
+			    time_ns / MAX_SCALE - CHANCE_PERIODS * group->period_ns <= weight_left;
 	int64_t time_left = !weight_left ? 0 : is_explained ? time_ns : weight_left;
 
-	add_marker(thread_group, MARKER_NOT_SAMPLED, state, time_ns - time_left, rows);
-	for (const struct row *row = thread_group->samples; row; row = row->hh.next) {
+	add_marker(group, MARKER_NOT_SAMPLED, state, time_ns - time_left, rows);
+	for (const struct row *row = group->samples; row; row = row->hh.next) {
 		if (state_uses_cpu(row->key.state) != on_cpu)
 			continue;
 		struct row_key key = row->key;
 		key.state = state == STATE_RUNNABLE ? state : key.state;
-		rows_add(rows, &key, state == STATE_RUNNABLE ? 0 : row->count,
-			 take_share(&time_left, &weight_left, row->time_ns));
+		int64_t count = state == STATE_RUNNABLE ? 0 : row->values.of[VALUE_COUNT],
+			share = take_share(&time_left, &weight_left, row->values.of[TIME_WALL]);
+		if (key.stack)
+			rows_add(rows, &key, time_values(key.state, count, share));
 	}
 }
 
 /* A sleep is taken to last as long whether or not its thread is also preempted. Where too few show
  * how long that is, it all counts as sleep. */
-static void split_off_cpu(struct thread_group *thread_group)
+static void split_off_cpu(struct thread_group *group)
 {
-	struct short_thread_time *time = &thread_group->time;
+	struct short_thread_time *time = &group->time;
 	double slept_ns = (double)time->mixed.time_ns;
 	if (time->plain.sleeps >= ENOUGH_SLEEPS)
 		slept_ns = MIN(slept_ns, (double)time->plain.time_ns / (double)time->plain.sleeps *
@@ -115,37 +111,35 @@ static void split_off_cpu(struct thread_group *thread_group)
 					  time->mixed.time_ns - preempted_ns);
 }
 
-static void free_thread_group(struct thread_group *thread_group)
+static void free_group(struct thread_group *group)
 {
-	rows_free(&thread_group->samples);
-	origin_release(thread_group->latest.origin);
-	free(thread_group->kind);
-	free(thread_group);
+	rows_free(&group->samples);
+	origin_release(group->latest.origin);
+	free(group->kind);
+	free(group);
 }
 
-static bool is_ripe(const struct thread_group *thread_group, int64_t least_samples)
+static bool is_ripe(const struct thread_group *group, int64_t least_samples)
 {
-	const struct short_thread_time *time = &thread_group->time;
+	const struct short_thread_time *time = &group->time;
 	int64_t longest_ns =
 		MAX(MAX(time->cpu_ns, time->start_up_ns),
 		    MAX(time->blocked_ns, MAX(time->plain.time_ns, time->mixed.time_ns)));
-	return longest_ns >= least_samples * thread_group->period_ns;
+	return longest_ns >= least_samples * group->period_ns;
 }
 
-void short_threads_reconcile(struct thread_group **short_threads, struct row **rows,
-			     int64_t least_samples)
+void short_threads_reconcile(struct thread_group **groups, struct row **rows, int64_t least_samples)
 {
-	struct thread_group *thread_group, *next;
-	HASH_ITER(hh, *short_threads, thread_group, next) {
-		if (!is_ripe(thread_group, least_samples))
+	struct thread_group *group, *next;
+	HASH_ITER(hh, *groups, group, next) {
+		if (!is_ripe(group, least_samples))
 			continue;
-		split_off_cpu(thread_group);
-		add_marker(thread_group, MARKER_START_UP, STATE_COMPUTING,
-			   thread_group->time.start_up_ns, rows);
-		spread(thread_group, STATE_COMPUTING, thread_group->time.cpu_ns, rows);
-		spread(thread_group, STATE_RUNNABLE, thread_group->time.runnable_ns, rows);
-		spread(thread_group, STATE_BLOCKED, thread_group->time.blocked_ns, rows);
-		HASH_DEL(*short_threads, thread_group);
-		free_thread_group(thread_group);
+		split_off_cpu(group);
+		add_marker(group, MARKER_START_UP, STATE_COMPUTING, group->time.start_up_ns, rows);
+		spread(group, STATE_COMPUTING, group->time.cpu_ns, rows);
+		spread(group, STATE_RUNNABLE, group->time.runnable_ns, rows);
+		spread(group, STATE_BLOCKED, group->time.blocked_ns, rows);
+		HASH_DEL(*groups, group);
+		free_group(group);
 	}
 }

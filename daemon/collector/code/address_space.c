@@ -94,7 +94,7 @@ struct stack *address_space_resolve(struct address_space *space, const struct tr
 		else if (!module->is_sampler)
 			frames[depth++] = binary_frame(module->binary, address - module->bias);
 	}
-	if (rooted && count == 0) /* See feed_kernel_time() in attach/record_writer.h. */
+	if (rooted && count == 0) /* See record_writer_kernel_time() in attach/record_writer.h. */
 		frames[depth++] = marker_frame(MARKER_KERNEL);
 	else if (!rooted || depth == 0)
 		frames[depth++] = marker_frame(MARKER_TRUNCATED);

@@ -4,7 +4,7 @@
 #include "common/os/faults.h"
 #include "common/os/root.h"
 #include "common/protocol/module_identity.h"
-#include "daemon/collector/code/module_file.h"
+#include "symbolize/names/demangle.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,11 +13,10 @@
 static struct binary *listed; /* By key: those that a new module may share. */
 static ARRAY(struct binary *) all, awaiting_names;
 
-static struct binary *create(enum binary_kind kind, const char *path)
+static struct binary *create(const char *path)
 {
 	static uint64_t serial;
 	struct binary *binary = xcalloc(1, sizeof *binary);
-	binary->kind = kind;
 	binary->serial = ++serial;
 	binary->path = xstrdup(path);
 	binary->fd = -1;
@@ -61,7 +60,7 @@ static uint64_t file_state(int fd)
 
 static struct binary *create_for_module(const struct wire_module *module, const char *path, int fd)
 {
-	struct binary *binary = create(BINARY_ELF, path);
+	struct binary *binary = create(path);
 	for (size_t i = 0; i < module->build_id_size; i++)
 		sprintf(binary->build_id + 2 * i, "%02x", module->build_id[i]);
 	binary->start = module->start;
@@ -77,6 +76,14 @@ static struct binary *create_for_module(const struct wire_module *module, const 
 	return binary;
 }
 
+static int open_file(const struct wire_module *module, struct file_sources sources, char **path,
+		     struct error *problem)
+{
+	ARRAY_FOREACH(binary, all)
+		sources.kept_bytes += (*binary)->unlinked_bytes;
+	return module_file_open(module, &sources, path, problem);
+}
+
 static struct binary *find_or_create(const struct wire_module *module,
 				     const struct file_sources *sources)
 {
@@ -84,9 +91,8 @@ static struct binary *find_or_create(const struct wire_module *module,
 	struct binary *known = find_listed(key);
 	struct error problem = { "" };
 	AUTO_FREE char *path = NULL;
-	int fd = known && binary_is_intact(known)
-			 ? -1
-			 : module_file_open(module, sources, &path, &problem);
+	int fd = known && binary_is_intact(known) ? -1
+						  : open_file(module, *sources, &path, &problem);
 	if (known && fd < 0) {
 		binary_hold(known);
 		return known;
@@ -128,21 +134,17 @@ bool binary_is_at_hand(const struct wire_module *module)
 	return known && known->fd >= 0;
 }
 
-uint64_t binaries_unlinked_bytes(void)
-{
-	uint64_t sum = 0;
-	ARRAY_FOREACH(binary, all)
-		sum += (*binary)->unlinked_bytes;
-	return sum;
-}
-
 struct binary *binary_for_generated_code(void)
 {
-	return create(BINARY_GENERATED, "[anonymous]");
+	struct binary *binary = create("[anonymous]");
+	binary->is_generated = true;
+	return binary;
 }
 
 void binary_hold(struct binary *binary)
 {
+	if (!binary)
+		return;
 	binary->references++;
 	binary->was_idle = false;
 }
@@ -153,17 +155,9 @@ void binary_release(struct binary *binary)
 		binary->references--;
 }
 
-static void free_frame(void *value)
+static void free_frame(void *frame)
 {
-	struct frame *frame = value;
-	ARRAY_FOREACH(name, frame->names) {
-		free(name->function);
-		free(name->signature);
-		free(name->linkage_name);
-		free(name->file);
-	}
-	free(frame->names.items);
-	free(frame);
+	frame_free(frame);
 }
 
 static void destroy(struct binary *binary)
@@ -197,23 +191,53 @@ void binaries_sweep(void (*on_free)(const struct binary *binary))
 	all.count = kept;
 }
 
+static struct frame *add_frame(struct binary *binary, uint64_t key, enum frame_kind kind,
+			       uint64_t address)
+{
+	struct frame *frame = xcalloc(1, sizeof *frame);
+	*frame = (struct frame){
+		.kind = kind, .is_named = kind != FRAME_NATIVE, .address = address, .binary = binary
+	};
+	address_map_add(&binary->frames, key, frame);
+	return frame;
+}
+
 struct frame *binary_frame(struct binary *binary, uint64_t address)
 {
 	struct frame *frame = address_map_find(&binary->frames, address);
 	if (frame)
 		return frame;
-	frame = xcalloc(1, sizeof *frame);
-	frame->address = address;
-	frame->binary = binary;
-	frame->named = binary->kind != BINARY_ELF;
-	address_map_add(&binary->frames, address, frame);
-	if (frame->named)
-		return frame;
+	if (binary->is_generated)
+		return add_frame(binary, address, FRAME_GENERATED, address);
+	frame = add_frame(binary, address, FRAME_NATIVE, address);
 	if (binary->unnamed.count == 0) {
 		binary_hold(binary);
 		ARRAY_PUSH(awaiting_names, binary);
 	}
 	ARRAY_PUSH(binary->unnamed, frame);
+	return frame;
+}
+
+/* A function may have several names. The high bits of its key tell them apart. */
+struct frame *binary_import_frame(struct binary *binary, uint64_t address, const char *symbol)
+{
+	enum { ALIAS_SHIFT = 56, MAX_ALIAS = 255 };
+	struct function_name name = demangle(symbol);
+	struct frame *frame = NULL;
+	for (uint64_t alias = 1; alias <= MAX_ALIAS; alias++) {
+		uint64_t key = address | alias << ALIAS_SHIFT;
+		if (!(frame = address_map_find(&binary->frames, key))) {
+			frame = add_frame(binary, key, FRAME_IMPORT, address);
+			ARRAY_PUSH(frame->names,
+				   (struct source_name){ name.function, name.signature,
+							 name.linkage_name, NULL, 0, 0 });
+			return frame;
+		}
+		if (frame->kind == FRAME_IMPORT &&
+		    strcmp(frame->names.items[0].function ?: "", name.function ?: "") == 0)
+			break;
+	}
+	function_name_free(&name);
 	return frame;
 }
 
@@ -232,22 +256,12 @@ struct binary *binaries_take_unnamed(void)
 	return first;
 }
 
-struct frame *marker_frame(const char *name)
-{
-	struct binary *marker = find_listed(name);
-	if (!marker) {
-		marker = create(BINARY_MARKER, name);
-		list(marker, xstrdup(name));
-	}
-	return binary_frame(marker, 0);
-}
-
 struct rule_cache *binary_rules(struct binary *binary)
 {
 	if (binary->rules)
 		return binary->rules;
 	struct error err;
-	if (binary->kind == BINARY_ELF && binary_is_intact(binary) &&
+	if (!binary->is_generated && binary_is_intact(binary) &&
 	    !elf_image_open(binary->fd, &binary->file, &err))
 		binary_set_problem(binary, err.message);
 	binary->rules = rule_cache_create(binary->file);

@@ -6,27 +6,14 @@
 #include "common/hash_table.h"
 #include "common/memory.h"
 #include "common/protocol/wire.h"
+#include "daemon/collector/code/frame.h"
+#include "daemon/collector/code/module_file.h"
 #include "unwind/rule_cache.h"
 
-struct source_name {
-	char *function, *signature, *linkage_name, *file; /* NULL if unknown. */
-	unsigned line, start_line;
-};
-
-/* One address that some stack holds. It lives as long as its binary. */
-struct frame {
-	uint64_t address; /* An ELF address; a run-time one in generated code. */
-	struct binary *binary;
-	bool named;			 /* Whether the symboliser has had its say. */
-	ARRAY(struct source_name) names; /* Innermost inlined call first. */
-};
-
-enum binary_kind { BINARY_ELF, BINARY_GENERATED, BINARY_MARKER };
-
 struct binary {
-	enum binary_kind kind;
+	bool is_generated;
 	uint64_t serial;
-	char *path; /* A marker's name. */
+	char *path;
 	char build_id[2 * WIRE_MAX_BUILD_ID + 1];
 	uint64_t start, end, bias, file_offset; /* Where it was first seen. */
 	int fd;	       /* The ELF file or the JIT's map; -1 if there is none. */
@@ -46,14 +33,6 @@ struct binary {
 	UT_hash_handle hh;
 };
 
-/* Where a module's file may be found besides its path. Each may be absent: 0 and -1. */
-struct file_sources {
-	int procfs_pid;
-	int root; /* The process's; see common/os/root.h. */
-	int memory_fd;
-	int offered_fd; /* Stays the caller's. */
-};
-
 /* Each returns a reference. A file that is missing, or is not the one that was loaded, gives a
  * binary with a problem. */
 struct binary *binary_for_module(const struct wire_module *module,
@@ -61,15 +40,14 @@ struct binary *binary_for_module(const struct wire_module *module,
 struct binary *binary_for_generated_code(void);
 
 bool binary_is_at_hand(const struct wire_module *module); /* Whether its file has been found. */
-uint64_t binaries_unlinked_bytes(void); /* The size of the files that only the collector keeps. */
 int binaries_root_of(const char *path, const char *build_id);
-void binary_hold(struct binary *binary);
-void binary_release(struct binary *binary); /* Accepts NULL. */
+void binary_hold(struct binary *binary); /* Accepts NULL, as does the next. */
+void binary_release(struct binary *binary);
 /* Frees the binaries that have had no references since the sweep before. */
 void binaries_sweep(void (*on_free)(const struct binary *binary));
 
 struct frame *binary_frame(struct binary *binary, uint64_t address);
-struct frame *marker_frame(const char *name); /* One of common/protocol/markers.h. */
+struct frame *binary_import_frame(struct binary *binary, uint64_t address, const char *symbol);
 struct rule_cache *binary_rules(struct binary *binary);
 bool binary_read(struct binary *binary, uint64_t elf_addr, void *out, size_t size);
 

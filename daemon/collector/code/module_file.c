@@ -1,6 +1,8 @@
 #include "daemon/collector/code/module_file.h"
 
 #include "common/cleanup.h"
+#include "common/elf/elf_image.h"
+#include "common/memory.h"
 #include "common/os/faults.h"
 #include "common/os/procfs.h"
 #include "common/os/root.h"
@@ -10,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -51,11 +54,10 @@ static int create_scratch_file(void)
 }
 
 /* A copy lives in memory until its descriptor is closed. */
-static int copy_if_small(int fd)
+static int copy_if_small(int fd, uint64_t kept_bytes)
 {
 	struct stat before, after;
-	if (fstat(fd, &before) != 0 || before.st_size > MAX_COPIED_FILE ||
-	    binaries_unlinked_bytes() > MAX_COPIES)
+	if (fstat(fd, &before) != 0 || before.st_size > MAX_COPIED_FILE || kept_bytes > MAX_COPIES)
 		return -1;
 	AUTO_CLOSE int copy = create_scratch_file();
 	off_t offset = 0;
@@ -77,7 +79,8 @@ static void note_real_path(int fd, const struct wire_module *module)
 }
 
 /* Takes over `fd`, and returns it, a copy, or -1. */
-static int accept_file(int fd, const struct wire_module *module, struct error *err)
+static int accept_file(int fd, const struct wire_module *module, const struct file_sources *sources,
+		       struct error *err)
 {
 	if (fd < 0) {
 		error_from_errno(err, errno, "it cannot be opened");
@@ -91,7 +94,9 @@ static int accept_file(int fd, const struct wire_module *module, struct error *e
 	if (!is_the_loaded_file(original, module, err))
 		return -1;
 	note_real_path(original, module);
-	int copy = module->header.flags & WIRE_MODULE_MAY_VANISH ? copy_if_small(original) : -1;
+	int copy = module->header.flags & WIRE_MODULE_MAY_VANISH
+			   ? copy_if_small(original, sources->kept_bytes)
+			   : -1;
 	return copy >= 0 ? copy : take_fd(&original);
 }
 
@@ -109,19 +114,21 @@ static int open_on_disk(const struct wire_module *module, const struct file_sour
 {
 	int fd = sources->offered_fd < 0
 			 ? -1
-			 : accept_file(fcntl(sources->offered_fd, F_DUPFD_CLOEXEC, 0), module, err);
+			 : accept_file(fcntl(sources->offered_fd, F_DUPFD_CLOEXEC, 0), module,
+				       sources, err);
 	if (fd < 0 && sources->procfs_pid && module->header.flags & WIRE_MODULE_PROGRAM)
-		fd = accept_file(procfs_open(sources->procfs_pid, "exe"), module, err);
+		fd = accept_file(procfs_open(sources->procfs_pid, "exe"), module, sources, err);
 	int pid = sources->procfs_pid;
 	const char *entry = path_within_process(module->path);
 	if (fd < 0 && entry)
-		return accept_file(procfs_open(pid, entry), module, err);
+		return accept_file(procfs_open(pid, entry), module, sources, err);
 	if (fd < 0)
 		fd = accept_file(procfs_open_code(pid, sources->root, module->path, FLAGS), module,
-				 err);
+				 sources, err);
 	/* It may have loaded the file before a chroot. */
 	if (fd < 0 && sources->root != OWN_ROOT && !has_other_mounts(pid))
-		fd = accept_file(procfs_open_code(pid, OWN_ROOT, module->path, FLAGS), module, err);
+		fd = accept_file(procfs_open_code(pid, OWN_ROOT, module->path, FLAGS), module,
+				 sources, err);
 	return fd;
 }
 

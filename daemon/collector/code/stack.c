@@ -44,9 +44,3 @@ void stack_release(struct stack *stack)
 		binary_release(stack->frames[i]->binary);
 	free(stack);
 }
-
-const struct frame *stack_labels(const struct stack *stack)
-{
-	const struct frame *last = stack->frames[stack->depth - 1];
-	return last->binary->kind == BINARY_MARKER && last->names.count ? last : NULL;
-}

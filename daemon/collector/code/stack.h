@@ -14,10 +14,6 @@ struct stack *stack_of_marker(const char *name);
 struct stack *stack_hold(struct stack *stack); /* Accepts NULL, as does the next. */
 void stack_release(struct stack *stack);
 
-/* The stack's last frame if that holds labels, or NULL. Each of its names has a key as `function`
- * and a value as `file`. */
-const struct frame *stack_labels(const struct stack *stack);
-
 /* Makes `*slot` a reference to `stack`, which may be NULL, in place of what it held. */
 static inline void stack_assign(struct stack **slot, struct stack *stack)
 {

@@ -51,14 +51,14 @@ void symbolizer_stop(void)
 
 void symbolizer_forget(const struct binary *gone)
 {
-	if (worker > 0 && gone->kind == BINARY_ELF)
+	if (worker > 0 && !gone->is_generated)
 		ARRAY_PUSH(forgotten, gone->serial);
 }
 
 static void mark_named(size_t count)
 {
 	for (; count > 0; count--)
-		frames.items[frames_done++]->named = true;
+		frames.items[frames_done++]->is_named = true;
 	frames_asked = 0;
 }
 

@@ -5,7 +5,7 @@
 #include "daemon/collector/code/binary.h"
 
 /* Hands the worker its next batch, if it is free. Unless `urgent`, frames gather for a moment
- * first. Every frame gets `named` in the end, if only with no names. */
+ * first. Every frame gets `is_named` in the end, if only with no names. */
 void symbolizer_send_batch(bool urgent);
 /* Called after each batch. */
 void symbolizer_set_listener(void (*on_progress)(void));

@@ -50,7 +50,7 @@ static bool take_file(const struct connection *connection, const struct wire_hea
 	    (connection->peer.uid != served_user() && !handlers->is_client(connection->peer.pid)))
 		return false;
 	/* It outlasts this reference by a sweep, long enough for the module's record to come. */
-	binary_release(binary_for_module(module, &(struct file_sources){ 0, OWN_ROOT, -1, fd }));
+	binary_release(binary_for_module(module, &(struct file_sources){ 0, OWN_ROOT, -1, fd, 0 }));
 	return true;
 }
 

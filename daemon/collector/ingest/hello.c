@@ -17,11 +17,12 @@ bool hello_parse(const void *message, size_t size, struct hello *hello, struct e
 	if (size < offsetof(struct wire_hello, engine) || wire->header.type != WIRE_HELLO ||
 	    wire->magic != WIRE_MAGIC)
 		return error_set(err, "it does not speak Sleepy's protocol");
-	if (wire->version < 1 || wire->version > WIRE_VERSION)
+	if (wire->version != WIRE_VERSION)
 		return error_set(err,
-				 "it speaks version %u of the protocol, and this sleepyd only up "
-				 "to %d; upgrade sleepyd",
-				 wire->version, WIRE_VERSION);
+				 "its libsleepy.so speaks version %u of the protocol, and this "
+				 "sleepyd %d; restart %s",
+				 wire->version, WIRE_VERSION,
+				 wire->version < WIRE_VERSION ? "the program" : "sleepyd");
 	if (size < sizeof *wire)
 		return error_set(err, "its hello is cut short");
 	if (!hello_is_possible_rate(wire->engine, wire->period_ns))

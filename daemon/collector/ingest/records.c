@@ -3,13 +3,13 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/faults.h"
-#include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
-#include "daemon/collector/gperftools_spans.h"
+#include "daemon/collector/ingest/hello.h"
 #include "daemon/collector/ingest/sample_stack.h"
 #include "daemon/collector/ingest/thread_reports.h"
 #include "daemon/collector/instrument/call_counts.h"
-#include "daemon/collector/target/labels_and_pause.h"
+#include "daemon/collector/offcpu/round.h"
+#include "daemon/collector/target/labels.h"
 
 enum {
 	MAX_RECORDS_PER_READ =
@@ -47,32 +47,21 @@ static bool awaits_file(struct client *client, const struct wire_module *module,
 static void take_module(struct client *client, const struct wire_module *module)
 {
 	client->file_awaited_since_ns = 0;
-	if (client->space.modules.count >= MAX_MODULES)
+	if (client->process.space.modules.count >= MAX_MODULES)
 		return;
-	AUTO_CLOSE int root = procfs_open_other_root(client->procfs_pid);
+	AUTO_CLOSE int root = procfs_open_other_root(client->process.procfs_pid);
 	struct binary *binary = binary_for_module(
-		module, &(struct file_sources){ client->procfs_pid, root, client->memory_fd, -1 });
-	call_counts_add_module(client, module->identity, binary);
-	address_space_add(&client->space, module, binary);
+		module, &(struct file_sources){ client->process.procfs_pid, root,
+						client->process.memory_fd, -1, 0 });
+	call_counts_add_module(client->calls, module->identity, binary);
+	address_space_add(&client->process.space, module, binary);
 	if (module->header.flags & WIRE_MODULE_PROGRAM)
-		recording_set_program(client->recording, binary);
+		recording_set_program(client->process.recording, binary);
 }
 
 static void reject(const struct client *client)
 {
-	fault(FAULT_BAD_RECORD, "process %d sent a damaged record", client->pid);
-}
-
-/* Returns a reference. */
-static struct stack *file_sample(struct thread *thread, const struct wire_sample *sample)
-{
-	if (sample->header.flags & WIRE_SAMPLE_PAUSED)
-		return paused_stack();
-	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample);
-	if (stack)
-		return steering_file_tick(thread, stack);
-	reject(thread->client);
-	return stack_of_marker(MARKER_LOST);
+	fault(FAULT_BAD_RECORD, "process %d sent a damaged record", client->process.pid);
 }
 
 static bool is_possible_weight(int64_t weight_ns)
@@ -86,13 +75,19 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 		reject(client);
 		return;
 	}
-	struct thread *thread = client->origin->counts_calls
-					? NULL
-					: thread_for_sample(client, sample->tid, now_ns);
+	struct thread *thread =
+		client->counts_calls ? NULL : thread_for_sample(client, sample->tid, now_ns);
 	if (!thread)
 		return;
-	AUTO_STACK struct stack *stack = file_sample(thread, sample);
 	unsigned flags = sample->header.flags;
+	bool is_paused = flags & WIRE_SAMPLE_PAUSED;
+	AUTO_STACK struct stack *stack =
+		is_paused ? NULL : stack_of_sample(thread, sample, &client->channel);
+	if (!stack && !is_paused) {
+		reject(client);
+		thread_add_loss(thread, sample->weight_ns);
+		return;
+	}
 	thread_add_tick(thread, stack,
 			flags & WIRE_SAMPLE_SYSTEM_CALL	 ? STATE_RUNNING_SYSTEM_CALL
 			: flags & WIRE_SAMPLE_PAGE_FAULT ? STATE_RUNNING_PAGE_FAULT
@@ -104,18 +99,23 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 static void take_loss(void *context, uint32_t tid, int64_t weight_ns)
 {
 	struct client *client = context;
-	struct thread *thread = thread_find(client, tid);
-	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
-	if (thread && !thread->is_finished && is_possible_weight(weight_ns))
-		thread_add_tick(thread, marker, STATE_COMPUTING, weight_ns);
-	client_count_loss(client, is_possible_weight(weight_ns) ? weight_ns : 0);
+	struct thread *thread = thread_find(&client->process, tid);
+	weight_ns = is_possible_weight(weight_ns) ? weight_ns : 0;
+	if (thread && !thread->is_finished && weight_ns)
+		thread_add_loss(thread, weight_ns);
+	struct process *process = &client->process;
+	process->recording->lost_samples += MAX(1, weight_ns / MAX(process->period_ns, 1));
+	AUTO_FREE char *warning =
+		xasprintf("%s: the collector fell behind, so some samples were lost",
+			  process->origin->program);
+	recording_comment(process->recording, "warning", warning);
 }
 
 /* Counts of losses overtake the records, so the thread's beginning may be yet to come. */
 static void take_loss_or_put_back(void *context, uint32_t tid, int64_t weight_ns)
 {
 	struct client *client = context;
-	if (tid && !thread_find(client, tid))
+	if (tid && !thread_find(&client->process, tid))
 		ring_count_loss(&client->channel.ring, tid, weight_ns);
 	else
 		take_loss(client, tid, weight_ns);
@@ -128,11 +128,31 @@ static void take_losses(struct client *client, bool more_may_follow)
 				 more_may_follow ? take_loss_or_put_back : take_loss, client);
 }
 
-/* Types that this version does not know are passed over. */
+static void take_rate(struct client *client, const struct wire_rate *report)
+{
+	if (!client->process.engine || !report->engine ||
+	    !hello_is_possible_rate(report->engine, report->rate))
+		return;
+	client->process.engine = report->engine;
+	client->process.period_ns = report->rate;
+	if (client->rate == RATE_OWN)
+		client->own_period_ns = report->rate;
+}
+
+static void take_pause(struct process *process, const struct wire_pause *record)
+{
+	poll_rate_note_activity(&process->poll_rate);
+	process->pause_address = record->address;
+	round_set_paused(process, record->is_paused);
+}
+
 static void take_record(struct client *client, const struct wire_header *record, int64_t now_ns)
 {
 	const struct wire_lost *lost = AS(wire_lost, record);
 	switch (record->type) {
+	case WIRE_HELLO:       /* A guarded one has been read from here already. */
+	case WIRE_MODULE_FILE: /* On the socket transport; the file is sought by its path. */
+		break;
 	case WIRE_MODULE:
 		if (record_as_module(record))
 			take_module(client, record_as_module(record));
@@ -141,7 +161,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_MODULE_GONE:
 		if (AS(wire_module_gone, record))
-			address_space_remove(&client->space,
+			address_space_remove(&client->process.space,
 					     ((const struct wire_module_gone *)record)->start);
 		break;
 	case WIRE_THREAD_BEGIN:
@@ -160,7 +180,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 			thread_reports_take_clocks(client, AS(wire_clocks, record));
 		break;
 	case WIRE_EXEC_FAILED:
-		client->exec = (struct exec_point){ 0 };
+		client->process.exec = (struct exec_point){ 0 };
 		client->was_exec_sought = false;
 		break;
 	case WIRE_SAMPLE:
@@ -172,34 +192,33 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_LABELS:
 		if (AS(wire_labels, record))
-			steering_take_labels(client, AS(wire_labels, record));
+			labels_take(&client->process, AS(wire_labels, record));
 		break;
 	case WIRE_PAUSE:
-		poll_rate_note_activity(&client->poll_rate);
 		if (AS(wire_pause, record))
-			steering_take_pause(client, AS(wire_pause, record));
+			take_pause(&client->process, AS(wire_pause, record));
 		break;
 	case WIRE_SPAN:
 		if (AS(wire_span, record))
-			spans_take_request(client, AS(wire_span, record));
+			client->span_request = xmemdup(record, record->size + 1);
 		break;
 	case WIRE_RATE:
 		if (AS(wire_rate, record))
-			client_take_rate(client, AS(wire_rate, record));
+			take_rate(client, AS(wire_rate, record));
 		break;
 	case WIRE_SPAWN:
 		client->spawns++;
 		client->spawned_ns = client->spawned_ns ?: now_ns;
-		poll_rate_note_child(&client->poll_rate, now_ns);
+		poll_rate_note_child(&client->process.poll_rate, now_ns);
 		break;
 	case WIRE_ENGINE_USED:
-		recording_comment(client->recording, "engine", (const char *)(record + 1));
+		recording_comment(client->process.recording, "engine", (const char *)(record + 1));
 		break;
 	case WIRE_WARNING:
-		client_warn(client, (const char *)(record + 1));
+		process_warn(&client->process, (const char *)(record + 1));
 		break;
 	default:
-		break;
+		reject(client);
 	}
 }
 
@@ -222,9 +241,11 @@ void records_read_modules(struct client *client, int64_t now_ns)
 
 void records_read(struct client *client, int64_t now_ns, bool has_ended)
 {
+	if (client->is_finished)
+		return;
 	const struct wire_header *record = NULL;
 	size_t samples = 0, bytes = 0;
-	for (int i = 0; i < MAX_RECORDS_PER_READ && !client->is_finished &&
+	for (int i = 0; i < MAX_RECORDS_PER_READ && !client->exit_ns && !client->span_request &&
 			(record = channel_peek(&client->channel, has_ended, now_ns));
 	     i++) {
 		const struct wire_module *module =
@@ -238,7 +259,7 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 		take_record(client, record, now_ns);
 	}
 	if (samples > FEW_SAMPLES || bytes > FEW_BYTES)
-		poll_rate_note_backlog(&client->poll_rate);
+		poll_rate_note_backlog(&client->process.poll_rate);
 	take_losses(client, record != NULL);
-	steering_read_pause(client);
+	round_read_pause(&client->process);
 }

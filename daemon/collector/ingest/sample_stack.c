@@ -1,14 +1,13 @@
 #include "daemon/collector/ingest/sample_stack.h"
 
-#include "daemon/collector/code/unwinder.h"
+#include "daemon/collector/target/unwinder.h"
 
 enum { MAX_OMITTED = 1 << 24 };
 
-static void publish_page(void *client, const struct loaded_module *module, uint64_t elf_addr,
+static void publish_page(void *channel, const struct loaded_module *module, uint64_t elf_addr,
 			 const struct rule_page *page)
 {
-	channel_send_rules(&((struct client *)client)->channel, module->identity,
-			   binary_rules(module->binary), elf_addr, page);
+	channel_send_rules(channel, module->identity, binary_rules(module->binary), elf_addr, page);
 }
 
 static void load_trace(struct trace *trace, const struct wire_sample *sample)
@@ -34,33 +33,30 @@ static bool take_copy(struct stack_copy *rest, struct stack_copy *out)
 	return true;
 }
 
-struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample)
+struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample,
+			      struct channel *channel)
 {
 	size_t room = sample->header.size - sizeof *sample,
 	       frames_size = sample->frame_count * sizeof *sample->frames;
 	if (sample->frame_count > TRACE_CAPACITY || frames_size > room ||
 	    sample->omitted > MAX_OMITTED)
 		return NULL;
-	struct client *client = thread->client;
 	struct trace trace;
 	load_trace(&trace, sample);
+	struct capture capture = { .trace = &trace,
+				   .is_rooted = sample->header.flags & WIRE_SAMPLE_ROOTED,
+				   .on_page = publish_page,
+				   .context = channel };
 	if (!(sample->header.flags & WIRE_SAMPLE_UNFINISHED))
-		return address_space_resolve(&client->space, &trace,
-					     sample->header.flags & WIRE_SAMPLE_ROOTED);
+		return unwind_capture(thread, &capture);
 
-	const struct registers *registers = (const void *)(sample->frames + sample->frame_count);
-	if (room - frames_size < sizeof *registers)
+	if (room - frames_size < sizeof *capture.registers)
 		return NULL;
-	struct stack_copy rest = { .size = room - frames_size - sizeof *registers,
-				   .bytes = (const void *)(registers + 1) },
-			  copy;
-	struct unwinder unwinder = { .space = &client->space,
-				     .root_sp = thread->root_sp,
-				     .memory_fd = -1,
-				     .on_page = publish_page,
-				     .context = client };
-	if (!take_copy(&rest, &copy) || (sample->header.flags & WIRE_SAMPLE_TWO_STACKS &&
-					 !take_copy(&rest, &unwinder.interrupted)))
+	capture.registers = (const void *)(sample->frames + sample->frame_count);
+	struct stack_copy rest = { .size = room - frames_size - sizeof *capture.registers,
+				   .bytes = (const void *)(capture.registers + 1) };
+	if (!take_copy(&rest, &capture.stack) || (sample->header.flags & WIRE_SAMPLE_TWO_STACKS &&
+						  !take_copy(&rest, &capture.interrupted)))
 		return NULL;
-	return unwinder_finish(&unwinder, *registers, &copy, &trace);
+	return unwind_capture(thread, &capture);
 }

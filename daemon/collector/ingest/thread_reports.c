@@ -4,7 +4,7 @@
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/offcpu/poller.h"
-#include "daemon/collector/target/labels_and_pause.h"
+#include "daemon/collector/target/labels.h"
 
 enum { MAX_THREADS = 1 << 16 };
 #define MAX_CLOCK_NS (INT64_C(1) << 60)
@@ -34,34 +34,35 @@ static int64_t time_of(const struct client *client, const struct wire_thread *re
 
 struct thread *thread_for_sample(struct client *client, uint32_t tid, int64_t now_ns)
 {
-	struct thread *thread = thread_find(client, tid);
-	if (thread && thread->missed_ns && now_ns - thread->missed_ns >= LAST_WORDS_NS)
-		poller_note_hidden(client);
+	struct thread *thread = thread_find(&client->process, tid);
+	if (thread && thread->missed_ns && now_ns - thread->missed_ns >= LATE_RECORDS_NS)
+		poller_note_hidden(&client->process);
 	if (thread)
 		return thread->is_finished ? NULL : thread;
-	return HASH_COUNT(client->threads) < MAX_THREADS ? thread_begin(client, tid, now_ns, -1)
-							 : NULL;
+	return HASH_COUNT(client->process.threads) < MAX_THREADS
+		       ? thread_begin(&client->process, tid, now_ns, -1)
+		       : NULL;
 }
 
 static void record_start_up(struct thread *thread, const struct wire_thread *report)
 {
-	const struct client *client = thread->client;
-	int64_t cpu_ns = MAX(0, report->cpu_ns - client->born.cpu_ns);
+	const struct process *process = thread->process;
+	int64_t cpu_ns = MAX(0, report->cpu_ns - process->born.cpu_ns);
 	int64_t waited_ns =
-		client->born.time_ns ? thread->began_ns - client->born.time_ns - cpu_ns : 0;
+		process->born.time_ns ? thread->began_ns - process->born.time_ns - cpu_ns : 0;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_START_UP);
-	account_record(&thread->account, &(struct entry){ marker, STATE_COMPUTING, 0, cpu_ns, "" });
-	if (client->has_wall && waited_ns > 0)
-		account_record(&thread->account,
-			       &(struct entry){ marker, STATE_BLOCKED, 0, waited_ns, "" });
+	account_record(&thread->account, entry_of(marker, STATE_COMPUTING, 0, cpu_ns));
+	if (process->has_wall && waited_ns > 0)
+		account_record(&thread->account, entry_of(marker, STATE_BLOCKED, 0, waited_ns));
 }
 
 static void begin_thread(struct client *client, const struct wire_thread *report)
 {
 	bool resumed = report->header.flags & WIRE_THREAD_RESUMED;
-	struct thread *thread = resumed ? thread_find(client, report->tid) : NULL;
-	if (!thread && HASH_COUNT(client->threads) < MAX_THREADS) {
-		thread = thread_begin(client, report->tid, time_of(client, report), report->cpu_ns);
+	struct thread *thread = resumed ? thread_find(&client->process, report->tid) : NULL;
+	if (!thread && HASH_COUNT(client->process.threads) < MAX_THREADS) {
+		thread = thread_begin(&client->process, report->tid, time_of(client, report),
+				      report->cpu_ns);
 		thread->sleeps_when_reconciled = report->sleeps;
 	}
 	if (!thread || thread->is_finished)
@@ -70,8 +71,8 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 	thread->sleeps = -1;
 	if (report->header.flags & WIRE_THREAD_FIRST) {
 		record_start_up(thread, report);
-		recording_reach_back(client->recording, thread->began_ns);
-	} else if (!resumed && !steering_is_paused(client)) {
+		recording_reach_back(client->process.recording, thread->began_ns);
+	} else if (!resumed && !client->process.is_paused) {
 		thread->account.start_up_ns = MAX(0, report->cpu_ns);
 	}
 }
@@ -81,31 +82,31 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 	if (report->cpu_ns > MAX_CLOCK_NS)
 		return;
 	if (report->header.type == WIRE_THREAD_BEGIN) {
-		if (!client->origin->counts_calls)
+		if (!client->counts_calls)
 			begin_thread(client, report);
 		return;
 	}
-	struct thread *thread = thread_find(client, report->tid);
+	struct thread *thread = thread_find(&client->process, report->tid);
 	if (report->header.type == WIRE_THREAD_NAME) {
 		if (thread)
 			thread_set_tick_name(thread, report->name);
 		return;
 	}
 	if (thread && thread->missed_ns &&
-	    time_of(client, report) - thread->missed_ns >= LAST_WORDS_NS)
-		poller_note_hidden(client);
+	    time_of(client, report) - thread->missed_ns >= LATE_RECORDS_NS)
+		poller_note_hidden(&client->process);
 	if (thread && !thread->is_finished) {
 		thread_take_report(thread, report);
 		if (report->header.type != WIRE_EXEC)
 			thread_end(thread, time_of(client, report));
 	}
 	if (report->header.type == WIRE_THREAD_END)
-		steering_forget_thread(client, report->tid);
+		labels_forget_thread(&client->process, report->tid);
 	if (report->header.type == WIRE_EXEC)
-		client->exec =
+		client->process.exec =
 			(struct exec_point){ time_of(client, report), MAX(0, report->cpu_ns) };
 	if (report->header.type == WIRE_EXIT) {
 		client->is_waiting = report->header.flags & WIRE_EXIT_WAITING;
-		client_finish(client, time_of(client, report), true);
+		client->exit_ns = time_of(client, report);
 	}
 }

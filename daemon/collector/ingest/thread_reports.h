@@ -1,7 +1,7 @@
 /* daemon/collector/ingest/thread_reports.h: opens and closes the accounts of a client's threads as
  * it reports their beginnings and ends, an exec, or its exit. Nothing in a report is trusted. */
 #pragma once
-#include "daemon/collector/client.h"
+#include "daemon/collector/ingest/client.h"
 
 /* An exit finishes the client. */
 void thread_reports_take(struct client *client, const struct wire_thread *report);

@@ -3,7 +3,6 @@
 #include "common/cleanup.h"
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/call_chain.h"
-#include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/instrument/call_clock.h"
 #include "daemon/collector/instrument/call_probes.h"
 #include "daemon/collector/target/served_user.h"
@@ -23,6 +22,7 @@ struct reconciled_path {
 };
 
 struct call_counts {
+	struct process *process;
 	int table_fd;
 	struct call_probes *probes;
 	ARRAY(struct reconciled_path) reconciled;
@@ -49,6 +49,7 @@ static bool read_header(int fd, struct call_header *header)
 
 static void describe(struct recording *recording, const struct call_header *header)
 {
+	recording->call_modes |= header->modes & (CALL_MODE_HOOKS | CALL_MODE_IMPORTS);
 	if (header->modes & CALL_MODE_HOOKS)
 		recording_comment(recording, "mode", "calls");
 	if (header->modes & CALL_MODE_IMPORTS)
@@ -56,68 +57,78 @@ static void describe(struct recording *recording, const struct call_header *head
 	recording_comment(recording, "clock", call_clock_name(header));
 }
 
-static void take_filter(struct client *client, struct call_filter *filter)
+static void take_filter(struct process *process, struct call_filter *filter)
 {
 	filter->only[sizeof filter->only - 1] = filter->except[sizeof filter->except - 1] = '\0';
-	if (client->uid != served_user() && (function_filter_has_regex(filter->only) ||
-					     function_filter_has_regex(filter->except))) {
-		client_warn(client,
-			    "every function was counted, as another user's collector takes no "
-			    "regular expressions in SLEEPY_ONLY and SLEEPY_EXCEPT; use globs");
+	if (process->uid != served_user() && (function_filter_has_regex(filter->only) ||
+					      function_filter_has_regex(filter->except))) {
+		process_warn(process,
+			     "every function was counted, as another user's collector takes no "
+			     "regular expressions in SLEEPY_ONLY and SLEEPY_EXCEPT; use globs");
 		return;
 	}
 	if (*filter->only)
-		recording_comment(client->recording, "only", filter->only);
+		recording_comment(process->recording, "only", filter->only);
 	if (*filter->except)
-		recording_comment(client->recording, "except", filter->except);
+		recording_comment(process->recording, "except", filter->except);
 	struct error problem = { "" };
-	client->origin->filter = function_filter_create(filter->only, filter->except, &problem);
+	process->origin->filter = function_filter_create(filter->only, filter->except, &problem);
 	if (problem.message[0])
-		client_warn(client, problem.message);
+		process_warn(process, problem.message);
 }
 
 /* Another user's must be in memory, where reading cannot hang. */
-static bool is_a_table(const struct client *client, int fd)
+static bool is_a_table(const struct process *process, int fd)
 {
 	struct stat status;
-	return (client->uid == served_user() || fcntl(fd, F_GET_SEALS) >= 0) &&
+	return (process->uid == served_user() || fcntl(fd, F_GET_SEALS) >= 0) &&
 	       fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
 	       status.st_size == sizeof(struct call_table);
 }
 
-void call_counts_open(struct client *client, int table_fd)
+struct call_counts *call_counts_open(struct process *process, int table_fd)
 {
 	struct call_header header;
 	AUTO_FREE struct call_filter *filter = xcalloc(1, sizeof *filter);
-	client->origin->counts_calls = true;
 	AUTO_CLOSE int fd = fcntl(table_fd, F_DUPFD_CLOEXEC, 0);
-	if (!is_a_table(client, fd) || !read_header(fd, &header) ||
+	if (!is_a_table(process, fd) || !read_header(fd, &header) ||
 	    !read_part(fd, filter, sizeof *filter, offsetof(struct call_table, filter))) {
-		client_warn(client, "its calls were not counted: it could make no file for the "
-				    "counters (RLIMIT_FSIZE, RLIMIT_NOFILE, or seccomp)");
-		return;
+		process_warn(process, "its calls were not counted: it could make no file for the "
+				      "counters (RLIMIT_FSIZE, RLIMIT_NOFILE, or seccomp)");
+		return NULL;
 	}
-	describe(client->recording, &header);
-	take_filter(client, filter);
+	describe(process->recording, &header);
+	take_filter(process, filter);
 	if (header.clock == CALL_CLOCK_CPU_COUNTER)
 		call_clock_start();
-	client->calls = xcalloc(1, sizeof *client->calls);
-	client->calls->probes = call_probes_create(fd, client->origin->filter);
-	client->calls->table_fd = take_fd(&fd);
+	struct call_counts *counts = xcalloc(1, sizeof *counts);
+	counts->process = process;
+	counts->probes = call_probes_create(fd, process->origin->filter);
+	counts->table_fd = take_fd(&fd);
+	return counts;
 }
 
-void call_counts_add_module(struct client *client, uint64_t identity, struct binary *binary)
+void call_counts_free(struct call_counts *counts)
 {
-	if (client->calls)
-		call_probes_add_module(client->calls->probes, identity, binary);
+	if (!counts)
+		return;
+	call_probes_free(counts->probes);
+	close(counts->table_fd);
+	free(counts->reconciled.items);
+	free(counts);
 }
 
-void call_counts_attend(struct client *client)
+void call_counts_add_module(struct call_counts *counts, uint64_t identity, struct binary *binary)
+{
+	if (counts)
+		call_probes_add_module(counts->probes, identity, binary);
+}
+
+void call_counts_attend(struct call_counts *counts)
 {
 	struct call_header header;
-	if (client->calls && client->origin->filter &&
-	    read_header(client->calls->table_fd, &header))
-		call_probes_update(client->calls->probes, header.probe_count);
+	if (counts && counts->process->origin->filter && read_header(counts->table_fd, &header))
+		call_probes_update(counts->probes, header.probe_count);
 }
 
 static bool is_possible(int64_t ticks)
@@ -142,7 +153,8 @@ static bool read_table(int fd, struct reading *reading)
 
 /* A thread that is inside a call has not charged its present interval, and its name may be newer
  * than the table's. */
-static void catch_up_with_threads(const struct client *client, struct reading *reading, int64_t now)
+static void catch_up_with_threads(const struct process *process, struct reading *reading,
+				  int64_t now)
 {
 	for (uint32_t i = 1; i < reading->header.thread_count; i++) {
 		struct call_thread *thread = &reading->threads[i];
@@ -153,8 +165,8 @@ static void catch_up_with_threads(const struct client *client, struct reading *r
 		    is_possible(*ticks))
 			*ticks += now - thread->since;
 		char name[WIRE_NAME_SIZE] = "";
-		struct task task = task_of(client->procfs_pid, (int)thread->tid);
-		if ((uint32_t)client->procfs_pid == client->own_pid && !client->exec.time_ns &&
+		struct task task = task_of(process->procfs_pid, (int)thread->tid);
+		if ((uint32_t)process->procfs_pid == process->own_pid && !process->exec.time_ns &&
 		    task_read_name(&task, name))
 			memcpy(thread->name, name, sizeof name);
 	}
@@ -174,28 +186,27 @@ static bool link_for(struct call_counts *counts, const struct call_step *step, b
 	return link->function && (link->site || !wants_site);
 }
 
-static void name_thread(const struct client *client, const struct call_thread *thread,
+static void name_thread(const struct process *process, const struct call_thread *thread,
 			struct row_key *key)
 {
 	const char *name = thread->tid ? thread->name : MARKER_MANY_THREADS;
 	/* The two ids of a first thread differ across PID namespaces. */
-	key->tid = thread->tid == client->own_pid ? (uint32_t)client->origin->pid : thread->tid;
+	key->tid = thread->tid == process->own_pid ? (uint32_t)process->origin->pid : thread->tid;
 	memcpy(key->thread, name, strnlen(name, sizeof key->thread - 1));
 }
 
 /* Gives `key` a reference to the stack. False if the path is not complete yet, or makes no sense.
  */
-static bool key_for(struct client *client, struct reading *reading, uint32_t index,
+static bool key_for(struct call_counts *counts, struct reading *reading, uint32_t index,
 		    struct row_key *key)
 {
 	struct call_link links[MAX_DEPTH];
 	size_t depth = 0;
 	const struct call_step *step = &reading->paths[index].step;
 	for (; step->kind != CALL_PATH_THREAD; step = &reading->paths[index].step) {
-		bool wants_site =
-			depth == 0 || !client->calls->reconciled.items[index].has_several_sites;
+		bool wants_site = depth == 0 || !counts->reconciled.items[index].has_several_sites;
 		if (depth == MAX_DEPTH || !reading->frames_left || step->parent >= index ||
-		    !link_for(client->calls, step, wants_site, &links[depth++]))
+		    !link_for(counts, step, wants_site, &links[depth++]))
 			return false;
 		reading->frames_left--;
 		index = step->parent;
@@ -203,38 +214,37 @@ static bool key_for(struct client *client, struct reading *reading, uint32_t ind
 	if (depth == 0 || step->probe >= reading->header.thread_count)
 		return false;
 	*key = (struct row_key){ .stack = call_chain_pack(links, depth),
-				 .origin = client->origin,
-				 .state = STATE_BLOCKED };
-	name_thread(client, &reading->threads[step->probe], key);
+				 .origin = counts->process->origin,
+				 .kind = SAMPLE_CALLS };
+	name_thread(counts->process, &reading->threads[step->probe], key);
 	return true;
 }
 
-static void reconcile_path(struct client *client, struct reading *reading, uint32_t index,
+static void reconcile_path(struct call_counts *counts, struct reading *reading, uint32_t index,
 			   double tick_ns)
 {
 	const struct call_path *path = &reading->paths[index];
-	struct reconciled_path *reconciled = &client->calls->reconciled.items[index];
+	struct reconciled_path *reconciled = &counts->reconciled.items[index];
 	if (path->calls >= MAX_CALLS || !is_possible(path->ticks))
 		return;
 	int64_t calls = MAX(0, (int64_t)path->calls - reconciled->calls),
 		ticks = MAX(0, path->ticks - reconciled->ticks);
 	struct row_key key;
-	if ((!calls && !ticks) || !key_for(client, reading, index, &key))
+	if ((!calls && !ticks) || !key_for(counts, reading, index, &key))
 		return;
-	rows_add(&client->recording->rows, &key, calls,
-		 (int64_t)MIN((double)ticks * tick_ns, (double)MAX_TICKS));
+	recording_add_row(counts->process->recording, &key,
+			  (struct values){ { calls, (int64_t)MIN((double)ticks * tick_ns,
+								 (double)MAX_TICKS) } });
 	stack_release(key.stack);
-	client->recording->changes++;
 	reconciled->calls += calls;
 	reconciled->ticks += ticks;
 }
 
-static void reconcile_paths(struct client *client, struct reading *reading, int64_t time_ns)
+static void reconcile_paths(struct call_counts *counts, struct reading *reading, int64_t time_ns)
 {
-	struct call_counts *counts = client->calls;
 	uint32_t count = reading->header.path_count;
 	struct call_clock_reading clock = call_clock_read(&reading->header, time_ns);
-	catch_up_with_threads(client, reading, clock.ticks);
+	catch_up_with_threads(counts->process, reading, clock.ticks);
 	call_probes_update(counts->probes, reading->header.probe_count);
 	while (counts->reconciled.count < count)
 		ARRAY_PUSH(counts->reconciled, (struct reconciled_path){ 0 });
@@ -243,57 +253,22 @@ static void reconcile_paths(struct client *client, struct reading *reading, int6
 			counts->reconciled.items[reading->paths[i].step.context].has_several_sites =
 				true;
 	for (uint32_t i = 1; i < count; i++)
-		reconcile_path(client, reading, i, clock.tick_ns);
+		reconcile_path(counts, reading, i, clock.tick_ns);
 	if (count >= CALL_PATH_LIMIT)
-		client_warn(client,
-			    "it has more call paths than can be told apart, so some calls "
-			    "stand under " MARKER_TOO_MANY_PATHS "; --only and --except help");
+		process_warn(counts->process,
+			     "it has more call paths than can be told apart, so some calls "
+			     "stand under " MARKER_TOO_MANY_PATHS "; --only and --except help");
 }
 
-void call_counts_reconcile(struct client *client, int64_t time_ns, bool is_last)
+void call_counts_reconcile(struct call_counts *counts, int64_t time_ns, bool is_last)
 {
-	struct call_counts *counts = client->calls;
 	if (!counts)
 		return;
 	if (is_last)
 		call_probes_expect_no_more_modules(counts->probes);
 	struct reading reading = { .frames_left = MAX_FRAMES };
 	if (read_table(counts->table_fd, &reading))
-		reconcile_paths(client, &reading, time_ns);
+		reconcile_paths(counts, &reading, time_ns);
 	free(reading.paths);
 	free(reading.threads);
-	if (!is_last)
-		return;
-	call_probes_free(counts->probes);
-	close(counts->table_fd);
-	free(counts->reconciled.items);
-	free(TAKE(client->calls));
-}
-
-static bool has_mode(const struct recording *recording, const char *comment)
-{
-	ARRAY_FOREACH(other, recording->comments)
-		if (strcmp(*other, comment) == 0)
-			return true;
-	return false;
-}
-
-const char *call_counts_explain_lack(const struct recording *recording)
-{
-	bool wants_hooks = has_mode(recording, "mode=calls");
-	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		if (!wants_hooks || !frame_is_import(row->key.stack->frames[0]))
-			return NULL;
-	if (wants_hooks)
-		return "no function of the program's was counted; build it with "
-		       "-finstrument-functions, and without __cyg_profile_func hooks of its own";
-	return has_mode(recording, "mode=imports")
-		       ? "no library calls were counted; --imports and --callers-of take the names "
-			 "of programs and libraries, such as 'libz*'"
-		       : NULL;
-}
-
-const char *call_counts_explain_emptiness(const struct recording *recording)
-{
-	return recording->rows ? NULL : call_counts_explain_lack(recording);
 }

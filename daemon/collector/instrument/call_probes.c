@@ -102,7 +102,7 @@ static struct frame *locate_probe(struct call_probes *probes, struct call_probe 
 	if (!binary || pread(probes->table_fd, symbol, sizeof symbol - 1,
 			     offsetof(struct call_table, names) + probe.name % CALL_NAME_BYTES) < 0)
 		return NULL;
-	return import_frame(binary, probe.function.address, symbol);
+	return binary_import_frame(binary, probe.function.address, symbol);
 }
 
 static void locate_probes(struct call_probes *probes)
@@ -133,7 +133,7 @@ static void judge_probes(struct call_probes *probes)
 	size_t kept = 0;
 	ARRAY_FOREACH(index, probes->unjudged) {
 		const struct frame *function = probes->functions.items[*index];
-		if (!function->named && !frame_is_import(function))
+		if (!function->is_named)
 			probes->unjudged.items[kept++] = *index;
 		else if (function_filter_excludes(probes->filter, function))
 			exclude(probes, *index); /* Failing that, the export leaves it out. */

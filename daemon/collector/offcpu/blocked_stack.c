@@ -2,11 +2,9 @@
 
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
-#include "daemon/collector/code/unwinder.h"
-#include "daemon/collector/offcpu/poller.h"
+#include "daemon/collector/target/unwinder.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 /* Larger stacks are read as the walk goes. A long copy would seldom finish within a short nap. */
 enum { MAX_COPY = 32 * 1024, FOREIGN_STACK_COPY = 8 * 1024 };
@@ -32,24 +30,26 @@ static void put_first(struct poll_state *polled, struct sleep sleep)
 
 static enum poll_result poll_without_stack(struct thread *thread, int state)
 {
-	poller_give_up(thread->client, access_may_read(thread->client) ? REFUSED : FORBIDDEN);
+	process_lacks_stacks(thread->process,
+			     access_may_read(thread->process) ? REFUSED : FORBIDDEN);
 	put_first(&thread->polled,
 		  (struct sleep){ .state = state, .stack = stack_of_marker(MARKER_NO_STACK) });
-	return POLL_RESULT_ASLEEP;
+	return POLL_ASLEEP;
 }
 
 static enum poll_result poll_by_status(struct thread *thread)
 {
 	struct task_status status;
-	if (!task_read_status(&thread->task, &status) || status.state == 'Z' || status.state == 'X')
-		return POLL_RESULT_GONE;
+	if (!thread->process->os->read_status(&thread->task, &status) || status.state == 'Z' ||
+	    status.state == 'X')
+		return POLL_GONE;
 	if (status.state == 'R')
-		return POLL_RESULT_RUNNING;
+		return POLL_RUNNING;
 	/* Exec and exit hide a process for a moment, which is no refusal. */
-	if (!thread->client->lacks_stacks &&
-	    (!thread->polled.was_refused || thread->client->access.way == ACCESS_AWAITED)) {
+	if (!thread->process->lacks_stacks &&
+	    (!thread->polled.was_refused || thread->process->access.way == ACCESS_AWAITED)) {
 		thread->polled.was_refused = true;
-		return POLL_RESULT_RUNNING;
+		return POLL_RUNNING;
 	}
 	return poll_without_stack(thread, STATE_BLOCKED);
 }
@@ -59,18 +59,20 @@ static int state_of(const struct thread *thread, const struct waiting_call *call
 	if (call->number >= 0)
 		return (int)call->number;
 	struct task_status status;
-	if (!task_read_status(&thread->task, &status))
+	if (!thread->process->os->read_status(&thread->task, &status))
 		return STATE_BLOCKED;
 	if (status.state == 'T' || status.state == 't')
 		return STATE_STOPPED;
 	/* If it is over already, it may have been one of a remote sampler's brief stops. */
-	return status.state == 'R' && thread->client->is_resumed ? STATE_BLOCKED : STATE_PAGE_FAULT;
+	return status.state == 'R' && thread->process->is_resumed ? STATE_BLOCKED
+								  : STATE_PAGE_FAULT;
 }
 
 static bool has_not_run(struct thread *thread, struct schedule *schedule)
 {
 	int64_t timeslices = schedule->timeslices;
-	return task_read_schedule(&thread->task, schedule) && schedule->timeslices == timeslices;
+	return thread->process->os->read_schedule(&thread->task, schedule) &&
+	       schedule->timeslices == timeslices;
 }
 
 static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack_copy *copy)
@@ -78,9 +80,9 @@ static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack
 	static uint8_t bytes[MAX_COPY];
 	uint64_t address = sp - RED_ZONE, rest = thread->stack_top - address;
 	bool is_own_stack = thread->stack_top > sp && rest < 64 << 20;
-	ssize_t size =
-		pread(thread->client->memory_fd, bytes,
-		      is_own_stack ? MIN(rest, MAX_COPY) : FOREIGN_STACK_COPY, (off_t)address);
+	ssize_t size = thread->process->os->read_memory(
+		thread->process->memory_fd, bytes,
+		is_own_stack ? MIN(rest, MAX_COPY) : FOREIGN_STACK_COPY, (off_t)address);
 	*copy = (struct stack_copy){ address, MAX(size, 0), bytes };
 	return size;
 }
@@ -96,7 +98,7 @@ static struct stack *recall_stack(struct thread *thread, const struct waiting_ca
 	struct trace leaf;
 	leaf.depth = 0;
 	trace_push(&leaf, call->pc - (call->number >= 0));
-	return address_space_resolve(&thread->client->space, &leaf, false);
+	return unwind_capture(thread, &(struct capture){ .trace = &leaf });
 }
 
 /* Returns a reference, or NULL if the thread has run meanwhile. */
@@ -108,25 +110,25 @@ static struct stack *walk(struct thread *thread, const struct waiting_call *call
 	struct registers registers;
 	registers_from_blocked(&registers, call->sp, call->pc,
 			       call->number >= 0 ? call->arguments : NULL);
-	struct unwinder unwinder = { .space = &thread->client->space,
-				     .root_sp = thread->root_sp,
-				     .memory_fd = thread->client->memory_fd };
 	struct trace trace;
 	trace.depth = 0;
-	struct stack *stack = unwinder_finish(&unwinder, registers, copy, &trace);
-	if (unwinder.used_memory && !has_not_run(thread, schedule))
+	struct capture capture = {
+		.trace = &trace, .registers = &registers, .stack = *copy, .stands_still = true
+	};
+	struct stack *stack = unwind_capture(thread, &capture);
+	if (capture.was_read && !has_not_run(thread, schedule))
 		stack_clear(&stack);
 	return stack;
 }
 
 static bool read_call(struct thread *thread, struct waiting_call *call)
 {
-	while (access_may_read(thread->client)) {
-		if (task_read_call(&thread->task, call))
+	while (access_may_read(thread->process)) {
+		if (thread->process->os->read_call(&thread->task, call))
 			return true;
 		if (errno != EPERM && errno != EACCES)
 			return false;
-		if (!access_find_other_way(thread->client))
+		if (!access_find_other_way(thread->process))
 			break;
 	}
 	errno = EPERM;
@@ -137,21 +139,21 @@ enum poll_result sleep_read(struct thread *thread, struct schedule *schedule)
 {
 	struct waiting_call call;
 	if (!read_call(thread, &call))
-		return errno == ESRCH ? POLL_RESULT_GONE : poll_by_status(thread);
+		return errno == ESRCH ? POLL_GONE : poll_by_status(thread);
 	thread->polled.was_refused = false;
 	if (call.running)
-		return POLL_RESULT_RUNNING;
+		return POLL_RUNNING;
 	if (call.sp == 0) /* A zombie, or a worker of the kernel's. */
-		return POLL_RESULT_GONE;
-	if (thread->client->memory_fd < 0)
+		return POLL_GONE;
+	if (thread->process->memory_fd < 0)
 		return poll_without_stack(thread, state_of(thread, &call));
 
 	struct stack_copy copy;
 	if (copy_stack(thread, call.sp, &copy) == 0) /* The image has been replaced. */
-		return POLL_RESULT_GONE;
+		return POLL_GONE;
 	struct stack *stack = walk(thread, &call, &copy, schedule);
 	bool stood_still = stack;
 	put_first(&thread->polled, (struct sleep){ call.sp, call.pc, state_of(thread, &call),
 						   stack ? stack : recall_stack(thread, &call) });
-	return stood_still ? POLL_RESULT_ASLEEP : POLL_RESULT_WOKE;
+	return stood_still ? POLL_ASLEEP : POLL_WOKE;
 }

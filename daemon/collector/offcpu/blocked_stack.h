@@ -1,13 +1,13 @@
 /* daemon/collector/offcpu/blocked_stack.h: the stack of a thread that is blocked, and may wake at
  * any moment. */
 #pragma once
-#include "daemon/collector/client.h"
+#include "daemon/collector/target/thread.h"
 
 enum poll_result {
-	POLL_RESULT_RUNNING,
-	POLL_RESULT_ASLEEP,
-	POLL_RESULT_WOKE, /* It was blocked, but ran again before its stack had been read. */
-	POLL_RESULT_GONE,
+	POLL_RUNNING,
+	POLL_ASLEEP,
+	POLL_WOKE, /* It was blocked, but ran again before its stack had been read. */
+	POLL_GONE,
 };
 
 /* Where the thread was blocked, this puts the sleep first in its `polled.sleeps`. `schedule` must

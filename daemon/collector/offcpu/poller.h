@@ -1,7 +1,7 @@
-/* daemon/collector/offcpu/poller.h: blocked time. Polls at a client's threads from outside, through
+/* daemon/collector/offcpu/poller.h: blocked time. Polls a process's threads from outside, through
  * /proc, so that none is ever signalled or woken. */
 #pragma once
-#include "daemon/collector/client.h"
+#include "daemon/collector/target/thread.h"
 
 enum {
 	/* With more threads than this, a long sleeper is polled less often: its wake-up is then
@@ -15,14 +15,8 @@ bool poller_poll(struct thread *thread, int64_t weight_ns);
 /* Brings the thread's name and clocks up to date, before a reconciliation. */
 bool poller_read_clocks(struct thread *thread);
 
-/* Time in the sleep that it was last seen in, which is known to have lasted. */
-void poller_add_sleep(struct thread *thread, int64_t time_ns, int64_t count);
-
 /* Adds the threads that the sampler has not announced: libc's own, and those made by clone. */
-void poller_find_threads(struct client *client, int64_t now_ns);
+void poller_find_threads(struct process *process, int64_t now_ns);
 
 /* A thread that /proc stopped showing has turned out to be alive. */
-void poller_note_hidden(struct client *client);
-
-/* Says in the profile why this client's blocked time has no stacks. */
-void poller_give_up(struct client *client, const char *reason);
+void poller_note_hidden(struct process *process);

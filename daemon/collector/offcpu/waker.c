@@ -115,10 +115,10 @@ static bool is_starved(const struct starvation *starvation, const struct schedul
 	       (now->timeslices - starvation->since.timeslices) * timespec_ns(tick) > cpu_ns;
 }
 
-bool waker_attend(struct starvation *starvation, const struct task *task,
-		  const struct schedule *schedule, int64_t period_ns)
+bool waker_attend(struct thread *thread, const struct schedule *schedule)
 {
-	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct starvation *starvation = &thread->starvation;
+	int64_t now_ns = thread->process->os->now_ns(), period_ns = thread->process->period_ns;
 	if (schedule->cpu_ns - starvation->since.cpu_ns >= ENOUGH_PERIODS * period_ns) {
 		if (is_starved(starvation, schedule)) {
 			/* While it is helped it looks well, so each relapse earns a longer spell.
@@ -133,6 +133,6 @@ bool waker_attend(struct starvation *starvation, const struct task *task,
 		starvation->ticked_ns = 0;
 	}
 	if (now_ns < starvation->until_ns)
-		ask(task_read_cpu(task), now_ns);
+		ask(task_read_cpu(&thread->task), now_ns);
 	return now_ns < starvation->until_ns;
 }

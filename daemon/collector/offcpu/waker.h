@@ -6,19 +6,9 @@
  * wakes there at random moments, and does nothing else. The thread gets no signal, and its samples
  * no bias. */
 #pragma once
-#include "common/os/procfs.h"
-
-/* One for each thread. It starts zeroed. */
-struct starvation {
-	int64_t ticked_ns; /* The caller adds each tick's weight. */
-
-	/* Private. */
-	struct schedule since;
-	int64_t until_ns, hold_ns;
-};
+#include "daemon/collector/target/thread.h"
 
 /* Call it about ten times a second while the thread runs. True while it is being helped. */
-bool waker_attend(struct starvation *starvation, const struct task *task,
-		  const struct schedule *schedule, int64_t period_ns);
+bool waker_attend(struct thread *thread, const struct schedule *schedule);
 void waker_tidy(int64_t now_ns); /* Ends the helper once it has been idle for a while. */
 void waker_stop(void);

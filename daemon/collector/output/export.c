@@ -2,68 +2,80 @@
 
 #include "common/cleanup.h"
 #include "common/protocol/markers.h"
-#include "daemon/collector/aggregate/state.h"
-#include "daemon/collector/instrument/call_counts.h"
+#include "daemon/collector/output/call_warnings.h"
 #include "daemon/collector/output/row_labels.h"
 #include "daemon/collector/output/stack_export.h"
-#include "daemon/collector/target/labels_and_pause.h"
 #include "formats/profile/limits.h"
 
-struct export
-{
+struct exporter {
 	struct profile *profile;
 	struct stack_export *stacks;
-	bool has_samples, has_calls;
+	bool has_kind[SAMPLE_KINDS];
+	size_t type_of[SAMPLE_KINDS][MAX_VALUES]; /* Where each value goes in the profile. */
 };
 
-static void export_row(struct export *export, const struct row *row)
+static void export_row(struct exporter *exporter, const struct row *row)
 {
 	const struct row_key *key = &row->key;
+	struct values own = row->values;
 	location_list stack = { 0 };
-	int64_t samples = 0, calls = 0;
-	if (key->origin->counts_calls) {
-		calls = stack_export_calls(export->stacks, key, &stack) ? row->count : 0;
-	} else if (!stack_is_paused(key->stack)) {
-		samples = row->count;
-		stack_export_sample(export->stacks, key->stack, &stack);
-	}
-	int64_t sampled[] = { samples, state_uses_cpu(key->state) ? row->time_ns : 0, row->time_ns,
-			      calls },
-		counted[] = { calls, row->time_ns };
+	if (key->kind != SAMPLE_CALLS)
+		stack_export_sample(exporter->stacks, key->stack, &stack);
+	else if (!stack_export_calls(exporter->stacks, key, &stack))
+		own.of[VALUE_COUNT] = 0;
+	int64_t values[SAMPLE_KINDS * MAX_VALUES] = { 0 };
+	for (int i = 0; i < MAX_VALUES; i++)
+		values[exporter->type_of[key->kind][i]] += own.of[i];
 	AUTO_FREE char *users_labels = xstrdup(key->origin->labels);
 	labels list = row_labels(key, users_labels);
 	if (stack.count)
-		profile_add_sample(export->profile,
-				   &(struct sample){ stack.items, list.items,
-						     export->has_samples ? sampled : counted,
-						     stack.count, list.count });
+		profile_add_sample(exporter->profile,
+				   &(struct sample){ stack.items, list.items, values, stack.count,
+						     list.count });
 	free(stack.items);
 	free(list.items);
 }
 
-/* Processes of both kinds may share a recording. */
-static void add_types(struct export *export, const struct recording *recording)
+static void add_types_of(struct exporter *exporter, enum sample_kind kind)
 {
-	struct profile *profile = export->profile;
-	export->has_calls = recording_has_comment(recording, "mode");
-	export->has_samples = !export->has_calls;
-	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		*(row->key.origin->counts_calls ? &export->has_calls : &export->has_samples) = true;
-	if (!export->has_samples) {
-		profile_add_type(profile, "calls", "count");
-		profile_add_type(profile, "wall", "nanoseconds");
-		profile->default_type = 1;
-		profile->period_type = profile->types.items[1];
-		return;
+	struct profile *profile = exporter->profile;
+	for (int i = 0; i < MAX_VALUES && value_names[kind][i].name; i++) {
+		const struct value_name *value = &value_names[kind][i];
+		size_t *type = &exporter->type_of[kind][i];
+		if (profile_find_type(profile, value->name, type))
+			continue;
+		*type = profile->types.count;
+		profile_add_type(profile, value->name, value->unit);
 	}
-	profile_add_type(profile, "samples", "count");
-	profile_add_type(profile, "cpu", "nanoseconds");
-	profile_add_type(profile, "wall", "nanoseconds");
-	if (export->has_calls)
-		profile_add_type(profile, "calls", "count");
-	profile->default_type = recording->has_wall ? 2 : 1;
-	profile->period_type = profile->types.items[1];
-	profile->period = recording->period_ns;
+}
+
+/* Processes of several kinds may share a recording. */
+static void add_types(struct exporter *exporter, const struct recording *recording)
+{
+	struct profile *profile = exporter->profile;
+	exporter->has_kind[recording->call_modes ? SAMPLE_CALLS : SAMPLE_TIME] = true;
+	for (const struct row *row = recording->rows; row; row = row->hh.next)
+		exporter->has_kind[row->key.kind] = true;
+	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+		if (exporter->has_kind[kind])
+			add_types_of(exporter, kind);
+	if (exporter->has_kind[SAMPLE_TIME]) {
+		const size_t *time = exporter->type_of[SAMPLE_TIME];
+		profile->default_type = time[recording->has_wall ? TIME_WALL : TIME_CPU];
+		profile->period_type = profile->types.items[time[TIME_CPU]];
+		profile->period = recording->period_ns;
+	} else {
+		profile->default_type = exporter->type_of[SAMPLE_CALLS][CALLS_WALL];
+		profile->period_type = profile->types.items[profile->default_type];
+	}
+}
+
+static int64_t largest_value(const struct row *row)
+{
+	int64_t largest = 0;
+	for (int i = 0; i < MAX_VALUES; i++)
+		largest = MAX(largest, row->values.of[i]);
+	return largest;
 }
 
 /* No reader takes a file whose totals overflow, as those of a client with damaged memory may. */
@@ -71,20 +83,20 @@ static int64_t largest_possible_value(const struct recording *recording)
 {
 	int64_t sum = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		if (!add_magnitude(&sum, MAX(row->count, row->time_ns)))
+		if (!add_magnitude(&sum, largest_value(row)))
 			return INT64_MAX / HASH_COUNT(recording->rows);
 	return INT64_MAX;
 }
 
-static void export_rows(struct export *export, const struct recording *recording)
+static void export_rows(struct exporter *exporter, const struct recording *recording)
 {
 	int64_t largest = largest_possible_value(recording);
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		if (MAX(row->count, row->time_ns) <= largest)
-			export_row(export, row);
+		if (largest_value(row) <= largest)
+			export_row(exporter, row);
 	if (largest < INT64_MAX)
 		profile_add_comment(
-			export->profile,
+			exporter->profile,
 			"warning=a process reported impossible figures, which are left out");
 }
 
@@ -103,30 +115,29 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 	enum { NOTABLE_PART = 50 };
 	int64_t total_ns = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		total_ns = add_saturating(total_ns, row->time_ns);
+		total_ns = add_saturating(total_ns, row->values.of[TIME_WALL]);
 	if (recording->unseen_ns > total_ns / NOTABLE_PART)
 		profile_add_comment(
 			profile,
-			"warning=" WARNING_FELL_BEHIND " in looking at blocked threads, so some of "
+			"warning=" WARNING_FELL_BEHIND " in polling blocked threads, so some of "
 			"their time is " MARKER_NOT_SAMPLED
 			"; a lower rate, fewer threads or a less busy machine would help");
 }
 
 struct profile *export_profile(const struct recording *recording)
 {
-	struct export export = { .profile = start_profile(recording) };
-	add_types(&export, recording);
-	export.stacks = stack_export_create(export.profile, recording);
-	export_rows(&export, recording);
-	note_lateness(export.profile, recording);
-	if (call_counts_explain_lack(recording))
-		profile_add_comment(export.profile, "warning=%s",
-				    call_counts_explain_lack(recording));
-	else if (!export.has_samples && export.profile->samples.count == 0)
+	struct exporter exporter = { .profile = start_profile(recording) };
+	add_types(&exporter, recording);
+	exporter.stacks = stack_export_create(exporter.profile, recording);
+	export_rows(&exporter, recording);
+	note_lateness(exporter.profile, recording);
+	if (calls_explain_lack(recording))
+		profile_add_comment(exporter.profile, "warning=%s", calls_explain_lack(recording));
+	else if (!exporter.has_kind[SAMPLE_TIME] && exporter.profile->samples.count == 0)
 		profile_add_comment(
-			export.profile,
+			exporter.profile,
 			"warning=--only and --except leave out every function that ran");
 
-	stack_export_free(export.stacks);
-	return export.profile;
+	stack_export_free(exporter.stacks);
+	return exporter.profile;
 }

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "daemon/collector/aggregate/state.h"
-#include "daemon/collector/target/labels_and_pause.h"
 
 static void add_label(labels *list, struct label label)
 {
@@ -36,14 +35,14 @@ labels row_labels(const struct row_key *key, char *users_labels)
 	add_label(&list,
 		  (struct label){ .key = "thread",
 				  .text = key->thread[0] ? key->thread : key->origin->program });
-	if (!key->origin->counts_calls)
+	if (key->kind == SAMPLE_TIME)
 		add_label(&list, (struct label){ .key = "state", .text = state_name(key->state) });
 	if (state_kernel_work(key->state))
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
-	const struct frame *own = stack_labels(key->stack);
-	for (size_t i = 0; own && i < own->names.count; i++)
-		add_users_label(&list, own->names.items[i].function, own->names.items[i].file);
+	for (const char *at = key->labels ? key->labels->text : ""; *at;
+	     at = next_string(next_string(at)))
+		add_users_label(&list, at, next_string(at));
 	add_users_labels(&list, users_labels);
 	return list;
 }

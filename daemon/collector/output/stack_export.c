@@ -4,7 +4,6 @@
 #include "common/text.h"
 #include "daemon/collector/aggregate/call_chain.h"
 #include "daemon/collector/code/call_filter.h"
-#include "daemon/collector/target/labels_and_pause.h"
 #include "symbolize/jit_map.h"
 
 #include <inttypes.h>
@@ -59,7 +58,7 @@ static struct exported_binary *export_binary(struct stack_export *export,
 	exported = xcalloc(1, sizeof *exported);
 	exported->binary = binary;
 	exported->mapping = PROFILE_NO_MAPPING;
-	if (binary->kind == BINARY_ELF)
+	if (!binary->is_generated)
 		exported->mapping = profile_add_mapping(
 			export->profile,
 			&(struct mapping){ binary->start, binary->end, binary->file_offset,
@@ -115,10 +114,10 @@ static char *make_up_name(const struct exported_binary *exported, const struct f
 	struct binary *binary = frame->binary;
 	const char *generated =
 		exported->jit_map ? jit_map_lookup(exported->jit_map, frame->address) : NULL;
-	if (generated || binary->kind == BINARY_MARKER)
-		return xstrdup(generated ? generated : binary->path);
+	if (generated)
+		return xstrdup(generated);
 	uint64_t start = frame->address;
-	if (binary->kind == BINARY_ELF && binary_is_intact(binary))
+	if (!binary->is_generated && binary_is_intact(binary))
 		rule_cache_function_start(binary_rules(binary), frame->address, &start);
 	uint64_t file_offset = start + binary->bias - binary->start + binary->file_offset;
 	return xasprintf("%s+0x%" PRIx64, text_base_name(binary->path), file_offset);
@@ -127,14 +126,19 @@ static char *make_up_name(const struct exported_binary *exported, const struct f
 static void add_location(struct stack_export *export, const struct frame *frame,
 			 const struct source_name *name)
 {
-	const struct exported_binary *binary = export_binary(export, frame->binary);
-	AUTO_FREE char *made_up = name->function ? NULL : make_up_name(binary, frame);
-	struct function function = { made_up ? made_up : name->function, name->linkage_name,
-				     name->file, name->start_line };
+	struct location location = { .mapping = PROFILE_NO_MAPPING, .line = name->line };
+	AUTO_FREE char *made_up = NULL;
+	if (frame->kind != FRAME_MARKER) {
+		const struct exported_binary *binary = export_binary(export, frame->binary);
+		location.address = frame->address + frame->binary->bias;
+		location.mapping = binary->mapping;
+		made_up = name->function ? NULL : make_up_name(binary, frame);
+	}
+	struct function function = { made_up ?: name->function, name->linkage_name, name->file,
+				     name->start_line };
 	if (has_parameters(name) && use_of(export, name)->is_overloaded)
 		function.name = name->signature;
-	struct location location = { frame_address(frame) + frame->binary->bias, binary->mapping,
-				     profile_add_function(export->profile, &function), name->line };
+	location.function = profile_add_function(export->profile, &function);
 	ARRAY_PUSH(export->locations, profile_add_location(export->profile, &location));
 }
 
@@ -167,7 +171,7 @@ static void append_edge(struct stack_export *export, location_list *stack,
 			     .caller = caller,
 			     .is_leaf = !call,
 			     .is_inlined = call && call->is_inlined,
-			     .is_import = call && frame_is_import(call->function) };
+			     .is_import = call && call->function->kind == FRAME_IMPORT };
 	struct exported_edge *exported;
 	// NOLINTNEXTLINE(clang-analyzer-core.Undefined*): the key has no padding.
 	HASH_FIND(hh, export->edges, &edge, sizeof edge, exported);
@@ -192,7 +196,7 @@ static void append_edge(struct stack_export *export, location_list *stack,
 static bool is_excluded(struct stack_export *export, const struct function_filter *filter,
 			struct frame *function)
 {
-	if (!filter || function->binary->kind == BINARY_MARKER)
+	if (!filter || function->kind == FRAME_MARKER)
 		return false;
 	struct exported_frame *exported = collect_frame(export, function);
 	if (exported->judged_by != filter)
@@ -225,7 +229,7 @@ bool stack_export_calls(struct stack_export *export, const struct row_key *key,
 void stack_export_sample(struct stack_export *export, const struct stack *sampled,
 			 location_list *stack)
 {
-	for (size_t i = 0; i < sampled->depth - (stack_labels(sampled) != NULL); i++)
+	for (size_t i = 0; i < sampled->depth; i++)
 		append_frame(export, stack, sampled->frames[i]);
 }
 

@@ -31,7 +31,7 @@ static bool is_named(struct job *job)
 	for (; job->unchecked; job->unchecked = job->unchecked->hh.next) {
 		const struct stack *stack = job->unchecked->key.stack;
 		for (size_t i = 0; i < stack->depth; i++)
-			if (!stack->frames[i]->named)
+			if (!stack->frames[i]->is_named)
 				return false;
 	}
 	return true;

@@ -4,7 +4,8 @@
 #include "common/clock.h"
 #include "common/os/broker.h"
 #include "common/os/proc_status.h"
-#include "daemon/collector/client.h"
+#include "common/protocol/ring.h"
+#include "daemon/collector/target/process.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -24,95 +25,95 @@ bool access_is_bound_by_yama(void)
 }
 
 /* It stays bound to this image, so a later one's memory is never taken for it. */
-static bool open_memory(struct client *client)
+static bool open_memory(struct process *process)
 {
-	if (client->memory_fd < 0)
-		client->memory_fd = procfs_open_memory(client->procfs_pid);
-	return client->memory_fd >= 0;
+	if (process->memory_fd < 0)
+		process->memory_fd = procfs_open_memory(process->procfs_pid);
+	return process->memory_fd >= 0;
 }
 
-static bool try_broker(struct client *client)
+static bool try_broker(struct process *process)
 {
-	struct access *access = &client->access;
+	struct access *access = &process->access;
 	if (access->has_tried_broker)
 		return false;
 	access->has_tried_broker = true;
-	if (!broker_take(client->procfs_pid))
+	if (!broker_take(process->procfs_pid))
 		return false;
 	access->way = ACCESS_BROKERED;
-	access->brokered_pid = client->procfs_pid;
-	open_memory(client);
+	access->brokered_pid = process->procfs_pid;
+	open_memory(process);
 	return true;
 }
 
 /* Our id means nothing in another PID namespace. */
-static bool ask_to_be_named(struct client *client)
+static bool ask_to_be_named(struct process *process)
 {
-	struct ring_control *control = client->channel.ring.control;
-	if (client->access.asked_ns || !client->has_wall || !control ||
-	    (uint32_t)client->pid != client->own_pid || client->access.way == ACCESS_BROKERED)
+	struct ring_control *control = process->access.control;
+	if (process->access.asked_ns || !process->has_wall || !control ||
+	    (uint32_t)process->pid != process->own_pid || process->access.way == ACCESS_BROKERED)
 		return false;
-	client->access.way = ACCESS_AWAITED;
-	client->access.asked_ns = clock_ns(CLOCK_MONOTONIC);
+	process->access.way = ACCESS_AWAITED;
+	process->access.asked_ns = clock_ns(CLOCK_MONOTONIC);
 	control->tracer_wanted = getpid();
 	return true;
 }
 
-bool access_find_other_way(struct client *client)
+bool access_find_other_way(struct process *process)
 {
-	if (try_broker(client))
+	if (try_broker(process))
 		return true;
 	/* Other refusals may pass, as when it is dumpable again, and are not logged. */
-	if (client->access.way != ACCESS_DIRECT || !access_is_bound_by_yama() ||
-	    !procfs_shows_program(client->procfs_pid))
+	if (process->access.way != ACCESS_DIRECT || !access_is_bound_by_yama() ||
+	    !procfs_shows_program(process->procfs_pid))
 		return false;
-	client->access.way = ACCESS_FORBIDDEN;
-	client->access.was_refused = true;
-	return ask_to_be_named(client);
+	process->access.way = ACCESS_FORBIDDEN;
+	process->access.was_refused = true;
+	return ask_to_be_named(process);
 }
 
-static void try_directly(struct client *client)
+static void try_directly(struct process *process)
 {
-	client->access.way = ACCESS_DIRECT;
-	if (!open_memory(client))
-		access_find_other_way(client);
+	process->access.way = ACCESS_DIRECT;
+	if (!open_memory(process))
+		access_find_other_way(process);
 }
 
-void access_open(struct client *client, bool has_named_tracer)
+void access_open(struct process *process, bool has_named_tracer)
 {
-	client->memory_fd = -1;
-	if (!client->procfs_pid || (broker_serves(client->procfs_pid) && try_broker(client)))
+	process->memory_fd = -1;
+	if (!process->procfs_pid || (broker_serves(process->procfs_pid) && try_broker(process)))
 		return;
 	if (has_named_tracer || !access_is_bound_by_yama() ||
-	    !(try_broker(client) || !client->has_wall || ask_to_be_named(client)))
-		try_directly(client);
+	    !(try_broker(process) || !process->has_wall || ask_to_be_named(process)))
+		try_directly(process);
 }
 
-void access_close(struct client *client)
+void access_close(struct process *process)
 {
-	close_fd(&client->memory_fd);
-	if (client->access.way == ACCESS_BROKERED)
-		broker_release(client->access.brokered_pid);
+	close_fd(&process->memory_fd);
+	if (process->access.way == ACCESS_BROKERED)
+		broker_release(process->access.brokered_pid);
 }
 
-bool access_is_decided(struct client *client, int64_t now_ns)
+bool access_is_decided(struct process *process, int64_t now_ns)
 {
-	struct access *access = &client->access;
+	struct access *access = &process->access;
 	if (!access->asked_ns || access->has_had_answer)
 		return true;
-	const struct ring_control *control = client->channel.ring.control;
+	const struct ring_control *control = process->access.control;
 	access->has_had_answer = control->tracer_answered == control->tracer_wanted;
 	bool is_over = access->has_had_answer || now_ns - access->asked_ns > ANSWER_TIMEOUT_NS;
 	if (access->has_had_answer && control->tracer_named == control->tracer_wanted)
-		try_directly(client);
+		try_directly(process);
 	else if (is_over && access->way == ACCESS_AWAITED && access->was_refused)
 		access->way = ACCESS_FORBIDDEN;
 	else if (is_over && access->way == ACCESS_AWAITED)
-		try_directly(client); /* We may be its ancestor, or own its user namespace. */
+		try_directly(process); /* We may be its ancestor, or own its user namespace. */
 	return access->way != ACCESS_AWAITED;
 }
 
-bool access_may_read(const struct client *client)
+bool access_may_read(const struct process *process)
 {
-	return client->access.way == ACCESS_DIRECT || client->access.way == ACCESS_BROKERED;
+	return process->access.way == ACCESS_DIRECT || process->access.way == ACCESS_BROKERED;
 }

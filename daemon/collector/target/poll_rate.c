@@ -28,6 +28,7 @@ void poll_rate_begin(struct poll_rate *poll_rate, int64_t now_ns)
 	arrivals_ns[oldest] = now_ns;
 	oldest = (oldest + 1) % CROWD;
 	poll_rate->activity = 1;
+	poll_rate->rounds_to_skip = -1;
 	poll_rate_note_child(poll_rate, now_ns);
 }
 

@@ -1,5 +1,5 @@
-/* daemon/collector/target/poll_rate.h: whether a client needs a round each period, or is backed off
- * enough for fewer.
+/* daemon/collector/target/poll_rate.h: whether a process needs a round each period, or is backed
+ * off enough for fewer.
  *
  * Waking up is most of the collector's cost. A poll tells nothing new about a thread that goes on
  * computing, or on sleeping, and ticks can wait in the ring. The choice rests on earlier rounds
@@ -8,16 +8,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BACKOFF_PERIODS = 3 }; /* The length of a backed off client's round, at most. */
+enum { BACKOFF_PERIODS = 3 }; /* The length of a backed off process's round, at most. */
 
-/* One for each client. It starts zeroed. */
+/* One for each process. It starts zeroed. */
 struct poll_rate {
 	double activity; /* Recent rounds that had some; each counts less as it ages. */
 	bool has_activity;
 	int64_t in_crowd_until_ns;
+
+	/* Kept by offcpu/round.c. */
+	int64_t round_ns;    /* The usual time between polls, of late. */
+	int64_t searched_ns; /* For threads that nobody has announced. */
+	int rounds_to_skip;  /* -1 at first. */
 };
 
-/* The client has just arrived. While many do, as in a build, it is the crowd whose time matters,
+/* The process has just arrived. While many do, as in a build, it is the crowd whose time matters,
  * and its members count as backed off unless they nap all the time. */
 void poll_rate_begin(struct poll_rate *poll_rate, int64_t now_ns);
 void poll_rate_note_child(struct poll_rate *poll_rate, int64_t now_ns);

@@ -1,7 +1,7 @@
 #include "daemon/collector/target/thread.h"
 
-#include "common/os/event_loop.h"
-#include "daemon/collector/client.h"
+#include "common/protocol/markers.h"
+#include "daemon/collector/target/labels.h"
 
 static size_t thread_count;
 
@@ -10,10 +10,10 @@ size_t threads_in_all(void)
 	return thread_count;
 }
 
-struct thread *thread_find(struct client *client, uint32_t tid)
+struct thread *thread_find(struct process *process, uint32_t tid)
 {
 	struct thread *thread;
-	HASH_FIND(hh, client->threads, &tid, sizeof tid, thread);
+	HASH_FIND(hh, process->threads, &tid, sizeof tid, thread);
 	return thread;
 }
 
@@ -44,33 +44,31 @@ void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE]
 		thread_set_name(thread, name);
 }
 
-struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
+struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_ns, int64_t cpu_ns)
 {
-	struct thread *thread = thread_find(client, tid);
+	struct thread *thread = thread_find(process, tid);
 	if (thread) {
 		thread_reconcile(thread, time_ns, RECONCILE_FINAL);
 		thread_free(thread);
 	}
 	thread = xcalloc(1, sizeof *thread);
 	thread->tid = tid;
-	thread->client = client;
-	thread->task = task_of(client->procfs_pid, 0);
+	thread->process = process;
+	thread->task = task_of(process->procfs_pid, 0);
 	thread->began_ns = thread->reconciled_ns = time_ns;
 	thread->cpu_at_begin_ns = cpu_ns;
 	thread->sleeps = thread->sleeps_when_reconciled = -1;
 	thread->polled.sorted_wait_ns = -1;
 	thread->account = (struct account){
-		.period_ns = client->period_ns,
-		.has_wall = client->has_wall,
-		.lacks_stacks = client->lacks_stacks,
-		.recording = client->recording,
+		.has_wall = process->has_wall,
+		.recording = process->recording,
 		/* The two ids of a first thread differ across PID namespaces. */
-		.key = { .origin = client->origin,
-			 .tid = tid == client->own_pid ? (uint32_t)client->origin->pid : tid },
+		.key = { .origin = process->origin,
+			 .tid = tid == process->own_pid ? (uint32_t)process->origin->pid : tid },
 	};
-	HASH_ADD(hh, client->threads, tid, sizeof tid, thread);
-	long_sleepers_add(thread);
-	poll_rate_note_activity(&client->poll_rate);
+	HASH_ADD(hh, process->threads, tid, sizeof tid, thread);
+	awake_add(thread);
+	poll_rate_note_activity(&process->poll_rate);
 	thread_count++;
 	return thread;
 }
@@ -95,22 +93,35 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 	thread->root_sp = report->root_sp;
 }
 
-void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
+static void add_tick(struct thread *thread, struct entry tick)
 {
-	long_sleepers_wake(thread);
-	thread->cpu_ns += weight_ns;
+	awake_resume_polling(thread);
+	thread->cpu_ns += tick.time_ns;
 	thread->polled.backoff_ns = 0;
-	thread->starvation.ticked_ns += weight_ns;
-	struct entry tick = { stack, state, 1, weight_ns, "" };
+	thread->starvation.ticked_ns += tick.time_ns;
 	copy_name(tick.name, thread->tick_name);
-	account_add(&thread->account, &tick);
+	account_add(&thread->account, tick);
 }
 
-void thread_reconcile(struct thread *thread, int64_t now_ns, enum reason reason)
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
+{
+	struct entry tick = entry_of(stack, state, 1, weight_ns);
+	tick.is_paused = !stack;
+	tick.labels = stack ? labels_of_tick(thread->process, thread->tid) : NULL;
+	add_tick(thread, tick);
+}
+
+void thread_add_loss(struct thread *thread, int64_t weight_ns)
+{
+	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
+	add_tick(thread, entry_of(marker, STATE_COMPUTING, 1, weight_ns));
+}
+
+void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reason reason)
 {
 	if (thread->is_finished)
 		return;
-	long_sleepers_wake(thread);
+	awake_resume_polling(thread);
 	struct totals totals = {
 		.life_ns = MAX(0, now_ns - thread->began_ns),
 		.cpu_ns = thread->cpu_ns,
@@ -122,11 +133,13 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reason reason)
 			thread->first_preemptions && thread->last_preemptions
 				? (int64_t)(thread->last_preemptions - thread->first_preemptions)
 				: -1,
-		.cost_of_sleep_ns = loop_cost_of_sleep_ns(),
+		.cost_of_sleep_ns = thread->process->os->cost_of_sleep_ns(),
 		.is_running = !thread->polled.is_asleep,
 	};
 	thread->reconciled_ns = now_ns;
-	thread->account.poll_ns = thread->client->poll_ns;
+	thread->account.period_ns = thread->process->period_ns;
+	thread->account.poll_ns = thread->process->poll_rate.round_ns;
+	thread->account.lacks_stacks = thread->process->lacks_stacks;
 	if (account_reconcile(&thread->account, &totals, reason)) {
 		if (thread->sleeps >= 0)
 			thread->sleeps_when_reconciled = thread->sleeps;
@@ -144,14 +157,14 @@ void thread_end(struct thread *thread, int64_t time_ns)
 {
 	thread_reconcile(thread, time_ns, RECONCILE_FINAL);
 	thread->missed_ns = 0;
-	if (thread->tid != thread->client->own_pid)
+	if (thread->tid != thread->process->own_pid)
 		thread_free(thread);
 }
 
 void thread_free(struct thread *thread)
 {
-	HASH_DEL(thread->client->threads, thread);
-	long_sleepers_remove(thread);
+	HASH_DEL(thread->process->threads, thread);
+	awake_remove(thread);
 	thread_count--;
 	free(thread);
 }

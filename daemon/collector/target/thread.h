@@ -1,15 +1,11 @@
-/* daemon/collector/target/thread.h: one thread of a client: its clocks, and its account's way into
+/* daemon/collector/target/thread.h: one thread of a process: its clocks, and its account's way into
  * the recording. */
 #pragma once
-#include "common/os/procfs.h"
 #include "daemon/collector/account/account.h"
-#include "daemon/collector/offcpu/waker.h"
+#include "daemon/collector/target/process.h"
 
-#define LAST_WORDS_NS                                                               \
-	(100 * MILLISECOND_NS) /* A thread's records may be read after it has gone. \
-				*/
-
-struct client;
+/* A thread's records may be read so long after it has gone. */
+#define LATE_RECORDS_NS (100 * MILLISECOND_NS)
 
 /* Where a thread was seen to block. */
 struct sleep {
@@ -18,15 +14,15 @@ struct sleep {
 	struct stack *stack;
 };
 
-/* What daemon/collector/offcpu/poller.c keeps between polls. */
+/* What offcpu/ keeps between polls. */
 struct poll_state {
 	struct schedule schedule;
 	bool is_asleep; /* In sleeps[0], at the last poll. */
 	bool was_refused;
 	struct sleep sleeps[4]; /* The latest first. */
 	int64_t skipped_ns, asleep_ns, backoff_ns;
-	int64_t earlier_sleep_ns,
-		unpolled_since_ns; /* See daemon/collector/offcpu/long_sleepers.h. */
+	int64_t earlier_sleep_ns;  /* The longest of late. */
+	int64_t unpolled_since_ns; /* See awake_threads.h. */
 	/* For telling the two kinds of wait for a CPU apart. */
 	struct task_status status;
 	int64_t sorted_wait_ns, sorted_timeslices;
@@ -34,9 +30,16 @@ struct poll_state {
 	int close_polls, sleepless_sortings;
 };
 
+/* See offcpu/waker.h. */
+struct starvation {
+	int64_t ticked_ns; /* Since `since`. */
+	struct schedule since;
+	int64_t until_ns, hold_ns;
+};
+
 struct thread {
 	uint32_t tid; /* As its own process sees it. */
-	struct client *client;
+	struct process *process;
 
 	uint64_t stack_top, root_sp; /* 0 if the sampler has not announced the thread. */
 	bool is_finished;
@@ -57,19 +60,22 @@ struct thread {
 	UT_hash_handle hh;
 };
 
-size_t threads_in_all(void); /* Of every client. */
-struct thread *thread_find(struct client *client, uint32_t tid);
+size_t threads_in_all(void); /* Of every process. */
+struct thread *thread_find(struct process *process, uint32_t tid);
 /* Ends any earlier thread with that id. `cpu_ns` may be -1. */
-struct thread *thread_begin(struct client *client, uint32_t tid, int64_t time_ns, int64_t cpu_ns);
+struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_ns, int64_t cpu_ns);
 /* Takes the name and clocks that the thread itself has sent. */
 void thread_take_report(struct thread *thread, const struct wire_thread *report);
 void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns);
+/* `stack` is NULL during a pause. */
 void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns);
+/* The same for ticks that were dropped. */
+void thread_add_loss(struct thread *thread, int64_t weight_ns);
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 void thread_set_tick_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);
 
 /* After RECONCILE_FINAL the thread is finished, and takes no more samples. */
-void thread_reconcile(struct thread *thread, int64_t now_ns, enum reason reason);
+void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reason reason);
 /* Reconciles, and frees all but a first thread, which /proc goes on showing after its end. */
 void thread_end(struct thread *thread, int64_t time_ns);
 void thread_free(struct thread *thread); /* It must be finished. */

@@ -3,7 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/log.h"
-#include "daemon/collector/client.h"
+#include "daemon/collector/lifecycle.h"
 #include "daemon/collector/output/writer.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/worker/capture.h"
@@ -251,10 +251,11 @@ static void take_settings(const struct message *message)
 
 static void status_poll_client(struct client *client)
 {
-	struct message *status_poll = &((struct service *)client->recording->owner)->status_poll;
+	struct message *status_poll =
+		&((struct service *)client->process.recording->owner)->status_poll;
 	status_poll->service.processes++;
-	status_poll->service.threads += HASH_COUNT(client->threads);
-	if (client->is_sampled && client->recording->rate != RATE_OFF)
+	status_poll->service.threads += HASH_COUNT(client->process.threads);
+	if (client->is_sampled && client->process.recording->rate != RATE_OFF)
 		status_poll->service.hz = MAX(status_poll->service.hz, client_hz(client));
 }
 

@@ -7,21 +7,22 @@
 
 #include <check.h>
 
-static struct client client;
+static struct process process;
+static struct call_counts *counts;
 
 void collector_take_table(int table_fd)
 {
-	client = (struct client){ .uid = geteuid(),
-				  .recording = recording_create(),
-				  .origin = origin_create(1, "program", "") };
-	call_counts_open(&client, table_fd);
-	ck_assert_ptr_nonnull(client.calls);
+	process = (struct process){ .uid = geteuid(),
+				    .recording = recording_create(),
+				    .origin = origin_create(1, "program", "") };
+	counts = call_counts_open(&process, table_fd);
+	ck_assert_ptr_nonnull(counts);
 }
 
 void collector_add_window(int64_t calls[][CALLS_DEPTH], bool is_last)
 {
-	call_counts_reconcile(&client, clock_ns(CLOCK_MONOTONIC), is_last);
-	struct recording *snapshot = recording_snapshot(client.recording, true);
+	call_counts_reconcile(counts, clock_ns(CLOCK_MONOTONIC), is_last);
+	struct recording *snapshot = recording_snapshot(process.recording, true);
 	AUTO(profile_release) struct profile *window = export_profile(snapshot);
 	recording_free(snapshot);
 	ARRAY_FOREACH(sample, window->samples) {
@@ -33,7 +34,8 @@ void collector_add_window(int64_t calls[][CALLS_DEPTH], bool is_last)
 		calls[strtol(name + 1, NULL, 10)][sample->depth - 1] += sample->values[0];
 	}
 	if (is_last) {
-		origin_release(client.origin);
-		recording_free(client.recording);
+		call_counts_free(counts);
+		origin_release(process.origin);
+		recording_free(process.recording);
 	}
 }

@@ -32,11 +32,10 @@ static void observe(const char *name, int state, int count)
 {
 	AUTO_STACK struct stack *stack = stack_of_marker(name);
 	for (int i = 0; i < count; i++)
-		account_add(&account,
-			    &(struct entry){ stack, state, 1, PERIOD * MILLISECOND_NS, "" });
+		account_add(&account, entry_of(stack, state, 1, PERIOD * MILLISECOND_NS));
 }
 
-static void reconcile(int64_t life, int64_t cpu, int64_t sleeps, enum reason reason)
+static void reconcile(int64_t life, int64_t cpu, int64_t sleeps, enum reconcile_reason reason)
 {
 	account_reconcile(&account,
 			  &(struct totals){ life * MILLISECOND_NS, cpu * MILLISECOND_NS, sleeps,
@@ -50,7 +49,7 @@ static int64_t recorded(const char *name, int state)
 	int64_t sum = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		if (row->key.stack->frames[0] == marker_frame(name) && row->key.state == state)
-			sum += row->time_ns;
+			sum += row->values.of[TIME_WALL];
 	return (sum + MILLISECOND_NS / 2) / MILLISECOND_NS;
 }
 

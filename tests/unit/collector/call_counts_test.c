@@ -14,7 +14,8 @@
 enum { TID = 7, ROOT = 1, OUTER = 2, INNER = 3, PATH_COUNT = 4 };
 
 static struct call_table *table;
-static struct client client;
+static struct process process;
+static struct call_counts *counts;
 static int table_fd;
 
 static void add_import(uint32_t index, const char *name)
@@ -43,24 +44,25 @@ static void set_up(void)
 		(struct call_path){ { CALL_PATH_CALL, ROOT, 1, OUTER, { 0, 0 } }, 2, 50 };
 	table->paths[INNER] =
 		(struct call_path){ { CALL_PATH_CALL, OUTER, 2, INNER, { 0, 0 } }, 9, 30 };
-	client = (struct client){ .uid = geteuid(),
-				  .recording = recording_create(),
-				  .origin = origin_create(TID, "program", "") };
+	process = (struct process){ .uid = geteuid(),
+				    .recording = recording_create(),
+				    .origin = origin_create(TID, "program", "") };
 }
 
 static void tear_down(void)
 {
-	call_counts_reconcile(&client, 0, true);
-	origin_release(client.origin);
-	recording_free(client.recording);
+	call_counts_reconcile(counts, 0, true);
+	call_counts_free(TAKE(counts));
+	origin_release(process.origin);
+	recording_free(process.recording);
 	munmap(table, sizeof *table);
 	close(table_fd);
 }
 
 static struct profile *next_window(void)
 {
-	call_counts_reconcile(&client, clock_ns(CLOCK_MONOTONIC), false);
-	struct recording *snapshot = recording_snapshot(client.recording, true);
+	call_counts_reconcile(counts, clock_ns(CLOCK_MONOTONIC), false);
+	struct recording *snapshot = recording_snapshot(process.recording, true);
 	struct profile *profile = export_profile(snapshot);
 	recording_free(snapshot);
 	return profile;
@@ -81,7 +83,7 @@ static void assert_window(const char *expected)
 
 START_TEST(a_window_has_only_what_is_new)
 {
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	assert_window("outer 2 50;inner 9 30;");
 	table->paths[INNER].calls += 4;
 	assert_window("inner 4 0;");
@@ -93,7 +95,7 @@ START_TEST(an_open_call_has_its_time_so_far_and_not_again)
 {
 	table->threads[1].path = INNER;
 	table->threads[1].since = 900;
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	assert_window("outer 2 50;inner 9 130;");
 	table->paths[INNER].ticks += 150;
 	table->threads[1].path = 0;
@@ -104,7 +106,7 @@ END_TEST
 START_TEST(time_that_is_less_than_the_overhead_is_none)
 {
 	table->paths[INNER].ticks = -20;
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	assert_window("outer 2 50;inner 9 0;");
 }
 END_TEST
@@ -112,8 +114,8 @@ END_TEST
 START_TEST(an_excluded_function_gives_its_time_to_its_caller_and_is_marked)
 {
 	strcpy(table->filter.except, "inner");
-	call_counts_open(&client, table_fd);
-	call_counts_attend(&client);
+	counts = call_counts_open(&process, table_fd);
+	call_counts_attend(counts);
 	ck_assert(!table->excluded[1] && table->excluded[2]);
 	assert_window("outer 2 80;");
 }
@@ -127,10 +129,10 @@ START_TEST(regular_expressions_are_for_the_collectors_own_user)
 	} cases[] = { { false, "/^in+er$/", "outer 2 80;" },
 		      { true, "inn*", "outer 2 80;" },
 		      { true, "inner,/(|)(\\1\\1)*/", "outer 2 50;inner 9 30;" } };
-	client.uid += cases[_i].is_stranger;
+	process.uid += cases[_i].is_stranger;
 	snprintf(table->filter.except, sizeof table->filter.except, "%s", cases[_i].except);
-	call_counts_open(&client, table_fd);
-	ck_assert(recording_has_comment(client.recording, "warning") == !client.origin->filter);
+	counts = call_counts_open(&process, table_fd);
+	ck_assert(recording_has_comment(process.recording, "warning") == !process.origin->filter);
 	assert_window(cases[_i].window);
 }
 END_TEST
@@ -138,7 +140,7 @@ END_TEST
 START_TEST(a_path_that_is_its_own_ancestor_is_passed_over)
 {
 	table->paths[INNER].step.parent = INNER;
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	assert_window("outer 2 50;");
 }
 END_TEST
@@ -146,8 +148,8 @@ END_TEST
 START_TEST(a_file_of_another_size_is_refused_with_a_warning)
 {
 	ck_assert(ftruncate(table_fd, sizeof *table - 1) == 0);
-	call_counts_open(&client, table_fd);
-	ck_assert(recording_has_comment(client.recording, "warning"));
+	counts = call_counts_open(&process, table_fd);
+	ck_assert(recording_has_comment(process.recording, "warning"));
 	assert_window("");
 }
 END_TEST
@@ -163,7 +165,7 @@ START_TEST(no_value_of_any_field_gives_a_negative_number)
 	} parts[] = { { &table->header.path_count, sizeof table->header - 2 * sizeof(uint32_t) },
 		      { &table->threads[1], sizeof *table->threads },
 		      { &table->paths[ROOT], (PATH_COUNT - ROOT) * sizeof *table->paths } };
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		for (uint32_t *word = parts[i].start;
 		     (char *)word < (char *)parts[i].start + parts[i].size; word++) {
@@ -195,7 +197,7 @@ static long reads_so_far(void)
 START_TEST(an_impossible_number_of_probes_does_no_harm)
 {
 	table->header.probe_count = UINT32_MAX;
-	call_counts_open(&client, table_fd);
+	counts = call_counts_open(&process, table_fd);
 	long before = reads_so_far();
 	assert_window("outer 2 50;inner 9 30;");
 	ck_assert_int_lt(reads_so_far() - before, CALL_MAX_PROBES / 100);

@@ -12,15 +12,17 @@
 static void add_row(struct recording *recording, struct origin *origin, uint32_t tid, int64_t count)
 {
 	AUTO_STACK struct stack *stack = stack_of_marker(MARKER_KERNEL);
-	rows_add(&recording->rows, &(struct row_key){ stack, origin, tid, STATE_COMPUTING, "" },
-		 count, 1000 * count);
+	struct row_key key = {
+		.stack = stack, .origin = origin, .tid = tid, .state = STATE_COMPUTING
+	};
+	recording_add_row(recording, &key, time_values(key.state, count, 1000 * count));
 }
 
 static int64_t total_of(const struct recording *recording)
 {
 	int64_t total = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		total += row->time_ns;
+		total += row->values.of[TIME_WALL];
 	return total;
 }
 

@@ -1,6 +1,6 @@
 /* A client whose ring the test fills, rightly and wrongly. */
 #include "common/cleanup.h"
-#include "daemon/collector/ingest/records.h"
+#include "daemon/collector/lifecycle.h"
 #include "daemon/collector/output/export.h"
 #include "tests/unit/suite.h"
 
@@ -40,7 +40,7 @@ static void set_up(void)
 
 static struct profile *finish(void)
 {
-	records_read(client, 1, true);
+	client_read(client, 1, true);
 	client_finish(client, 1, false);
 	client_free(client);
 	struct recording *snapshot = recording_snapshot(recording, true);

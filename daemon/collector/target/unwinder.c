@@ -1,4 +1,4 @@
-#include "daemon/collector/code/unwinder.h"
+#include "daemon/collector/target/unwinder.h"
 
 #include "unwind/recover.h"
 
@@ -8,7 +8,8 @@ enum { CHUNK = 16 * 1024, MAX_CHUNKS = 1024, MAX_RECOVERIES = 64 };
 
 struct remote_source {
 	struct walk_source source;
-	struct unwinder *unwinder;
+	struct process *process;
+	struct capture *capture;
 	uint64_t chunk_address;
 	size_t chunk_size, chunks_read;
 	uint8_t chunk[CHUNK];
@@ -16,42 +17,44 @@ struct remote_source {
 
 static const struct rule *find_rule(struct walk_source *source, uint64_t address)
 {
-	const struct unwinder *unwinder = ((struct remote_source *)source)->unwinder;
-	const struct loaded_module *module = address_space_find(unwinder->space, address);
+	const struct remote_source *remote = (struct remote_source *)source;
+	const struct capture *capture = remote->capture;
+	const struct loaded_module *module = address_space_find(&remote->process->space, address);
 	if (!module)
 		return &rule_no_table;
 	uint64_t elf_addr = address - module->bias;
 	const struct rule_page *page = rule_cache_page(binary_rules(module->binary), elf_addr);
-	if (unwinder->on_page)
-		unwinder->on_page(unwinder->context, module, elf_addr, page);
+	if (capture->on_page)
+		capture->on_page(capture->context, module, elf_addr, page);
 	return rule_page_find(page, elf_addr);
 }
 
 static bool read_code(struct walk_source *source, uint64_t address, void *out, size_t size)
 {
 	const struct loaded_module *module =
-		address_space_find(((struct remote_source *)source)->unwinder->space, address);
+		address_space_find(&((struct remote_source *)source)->process->space, address);
 	return module && binary_read(module->binary, address - module->bias, out, size);
 }
 
 static bool read_word(struct walk_source *source, uint64_t address, uint64_t *out)
 {
 	struct remote_source *remote = (struct remote_source *)source;
-	const struct stack_copy *other = &remote->unwinder->interrupted;
+	const struct stack_copy *other = &remote->capture->interrupted;
 	uint64_t inside = address - other->address;
 	if (inside < other->size && other->size - inside >= sizeof *out) {
 		memcpy(out, other->bytes + inside, sizeof *out);
 		return true;
 	}
-	if (address % sizeof *out || remote->unwinder->memory_fd < 0)
+	if (address % sizeof *out || !remote->capture->stands_still)
 		return false;
 	if (address - remote->chunk_address >= remote->chunk_size) {
 		if (remote->chunks_read++ >= MAX_CHUNKS)
 			return false;
-		remote->unwinder->used_memory = true;
+		remote->capture->was_read = true;
 		remote->chunk_address = align_down(address, (uint64_t)getpagesize());
-		ssize_t size = pread(remote->unwinder->memory_fd, remote->chunk, CHUNK,
-				     (off_t)remote->chunk_address);
+		ssize_t size =
+			remote->process->os->read_memory(remote->process->memory_fd, remote->chunk,
+							 CHUNK, (off_t)remote->chunk_address);
 		remote->chunk_size = MAX(size, 0);
 	}
 	if (address - remote->chunk_address + sizeof *out > remote->chunk_size)
@@ -70,9 +73,14 @@ static uint64_t function_holding(const struct address_space *space, uint64_t add
 		       : 0;
 }
 
-struct stack *unwinder_finish(struct unwinder *unwinder, struct registers registers,
-			      const struct stack_copy *copy, struct trace *trace)
+struct stack *unwind_capture(const struct thread *thread, struct capture *capture)
 {
+	struct address_space *space = &thread->process->space;
+	struct trace *trace = capture->trace;
+	if (!capture->registers)
+		return address_space_resolve(space, trace, capture->is_rooted);
+	struct registers registers = *capture->registers;
+	const struct stack_copy *copy = &capture->stack;
 	struct remote_source remote;
 	remote.source = (struct walk_source){ .find_rule = find_rule,
 					      .read_code = read_code,
@@ -80,18 +88,19 @@ struct stack *unwinder_finish(struct unwinder *unwinder, struct registers regist
 					      .window = copy->bytes,
 					      .low = copy->address,
 					      .high = copy->address + copy->size,
-					      .root_sp = unwinder->root_sp };
-	remote.unwinder = unwinder;
+					      .root_sp = thread->root_sp };
+	remote.process = thread->process;
+	remote.capture = capture;
 	remote.chunk_address = remote.chunk_size = remote.chunks_read = 0;
 
 	enum walk_end end = walk_stack(&remote.source, &registers, trace);
 	for (int i = 0; i < MAX_RECOVERIES && end == WALK_NEEDS_REGISTER; i++) {
 		if (!recover_register(&remote.source, &registers,
-				      function_holding(unwinder->space, frame_address(&registers))))
+				      function_holding(space, frame_address(&registers))))
 			break;
 		end = walk_stack(&remote.source, &registers, trace);
 	}
 	if (end == WALK_NEEDS_REGISTER)
 		trace_push(trace, frame_address(&registers));
-	return address_space_resolve(unwinder->space, trace, end == WALK_ROOT);
+	return address_space_resolve(space, trace, end == WALK_ROOT);
 }

@@ -1,0 +1,29 @@
+/* daemon/collector/code/frame.h: one entry of a stack. Equal frames are the same pointer. */
+#pragma once
+#include "common/memory.h"
+
+#include <stdint.h>
+
+enum frame_kind {
+	FRAME_NATIVE,	 /* An ELF address, which the symboliser names. */
+	FRAME_GENERATED, /* A run-time address outside every module, which a JIT's map may name. */
+	FRAME_IMPORT, /* A function's ELF address, named by the symbol that it was imported by. */
+	FRAME_MARKER, /* Stands for what is not known. */
+};
+
+struct source_name {
+	char *function, *signature, *linkage_name, *file; /* NULL if unknown. */
+	unsigned line, start_line;
+};
+
+/* It lives as long as its binary. A marker has none, and lives for ever. */
+struct frame {
+	enum frame_kind kind;
+	bool is_named; /* False while the symboliser has yet to answer. */
+	uint64_t address;
+	struct binary *binary;
+	ARRAY(struct source_name) names; /* Innermost inlined call first. */
+};
+
+struct frame *marker_frame(const char *name); /* One of common/protocol/markers.h. */
+void frame_free(struct frame *frame);	      /* For its binary alone. */

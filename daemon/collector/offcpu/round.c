@@ -1,0 +1,103 @@
+#include "daemon/collector/offcpu/round.h"
+
+#include "daemon/collector/offcpu/long_sleepers.h"
+#include "daemon/collector/offcpu/poller.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#define RECONCILE_INTERVAL_NS (100 * MILLISECOND_NS)
+#define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
+
+/* A period longer than the round is served every so many rounds, from a random one on. */
+static int64_t weigh_round(struct process *process, int64_t round_ns, int64_t elapsed_ns)
+{
+	int *to_skip = &process->poll_rate.rounds_to_skip;
+	int stride = (int)MAX(1, (process->period_ns + round_ns / 2) / round_ns);
+	if (*to_skip < 0)
+		*to_skip = (int)(random() % stride);
+	if ((*to_skip)-- > 0)
+		return 0;
+	*to_skip = stride - 1;
+	return elapsed_ns + (stride - 1) * round_ns;
+}
+
+/* False if the thread has gone. */
+static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_ns)
+{
+	if (weight_ns && !poller_poll(thread, weight_ns))
+		return false;
+	if (weight_ns && thread->polled.backoff_ns)
+		long_sleepers_consider(thread, now_ns);
+	if (now_ns - thread->reconciled_ns < RECONCILE_INTERVAL_NS || thread->polled.backoff_ns)
+		return true;
+	if (!poller_read_clocks(thread))
+		return false;
+	thread_reconcile(thread, thread->process->os->now_ns(), RECONCILE_ROUTINE);
+	if (!thread->process->has_wall)
+		long_sleepers_consider(thread, now_ns);
+	return true;
+}
+
+void round_poll(struct process *process, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
+{
+	process->poll_rate.round_ns = round_ns;
+	long_sleepers_check(process, now_ns);
+	if (awake_has_none(&process->awake))
+		return;
+	if (now_ns - process->poll_rate.searched_ns >= SEARCH_INTERVAL_NS) {
+		process->poll_rate.searched_ns = now_ns;
+		poller_find_threads(process, now_ns);
+	}
+
+	int64_t weight_ns = process->has_wall ? weigh_round(process, round_ns, elapsed_ns) : 0;
+	struct thread *thread, *next;
+	DL_FOREACH_SAFE2(process->awake.first, thread, next, next_awake)
+	{
+		if (thread->missed_ns && !thread->stack_top &&
+		    now_ns - thread->missed_ns >= LATE_RECORDS_NS)
+			thread_end(thread, thread->missed_ns);
+		else if (!thread->missed_ns && !thread->is_finished &&
+			 !attend_thread(thread, now_ns, weight_ns))
+			thread->missed_ns = now_ns;
+	}
+}
+
+/* A long sleeper is polled seldom, so it is owed the time since. */
+static void catch_up(struct thread *thread)
+{
+	awake_resume_polling(thread);
+	thread->polled.backoff_ns = 0;
+	if (thread->polled.skipped_ns)
+		poller_poll(thread, 0);
+}
+
+void round_reconcile(struct process *process, int64_t now_ns, bool is_alive,
+		     enum reconcile_reason reason)
+{
+	for (struct thread *thread = process->threads; thread; thread = thread->hh.next) {
+		if (is_alive && !process->exec.time_ns && !thread->is_finished) {
+			catch_up(thread);
+			poller_read_clocks(thread);
+		}
+		thread_reconcile(thread, thread->missed_ns ?: process->exec.time_ns ?: now_ns, reason);
+	}
+}
+
+void round_set_paused(struct process *process, bool is_paused)
+{
+	if (process->is_paused == is_paused)
+		return;
+	for (struct thread *thread = process->threads; thread; thread = thread->hh.next)
+		if (!thread->is_finished)
+			catch_up(thread);
+	process->is_paused = is_paused;
+}
+
+void round_read_pause(struct process *process)
+{
+	uint32_t is_paused;
+	if (process->pause_address && process->has_wall &&
+	    process_read(process, process->pause_address, &is_paused, sizeof is_paused))
+		round_set_paused(process, is_paused);
+}

@@ -1,0 +1,49 @@
+/* daemon/collector/target/process.h: what is known of one profiled process image, from its hello to
+ * its exit or its next exec. How its records arrive, and when it is polled, are for the folders
+ * above. */
+#pragma once
+#include "daemon/collector/aggregate/recording.h"
+#include "daemon/collector/code/address_space.h"
+#include "daemon/collector/target/access.h"
+#include "daemon/collector/target/awake_threads.h"
+#include "daemon/collector/target/os_reader.h"
+#include "daemon/collector/target/poll_rate.h"
+
+/* The calling thread's clocks at an exec, which the next image starts from. */
+struct exec_point {
+	int64_t time_ns, cpu_ns;
+};
+
+struct process {
+	int pid; /* As the collector sees it; 0 if it does not. */
+	uint32_t own_pid, uid;
+	int procfs_pid; /* 0 if /proc does not show it. */
+	int memory_fd;	/* -1 if its memory cannot be read. */
+	struct access access;
+	const struct os_reader *os;
+	struct address_space space;
+	struct exec_point born, exec; /* The second is zero until one is under way. */
+	bool is_resumed;	      /* It ran before this collector heard of it. */
+
+	uint32_t engine; /* WIRE_ENGINE_NONE if it has none to be named. */
+	int64_t period_ns;
+	bool has_wall, lacks_stacks;
+
+	struct thread *threads;
+	struct awake_threads awake;
+	struct poll_rate poll_rate;
+	struct program_labels *labels; /* See labels.h. */
+	bool is_paused;
+	uint64_t pause_address; /* Where it keeps that; 0 until it has said. */
+
+	struct recording *recording; /* Borrowed. */
+	struct origin *origin;
+	ARRAY(char *) warnings;
+};
+
+/* The warning stands in every file that the process has a part in. */
+void process_warn(struct process *process, const char *text);
+/* Says so, and why, unless that has been said. */
+void process_lacks_stacks(struct process *process, const char *reason);
+/* False unless all of it could be read. */
+bool process_read(const struct process *process, uint64_t address, void *out, size_t size);
