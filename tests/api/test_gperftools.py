@@ -1,5 +1,5 @@
 """A program that was written for gperftools, and is linked with its real library."""
-from steering import PROGRAMS, ProductTest, Profile, eventually, functions
+from labelling import PROGRAMS, ProductTest, Profile, eventually, functions
 
 STEPS = {"first", "second", "outside"}
 

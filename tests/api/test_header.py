@@ -1,7 +1,7 @@
 """include/sleepy.h: labels, and pauses."""
 import subprocess
 
-from steering import PROGRAMS, ROOT, ProductTest, finish, functions, printed, watch_sleeps
+from labelling import PROGRAMS, ROOT, ProductTest, finish, functions, printed, watch_sleeps
 
 SOURCE = PROGRAMS / "steered.c"
 PERIODS = 0.05  # Seconds: what may fall on the wrong side of a boundary, on a loaded machine.

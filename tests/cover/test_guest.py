@@ -4,7 +4,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from support import CoverTest, Tracefile, marked
+from covering import CoverTest, Tracefile, marked
 
 from harness import eventually, finish
 

@@ -2,7 +2,7 @@
 import json
 import re
 
-from support import PROGRAMS, CoverTest, marked
+from covering import PROGRAMS, CoverTest, marked
 
 BUILDS = [
     ("gcc", "-O0 -gdwarf-4 -no-pie"),

@@ -1,7 +1,7 @@
 """Tracefiles: merging them, refusing damaged ones, and genhtml."""
 from contextlib import ExitStack
 
-from support import PROGRAMS, CoverTest, Tracefile
+from covering import PROGRAMS, CoverTest, Tracefile
 
 from harness import finish
 

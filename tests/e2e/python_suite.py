@@ -2,7 +2,7 @@
 compares every result. It takes minutes, and some of those tests are timed, so it is run by hand,
 with their package (libpython3.11-testsuite on Debian 12) installed:
 
-    /usr/bin/python3 -B tests/e2e/python_suite.py [NAME=VALUE...]
+    PYTHONPATH=tests/lib /usr/bin/python3 -B tests/e2e/python_suite.py [NAME=VALUE...]
 """
 import re
 import sys

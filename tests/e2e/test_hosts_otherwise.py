@@ -1,7 +1,7 @@
 """The hosts of test_hosts.py again, with the other engines and over the socket."""
 import unittest
 
-from test_hosts import SETTINGS, HostTests
+from hosts import SETTINGS, HostTests
 
 
 class Hosts(HostTests, unittest.TestCase):

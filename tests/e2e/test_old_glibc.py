@@ -3,7 +3,7 @@ import re
 import subprocess
 
 from harness import BUILD, HERE, ProductTest
-from test_hosts import build
+from hosts import build
 
 LOADING_LIBRARIES = ["dlopen_loop", "dlopen_origin", "dlclose_before_exit", "library_constructor",
                      "plugin_thread_exit"]

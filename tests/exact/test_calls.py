@@ -3,7 +3,6 @@ import json
 import subprocess
 from contextlib import ExitStack
 
-
 from counting import (CALLS, HOOKS, PROGRAMS, ExactTest, Profile, counts, eventually, finish,
                       harness, line_of, lines, paths, printed, self_seconds)
 

@@ -8,7 +8,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from counting import CALLS, HOOKS, ExactTest, counts, harness, paths
-from test_hosts import directive
+from hosts import directive
 
 USUAL = """address_sanitizer thread_sanitizer built_for_gprof cancel_* dlopen_origin errno_preserved
     exec_chain exit_from_handler fault_handler_on_altstack fork_in_thread jump_out_of_handlers

@@ -3,7 +3,7 @@ import os
 import re
 import socket
 
-from kit import HERE, SLEEPY, FormatTest, run
+from converting import HERE, SLEEPY, FormatTest, run
 
 SOURCE = HERE / "programs/spin.c"
 

@@ -2,7 +2,7 @@
 import json
 import re
 
-from kit import HERE, FormatTest, Pprof, message, pprof_top, run
+from converting import HERE, FormatTest, Pprof, message, pprof_top, run
 
 ODD = '(anonymous namespace)::f<"a b", \\>'
 TOTALS = {"main": (37, 0), "sort": (30, 10), "compare": (20, 20), ODD: (7, 7), "serve": (5, 5)}

@@ -2,8 +2,8 @@
 import gzip
 import struct
 
-from kit import HERE, FormatTest, run
-from support import TICK_CLOCK
+from converting import HERE, FormatTest, run
+from reading import TICK_CLOCK
 
 MAPS = b"""\
 00010000-00020000 r-xp 00002000 08:01 12    /lib/libc.so.6

@@ -2,7 +2,7 @@
 import re
 import shutil
 
-from kit import HERE, FormatTest, Pprof, message, pprof_top, run
+from converting import HERE, FormatTest, Pprof, message, pprof_top, run
 
 SOURCE = HERE / "programs/spin.c"
 BASE = 0x55550000

@@ -2,7 +2,7 @@
 import gzip
 import subprocess
 
-from kit import HERE, SLEEPY, FormatTest, Pprof, message, run
+from converting import HERE, SLEEPY, FormatTest, Pprof, message, run
 
 FOLDED = "main;parse line;operator new(unsigned long) 3\nmain;job 7 4\nmain;job 7 1\n"
 FOLDED_STACKS = {"main;parse line;operator new(unsigned long)": 3, "main;job 7": 5}

@@ -1,5 +1,5 @@
 """The page of a diff."""
-from page import PageTest, Pprof, Profile
+from browsing import PageTest, Pprof, Profile
 
 WORKER = ("worker", 11)
 

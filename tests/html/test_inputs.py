@@ -1,8 +1,8 @@
 """Names that look like code, and profiles that are large."""
 import random
 
-from page import PageTest, Profile
-from support import field
+from browsing import PageTest, Profile
+from reading import field
 
 NAMES = ["</script><script>document.title='run'</script>", "<!--<script>", "'\"`${1}\\",
          "<img src=x onerror=\"document.title='run'\">", "__proto__", '"REPORT_DATA"', "%s%n&amp;",

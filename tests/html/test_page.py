@@ -2,8 +2,8 @@
 import json
 import subprocess
 
-from page import PageTest, Profile, counted
-from support import TICK_CLOCK
+from browsing import PageTest, Profile, counted
+from reading import TICK_CLOCK
 
 SOURCE = "".join(f"\tstatement_{line}();\n" for line in range(1, 201))
 

@@ -1,11 +1,9 @@
 """sleepyd's pages, as a browser goes through them."""
-import sys
 import time
 
-from page import HERE, PageTest
+from browsing import PageTest
 
-sys.path.append(str(HERE.parent / "web"))
-from kit import SECOND, WebTest, Window, window_name  # noqa: E402
+from fetching import SECOND, WebTest, Window, window_name
 
 START = (int(time.time()) // 86400 - 1) * 86400 + 3 * 3600
 DAY = time.strftime("%Y-%m-%d", time.gmtime(START))

@@ -4,7 +4,7 @@ import stat
 import subprocess
 from pathlib import Path
 
-from page import SLEEPY, Profile, SleepyTest
+from browsing import SLEEPY, Profile, SleepyTest
 
 
 class View(SleepyTest):

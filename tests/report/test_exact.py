@@ -3,7 +3,7 @@ import csv
 import json
 import re
 
-from support import MS, Counts, SleepyTest, counted
+from reading import MS, Counts, SleepyTest, counted
 
 
 class Exact(SleepyTest):

@@ -1,7 +1,7 @@
 """The options that choose samples and frames."""
 import time
 
-from support import MS, Recording, SleepyTest
+from reading import MS, Recording, SleepyTest
 
 
 def frame_program():

@@ -1,7 +1,7 @@
 """What `sleepy report` reads, merges and refuses."""
 import gzip
 
-from support import MS, Pprof, SleepyTest, field, message, varint
+from reading import MS, Pprof, SleepyTest, field, message, varint
 
 
 def small(milliseconds=4):

@@ -2,7 +2,7 @@
 import csv
 import io
 
-from support import MS, START, Pprof, Recording, SleepyTest
+from reading import MS, START, Pprof, Recording, SleepyTest
 
 
 def recursive_program():

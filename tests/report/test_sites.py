@@ -1,5 +1,5 @@
 """The default view: what it folds, hides and sets aside."""
-from support import MS, START, Recording, SleepyTest
+from reading import MS, START, Recording, SleepyTest
 
 LIBC = "@/lib/x86_64-linux-gnu/libc.so.6"
 

@@ -7,7 +7,7 @@ import subprocess
 import time
 from urllib.parse import quote
 
-from support import MS, SLEEPY, Recording, SleepyTest
+from reading import MS, SLEEPY, Recording, SleepyTest
 
 MINUTE = 60
 START = 1_700_000_040  # 2023-11-14 22:14:00 UTC

@@ -11,7 +11,7 @@ import termios
 import unicodedata
 from contextlib import suppress
 
-from support import MS, SLEEPY, START, Recording, SleepyTest
+from reading import MS, SLEEPY, START, Recording, SleepyTest
 
 VIEWS = (["report"], ["report", "--by", "address"], ["tree"], ["tree", "--inverted"], ["stacks"],
          ["tree", "--by", "line"], ["calls", "main"])

@@ -87,6 +87,22 @@ class Faults(ServiceTest):
                 self.await_more_samples("first")
             self.assertEqual(self.figure("windows_lost"), 0)
 
+    def test_names_wait_while_the_user_has_too_many_descriptors_on_their_way(self):
+        self.scratch.build("steps.c")
+        steps = ["./steps", "meet", "work", "rest", "meet"]
+        env = dict(self.env, SLEEPY_SERVICE="late")
+        with self.service("--window", "0.2", launcher=["prlimit", "--nofile=64"]):
+            with self.scratch.start(steps, env, stdin=-1) as program:
+                program.stdout.readline()
+                eventually(lambda: self.stored("late"), "its first window")
+                with self.scratch.start(["python3", "-c", HOARDER], stdin=-1) as hoarder:
+                    hoarder.stdout.readline()
+                    print(file=program.stdin, flush=True)
+                    program.stdout.readline()
+                    finish(hoarder)
+                eventually(lambda: self.stored_cpu("work", service="late") > 0.3, "named work")
+                finish(program)
+
     def test_a_status_too_long_for_one_message(self):
         crowd = "for i in $(seq 300); do SLEEPY_SERVICE=$i$LONG cat <&3 & done 3<&0; wait"
         with self.service():

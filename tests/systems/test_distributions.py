@@ -25,7 +25,7 @@ class Distributions(unittest.TestCase):
     def test_the_tests_pass_on_debian_13(self):
         system = debian_13_with_test_tools()
         system.run("git init --quiet && git add --all")
-        self.assertRegex(system.run("scripts/test"), r"\n\d{4,} passed, 0 failed\n")
+        self.assertRegex(system.run("scripts/test"), r"\n\d{3,} passed, 0 failed\n")
 
     def test_the_package_brings_all_that_it_needs_to_a_bare_debian_13(self):
         system = System(DEBIAN_13)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from systems import SCRATCH, debian_12, debian_13, debian_13_with_test_tools, once, run
 
-HOSTS = "python3 -B -m unittest discover -s tests/e2e -p test_hosts.py"
+HOSTS = "PYTHONPATH=tests/lib python3 -B -m unittest discover -s tests/e2e -p test_hosts.py"
 OLD = "/glibc-2.34"
 SYSROOT = f"{OLD}/x86_64-conda-linux-gnu/sysroot"
 # The system's libgcc_s and libstdc++ need its own glibc.

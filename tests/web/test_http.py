@@ -11,7 +11,7 @@ import time
 import unittest
 from pathlib import Path
 
-from kit import AS_ROOT, NOBODY, PATIENCE, Message, WebTest, answer, basic, eventually
+from fetching import AS_ROOT, NOBODY, PATIENCE, Message, WebTest, answer, basic, eventually
 
 CPU, WALL = "/debug/pprof/profile", "/debug/pprof/wall"
 SLEEP = ["sh", "-c", "echo; exec sleep 1000"]

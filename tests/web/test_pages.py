@@ -7,7 +7,7 @@ import time
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
-from kit import AS_ROOT, SECOND, WebTest, Window, answer, eventually, window_name
+from fetching import AS_ROOT, SECOND, WebTest, Window, answer, eventually, window_name
 
 THREE_AM = calendar.timegm(time.gmtime(time.time() - 86400)[:3] + (3, 0, 0)) * SECOND
 DAY = time.strftime("%Y-%m-%d", time.gmtime(THREE_AM // SECOND))

@@ -6,7 +6,7 @@ import struct
 import subprocess
 import time
 
-from kit import AS_ROOT, NOBODY, SECOND, WebTest, Window, basic, eventually
+from fetching import AS_ROOT, NOBODY, SECOND, WebTest, Window, basic, eventually
 from pyroscope import DROP, HANG, Pyroscope
 
 PERIOD = 4 * 10**6

@@ -152,7 +152,9 @@ static bool start_worker(void)
 	return worker > 0;
 }
 
-static void ask(void)
+/* The kernel limits the descriptors that are on their way for all of a user's programs together.
+ * False if that stands in the way for now. */
+static bool ask(void)
 {
 	static struct symbolizer_request request;
 	enum { FORGOTTEN_PER_BATCH = 4 }; /* All must fit in the socket's buffer. */
@@ -163,15 +165,22 @@ static void ask(void)
 	}
 	request.serial = binary->serial;
 	request.count = SYMBOLIZER_ROOT;
-	if (binary->root != OWN_ROOT)
-		send_with_fd(channel.fd, &request, sizeof request, binary->root);
+	if (binary->root != OWN_ROOT &&
+	    !send_with_fd(channel.fd, &request, sizeof request, binary->root) &&
+	    errno == ETOOMANYREFS)
+		return false;
 	request.count = frames_asked = MIN(frames.count - frames_done, SYMBOLIZER_BATCH);
 	for (size_t i = 0; i < frames_asked; i++)
 		request.addresses[i] = frames.items[frames_done + i]->address;
 	snprintf(request.path, sizeof request.path, "%s", binary->path);
 	asked_ns = clock_ns(CLOCK_MONOTONIC);
-	if (!send_with_fd(channel.fd, &request, sizeof request, binary->fd))
+	if (send_with_fd(channel.fd, &request, sizeof request, binary->fd))
+		return true;
+	if (errno == ETOOMANYREFS)
+		frames_asked = 0;
+	else
 		kill(worker, SIGKILL);
+	return frames_asked;
 }
 
 static bool take_next_binary(void)
@@ -193,11 +202,11 @@ static void go_on(void)
 	while (!frames_asked && (frames_done < frames.count || take_next_binary())) {
 		if (binary->is_unreadable || !binary_is_intact(binary))
 			mark_named(frames.count - frames_done);
-		else if (worker > 0 || start_worker())
-			ask();
-		else
+		else if (worker <= 0 && !start_worker())
 			give_up_on_binary(
 				"the symboliser could not be started, so its frames have no names");
+		else if (!ask())
+			break;
 	}
 	if (listener)
 		listener();

@@ -129,6 +129,7 @@ void symbolizer_work(int channel)
 		    sizeof request)
 			_exit(0);
 		if (request.count == SYMBOLIZER_ROOT) {
+			close_fd(&root);
 			root = take_fd(&fd);
 			continue;
 		}

@@ -210,7 +210,8 @@ static bool hand_over(int connection, struct error *err)
 	if (!mailbox_try_send(&worker->mailbox, (struct message){ .type = MESSAGE_CONNECTION },
 			      connection)) {
 		worker->has_missed_clients = true;
-		return error_set(err, "too many connections wait for its user's worker");
+		return error_set(err, "too many connections or descriptors are on their way to its "
+				      "user's processes");
 	}
 	worker->connections++;
 	return true;

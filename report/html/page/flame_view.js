@@ -82,7 +82,7 @@ export class FlameView {
 
   /**
    * Brings the tree and its zoom into step with the state.
-   * @param {boolean} isNewScene
+   * @param {boolean} isNewSubset
    */
   #follow(isNewSubset) {
     const isInverted = state.switches.includes('flame-inverted');

@@ -2,14 +2,12 @@
 that programs are unharmed, not for shares."""
 import re
 import subprocess
-import sys
 import time
 import traceback
 from contextlib import contextmanager
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "e2e"))
-from profiles import Profile  # noqa: E402
+from profiles import Profile
 
 LIBRARY = "/usr/lib/x86_64-linux-gnu/libsleepy.so"
 SOCKET = "/run/sleepy/sleepy.sock"

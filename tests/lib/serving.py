@@ -1,19 +1,16 @@
 """What the tests of the service share."""
 import json
 import os
-import sys
 import unittest
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "e2e"))
-
-from harness import NOBODY, ROOT, ProductTest, eventually, finish, require_perf  # noqa: E402
-from profiles import Profile  # noqa: E402
+from harness import NOBODY, ROOT, ProductTest, eventually, finish, require_perf
+from profiles import Profile
 
 __all__ = ["ROOT", "Profile", "ServiceTest", "eventually", "finish", "needs_root", "require_perf"]
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parents[1] / "service"
 SUPERUSER = dict(user=0, group=0)
 ALICE = dict(user=60001, group=60001, extra_groups=[60003])
 BOB = dict(user=60002, group=60002, extra_groups=[])

@@ -3,13 +3,11 @@ import atexit
 import functools
 import json
 import subprocess
-import sys
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "report"))
-from support import MS, SLEEPY, Pprof, SleepyTest, counted, message  # noqa: E402, F401
+from reading import MS, SLEEPY, Pprof, SleepyTest, counted, message  # noqa: F401
 
+HERE = Path(__file__).resolve().parents[1] / "html"
 BOX_HEIGHT = 19
 
 

@@ -1,14 +1,12 @@
 """Builds programs, covers them as an ordinary user, and reads tracefiles."""
 import re
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "e2e"))
-from harness import Scratch  # noqa: E402
+from harness import Scratch
 
+HERE = Path(__file__).resolve().parents[1] / "cover"
 PROGRAMS = HERE / "programs"
 COMPILERS = {".c": "gcc", ".cc": "g++", ".f90": "gfortran", ".rs": "rustc"}
 

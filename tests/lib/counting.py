@@ -1,14 +1,12 @@
 """What the tests of the exact modes share."""
-import sys
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
-import harness  # noqa: E402
-from harness import ProductTest, eventually, finish, printed  # noqa: E402, F401
-from profiles import Profile  # noqa: E402, F401
+import harness
+from harness import ProductTest, eventually, finish, printed  # noqa: F401
+from profiles import Profile  # noqa: F401
 
-PROGRAMS = Path(__file__).resolve().parent / "programs"
+PROGRAMS = Path(__file__).resolve().parents[1] / "exact/programs"
 CALLS = dict(SLEEPY_CALLS=1)
 HOOKS = "-finstrument-functions"
 

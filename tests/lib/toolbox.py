@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import unittest
 
-FIXTURES = pathlib.Path(__file__).resolve().parent / "fixtures"
+FIXTURES = pathlib.Path(__file__).resolve().parents[1] / "symbolize/fixtures"
 LOOKUP = pathlib.Path(os.environ["BUILD"]).resolve() / "tests/symbolize/lookup"
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
 # No test may reach a server that the user has set up.

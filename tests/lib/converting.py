@@ -2,12 +2,11 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "report"))
-from support import SLEEPY, Pprof, SleepyTest, message  # noqa: E402
+from reading import SLEEPY, Pprof, SleepyTest, message
+
+HERE = Path(__file__).resolve().parents[1] / "formats"
 
 __all__ = ["HERE", "SLEEPY", "FormatTest", "Pprof", "message", "pprof_top", "run"]
 

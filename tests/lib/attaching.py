@@ -1,14 +1,10 @@
 """What the tests of attaching share, beside the harness of tests/e2e."""
 import signal
-import sys
 import unittest
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "e2e"))
-
-from harness import (  # noqa: E402, F401
+from harness import (  # noqa: F401
     NOBODY,
     ProductTest,
     Scratch,
@@ -17,9 +13,10 @@ from harness import (  # noqa: E402, F401
     printed,
     require_perf,
 )
-from profiles import Profile  # noqa: E402
-from watched_sleep import watch_sleeps  # noqa: E402
+from profiles import Profile
+from watched_sleep import watch_sleeps
 
+HERE = Path(__file__).resolve().parents[1] / "attach"
 WITHOUT_PERF = ["./refuse", "perf_event_open"]
 SOURCES = {"refuse": "refuse.c", "target": HERE / "target.c", "touchy": HERE / "touchy.c"}
 built = {}

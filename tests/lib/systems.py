@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parents[1] / "systems"
 ROOT = HERE.parent.parent
 DEBIAN_12, DEBIAN_13 = "bookworm", "trixie"
 PATIENCE = 2400  # Seconds. It only ends a hang.

@@ -5,18 +5,16 @@ import http.client
 import os
 import re
 import signal
-import sys
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlencode
 
-HERE = Path(__file__).resolve().parent
-sys.path += [str(HERE.parent / "e2e"), str(HERE.parent / "report")]
-from harness import NOBODY, PATIENCE, ProductTest, eventually, finish  # noqa: E402, F401
-from profiles import Message, Profile  # noqa: E402, F401
-from support import Recording  # noqa: E402
+from harness import NOBODY, PATIENCE, ProductTest, eventually, finish  # noqa: F401
+from profiles import Message, Profile  # noqa: F401
+from reading import Recording
 
+HERE = Path(__file__).resolve().parents[1] / "web"
 SPIN = ["sh", "-c", "echo; while :; do :; done"]
 SECOND = 10**9
 AS_ROOT = dict(user=0, group=0)

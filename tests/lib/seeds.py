@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parents[1] / "fuzz"
 
 MAPS = b"""00010000-00020000 r-xp 00002000 08:01 12    /lib/libc.so.6
 00400000-00401000 r--p 00000000 08:01 11    /opt/my app (deleted)

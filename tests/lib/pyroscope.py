@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from kit import SECOND, Message
+from fetching import SECOND, Message
 
 RATE, BURST = 4e6, 2e6
 NAME = re.compile(r"([A-Za-z0-9_./-]+)\{([^{}]*)\}")

@@ -3,12 +3,9 @@ product's code, so a change to the stored form cannot go unnoticed."""
 import json
 import re
 import string
-import sys
 import zlib
-from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "report"))
-from support import (  # noqa: E402, F401
+from reading import (  # noqa: F401
     MS, ROOT, SLEEPY, TICK_CLOCK, Pprof, Recording, SleepyTest, message)
 
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"

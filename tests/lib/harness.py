@@ -14,7 +14,7 @@ from pathlib import Path
 
 from profiles import Profile
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parents[1] / "e2e"
 ROOT = HERE.parent.parent
 PROGRAMS = HERE / "programs"
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
