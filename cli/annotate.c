@@ -1,4 +1,4 @@
-#include "cli/annotate.h"
+#include "report/text/annotate.h"
 
 #include "cli/read_command.h"
 #include "common/cleanup.h"

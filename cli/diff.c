@@ -1,4 +1,4 @@
-#include "cli/diff.h"
+#include "report/diff_view.h"
 
 #include "cli/diff_runs.h"
 #include "cli/read_command.h"

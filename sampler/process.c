@@ -11,8 +11,8 @@
 #include "sampler/sys/message.h"
 #include "sampler/sys/seccomp.h"
 #include "sampler/sys/settings.h"
-#include "sampler/thread.h"
-#include "sampler/transport/destination.h"
+#include "sampler/thread/thread.h"
+#include "sampler/destination.h"
 
 #include <errno.h>
 #include <pthread.h>

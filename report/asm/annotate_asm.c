@@ -1,5 +1,5 @@
 /* A function's instructions with their time, each run of them under its line of source. */
-#include "cli/annotate.h"
+#include "report/text/annotate.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/asm/annotate_binary.h"

@@ -1,5 +1,5 @@
 /* A diff for programs to read: JSON and CSV, with the same rows under the same keys. */
-#include "cli/diff.h"
+#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/data/data.h"

@@ -1,5 +1,5 @@
 /* A function's source with the time of each line. */
-#include "cli/annotate.h"
+#include "report/text/annotate.h"
 #include "common/cleanup.h"
 
 #include <inttypes.h>

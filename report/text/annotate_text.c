@@ -1,5 +1,5 @@
 /* The columns that source and instructions share. */
-#include "cli/annotate.h"
+#include "report/text/annotate.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/terminal/quantity.h"

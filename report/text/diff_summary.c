@@ -1,5 +1,5 @@
 /* A diff in words: its amounts and places, and the header that sums it up. */
-#include "cli/diff.h"
+#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 

@@ -1,5 +1,5 @@
 /* A diff as a table that fits the terminal. */
-#include "cli/diff.h"
+#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "formats/profile/names.h"
 #include "report/text/rows.h"

@@ -1,7 +1,7 @@
 /* sampler/engine/engine.h: the three sources of ticks. Each thread starts and stops its own.
  * Safe in signal context. */
 #pragma once
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 
 struct engine {
 	enum wire_engine kind; /* WIRE_ENGINE_NONE until one is chosen. */

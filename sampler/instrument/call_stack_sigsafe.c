@@ -8,7 +8,7 @@
 #include "sampler/instrument/call_code.h"
 #include "sampler/instrument/call_paths.h"
 #include "sampler/instrument/call_track.h"
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 
 #define HOT static inline __attribute__((always_inline))
 

@@ -5,7 +5,7 @@
 #include "sampler/instrument/calls.h"
 #include "sampler/process.h"
 #include "sampler/sys/own_memory.h"
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 
 #include <errno.h>
 #include <sys/mman.h>

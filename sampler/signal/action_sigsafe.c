@@ -1,7 +1,7 @@
 #include "sampler/signal/action.h"
 
 #include "common/tick_path.h"
-#include "sampler/capture.h"
+#include "sampler/tick/capture.h"
 #include "sampler/engine/engine.h"
 #include "sampler/engine/itimer.h"
 #include "sampler/modules/modules.h"

@@ -1,7 +1,7 @@
 /* A thread has one alternate stack, and ours stays installed: the program's may be too small for a
  * tick, or freed without being removed. Its handlers are moved to it (sampler/signal/action.h). */
 #include "sampler/process.h"
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 #include "sampler/wrap/wrap.h"
 
 enum { SMALLEST_STACK = 2048 };	  /* The kernel's MINSIGSTKSZ. */

@@ -1,6 +1,6 @@
 /* The one function behind include/sleepy.h. */
 #include "include/sleepy.h"
-#include "sampler/labels_and_pause.h"
+#include "sampler/tick/labels_and_pause.h"
 #include "sampler/process.h"
 #include "sampler/wrap/wrap.h"
 

@@ -5,14 +5,14 @@
 
 #include "common/numbers.h"
 #include "common/protocol/output.h"
-#include "sampler/labels_and_pause.h"
+#include "sampler/tick/labels_and_pause.h"
 #include "sampler/modules/modules.h"
 #include "sampler/process.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/message.h"
 #include "sampler/sys/settings.h"
 #include "sampler/sys/try_lock.h"
-#include "sampler/transport/destination.h"
+#include "sampler/destination.h"
 #include "sampler/wrap/wrap.h"
 
 #include <string.h>

@@ -78,7 +78,7 @@ class Restarts(ServiceTest):
             os.kill(worker, signal.SIGSTOP)
             with self.scratch.start(["./idlers", 400, 1, 0], self.env, stdin=-1) as crowd:
                 crowd.stdout.readline()
-                self.await_log("too many connections wait")
+                self.await_log("too many connections or descriptors")
                 text = self.scratch.run(["sleepy", "status", "--socket", self.socket]).out
                 self.assertIn("A worker is stopped or busy", text)
                 os.kill(worker, signal.SIGCONT)

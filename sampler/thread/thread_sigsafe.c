@@ -1,5 +1,5 @@
 #include "common/tick_path.h"
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 
 #include "sampler/sys/kernel.h"
 

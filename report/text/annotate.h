@@ -1,4 +1,4 @@
-/* cli/annotate.h: the parts of `sleepy annotate`. */
+/* report/text/annotate.h: the parts of `sleepy annotate`. */
 #pragma once
 #include "analysis/annotate.h"
 #include "report/report.h"

@@ -1,8 +1,8 @@
-/* sampler/thread.h: one sampled thread. Only the thread itself, and its handler, use its state. */
+/* sampler/thread/thread.h: one sampled thread. Only the thread itself, and its handler, use its state. */
 #pragma once
 #include "common/protocol/wire.h"
-#include "sampler/labels_and_pause.h"
-#include "sampler/recent_rules.h"
+#include "sampler/tick/labels_and_pause.h"
+#include "sampler/thread/recent_rules.h"
 #include "sampler/signal/mask.h"
 #include "sampler/transport/connection.h"
 #include "unwind/trace.h"

@@ -1,11 +1,11 @@
-#include "sampler/labels_and_pause.h"
+#include "sampler/tick/labels_and_pause.h"
 
 #include "common/numbers.h"
 #include "common/tick_path.h"
 #include "sampler/instrument/calls.h"
 #include "sampler/sys/settings.h"
 #include "sampler/sys/try_lock.h"
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 #include "sampler/transport/rendezvous.h"
 
 #include <string.h>

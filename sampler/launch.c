@@ -1,4 +1,4 @@
-#include "sampler/transport/launch.h"
+#include "sampler/launch.h"
 
 #include "common/numbers.h"
 #include "common/protocol/paths.h"

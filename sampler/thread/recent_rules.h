@@ -1,4 +1,4 @@
-/* sampler/recent_rules.h: the rules of one thread's recent callers, side by side. Between two ticks
+/* sampler/thread/recent_rules.h: the rules of one thread's recent callers, side by side. Between two ticks
  * a large program pushes the rule table out of the CPU's caches, and a look-up there is three
  * misses in a row. This is small enough to fetch all at once. Safe in signal context. */
 #pragma once

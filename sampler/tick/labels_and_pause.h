@@ -1,4 +1,4 @@
-/* sampler/labels_and_pause.h: what the program asks for through include/sleepy.h: pauses, and
+/* sampler/tick/labels_and_pause.h: what the program asks for through include/sleepy.h: pauses, and
  * labels.
  *
  * Either may change millions of times a second, so a change only writes to memory. Ticks tell the

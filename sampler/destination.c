@@ -1,4 +1,4 @@
-#include "sampler/transport/destination.h"
+#include "sampler/destination.h"
 
 #include "common/protocol/paths.h"
 #include "common/protocol/process_tree.h"
@@ -6,8 +6,8 @@
 #include "sampler/sys/environment.h"
 #include "sampler/sys/message.h"
 #include "sampler/sys/settings.h"
-#include "sampler/thread.h"
-#include "sampler/transport/launch.h"
+#include "sampler/thread/thread.h"
+#include "sampler/launch.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* sampler/transport/launch.h: starting a private collector so that the program never learns of it.
+/* sampler/launch.h: starting a private collector so that the program never learns of it.
  */
 #pragma once
 #include "common/error.h"

@@ -1,4 +1,4 @@
-/* cli/diff.h: the forms in which `sleepy diff` prints a comparison. */
+/* report/diff_view.h: the forms in which `sleepy diff` prints a comparison. */
 #pragma once
 #include "analysis/diff/diff.h"
 #include "report/report.h"

@@ -1,4 +1,4 @@
-#include "sampler/thread.h"
+#include "sampler/thread/thread.h"
 
 #include "common/numbers.h"
 #include "sampler/engine/engine.h"

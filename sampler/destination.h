@@ -1,4 +1,4 @@
-/* sampler/transport/destination.h: which collector this process reports to, and taking leave of it.
+/* sampler/destination.h: which collector this process reports to, and taking leave of it.
  */
 #pragma once
 #include "common/error.h"

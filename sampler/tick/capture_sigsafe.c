@@ -1,4 +1,4 @@
-#include "sampler/capture.h"
+#include "sampler/tick/capture.h"
 
 #include "common/numbers.h"
 #include "common/tick_path.h"
