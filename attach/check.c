@@ -7,6 +7,7 @@
 #include "common/elf/elf_image.h"
 #include "common/memory.h"
 #include "common/os/procfs.h"
+#include "common/platform_x86_64.h"
 #include "unwind/registers.h"
 
 #include <errno.h>

@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "report/data/rows.h"
 #include "report/terminal/quantity.h"
+#include "report/text/header.h"
 #include "report/text/rows.h"
 
 enum { TEXT_ROWS = 15 };

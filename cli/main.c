@@ -5,6 +5,7 @@
 #include "report/terminal/messages.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

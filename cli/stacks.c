@@ -3,6 +3,7 @@
 #include "cli/read_command.h"
 #include "common/cleanup.h"
 #include "report/terminal/quantity.h"
+#include "report/text/header.h"
 #include "report/text/rows.h"
 
 #include <math.h>

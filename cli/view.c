@@ -6,6 +6,7 @@
 #include "report/html/html.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static const char help[] =
 	"Usage: sleepy view [OPTION...] FILE...\n"

@@ -46,7 +46,7 @@ static void report(const struct tracer *tracer, struct session_output output, in
 	struct error err = { 0 };
 	bool is_saved = save(output, findings, &sum, &err);
 	findings_note_edits(findings, &sum);
-	if (tracer->tasks)
+	if (tracer->tracees)
 		findings_note(findings, "some processes are still running; what else they reach is "
 					"added to the file when the last one ends");
 	FILE *out = fdopen(socket, "w");
@@ -64,7 +64,7 @@ static void report(const struct tracer *tracer, struct session_output output, in
 static void serve(struct tracer *tracer, const sigset_t *signals, bool until_root_ends)
 {
 	struct spin_wait spin_wait = { 0 };
-	while (tracer->tasks && !(until_root_ends && tracer->root_has_ended)) {
+	while (tracer->tracees && !(until_root_ends && tracer->root_has_ended)) {
 		int status;
 		pid_t tid = spin_wait_for_stop(&spin_wait, &status);
 		if (tid < 0)
@@ -131,7 +131,7 @@ static void be_tracer(const struct scope *scope, struct session_output output, i
 	serve(&tracer, &signals, true);
 	bool was_empty = !findings.counts.files;
 	report(&tracer, output, socket);
-	if (tracer.tasks) {
+	if (tracer.tracees) {
 		serve(&tracer, &signals, false);
 		add_late_findings(&findings, output, was_empty);
 	}

@@ -1,7 +1,9 @@
 #include "report/report.h"
 
 #include "common/cleanup.h"
+#include "common/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static void set_idle_threads_aside(struct report *report)
@@ -76,11 +78,15 @@ double report_speed_up(const struct report *report, int64_t value)
 	return is_elapsed_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
 }
 
-void report_print_nothing(const struct report *report)
+char *row_position(const struct row *row)
 {
-	const struct selection *selection = report->selection;
-	terminal_note(&report->terminal, NULL, "%s",
-		      selection->profile == selection->loaded
-			      ? "The profile holds no stacks for this metric."
-			      : "The filters leave no stacks for this metric.");
+	const char *file = text_base_name(row->file), *module = text_base_name(row->name);
+	if (row->line)
+		return xasprintf("%s:%" PRId64, *file ? file : "?", row->line);
+	if (!row->offset)
+		return xstrdup(*file ? file : module);
+	char *position = xasprintf("%s%s0x%" PRIx64, module, *module ? "+" : "", row->offset);
+	if (row->function && text_ends_with(row->function, position))
+		*position = '\0'; /* The name says it already. */
+	return position;
 }

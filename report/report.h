@@ -1,5 +1,6 @@
-/* report/report.h: what a view of one selection draws on, and the header that it opens with. */
+/* report/report.h: what a view of one selection draws on. */
 #pragma once
+#include "analysis/ranking.h"
 #include "analysis/select/idle.h"
 #include "report/selection.h"
 #include "report/terminal/terminal.h"
@@ -29,12 +30,10 @@ void report_free(struct report *report);
 /* How many times as fast the run would be without `value`; NAN where that does not follow. */
 double report_speed_up(const struct report *report, int64_t value);
 
+/* `file:line`, or else `module+0xOFFSET`, or what is known of either. The caller frees it. */
+NEVER_NULL char *row_position(const struct row *row);
+
 static inline const char *runnable_mark(const struct terminal *terminal)
 {
 	return terminal_glyph(terminal, "▒", "=");
 }
-
-/* The command, totals, what is missing, and hints at the cure; then an empty line. */
-void report_print_header(const struct report *report);
-/* In place of a view that would be empty. */
-void report_print_nothing(const struct report *report);

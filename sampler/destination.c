@@ -2,12 +2,14 @@
 
 #include "common/protocol/paths.h"
 #include "common/protocol/process_tree.h"
-#include "sampler/process.h"
+#include "sampler/instrument/calls.h"
+#include "sampler/launch.h"
+#include "sampler/modules/modules.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/message.h"
+#include "sampler/sys/process_state.h"
 #include "sampler/sys/settings.h"
 #include "sampler/thread/thread.h"
-#include "sampler/launch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -42,6 +44,13 @@ void destination_escape(const char *path, char pattern[PATH_MAX])
 	*to = '\0';
 }
 
+static void aim(struct connection_target target)
+{
+	target.before_hello = calls_share;
+	target.after_hello = modules_announce;
+	connection_aim(&target);
+}
+
 static bool aim_at_path(const char *folder, const char *name)
 {
 	struct connection_target target = { .address.sun_family = AF_UNIX,
@@ -50,7 +59,7 @@ static bool aim_at_path(const char *folder, const char *name)
 	if ((size_t)snprintf(target.address.sun_path, room, "%s%s%s", folder, *folder ? "/" : "",
 			     name) >= room)
 		return false;
-	connection_aim(&target);
+	aim(target);
 	return true;
 }
 
@@ -82,7 +91,7 @@ static void aim_at_tree(int listener)
 					    .tracer = tree.collector,
 					    .listener = listener };
 	target.address_size = tree_address(&tree, &target.address);
-	connection_aim(&target);
+	aim(target);
 }
 
 static void tell_descendants(void)
@@ -193,7 +202,7 @@ void destination_close(void)
 {
 	static atomic_bool closed;
 	bool is_root = destination_is_root();
-	struct connection *connection = connection_for_last_words(is_root);
+	struct connection *connection = connection_for_final_records(is_root);
 	if (!connection && is_root)
 		report_silence(NULL);
 	if (!connection || connection->ring.control->notice_kind == WIRE_NOTICE_STOP ||

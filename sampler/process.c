@@ -1,18 +1,20 @@
 #include "sampler/process.h"
 
+#include "sampler/destination.h"
 #include "sampler/engine/engine.h"
 #include "sampler/gperftools.h"
 #include "sampler/instrument/calls.h"
 #include "sampler/modules/modules.h"
 #include "sampler/signal/action.h"
+#include "sampler/signal/mask.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/libc.h"
 #include "sampler/sys/message.h"
 #include "sampler/sys/seccomp.h"
 #include "sampler/sys/settings.h"
-#include "sampler/thread/thread.h"
-#include "sampler/destination.h"
+#include "sampler/thread_life.h"
+#include "sampler/tick/labels_and_pause.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -20,8 +22,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-struct process process;
 
 static void learn_seccomp(void)
 {

@@ -1,12 +1,13 @@
-#include "sampler/thread/thread.h"
+#include "sampler/thread_life.h"
 
 #include "common/numbers.h"
 #include "sampler/engine/engine.h"
 #include "sampler/instrument/calls.h"
-#include "sampler/process.h"
+#include "sampler/signal/mask.h"
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/own_memory.h"
+#include "sampler/sys/process_state.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -108,12 +109,17 @@ void thread_adopt(struct thread *thread, size_t stack_size)
 	mask_make_virtual();
 }
 
+void thread_resume_ticks(struct thread *thread)
+{
+	if (thread && !mask_is_yielding())
+		engine_start(thread);
+}
+
 void thread_start_sampling(unsigned flags)
 {
 	/* The life begins after the wait for a perf event, and no tick may come before it. */
 	signal_bits mask = kernel_block_all();
-	if (!mask_is_yielding())
-		engine_start(current_thread);
+	thread_resume_ticks(current_thread);
 	thread_report(connection_current(), WIRE_THREAD_BEGIN, flags);
 	kernel_mask(SIG_SETMASK, mask);
 }

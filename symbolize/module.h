@@ -3,21 +3,12 @@
  * block, on the network too when the user has set up debuginfod. */
 #pragma once
 #include "common/error.h"
+#include "symbolize/names/source_frame.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
 struct module;
-
-/* Strings are borrowed until module_close(), and NULL if unknown. */
-struct source_frame {
-	const char *function;	  /* Demangled and qualified, without a parameter list. */
-	const char *signature;	  /* The same with its parameters: tells overloads apart. */
-	const char *linkage_name; /* As mangled, if it differs from `function`. */
-	const char *file;	  /* Absolute where the debug information allows. */
-	unsigned line;		  /* 0 if unknown. */
-	unsigned start_line;	  /* Where the function is declared; 0 if unknown. */
-};
 
 /* Reads the ELF file at `fd`, which stays the caller's. `path` is where the file is or was: it
  * only guides the search for detached debug files. The file may also be an image of the loaded

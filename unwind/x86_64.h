@@ -3,10 +3,6 @@
 #pragma once
 #include <elf.h>
 
-#define MACHINE_NAME "x86-64"
-
-enum { ELF_MACHINE = EM_X86_64 };
-
 /* DWARF's numbering. */
 enum {
 	DW_AX,

@@ -1,4 +1,5 @@
-/* The rules are those of ld.so(8). */
+/* The rules are those of ld.so(8). `ld.so --list` will not do: it runs the audit libraries that a
+ * program names. */
 #include "cli/doctor/libraries.h"
 
 #include "common/cleanup.h"

@@ -1,5 +1,6 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/doctor.h"
+#include "cli/doctor/finding.h"
 #include "common/cleanup.h"
 #include "common/protocol/paths.h"
 #include "common/protocol/sockets.h"

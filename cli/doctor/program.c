@@ -1,5 +1,6 @@
 #include "cli/record/program.h"
 #include "cli/doctor/doctor.h"
+#include "cli/doctor/finding.h"
 #include "cli/doctor/libraries.h"
 #include "cli/doctor/module.h"
 #include "cli/doctor/packages.h"

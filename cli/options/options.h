@@ -2,11 +2,10 @@
  * message. */
 #pragma once
 #include "common/error.h"
+#include "report/data/format.h"
 
 #include <stddef.h>
 #include <stdint.h>
-
-enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
 /* `words` ends with NULL. Returns the index of `word` in it, or -1 with `err` set. */
 int option_choice(const char *flag, const char *word, const char *const *words, struct error *err);

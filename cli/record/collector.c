@@ -1,11 +1,12 @@
 #include "cli/record/collector.h"
 
-#include "cli/commands.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/protocol/paths.h"
 #include "common/protocol/wire.h"
 #include "common/text.h"
+#include "report/terminal/messages.h"
+#include "report/text/ranking.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,5 @@
 #include "cli/record/process.h"
 
-#include "cli/commands.h"
 #include "cli/record/collector.h"
 #include "cli/record/output.h"
 #include "common/cleanup.h"

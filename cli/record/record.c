@@ -1,4 +1,5 @@
-#include "cli/commands.h"
+#include "cli/record/record.h"
+
 #include "cli/record/child.h"
 #include "cli/record/collector.h"
 #include "cli/record/output.h"
@@ -9,6 +10,7 @@
 #include "report/terminal/messages.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 }; /* As the shell's. */

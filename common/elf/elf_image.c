@@ -2,8 +2,8 @@
 
 #include "common/cleanup.h"
 #include "common/memory.h"
+#include "common/platform_x86_64.h"
 #include "common/protocol/module_identity.h"
-#include "unwind/registers.h"
 
 #include <string.h>
 

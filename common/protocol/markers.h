@@ -10,7 +10,7 @@
 #define MARKER_OTHER "[other]"	     /* A label's value or a thread's name: those past a limit. */
 #define MARKER_LOST "[lost]"	     /* Samples that found the ring full. */
 #define MARKER_START_UP "[start-up]" /* CPU time before the sampler could start. */
-#define MARKER_NOT_SAMPLED "[not sampled]" /* Time on the clocks that no sample stands for. */
+#define MARKER_NOT_SAMPLED "[not sampled]" /* Measured time that no sample stands for. */
 #define MARKER_NO_STACK "[blocked, stack unavailable]" /* The system refused the read. */
 #define MARKER_NOT_PROFILED "[not profiled]" /* All of a descendant that has no sampler. */
 

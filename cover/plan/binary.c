@@ -1,6 +1,7 @@
 #include "cover/plan/binary.h"
 
 #include "common/cleanup.h"
+#include "common/platform_x86_64.h"
 #include "common/text.h"
 #include "cover/plan/x86_64.h"
 #include "symbolize/dwarf/dwarf_file.h"

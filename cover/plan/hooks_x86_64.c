@@ -1,7 +1,7 @@
 #include "cover/plan/hooks.h"
+#include "cover/plan/identity.h"
 #include "cover/plan/landmarks.h"
 #include "cover/plan/x86_64.h"
-#include "cover/tracer/privilege.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,8 +11,6 @@
  * it. It also leaves the program counter on the instruction, ready for another try. */
 enum { TRAP_BYTE = 0x06, TRAP_SIGNAL = SIGILL, TRAP_CODE = ILL_ILLOPN, MACHINE = EM_X86_64 };
 
-#define MACHINE_NAME "x86-64"
-
 typedef struct user_regs_struct thread_registers;
 
 #define PROGRAM_COUNTER(regs) ((regs).rip)

@@ -8,11 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/xattr.h>
 
-bool privilege_ends_with_identity(void)
-{
-	return geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_SYS_PTRACE) == 0;
-}
-
 static bool would_gain_privileges(pid_t pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/exe", pid);

@@ -4,9 +4,6 @@
 
 struct tracee;
 
-/* Whether we are a root that may not open other users' memory, as in most containers. */
-bool privilege_ends_with_identity(void);
-
 /* At the stop after an exec: if the program was denied privileges, makes it exec itself again as
  * soon as it runs, and returns true. The caller then lets go of it. */
 bool privilege_arrange_second_exec(struct tracee *tracee);

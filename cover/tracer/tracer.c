@@ -9,20 +9,13 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
-struct tracee *tracer_find_tracee(const struct tracer *tracer, pid_t tid)
-{
-	struct tracee *tracee;
-	HASH_FIND_INT(tracer->tasks, &tid, tracee);
-	return tracee;
-}
-
 static struct tracee *find_or_add_tracee(struct tracer *tracer, pid_t tid)
 {
 	struct tracee *tracee = tracer_find_tracee(tracer, tid);
 	if (!tracee) {
 		tracee = xcalloc(1, sizeof *tracee);
 		tracee->tid = tid;
-		HASH_ADD_INT(tracer->tasks, tid, tracee);
+		HASH_ADD_INT(tracer->tracees, tid, tracee);
 	}
 	return tracee;
 }
@@ -33,7 +26,7 @@ static void forget_tracee(struct tracer *tracer, struct tracee *tracee)
 		return;
 	tracer->held_count -= tracee->held_status != 0;
 	tracee_leave_process(tracee);
-	HASH_DEL(tracer->tasks, tracee);
+	HASH_DEL(tracer->tracees, tracee);
 	free(tracee);
 }
 
@@ -49,38 +42,6 @@ bool tracer_seize(struct tracer *tracer, pid_t pid, struct error *err)
 	tracee_start_process(find_or_add_tracee(tracer, pid), space_open(pid, NULL),
 			     (struct kernel_action){ 0 });
 	return true;
-}
-
-static bool has_breakpoints(const struct space *space)
-{
-	ARRAY_FOREACH(image, space->images)
-		if (image->binary->sites.count)
-			return true;
-	return false;
-}
-
-void tracer_release(struct tracer *tracer, const struct tracee *tracee, const char *reason)
-{
-	struct space *space = tracee->process->space;
-	if (space->is_released)
-		return;
-	if (reason && has_breakpoints(space))
-		findings_note(tracer->shelf.findings, "what %s ran after %s is not counted",
-			      tracee_status(tracee->process->pid).name, reason);
-	else if (reason)
-		findings_note(tracer->shelf.findings, "what %s started after %s is not counted",
-			      tracee_status(tracee->process->pid).name, reason);
-	space_release(space);
-	for (const struct tracee *user = tracer->tasks; user; user = user->hh.next)
-		if (user->process && user->process->space == space)
-			ptrace(PTRACE_INTERRUPT, user->tid, 0, 0);
-}
-
-void tracer_release_all(struct tracer *tracer)
-{
-	for (const struct tracee *tracee = tracer->tasks; tracee; tracee = tracee->hh.next)
-		if (tracee->process)
-			tracer_release(tracer, tracee, NULL);
 }
 
 static void hold(struct tracer *tracer, struct tracee *tracee, int status)
@@ -180,7 +141,7 @@ static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 
 static bool must_wait(const struct tracer *tracer, const struct tracee *tracee)
 {
-	for (const struct tracee *other = tracer->tasks; other; other = other->hh.next)
+	for (const struct tracee *other = tracer->tracees; other; other = other->hh.next)
 		if (other != tracee && !other->awaited &&
 		    (tracee->awaited == tracee->tid ? other->process == tracee->process
 						    : other->tid == tracee->awaited) &&
@@ -203,7 +164,7 @@ static void adopt_if_orphan(struct tracer *tracer, struct tracee *tracee)
 /* True if it let one go on, which may have been the last that another waits for. */
 static bool review_held_tracee(struct tracer *tracer)
 {
-	for (struct tracee *tracee = tracer->tasks; tracee && tracer->held_count;
+	for (struct tracee *tracee = tracer->tracees; tracee && tracer->held_count;
 	     tracee = tracee->hh.next) {
 		if (!tracee->held_status)
 			continue;

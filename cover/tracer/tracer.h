@@ -6,7 +6,7 @@
 /* Starts zeroed, but for the shelf's choice and findings. */
 struct tracer {
 	struct shelf shelf;
-	struct tracee *tasks;
+	struct tracee *tracees;
 	pid_t root;
 	bool root_has_started, root_has_ended;
 	unsigned held_count; /* Tracees that wait for their parent's word, or for another's release.

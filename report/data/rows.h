@@ -2,7 +2,7 @@
  * keys. */
 #pragma once
 #include "analysis/ranking.h"
-#include "cli/options/options.h"
+#include "report/data/format.h"
 #include "report/report.h"
 
 struct row_list {

@@ -1,13 +1,14 @@
 # The HTML report's page, bundled into one file and then spelled as the bytes of a C array.
 
-# Each script follows those that it imports.
-PAGE_SCRIPTS := dom format stacks totals call_tree search address state table columns lists tree_view \
-	calls_view editor source_view flame_picture flame_view summary controls main
-PAGE_SOURCES := $(addprefix report/html/page/,page.html theme.css page.css table.css $(PAGE_SCRIPTS:=.js))
-PAGE := $(BUILD)/generated/report/html/page
+PAGE_FOLDER := report/html/page
+PAGE := $(BUILD)/generated/$(PAGE_FOLDER)
 
-$(PAGE).html: report/html/page/bundle.sh $(PAGE_SOURCES)
-	@mkdir -p $(@D)
+$(PAGE).js: $(wildcard $(PAGE_FOLDER)/*.js)
+	esbuild $(PAGE_FOLDER)/main.js --bundle --format=esm --charset=utf8 --log-level=warning \
+		--outfile=$@
+
+$(PAGE).html: $(addprefix $(PAGE_FOLDER)/,inline.sh page.html) $(PAGE).js \
+		$(addprefix $(PAGE_FOLDER)/,theme.css page.css table.css)
 	sh $^ >$@
 
 $(PAGE).inc: $(PAGE).html

@@ -2,53 +2,16 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
-#include "formats/profile/names.h"
 #include "report/html/source.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
-
-enum { LONG_NAME = 64 };
 
 static const char template[] = {
 #include "report/html/page.inc"
 	'\0'
 };
 static const char data_mark[] = "\"REPORT_DATA\"";
-
-json_t *page_text(const char *text)
-{
-	AUTO_FREE char *shown = text_for_terminal(text);
-	return json_string(shown);
-}
-
-__attribute__((format(printf, 1, 0))) static json_t *format_text(const char *format,
-								 va_list arguments)
-{
-	AUTO_FREE char *text = xvasprintf(format, arguments);
-	return page_text(text);
-}
-
-json_t *page_format(const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	json_t *string = format_text(format, arguments);
-	va_end(arguments);
-	return string;
-}
-
-json_t *page_brief_name(const char *name)
-{
-	AUTO_FREE char *shorter = strlen(name) > LONG_NAME ? name_without_templates(name) : NULL;
-	return page_text(shorter ?: name);
-}
-
-json_t *page_real(double number)
-{
-	return isfinite(number) ? json_real(number) : json_null();
-}
 
 json_t *page_view(int64_t total, int64_t old_total)
 {
@@ -61,9 +24,10 @@ void page_add_fact(json_t *view, const char *label, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	json_array_append_new(json_object_get(view, "facts"),
-			      json_pack("[so]", label, format_text(format, arguments)));
+	AUTO_FREE char *text = xvasprintf(format, arguments);
 	va_end(arguments);
+	json_array_append_new(json_object_get(view, "facts"),
+			      json_pack("[so]", label, page_text(text)));
 }
 
 struct page page_create(const char *title)

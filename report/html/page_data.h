@@ -4,6 +4,7 @@
 #include "analysis/source.h"
 #include "common/file.h"
 #include "common/key_set.h"
+#include "report/html/values.h"
 
 #include <jansson.h>
 
@@ -47,11 +48,3 @@ struct bytes page_finish(struct page *page, struct sources *sources);
 /* A View with no rows yet. */
 json_t *page_view(int64_t total, int64_t old_total);
 PRINTF_LIKE(3) void page_add_fact(json_t *view, const char *label, const char *format, ...);
-
-/* A string that shows control characters rather than obeys them. */
-json_t *page_text(const char *text);
-PRINTF_LIKE(1) json_t *page_format(const char *format, ...);
-/* A function's name; a long one loses its template arguments. */
-json_t *page_brief_name(const char *name);
-/* NAN becomes null. */
-json_t *page_real(double number);

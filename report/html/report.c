@@ -3,13 +3,11 @@
 #include "analysis/sites.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "report/header.h"
 #include "report/html/html.h"
 #include "report/html/page_data.h"
 #include "report/html/threads.h"
 #include "report/terminal/quantity.h"
-#include "report/text/rows.h"
-
-#include <string.h>
 
 /* The page's list of functions is always whole. */
 enum { SITES_OF_ALL = 2000, SITES_OF_SOME = 200 };
@@ -65,38 +63,22 @@ static void add_sites(json_t *view, const struct page *page, const struct report
 		json_array_append_new(columns, json_integer(metric->companion_type));
 }
 
-/* The text report words the header, a line of `Label: text` for each matter. */
-static void add_header(json_t *view, struct report report)
+static void add_header(json_t *view, const struct report *report)
 {
-	AUTO_FREE char *header = NULL;
-	size_t size;
-	report.terminal = (struct terminal){ .out = open_memstream(&header, &size),
-					     .width = UNLIMITED,
-					     .height = UNLIMITED };
-	if (!report.terminal.out)
-		return;
-	report_print_header(&report);
-	fclose(report.terminal.out);
-
-	for (char *rest = header, *text; (text = strtok_r(rest, "\n", &rest));) {
-		const char *label = strsep(&text, ":");
-		bool is_title =
-			!strcmp(label, "Command") && !profile_comment(report.profile, "title");
-		if (!text || is_title || strcmp(label, "Idle") == 0)
-			continue;
-		text += strspn(text, " ");
-		if (!strcmp(label, "Command") || !strcmp(label, "Period") ||
-		    !strcmp(label, "Duration") || !strcmp(label, "Total") ||
-		    !strcmp(label, "Stacks"))
-			page_add_fact(view, label, "%s", text);
-		else
+	AUTO(header_free) struct header header = header_create(report);
+	if (header.command && profile_comment(report->profile, "title")) /* Or it is the title. */
+		page_add_fact(view, "Command", "%s%s", header.command, header.other_commands);
+	ARRAY_FOREACH(line, header.lines) {
+		if (line->kind == HEADER_FACT)
+			page_add_fact(view, line->label, "%s", line->text);
+		else if (line->kind == HEADER_NOTE)
 			json_array_append_new(json_object_get(view, "notes"),
-					      page_format("%s: %s", label, text));
+					      page_format("%s: %s", line->label, line->text));
 	}
-	if (report.idle.count)
+	if (report->idle.count)
 		page_add_fact(view, "Left out", "%s in %zu idle thread%s",
-			      quantity_of(report.idle.total, report.metric.unit).text,
-			      report.idle.count, report.idle.count == 1 ? "" : "s");
+			      quantity_of(report->idle.total, report->metric.unit).text,
+			      report->idle.count, report->idle.count == 1 ? "" : "s");
 }
 
 /* Returns whether it left idle threads out. */
@@ -106,7 +88,7 @@ static bool add_view(struct export *export, json_t *views, const struct scope *s
 	AUTO(report_free)
 	struct report report = report_create(export->options, part, policy, stdout);
 	json_t *view = page_view(report.metric.total, 0);
-	add_header(view, report);
+	add_header(view, &report);
 	add_sites(view, &export->page, &report, scope->holds ? SITES_OF_SOME : SITES_OF_ALL);
 	json_object_set_new(view, "threads",
 			    report.idle.count ? page_threads_in(&export->threads, report.profile)

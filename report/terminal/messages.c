@@ -1,11 +1,11 @@
 #include "report/terminal/messages.h"
 
-#include "cli/commands.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 void print_warning(const struct error *err)
 {

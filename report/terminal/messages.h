@@ -2,6 +2,8 @@
 #pragma once
 #include "common/error.h"
 
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_USAGE = 2, STATUS_ABOVE_LIMIT = 3 };
+
 /* For what does not end it: one line on stderr. */
 void print_warning(const struct error *err);
 

@@ -40,19 +40,6 @@ int print_function(const struct report *report, const char *function, int limit)
 			      strchr(function, '(') ? CUT_END : CUT_START);
 }
 
-char *row_position(const struct row *row)
-{
-	const char *file = text_base_name(row->file), *module = text_base_name(row->name);
-	if (row->line)
-		return xasprintf("%s:%" PRId64, *file ? file : "?", row->line);
-	if (!row->offset)
-		return xstrdup(*file ? file : module);
-	char *position = xasprintf("%s%s0x%" PRIx64, module, *module ? "+" : "", row->offset);
-	if (row->function && text_ends_with(row->function, position))
-		*position = '\0'; /* The name says it already. */
-	return position;
-}
-
 char *row_source(const struct report *report, const struct row *row)
 {
 	const char *line = row->line ? sources_line(report->sources, row->file, row->line) : NULL;

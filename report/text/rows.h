@@ -5,8 +5,6 @@
 /* Prints a function's name in at most `limit` columns, and returns how many it took. */
 int print_function(const struct report *report, const char *function, int limit);
 int function_columns(const char *function);
-/* `file:line`, or else `module+0xOFFSET`, or what is known of either. The caller frees it. */
-NEVER_NULL char *row_position(const struct row *row);
 /* The line's text without its indentation, or "". The caller frees it. */
 NEVER_NULL char *row_source(const struct report *report, const struct row *row);
 

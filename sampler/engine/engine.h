@@ -1,15 +1,8 @@
 /* sampler/engine/engine.h: the three sources of ticks. Each thread starts and stops its own.
  * Safe in signal context. */
 #pragma once
+#include "sampler/sys/process_state.h"
 #include "sampler/thread/thread.h"
-
-struct engine {
-	enum wire_engine kind; /* WIRE_ENGINE_NONE until one is chosen. */
-	int64_t period_ns;     /* What it really delivers. */
-	int64_t kernel_tick_ns;
-};
-
-extern struct engine engine;
 
 /* Picks the engine that was asked for, or the best one that works. */
 bool engine_choose(void);
@@ -22,9 +15,8 @@ bool engine_follow(struct thread *thread, struct connection *connection);
 void engine_retire(void);
 bool engine_is_retired(void);
 
-/* Around exec, which keeps ITIMER_PROF and pending signals but not our handler. */
+/* Exec keeps ITIMER_PROF and pending signals but not our handler. */
 void engine_before_exec(struct thread *thread);
-void engine_after_failed_exec(struct thread *thread);
 
 /* Whether a SIGPROF is one of our ticks. */
 bool engine_sent(const siginfo_t *info);

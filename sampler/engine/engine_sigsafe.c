@@ -15,8 +15,6 @@
  * in a thread that often sleeps, and makes up for it with samples of very unequal weight. */
 enum { THREAD_TICK_CLOCK = -4 };
 
-READ_BY_TICK struct engine engine;
-
 /* A program that is switched off keeps a slow tick, by which it learns that it is on again. */
 #define OFF_PERIOD_NS (100 * MILLISECOND_NS)
 
@@ -246,13 +244,7 @@ void engine_before_exec(struct thread *thread)
 	itimer_vacate();
 }
 
-void engine_after_failed_exec(struct thread *thread)
-{
-	if (thread && !mask_is_yielding())
-		engine_start(thread);
-}
-
-ON_TICK_PATH bool engine_sent(const siginfo_t *info)
+bool engine_sent(const siginfo_t *info)
 {
 	if (info->si_code == SI_TIMER)
 		return info->si_value.sival_ptr == &engine;

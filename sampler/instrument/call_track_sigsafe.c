@@ -3,8 +3,8 @@
 #include "common/numbers.h"
 #include "sampler/instrument/call_paths.h"
 #include "sampler/instrument/calls.h"
-#include "sampler/process.h"
 #include "sampler/sys/own_memory.h"
+#include "sampler/sys/process_state.h"
 #include "sampler/thread/thread.h"
 
 #include <errno.h>

@@ -4,9 +4,9 @@
 #include "sampler/instrument/call_stack.h"
 #include "sampler/instrument/call_track.h"
 #include "sampler/instrument/imports.h"
-#include "sampler/process.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/own_memory.h"
+#include "sampler/sys/process_state.h"
 #include "sampler/sys/settings.h"
 
 #include <errno.h>

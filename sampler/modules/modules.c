@@ -1,7 +1,7 @@
 #include "sampler/modules/modules.h"
 
-#include "sampler/process.h"
 #include "sampler/sys/kernel.h"
+#include "sampler/sys/process_state.h"
 
 enum { MAX_YIELDS = 10000 };
 

@@ -12,11 +12,6 @@ struct code_range {
 	uint64_t identity;
 };
 
-/* _dl_find_object, or NULL before glibc 2.35. It is looked up by name, since a reference, even a
- * weak one, would keep the library from loading there. */
-struct dl_find_object;
-extern int (*modules_find_object)(void *address, struct dl_find_object *found);
-
 /* Safe in signal context. */
 
 extern _Atomic uint32_t modules_unloads; /* How many have gone so far. */

@@ -5,6 +5,7 @@
 #include "common/tick_path.h"
 #include "sampler/modules/module_record.h"
 #include "sampler/sys/kernel.h"
+#include "sampler/sys/process_state.h"
 #include "sampler/sys/try_lock.h"
 #include "sampler/transport/rendezvous.h"
 
@@ -180,13 +181,11 @@ bool modules_end_scan(void)
 	return has_new_file;
 }
 
-int (*modules_find_object)(void *address, struct dl_find_object *found);
-
 #if __GLIBC_PREREQ(2, 35)
 const struct code_range *modules_discover(uintptr_t address)
 {
 	struct dl_find_object found;
-	if (!modules_find_object || modules_find_object((void *)address, &found) != 0 ||
+	if (!loader_find_object || loader_find_object((void *)address, &found) != 0 ||
 	    !page_is_readable((uintptr_t)found.dlfo_map_start))
 		return NULL;
 	const ElfW(Ehdr) *header = found.dlfo_map_start;

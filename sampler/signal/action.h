@@ -14,6 +14,11 @@ struct kernel_action {
 	signal_bits mask;
 };
 
+/* The only handler that the sampler installs. It calls route_signal(), then jumps to the handler
+ * that this chose, so no frame of the sampler's lies under the program's. */
+signal_handler signal_entry;
+void route_signal(struct delivery *delivery);
+
 /* Puts signal_entry on SIGPROF, and keeps what was there as the program's. */
 bool action_take_over(void);
 /* Before that. `install` is libc's sigaction, which knows the way back from a handler. */

@@ -1,10 +1,11 @@
 #include "sampler/signal/action.h"
 
 #include "common/tick_path.h"
-#include "sampler/tick/capture.h"
 #include "sampler/engine/engine.h"
 #include "sampler/engine/itimer.h"
 #include "sampler/modules/modules.h"
+#include "sampler/signal/mask.h"
+#include "sampler/tick/capture.h"
 
 #include "unwind/registers.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "sampler/engine/engine.h"
-#include "sampler/process.h"
+#include "sampler/sys/process_state.h"
 
 _Thread_local struct virtual_mask virtual_mask;
 static _Thread_local bool yielding;

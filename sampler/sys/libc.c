@@ -1,7 +1,7 @@
 #include "sampler/sys/libc.h"
 
-#include "sampler/modules/modules.h"
 #include "sampler/sys/glibc.h"
+#include "sampler/sys/process_state.h"
 
 #include <errno.h>
 
@@ -39,7 +39,7 @@ void libc_resolve(void)
 	libc.name = of_##name.current;
 	REVISED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-	modules_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
+	loader_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
 	/* One that succeeds leaves nothing for dlerror(), and frees what a failed one left. */
 	libc.syscall = dlsym(RTLD_NEXT, "syscall");
 	if (!has_glibc())

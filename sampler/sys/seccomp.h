@@ -4,6 +4,8 @@
 #pragma once
 #include <linux/filter.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* Lists, by number, calls that a filter from before the last exec would kill for. */
 #define FORBIDDEN_CALLS_VARIABLE "SLEEPY_FORBIDDEN_CALLS"
@@ -18,7 +20,9 @@ void seccomp_forbid(long number);
 void seccomp_look_for_unseen_filter(void);
 bool seccomp_has_unseen_filter(void);
 
+typedef size_t memory_reader(void *out, uintptr_t address, size_t size);
+
 /* Call it just before the kernel gets the filter; `program` is in the program's memory, and NULL
  * for strict mode. Returns a handle for seccomp_withdraw(), should the kernel refuse it. */
-int seccomp_add(const struct sock_fprog *program);
+int seccomp_add(const struct sock_fprog *program, memory_reader *read_memory);
 void seccomp_withdraw(int handle);

@@ -1,12 +1,13 @@
 #include "sampler/sys/seccomp.h"
 
 #include "common/numbers.h"
-#include "sampler/sys/kernel.h"
+#include "sampler/sys/x86_64.h"
 
 #include <linux/seccomp.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 enum { MAX_FILTERS = 64, MAX_INSTRUCTIONS = 4 * BPF_MAXINSNS };
 
@@ -151,8 +152,10 @@ void seccomp_forbid(long number)
 
 void seccomp_look_for_unseen_filter(void)
 {
+	const long query[6] = { PR_GET_SECCOMP };
 	if (!unseen_filter && !filter_count)
-		unseen_filter = kernel_call(prctl, PR_GET_SECCOMP) != 0;
+		unseen_filter = !seccomp_tolerates(SYS_prctl, query) ||
+				raw_system_call(SYS_prctl, query) != 0;
 }
 
 bool seccomp_has_unseen_filter(void)
@@ -161,25 +164,27 @@ bool seccomp_has_unseen_filter(void)
 }
 
 /* Returns the copy's length; 0 if it cannot be read or kept. */
-static unsigned copy_filter(const struct sock_fprog *program, const struct sock_filter **copy)
+static unsigned copy_filter(const struct sock_fprog *program, memory_reader *read_memory,
+			    const struct sock_filter **copy)
 {
 	struct sock_fprog header;
-	if (read_own_memory(&header, (uintptr_t)program, sizeof header) != sizeof header ||
+	if (read_memory(&header, (uintptr_t)program, sizeof header) != sizeof header ||
 	    header.len > BPF_MAXINSNS)
 		return 0;
 	size_t first = atomic_fetch_add(&instruction_count, header.len),
 	       size = header.len * sizeof *header.filter;
 	if (first + header.len > MAX_INSTRUCTIONS ||
-	    read_own_memory(&instructions[first], (uintptr_t)header.filter, size) != size)
+	    read_memory(&instructions[first], (uintptr_t)header.filter, size) != size)
 		return 0;
 	*copy = &instructions[first];
 	return header.len;
 }
 
-int seccomp_add(const struct sock_fprog *program)
+int seccomp_add(const struct sock_fprog *program, memory_reader *read_memory)
 {
 	const struct sock_filter *code = strict_mode;
-	unsigned length = program ? copy_filter(program, &code) : COUNT_OF(strict_mode);
+	unsigned length =
+		program ? copy_filter(program, read_memory, &code) : COUNT_OF(strict_mode);
 	unsigned index = length ? filter_count++ : MAX_FILTERS;
 	if (index >= MAX_FILTERS) {
 		unrecorded++;

@@ -12,7 +12,7 @@ enum { PAGE_BYTES = 4096 };
 
 typedef void signal_handler(int signo, siginfo_t *info, void *context);
 
-/* A signal on its way to a handler. x86_64.S knows this layout. */
+/* A signal on its way to a handler. sampler/signal/action_x86_64.S knows this layout. */
 struct delivery {
 	long signo;
 	siginfo_t *info;
@@ -20,11 +20,6 @@ struct delivery {
 	char *sp;		 /* At the handler's entry; it points at the return address. */
 	signal_handler *handler; /* NULL to return at once. */
 };
-
-/* The only handler that the sampler installs. It calls route_signal(), then jumps to the handler
- * that this chose, so no frame of the sampler's lies under the program's. */
-signal_handler signal_entry;
-void route_signal(struct delivery *delivery);
 
 /* Copies the kernel's signal frame to just below `top`, so that the handler runs there. Does
  * nothing if the caller of signal_entry was not the kernel. */

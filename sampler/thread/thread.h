@@ -1,15 +1,21 @@
-/* sampler/thread/thread.h: one sampled thread. Only the thread itself, and its handler, use its state. */
+/* sampler/thread/thread.h: one sampled thread. Only the thread itself, and its handler, use its
+ * state. */
 #pragma once
 #include "common/protocol/wire.h"
-#include "sampler/tick/labels_and_pause.h"
 #include "sampler/thread/recent_rules.h"
-#include "sampler/signal/mask.h"
 #include "sampler/transport/connection.h"
 #include "unwind/trace.h"
 
 #include <signal.h>
 
 enum { OWN_STACK_SIZE = 128 * 1024 }; /* Mostly untouched; the program's handlers may run on it. */
+
+struct thread_labels {
+	struct wire_label_store store;
+	uint32_t epoch; /* Of the connection that knows where the store is. */
+	bool has_changed;
+	atomic_bool is_being_written;
+};
 
 struct thread {
 	uint32_t tid;
@@ -29,11 +35,10 @@ struct thread {
 
 	/* The handler's. */
 	int64_t owed_ns, least_weight_ns;
-	uint32_t
-		look_ups; /* Of rules: those of the last walk, half of the one before, and so on. */
+	uint32_t look_ups; /* Of rules: the last walk's, half of the one before, and so on. */
 	struct connection_watch watch;
 	struct trace trace;
-	struct rule_cache rules; /* It stays valid for the next thread that gets this memory. */
+	struct recent_rules rules; /* It stays valid for the next thread that gets this memory. */
 };
 
 extern _Thread_local struct thread *current_thread; /* NULL in a thread that is not sampled. */
@@ -59,13 +64,3 @@ static inline bool stack_holds(stack_t stack, uintptr_t address)
 void run_on_own_stack(void (*job)(void *), void *argument);
 /* Sends the calling thread's clocks and name as a record of that type. */
 void thread_report(struct connection *connection, enum wire_type type, unsigned flags);
-
-/* Not for signal context. */
-
-struct thread *thread_allocate(void); /* NULL if there is no memory. */
-void thread_release(struct thread *thread);
-bool threads_set_up(void);
-/* Makes `thread` the caller's until it ends. `stack_size` is 0 for the first thread. */
-void thread_adopt(struct thread *thread, size_t stack_size);
-/* Announces the calling thread, and starts its ticks. */
-void thread_start_sampling(unsigned flags);

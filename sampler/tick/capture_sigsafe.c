@@ -6,6 +6,7 @@
 #include "sampler/modules/modules.h"
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/settings.h"
+#include "sampler/tick/labels_and_pause.h"
 #include "sampler/transport/socket_transport.h"
 #include "unwind/walk.h"
 
@@ -64,7 +65,7 @@ ON_TICK_PATH static const struct rule *find_rule(struct walk_source *source, uin
 {
 	struct own_source *own = (struct own_source *)source;
 	own->thread->look_ups++;
-	struct cached_rule *cached = rule_cache_entry(&own->thread->rules, address);
+	struct cached_rule *cached = recent_rules_entry(&own->thread->rules, address);
 	const struct rule *rule = address && cached->address == address
 					  ? &cached->rule
 					  : look_up_rule(own, address, cached);
@@ -116,7 +117,7 @@ ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct conne
 					      .root_sp = thread->root_sp },
 				  .rules = &connection->rules,
 				  .thread = thread };
-	rule_cache_prepare(&thread->rules, modules_unloads);
+	recent_rules_prepare(&thread->rules, modules_unloads);
 	if (thread->look_ups > LOOK_UPS_WORTH_PREFETCHING)
 		prefetch((uintptr_t)&thread->rules, sizeof thread->rules);
 	thread->look_ups /= 2;

@@ -5,17 +5,7 @@
  * collector what they find there, and it reads that memory itself for blocked threads.
  * Safe in signal context. */
 #pragma once
-#include "sampler/transport/connection.h"
-
-struct thread;
-
-/* One thread's. */
-struct thread_labels {
-	struct wire_label_store store;
-	uint32_t epoch; /* Of the connection that knows where the store is. */
-	bool has_changed;
-	atomic_bool is_being_written;
-};
+#include "sampler/thread/thread.h"
 
 void sampling_pause(bool paused);
 /* `key` is NULL to remove all. The result is that of sleepy_set_label(). */

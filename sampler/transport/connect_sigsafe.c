@@ -2,11 +2,8 @@
 
 #include "common/clock.h"
 #include "common/numbers.h"
-#include "sampler/engine/engine.h"
-#include "sampler/instrument/calls.h"
-#include "sampler/modules/modules.h"
-#include "sampler/process.h"
 #include "sampler/sys/own_memory.h"
+#include "sampler/sys/process_state.h"
 #include "sampler/sys/settings.h"
 #include "sampler/transport/rendezvous.h"
 #include "sampler/transport/socket_transport.h"
@@ -200,7 +197,7 @@ static enum connection_outcome share_ring(struct connection *connection, int soc
 	if (memory && resumed)
 		connection->ring.control->resumed_ns = kernel_clock_ns(CLOCK_MONOTONIC);
 	if (memory)
-		calls_share(socket);
+		target.before_hello(socket);
 	bool has_sent_hello = memory && send_hello(socket, connection, (int)memfd, flags);
 	if (memfd >= 0)
 		kernel_call(close, memfd);
@@ -256,7 +253,7 @@ static enum connection_outcome introduce(struct connection *connection, int sock
 		connection, socket,
 		(resumed ? WIRE_HELLO_RESUMED : 0) | (has_tracer ? 0 : WIRE_HELLO_NO_TRACER));
 	if (outcome == CONNECTION_OPEN && process.sampling)
-		modules_announce(connection, is_guarded ? -1 : socket);
+		target.after_hello(connection, is_guarded ? -1 : socket);
 	if (outcome == CONNECTION_OPEN)
 		report_clocks(connection);
 	if (outcome != CONNECTION_OPEN || resumed || connection->epoch > 1 ||

@@ -25,6 +25,9 @@ struct connection_target {
 	uint64_t token;
 	uint32_t tracer; /* Who may read our stacks under Yama; 0 if that is not known. */
 	int listener;	 /* The process that must have created the socket; 0 for any. */
+	/* What the layers above tell each new collector. `socket` is -1 if it may get no files. */
+	void (*before_hello)(int socket);
+	void (*after_hello)(struct connection *connection, int socket);
 };
 
 enum connection_outcome {
@@ -45,7 +48,7 @@ void connection_after_fork(void);
 /* NULL while there is no collector. A connection stays usable for seconds after it is replaced. */
 struct connection *connection_current(void);
 /* The same, but reconnects first if the program has closed our socket and `insist` is set. */
-struct connection *connection_for_last_words(bool insist);
+struct connection *connection_for_final_records(bool insist);
 
 /* Each thread's view of whether the collector is alive. */
 struct connection_watch {

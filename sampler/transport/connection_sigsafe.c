@@ -149,7 +149,7 @@ ON_TICK_PATH struct connection *connection_maintain(struct connection_watch *wat
 	return connection_current();
 }
 
-struct connection *connection_for_last_words(bool insist)
+struct connection *connection_for_final_records(bool insist)
 {
 	struct connection *connection = connection_current();
 	if (connection && connection->socket >= 0)

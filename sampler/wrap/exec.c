@@ -3,6 +3,8 @@
 #include "sampler/engine/engine.h"
 #include "sampler/process.h"
 #include "sampler/signal/action.h"
+#include "sampler/signal/mask.h"
+#include "sampler/thread_life.h"
 #include "sampler/wrap/wrap.h"
 
 #include <errno.h>
@@ -34,7 +36,7 @@ int exec_failed(struct exec_state state)
 		connection_send(connection_current(),
 				&(struct wire_header){ .size = sizeof(struct wire_header),
 						       .type = WIRE_EXEC_FAILED });
-		engine_after_failed_exec(current_thread);
+		thread_resume_ticks(current_thread);
 	}
 	return -1;
 }

@@ -3,6 +3,7 @@
 #include "sampler/engine/engine.h"
 #include "sampler/process.h"
 #include "sampler/signal/action.h"
+#include "sampler/signal/mask.h"
 #include "sampler/wrap/wrap.h"
 
 /* Returns 0 or an errno. Only the first word of each set is used. */

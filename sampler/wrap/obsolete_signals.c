@@ -1,5 +1,6 @@
 /* The signal functions of System V and BSD. libc's own reach sigprocmask(), sigsuspend() and
  * sigaction() by internal calls, which pass our wrappers by. */
+#include "sampler/signal/mask.h"
 #include "sampler/wrap/wrap.h"
 
 /* System V's take one signal. */

@@ -4,6 +4,7 @@
 #include "sampler/process.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/seccomp.h"
+#include "sampler/thread_life.h"
 #include "sampler/transport/tracer.h"
 #include "sampler/wrap/wrap.h"
 
@@ -35,16 +36,16 @@ static long install_filter(long number, const long arguments[6], const struct so
 {
 	/* Without the means to return from a handler, a tick would be fatal. */
 	struct thread *thread = in_own_process() ? current_thread : NULL;
-	int handle = seccomp_add(program);
+	int handle = seccomp_add(program, read_own_memory);
 	if (thread && !seccomp_tolerates(SYS_rt_sigreturn, no_arguments)) {
 		seccomp_withdraw(handle);
 		engine_before_exec(thread);
-		handle = seccomp_add(program);
+		handle = seccomp_add(program, read_own_memory);
 	}
 	long result = raw_system_call(number, arguments);
 	if (result < 0) {
 		seccomp_withdraw(handle);
-		engine_after_failed_exec(thread);
+		thread_resume_ticks(thread);
 	} else if (program) {
 		warn_next_image();
 	}

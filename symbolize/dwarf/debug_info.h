@@ -1,7 +1,7 @@
 /* symbolize/dwarf/debug_info.h: the frames at an address, worked out from a module's own files. */
 #pragma once
 #include "symbolize/dwarf/dwarf_index.h"
-#include "symbolize/module.h"
+#include "symbolize/names/source_frame.h"
 
 struct debug_info;
 

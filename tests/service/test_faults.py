@@ -89,11 +89,10 @@ class Faults(ServiceTest):
 
     def test_names_wait_while_the_user_has_too_many_descriptors_on_their_way(self):
         self.scratch.build("steps.c")
-        steps = ["./steps", "meet", "work", "rest", "meet"]
+        steps = ["./steps", "spin", "work", "rest", "meet"]
         env = dict(self.env, SLEEPY_SERVICE="late")
         with self.service("--window", "0.2", launcher=["prlimit", "--nofile=64"]):
             with self.scratch.start(steps, env, stdin=-1) as program:
-                program.stdout.readline()
                 eventually(lambda: self.stored("late"), "its first window")
                 with self.scratch.start(["python3", "-c", HOARDER], stdin=-1) as hoarder:
                     hoarder.stdout.readline()

@@ -1,8 +1,8 @@
-#include "cli/commands.h"
 #include "common/cleanup.h"
 #include "formats/pprof/pprof.h"
 #include "report/data/csv.h"
 #include "report/terminal/quantity.h"
+#include "report/text/ranking.h"
 #include "tests/unit/suite.h"
 
 #include <sys/mman.h>

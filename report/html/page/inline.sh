@@ -1,19 +1,11 @@
 #!/bin/sh
-# Usage: bundle.sh PAGE.html FILE.css... FILE.js...
-# Prints the page with its styles and scripts inside, under a policy that allows those two alone.
-# The scripts become one module, so their top-level names must differ.
+# Usage: inline.sh PAGE.html SCRIPT.js STYLE.css...
+# Prints the page with its script and styles inside, under a policy that allows those two alone.
 set -eu
 
-page=$1
-shift
-style='' script=''
-for file; do
-	case $file in
-	*.css) style=$style$(echo && cat "$file") ;;
-	*.js) script=$script$(echo && sed -e '/^import .*;$/d' -e '/^import {$/,/^} from /d' \
-		-e 's/^export //' "$file") ;;
-	esac
-done
+page=$1 script=$(cat "$2")
+shift 2
+style=$(cat "$@")
 
 digest() {
 	env printf "$(printf %s "$1" | sha256sum | cut -c 1-64 | sed 's/../\\x&/g')" | base64

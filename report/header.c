@@ -1,0 +1,218 @@
+#include "report/header.h"
+
+#include "analysis/quality.h"
+#include "common/cleanup.h"
+#include "common/protocol/markers.h"
+#include "common/text.h"
+#include "report/terminal/quantity.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+	FEW_SAMPLES = 100, /* Below this, margins reach ten points. */
+	MOST_WARNINGS = 5,
+	NOTABLE_PERCENT = 10, /* Of time in code without lines, or waiting for a CPU. */
+};
+static const double NOTABLE_GAP_PERCENT = 0.5;
+
+PRINTF_LIKE(4)
+static void add(struct header *header, enum header_kind kind, const char *label, const char *format,
+		...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct header_line line = { kind, label, xvasprintf(format, arguments) };
+	va_end(arguments);
+	ARRAY_PUSH(header->lines, line);
+}
+
+static void add_command(struct header *header, const struct profile *profile)
+{
+	header->command = profile_comment(profile, "command");
+	size_t others = 0;
+	ARRAY_FOREACH(comment, profile->comments) {
+		const char *other = comment_value(*comment, "command");
+		others += other && other != header->command;
+	}
+	if (others)
+		snprintf(header->other_commands, sizeof header->other_commands, " (and %zu more)",
+			 others);
+}
+
+static void add_period(struct header *header, const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	size_t windows = selection->provenance.files.count, services = 0;
+	ARRAY_FOREACH(comment, selection->loaded->comments)
+		services += comment_value(*comment, "service") != NULL;
+	const char *first = profile_comment(selection->loaded, "service");
+	AUTO_FREE char *period = selection_period(selection);
+	AUTO_FREE char *whose = services > 1
+					? xasprintf(" of %zu services; --service chooses", services)
+					: xasprintf("%s%s", first ? " of " : "", first ?: "");
+	add(header, HEADER_FACT, "Period", "%s, %s window%s%s", period,
+	    quantity_of((int64_t)windows, "count").text, windows == 1 ? "" : "s", whose);
+}
+
+static void add_totals(struct header *header, const struct report *report)
+{
+	const struct metric *metric = &report->selection->metric;
+	int64_t duration_ns = report->selection->loaded->duration_ns;
+	if (duration_ns)
+		add(header, HEADER_FACT, "Duration", "%s",
+		    quantity_of(duration_ns, "nanoseconds").text);
+	char beside[64] = "", count[64] = "";
+	if (metric->companion)
+		snprintf(beside, sizeof beside, ", %s %s",
+			 quantity_of(metric->companion_total, metric->unit).text,
+			 metric->companion);
+	if (metric->observations >= 0 && strcmp(metric->name, "samples") != 0)
+		snprintf(count, sizeof count, ", from %s sample%s",
+			 quantity_of(metric->observations, "count").text,
+			 metric->observations == 1 ? "" : "s");
+	if (metric->has_calls && !metric_is_calls(metric))
+		snprintf(count, sizeof count, ", in %s call%s, counted exactly",
+			 quantity_of(metric->calls_total, "count").text,
+			 metric->calls_total == 1 ? "" : "s");
+	add(header, HEADER_FACT, "Total", "%s %s%s%s",
+	    quantity_of(metric->total, metric->unit).text, metric->name, beside, count);
+}
+
+static void add_quality(struct header *header, const struct report *report)
+{
+	const struct metric *metric = &report->metric;
+	struct quality shown = quality_compute(report->profile, metric);
+	/* A filter cannot match what has no stack, though it may belong there. */
+	struct quality quality = quality_compute(
+		report->idle.count ? report->working : report->selection->threads, metric);
+	char whole[64] = "";
+	if (!isnan(shown.whole_stacks_percent))
+		snprintf(whole, sizeof whole, "%s whole, ",
+			 quantity_percent(shown.whole_stacks_percent).text);
+	if (!isnan(shown.named_frames_percent))
+		add(header, HEADER_FACT, "Stacks", "%s%s of frames named%s", whole,
+		    quantity_percent(shown.named_frames_percent).text,
+		    *whole && !quality.lost ? ", none lost" : "");
+
+	const struct {
+		int64_t value;
+		double least_percent;
+		const char *cause;
+	} gaps[] = {
+		{ quality.lost, 0, "lost, in samples that were dropped" },
+		{ quality.without_stack, 0, "blocked, with a stack that could not be read" },
+		{ quality.not_profiled, 0, "in processes that were not profiled" },
+		{ quality.empty, 0, "in samples that have no stack" },
+		{ quality.not_sampled, NOTABLE_GAP_PERCENT,
+		  "was measured, but no sample shows where it went" },
+	};
+	for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+		double percent = metric_percent(metric, gaps[i].value);
+		if (percent > gaps[i].least_percent)
+			add(header, HEADER_NOTE, "Missing", "%s (%s) %s",
+			    quantity_of(gaps[i].value, metric->unit).text,
+			    quantity_percent(percent).text, gaps[i].cause);
+	}
+}
+
+static void add_crowding(struct header *header, const struct report *report)
+{
+	const struct metric *metric = &report->metric;
+	double percent = metric_percent(metric, metric->runnable);
+	if (percent >= NOTABLE_PERCENT)
+		add(header, HEADER_NOTE, "Crowded",
+		    "%s (%s) was spent waiting for a CPU (%s); --metric cpu leaves it out",
+		    quantity_of(metric->runnable, metric->unit).text,
+		    quantity_percent(percent).text, runnable_mark(&report->terminal));
+}
+
+static void add_base(struct header *header, const struct report *report)
+{
+	const struct idle_threads *idle = &report->idle;
+	const struct metric *metric = &report->metric;
+	if (idle->count)
+		add(header, HEADER_IDLE, "Idle",
+		    "%zu idle thread%s (%s%s in %s), %s, left out: shares are of the other "
+		    "%s. --thread '*' shows all.",
+		    idle->count, idle->count == 1 ? "" : "s", idle->are_alike ? "" : "such as ",
+		    idle->name, idle->state, quantity_of(idle->total, metric->unit).text,
+		    quantity_of(metric->total, metric->unit).text);
+	if (report->selection->profile == report->selection->threads)
+		return;
+	int64_t kept = 0;
+	ARRAY_FOREACH(sample, report->profile->samples)
+		kept += sample->depth ? sample->values[metric->type] : 0;
+	add(header, HEADER_NOTE, "Filtered", "%s (%s) is shown; shares are of the whole",
+	    quantity_of(kept, metric->unit).text,
+	    quantity_percent(metric_percent(metric, kept)).text);
+}
+
+static void add_warnings(struct header *header, const struct report *report)
+{
+	size_t count = 0;
+	ARRAY_FOREACH(comment, report->selection->loaded->comments) {
+		const char *warning = comment_value(*comment, "warning");
+		if (warning && ++count <= MOST_WARNINGS)
+			add(header, HEADER_NOTE, "Warning", "%s", warning);
+	}
+	if (count > MOST_WARNINGS)
+		add(header, HEADER_NOTE, "Warning",
+		    "%zu more; 'sleepy report --format json' lists all", count - MOST_WARNINGS);
+}
+
+static bool has_warning(const struct report *report, const char *start)
+{
+	ARRAY_FOREACH(comment, report->selection->loaded->comments)
+		if (text_starts_with(comment_value(*comment, "warning") ?: "", start))
+			return true;
+	return false;
+}
+
+/* Then its debug information may well be there, and the warning says what is wrong. */
+static bool has_warning_about(const struct report *report, const char *module)
+{
+	AUTO_FREE char *start = xasprintf("%s: ", module);
+	return has_warning(report, start);
+}
+
+static void add_hints(struct header *header, const struct report *report)
+{
+	const struct metric *metric = &report->metric;
+	if (metric->observations >= 0 && metric->observations < FEW_SAMPLES &&
+	    !has_warning(report, WARNING_FELL_BEHIND))
+		add(header, HEADER_NOTE, "Hint",
+		    "few samples make rough shares; record a longer run, or merge several");
+
+	struct lineless lineless = quality_lineless(report->profile, metric);
+	if (lineless.module && metric_percent(metric, lineless.total) >= NOTABLE_PERCENT &&
+	    !has_warning_about(report, lineless.module))
+		add(header, HEADER_NOTE, "Hint", "%s has no debug information, so no lines; %s",
+		    text_base_name(lineless.module),
+		    lineless.is_users ? "build it with -g, and do not strip it"
+				      : "install its debug package or set DEBUGINFOD_URLS "
+					"(see 'sleepy doctor')");
+}
+
+struct header header_create(const struct report *report)
+{
+	struct header header = { 0 };
+	add_command(&header, report->selection->loaded);
+	if (report->selection->provenance.is_store)
+		add_period(&header, report);
+	add_totals(&header, report);
+	add_quality(&header, report);
+	add_base(&header, report);
+	add_crowding(&header, report);
+	add_warnings(&header, report);
+	add_hints(&header, report);
+	return header;
+}
+
+void header_free(struct header *header)
+{
+	ARRAY_FOREACH(line, header->lines)
+		free(line->text);
+	free(header->lines.items);
+}
