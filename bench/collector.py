@@ -17,7 +17,7 @@ class Collector:
         self.env = dict(LD_PRELOAD=str(build / "libsleepy.so"), SLEEPY_SOCKET="s.sock")
 
     def processes(self) -> list[Path]:
-        """The front, then its worker, then the symboliser."""
+        """The front, then its worker, then the symbolizer."""
         found = [Path(f"/proc/{self.pid}")]
         for process in found:
             with suppress(OSError):
@@ -35,7 +35,7 @@ class Collector:
         return total
 
     def megabytes(self) -> float:
-        """Resident in the front and the worker; the symboliser holds the debug information."""
+        """Resident in the front and the worker; the symbolizer holds the debug information."""
         pages = sum(int((one / "statm").read_text().split()[1]) for one in self.processes()[:2])
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 

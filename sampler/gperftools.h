@@ -1,5 +1,5 @@
-/* sampler/gperftools.h: replaces gperftools' CPU profiler. docs/api.md says how each of its
- * functions behaves. */
+/* sampler/gperftools.h: replaces gperftools' CPU profiler. docs/reference/api.md says how each of
+ * its functions behaves. */
 #pragma once
 #include "common/protocol/wire.h"
 

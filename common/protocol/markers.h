@@ -1,5 +1,5 @@
 /* common/protocol/markers.h: names of the made-up frames that stand for what is not known.
- * docs/profile.md explains each to users. */
+ * docs/reference/profile.md explains each to users. */
 #pragma once
 
 #define MARKER_TRUNCATED "[truncated]"	  /* Outermost: the walk did not reach the thread's root. */

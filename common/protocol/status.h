@@ -1,6 +1,6 @@
 /* common/protocol/status.h: how `sleepy status` asks a service. The question is the first message
- * on a new connection. The answer is JSON (docs/service.md): in one message, or if it is long in a
- * file that comes with one byte. */
+ * on a new connection. The answer is JSON (docs/service/running.md): in one message, or if it is
+ * long in a file that comes with one byte. */
 #pragma once
 #include "common/protocol/wire.h"
 

@@ -2,7 +2,7 @@
  *
  * They let a view tell that a source has changed, and a diff follow lines that moved or were
  * edited. Each file has one comment, which starts with `#` so that pprof does not show it.
- * docs/diff.md gives its form. */
+ * docs/reference/diff.md gives its form. */
 #pragma once
 #include "common/key_set.h"
 #include "formats/profile/fingerprint_text.h"

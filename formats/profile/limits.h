@@ -1,5 +1,6 @@
 /* formats/profile/limits.h: the largest input that the readers take. Real profiles stay far below
- * these; they keep a damaged file from using up the machine. docs/formats.md states them. */
+ * these; they keep a damaged file from using up the machine. docs/reference/export.md states them.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 /* A function's instructions with their time, each run of them under its line of source. */
-#include "report/text/annotate.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/asm/annotate_binary.h"
 #include "report/asm/annotate_decode.h"
+#include "report/text/annotate.h"
 
 #include <inttypes.h>
 #include <string.h>

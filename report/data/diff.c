@@ -1,8 +1,8 @@
 /* A diff for programs to read: JSON and CSV, with the same rows under the same keys. */
-#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/data/data.h"
+#include "report/diff_view.h"
 
 #include <math.h>
 

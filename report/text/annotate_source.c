@@ -1,6 +1,6 @@
 /* A function's source with the time of each line. */
-#include "report/text/annotate.h"
 #include "common/cleanup.h"
+#include "report/text/annotate.h"
 
 #include <inttypes.h>
 

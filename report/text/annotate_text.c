@@ -1,8 +1,8 @@
 /* The columns that source and instructions share. */
-#include "report/text/annotate.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 #include "report/terminal/quantity.h"
+#include "report/text/annotate.h"
 #include "report/text/row_numbers.h"
 
 #include <string.h>

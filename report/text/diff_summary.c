@@ -1,7 +1,7 @@
 /* A diff in words: its amounts and places, and the header that sums it up. */
-#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "report/diff_view.h"
 
 #include <inttypes.h>
 #include <math.h>

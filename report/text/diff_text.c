@@ -1,7 +1,7 @@
 /* A diff as a table that fits the terminal. */
-#include "report/diff_view.h"
 #include "common/cleanup.h"
 #include "formats/profile/names.h"
+#include "report/diff_view.h"
 #include "report/text/rows.h"
 
 #include <math.h>

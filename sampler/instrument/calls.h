@@ -1,5 +1,6 @@
-/* sampler/instrument/calls.h: the exact modes, as the rest of the sampler sees them. docs/exact.md
- * says how they work. All but the first do nothing unless such a mode is on. */
+/* sampler/instrument/calls.h: the exact modes, as the rest of the sampler sees them.
+ * docs/reference/exact.md says how they work. All but the first do nothing unless such a mode is
+ * on. */
 #pragma once
 #include "common/error.h"
 

@@ -1,4 +1,5 @@
-/* sampler/tick/capture.h: turning a tick into a sample. Signal context, with every signal blocked. */
+/* sampler/tick/capture.h: turning a tick into a sample. Signal context, with every signal blocked.
+ */
 #pragma once
 #include "sampler/sys/x86_64.h"
 

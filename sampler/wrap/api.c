@@ -1,7 +1,7 @@
 /* The one function behind include/sleepy.h. */
 #include "include/sleepy.h"
-#include "sampler/tick/labels_and_pause.h"
 #include "sampler/process.h"
+#include "sampler/tick/labels_and_pause.h"
 #include "sampler/wrap/wrap.h"
 
 _Static_assert(SLEEPY_LABEL_BYTES == WIRE_LABEL_BYTES, "the header promises another size");

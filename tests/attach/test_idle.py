@@ -41,7 +41,7 @@ class IdleThreads(AttachTest):
 
     def test_with_blocked_time(self):
         profile, output = self.record()
-        self.assert_nap(profile, output, "waking_thread", delta=0.2)
+        self.assert_nap(profile, output, "waking_thread")
         idle = profile.wall("idle_thread") - profile.wall("waking_thread", "idle_thread")
         (first,) = profile.label_values("tid", "main")
         self.assertAlmostEqual(idle / THREADS / profile.wall(tid=first), 1, delta=0.1)

@@ -20,7 +20,7 @@ class Numbers(AttachTest):
         self.assert_cpu_adds_up(profile, output)
         self.assert_near(profile.cpu("main", "work"), 0.2)
         self.assert_near(profile.cpu("late_thread", "work", thread="late"), 0.2)
-        self.assert_nap(profile, output, "late_thread", delta=0.12)
+        self.assert_nap(profile, output, "late_thread")
         self.assertAlmostEqual(profile.wall(thread="target"), profile.duration, delta=0.3)
         self.assert_stacks(profile, "spin", ["work"])
         self.assertIn("ptrace" if launcher else "perf", comments(profile, "engine"))
@@ -58,7 +58,7 @@ class Numbers(AttachTest):
                 go_on(program)
             output = finish(program).err
         self.assert_near(sleepy.profile.cpu("waking_thread", "work"), 0.2)
-        self.assert_nap(sleepy.profile, output, "waking_thread", delta=0.2)
+        self.assert_nap(sleepy.profile, output, "waking_thread")
         self.assertEqual(len(sleepy.profile.label_values("tid", "idle_thread")), 201)
 
     def test_more_busy_threads_than_locked_memory_allows(self):

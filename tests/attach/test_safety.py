@@ -5,6 +5,7 @@ import signal
 import time
 
 from attaching import AttachTest, eventually, finish, status_of
+from profiles import Profile
 
 FAST_STOPS = ["--engine", "ptrace", "--hz", 1000]
 
@@ -48,10 +49,11 @@ class Safety(AttachTest):
     def test_an_exec_while_other_threads_are_being_stopped(self):
         argv = ["sleepy", "record", "-q", "-o", "out.pb.gz", *FAST_STOPS, "--"]
         self.scratch.run([*argv, "./target", "relay", 200])
+        self.assertGreater(Profile(self.scratch.path / "out.pb.gz").cpu("busy_thread"), 0)
 
     def test_the_parent_sees_job_control_and_nothing_else(self):
         with self.waiting(["./target", "meet", *["work"] * 500]) as program:
-            with self.attached(program.pid, *FAST_STOPS):
+            with self.attached(program.pid, *FAST_STOPS) as sleepy:
                 self.set_off(program)
                 for _ in range(30):
                     self.let_run(program, 0.002)
@@ -62,3 +64,4 @@ class Safety(AttachTest):
                         self.assertEqual(os.waitid(os.P_PID, program.pid, events).si_status, signo)
             program.terminate()
             finish(program, 128 + signal.SIGTERM)
+        self.assertGreater(sleepy.profile.cpu("work"), 0)

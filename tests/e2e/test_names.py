@@ -115,7 +115,7 @@ class Names(ProductTest):
         self.assertFalse(profile.select("alpha"))
         self.assertIn("a.so: ", profile.warnings)
 
-    def test_a_symboliser_that_dies_costs_one_files_names(self):
+    def test_a_symbolizer_that_dies_costs_one_files_names(self):
         self.library("a.so", "alpha")
         self.library("b.so", "bravo")
         output, meet = self.scratch.new_output(), ["sh", "echo; read line; true"]
@@ -123,14 +123,14 @@ class Names(ProductTest):
         env = dict(self.scratch.preload, SLEEPY_OUTPUT=output)
         with self.scratch.start(["./loader", *steps], env, stdin=subprocess.PIPE) as process:
             process.stdout.readline()
-            worker = eventually(lambda: self.scratch.collectors(forked=True), "the symboliser")[0]
+            worker = eventually(lambda: self.scratch.collectors(forked=True), "the symbolizer")[0]
             os.kill(worker, signal.SIGSTOP)
             print(file=process.stdin, flush=True)
             process.stdout.readline()
             os.kill(worker, signal.SIGKILL)
             finish(process)
         profile = Profile(output)
-        self.assertEqual(profile.warnings.count("the symboliser died"), 1)
+        self.assertEqual(profile.warnings.count("the symbolizer died"), 1)
         self.assert_ran_once(profile, "bravo", "b.so")
 
     def test_constructors_are_sampled(self):

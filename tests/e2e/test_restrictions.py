@@ -16,7 +16,7 @@ class Restrictions(ProductTest):
     def assert_complete(self, done):
         self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=0.06)
         rest = printed("seconds", done.err)["rest"]
-        self.assertAlmostEqual(done.profile.wall("rest", "main"), rest, delta=0.25 * rest)
+        self.assertAlmostEqual(done.profile.wall("rest", "main"), rest, delta=0.15 * rest)
 
     def assert_blind(self, done, reason, delta=0.06):
         self.assertAlmostEqual(done.profile.cpu("work", "main"), 0.4, delta=delta)

@@ -9,10 +9,11 @@ from profiles import Profile
 class States(ProductTest):
     def test_auto_takes_perf_only_for_rates_above_the_tick(self):
         self.scratch.build("steps.c")
-        for hz, engine in ((100, "timer"), (5000, "perf")):
-            profile = self.scratch.profile(["./steps", "work"], dict(SLEEPY_HZ=hz)).profile
+        for hz, engine, steps in ((100, "timer", 8), (5000, "perf", 1)):
+            argv, due = ["./steps", *["work"] * steps], 0.4 * steps * hz
+            profile = self.scratch.profile(argv, dict(SLEEPY_HZ=hz)).profile
             self.assertLessEqual({f"engine={engine}", f"hz={hz}"}, set(profile.comments))
-            self.assertAlmostEqual(profile.total("samples", "work") / (0.4 * hz), 1, delta=0.5)
+            self.assertAlmostEqual(profile.total("samples", "work"), due, delta=5 * due**0.5)
 
     def test_cpu_only_leaves_blocked_time_out(self):
         self.scratch.build("steps.c")
@@ -30,14 +31,9 @@ class States(ProductTest):
         self.assertEqual(
             (profile.types, profile.default_type), (["samples", "cpu", "wall"], "wall")
         )
-        unknown = profile.wall("[not sampled]")  # While a busy machine held the collector up.
-        for seen, least in (
-            (profile.wall("fault", "main", state="page fault"), 0.2),
-            (profile.wall("wait_for_vfork", "main", state="vfork"), 0.2),
-            (profile.wall("sleep_unannounced", state="nanosleep"), 0.3),
-        ):
-            self.assertGreater(seen, 0)
-            self.assertGreater(seen + unknown, least)
+        self.assertGreater(profile.wall("fault", "main", state="page fault"), 0.2)
+        self.assertGreater(profile.wall("wait_for_vfork", "main", state="vfork"), 0.2)
+        self.assertGreater(profile.wall("sleep_unannounced", state="nanosleep"), 0.3)
 
     def test_a_stopped_process(self):
         path = self.scratch.new_output()

@@ -14,7 +14,7 @@ USUAL = """address_sanitizer thread_sanitizer built_for_gprof cancel_* dlopen_or
     exec_chain exit_from_handler fault_handler_on_altstack fork_in_thread jump_out_of_handlers
     lowest_free_fd nearly_full_stack phdr_and_exceptions plugin_thread_exit seccomp_*
     stack_overflow throw_from_handler ucontext_coroutines unusual_forks"""
-# docs/exact.md has both among the limits.
+# docs/reference/exact.md has both among the limits.
 UNCOUNTED = {"other_namespaces_of_libraries": "", "tight_limits": "raise its limit"}
 
 

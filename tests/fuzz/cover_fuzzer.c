@@ -7,7 +7,7 @@
 static void read_status(struct bytes input)
 {
 	only_file = file_of(input);
-	task_status_of(INT32_MAX);
+	tracee_status(INT32_MAX);
 }
 
 void fuzz(struct bytes input)

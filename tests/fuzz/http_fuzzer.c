@@ -39,7 +39,7 @@ static void check_host(const char *host)
 static size_t markup_in_page(const struct window_query *query)
 {
 	struct stored_window window = { .service = query->service ?: "app",
-					.start_unix_ns = query->since_unix_ns ?: SECOND_NS };
+					.start_unix_ns = query->span.since_unix_ns ?: SECOND_NS };
 	AUTO_FREE char *page = NULL;
 	size_t size, count = 0;
 	FILE *out = open_memstream(&page, &size);
@@ -53,7 +53,8 @@ static size_t markup_in_page(const struct window_query *query)
 static void check_query(const struct window_query *query)
 {
 	REQUIRE(query->page >= 1 && query->window_unix_ns >= 0);
-	REQUIRE(query->since_unix_ns >= 0 && query->since_unix_ns < query->until_unix_ns);
+	REQUIRE(query->span.since_unix_ns >= 0 &&
+		query->span.since_unix_ns < query->span.until_unix_ns);
 
 	struct window_query harmless = *query;
 	harmless.service = query->service ? "app" : NULL;

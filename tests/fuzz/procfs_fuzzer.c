@@ -1,6 +1,7 @@
 /* The files of /proc/PID: the input is every one of them, the process's memory too. */
 #include "attach/maps.h"
 #include "attach/process_facts.h"
+#include "common/os/preload_check.h"
 #include "common/os/procfs.h"
 #include "daemon/service/rendezvous_reader.h"
 #include "tests/fuzz/fuzz.h"
@@ -46,8 +47,8 @@ static void read_process(void)
 	image_facts_read(NO_PROCESS, &image);
 	free(process_command(NO_PROCESS));
 	free(process_first_argument(NO_PROCESS));
-	process_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
-	process_has_loader(NO_PROCESS);
+	procfs_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
+	preload_explain_failure(NO_PROCESS);
 	rendezvous_find(NO_PROCESS);
 
 	struct layout layout;

@@ -1,4 +1,4 @@
-// A little of everything that the symboliser and the unwinder read, for a small ELF seed.
+// A little of everything that the symbolizer and the unwinder read, for a small ELF seed.
 extern "C" int imported(int);
 
 namespace shapes

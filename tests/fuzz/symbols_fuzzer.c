@@ -1,4 +1,4 @@
-/* An ELF file as the symboliser sees it: symbols, stubs, DWARF and compressed sections. */
+/* An ELF file as the symbolizer sees it: symbols, stubs, DWARF and compressed sections. */
 #include "symbolize/module.h"
 #include "tests/fuzz/fuzz.h"
 

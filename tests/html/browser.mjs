@@ -38,6 +38,7 @@ const actions = {
   },
   evaluate: (expression) => page.evaluate(expression),
   waitForAddress: (part) => page.waitForURL(({ hash }) => hash.includes(part)),
+  resize: (width, height) => page.setViewportSize({ width, height }),
   press: (key) => page.keyboard.press(key),
   fill: (selector, text) => page.fill(selector, text),
   pick: (selector, label) => page.selectOption(selector, { label }),

@@ -87,12 +87,8 @@ class AttachTest(ProductTest):
         """For seconds within a thread: five standard errors, and the edges of a few periods."""
         self.assertAlmostEqual(found, truth, delta=0.03 + 2.5 * (truth / samples_per_second) ** 0.5)
 
-    def assert_nap(self, profile, output, caller, delta):
-        """What a collector without a CPU has missed of it must be there as unknown."""
-        truth, seen = printed("took", output)["nap"], profile.wall(caller, "nap")
-        (tid,) = profile.label_values("tid", caller, "nap")
-        self.assertLess(seen, truth + delta)
-        self.assertGreater(seen + profile.wall("[not sampled]", tid=tid), truth - delta)
+    def assert_nap(self, profile, output, caller):
+        self.assert_near(profile.wall(caller, "nap"), printed("took", output)["nap"])
 
     def assert_cpu_adds_up(self, profile, output):
         clock = printed("clock", output)

@@ -196,7 +196,7 @@ class ProductTest(unittest.TestCase):
         samples = sum(
             sample.values["samples"] for sample in profile.select(**labels) if sample.values[metric]
         )
-        self.assertGreater(samples, 50)
+        self.assertGreater(samples, 300)
         for name in names:
             with self.subTest(site=name):
                 self.assert_share(

@@ -1,4 +1,4 @@
-"""Builds the fixtures and runs the symboliser on them."""
+"""Builds the fixtures and runs the symbolizer on them."""
 import collections
 import os
 import pathlib

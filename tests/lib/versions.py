@@ -1,5 +1,5 @@
-"""Hand-made profiles of made-up sources. Their fingerprints follow docs/diff.md, with none of the
-product's code, so a change to the stored form cannot go unnoticed."""
+"""Hand-made profiles of made-up sources. Their fingerprints follow docs/reference/diff.md, with
+none of the product's code, so a change to the stored form cannot go unnoticed."""
 import json
 import re
 import string

@@ -30,9 +30,9 @@ class Restarts(ServiceTest):
         with self.service() as service, self.spinner("shop"):
             eventually(self.services, "the program")
             (worker,) = self.workers(service)
-            # The symboliser keeps the worker waiting for the names of the new program.
-            (symboliser,) = eventually(lambda: children_of(worker), "the symboliser")
-            os.kill(symboliser, signal.SIGSTOP)
+            # The symbolizer keeps the worker waiting for the names of the new program.
+            (symbolizer,) = eventually(lambda: children_of(worker), "the symbolizer")
+            os.kill(symbolizer, signal.SIGSTOP)
             self.scratch.run(["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"],
                              self.env)
             service.terminate()

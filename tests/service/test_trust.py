@@ -119,7 +119,7 @@ class Trust(ServiceTest):
                 self.assertEqual(credentials(broker_of(workers[SPARE]))[2],
                                  SYS_PTRACE | DAC_READ_SEARCH)
                 # Its other children, which write a window, come and go.
-                eventually(lambda: ({SPARE}, [], 0) in rights_below(workers[SPARE]), "a symboliser")
+                eventually(lambda: ({SPARE}, [], 0) in rights_below(workers[SPARE]), "a symbolizer")
                 self.assertEqual(list(self.services(**ALICE)), ["a"])
                 self.assertEqual(list(self.services(**BOB)), [])
                 self.assertEqual(list(self.services(**ROOT)), ["r", "a"])

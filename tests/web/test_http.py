@@ -56,6 +56,7 @@ class LiveProfiles(WebTest):
         time.sleep(0.7)
         collector.process.send_signal(signal.SIGCONT)
         profile = self.profile_of(answer(asked))
+        self.assertGreater(profile.wall(), 0.2)
         self.assertLess(profile.wall(), profile.duration + 0.1)
 
     def test_go_tool_pprof(self):

@@ -19,8 +19,8 @@ struct binary {
 	int fd;	       /* The ELF file or the JIT's map; -1 if there is none. */
 	int root;      /* Where debug files and sources are sought first; see common/os/root.h. */
 	char *problem; /* Why names may be missing, or NULL. */
-	bool is_unreadable;	       /* The symboliser has given up on it. */
-	ARRAY(struct frame *) unnamed; /* Frames that the symboliser has not been asked about. */
+	bool is_unreadable;	       /* The symbolizer has given up on it. */
+	ARRAY(struct frame *) unnamed; /* Frames that the symbolizer has not been asked about. */
 
 	/* Private. */
 	size_t references;

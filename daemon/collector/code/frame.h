@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum frame_kind {
-	FRAME_NATIVE,	 /* An ELF address, which the symboliser names. */
+	FRAME_NATIVE,	 /* An ELF address, which the symbolizer names. */
 	FRAME_GENERATED, /* A run-time address outside every module, which a JIT's map may name. */
 	FRAME_IMPORT, /* A function's ELF address, named by the symbol that it was imported by. */
 	FRAME_MARKER, /* Stands for what is not known. */
@@ -19,7 +19,7 @@ struct source_name {
 /* It lives as long as its binary. A marker has none, and lives for ever. */
 struct frame {
 	enum frame_kind kind;
-	bool is_named; /* False while the symboliser has yet to answer. */
+	bool is_named; /* False while the symbolizer has yet to answer. */
 	uint64_t address;
 	struct binary *binary;
 	ARRAY(struct source_name) names; /* Innermost inlined call first. */

@@ -130,7 +130,7 @@ static void read_reply(void *unused)
 	if (size <= 0) {
 		symbolizer_stop();
 		if (frames_asked)
-			give_up_on_binary("the symboliser died while reading it, so it may be "
+			give_up_on_binary("the symbolizer died while reading it, so it may be "
 					  "damaged, and its frames have no names");
 	} else if (reply.count >= sizeof length + length) {
 		take_reply(
@@ -204,7 +204,7 @@ static void go_on(void)
 			mark_named(frames.count - frames_done);
 		else if (worker <= 0 && !start_worker())
 			give_up_on_binary(
-				"the symboliser could not be started, so its frames have no names");
+				"the symbolizer could not be started, so its frames have no names");
 		else if (!ask())
 			break;
 	}

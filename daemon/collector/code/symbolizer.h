@@ -1,5 +1,5 @@
 /* daemon/collector/code/symbolizer.h: gives frames their names while the program runs. The
- * symboliser works in a child process, so that slow or damaged debug information can neither hold
+ * symbolizer works in a child process, so that slow or damaged debug information can neither hold
  * up nor kill the collector. */
 #pragma once
 #include "daemon/collector/code/binary.h"

@@ -1,4 +1,4 @@
-/* daemon/collector/code/symbolizer_process.h: the symboliser's process, and what it says to the
+/* daemon/collector/code/symbolizer_process.h: the symbolizer's process, and what it says to the
  * collector. */
 #pragma once
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* daemon/collector/output/export.h: a recording, with its frames named, as a profile.
- * docs/profile.md has the layout. */
+ * docs/reference/profile.md has the layout. */
 #pragma once
 #include "daemon/collector/aggregate/recording.h"
 #include "formats/profile/profile.h"

@@ -1,4 +1,5 @@
-/* daemon/collector/output/row_labels.h: the labels of a row's sample. docs/profile.md lists them.
+/* daemon/collector/output/row_labels.h: the labels of a row's sample. docs/reference/profile.md
+ * lists them.
  */
 #pragma once
 #include "daemon/collector/aggregate/row.h"

@@ -87,7 +87,7 @@ static void start_job(struct job *job)
 	if (!is_named(job))
 		recording_comment(
 			job->order.recording, "warning",
-			"the symboliser was not done in time, so some frames have no names");
+			"the symbolizer was not done in time, so some frames have no names");
 	if (job->order.prepare)
 		job->order.prepare(job->order.context);
 	int fd;

@@ -1,4 +1,4 @@
-/* daemon/service/http/http.h: the service's HTTP routes, which docs/http.md describes. */
+/* daemon/service/http/http.h: the service's HTTP routes, which docs/service/http.md describes. */
 #pragma once
 #include "daemon/service/config/config.h"
 

@@ -1,5 +1,5 @@
 /* daemon/service/push/push.h: sends each window to Pyroscope, by way of the disk; see
- * docs/fleets.md. */
+ * docs/service/fleets.md. */
 #pragma once
 #include "daemon/service/config/config.h"
 #include "daemon/service/window.h"

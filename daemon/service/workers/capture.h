@@ -10,7 +10,7 @@ struct capture;
  * `warning` is NULL, or says whose part is missing. */
 typedef void capture_done(void *context, const int *files, size_t count, const char *warning);
 
-/* `service` is NULL for all. on_done comes at most 2.5 s after the duration: what the symboliser
+/* `service` is NULL for all. on_done comes at most 2.5 s after the duration: what the symbolizer
  * has not named in time keeps its offsets. */
 struct capture *capture_start(const char *service, int64_t duration_ns, capture_done *on_done,
 			      void *context);
