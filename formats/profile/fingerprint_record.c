@@ -134,10 +134,11 @@ void fingerprints_record(struct profile *profile,
 	sampled_files files = group_by_file(&lines);
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + MOST_MILLISECONDS * MILLISECOND_NS;
 	ARRAY_FOREACH(file, files) {
-		const struct mapping *module = root_of && file->mapping != PROFILE_NO_MAPPING
-						       ? &profile->mappings.items[file->mapping]
-						       : NULL;
-		file->root = module ? root_of(module->path, module->build_id) : OWN_ROOT;
+		file->root = OWN_ROOT;
+		if (root_of && file->mapping != PROFILE_NO_MAPPING) {
+			const struct mapping *module = &profile->mappings.items[file->mapping];
+			file->root = root_of(module->path, module->build_id);
+		}
 		AUTO(source_text_free) struct source_text text = { 0 };
 		bool has_time = file - files.items < FILES_AT_ANY_SPEED ||
 				clock_ns(CLOCK_MONOTONIC) < deadline;

@@ -66,7 +66,7 @@ static bool read_compression(const struct elf_file *file, struct stored *stored)
 	union {
 		Elf64_Chdr wide;
 		Elf32_Chdr narrow;
-	} header;
+	} header = { 0 };
 	size_t size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	if (!take_prefix(file, stored, &header, size))
 		return false;

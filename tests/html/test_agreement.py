@@ -55,7 +55,7 @@ class Agreement(PageTest):
         for chosen in self.each_choice():
             for row in self.json("--by", "function", *chosen)["rows"]:
                 self.press("2")
-                self.do("click", f"#functions .name:text-is('{row['function']}')")
+                self.do("click", f"#functions .name :text-is('{row['function']}')")
                 self.press("5")
                 text, _ = self.sleepy("calls", "--format=json", row["function"], *chosen)
                 calls = json.loads(text)
@@ -71,7 +71,7 @@ class Agreement(PageTest):
             lines = self.json("--by", "line", *chosen)["rows"]
             for name in {row["function"] for row in lines}:
                 self.press("2")
-                self.do("click", f"#functions .name:text-is('{name}')")
+                self.do("click", f"#functions .name :text-is('{name}')")
                 self.press("4")
                 self.assertLessEqual(
                     {(str(row["line"]), share(row)) for row in lines if row["function"] == name},

@@ -104,12 +104,13 @@ bool access_is_decided(struct process *process, int64_t now_ns)
 	const struct ring_control *control = process->access.control;
 	access->has_had_answer = control->tracer_answered == control->tracer_wanted;
 	bool is_over = access->has_had_answer || now_ns - access->asked_ns > ANSWER_TIMEOUT_NS;
-	if (access->has_had_answer && control->tracer_named == control->tracer_wanted)
-		try_directly(process);
-	else if (is_over && access->way == ACCESS_AWAITED && access->was_refused)
+	bool is_named = access->has_had_answer && control->tracer_named == control->tracer_wanted;
+	bool is_unnamed = !is_named && is_over && access->way == ACCESS_AWAITED;
+	if (is_unnamed && access->was_refused)
 		access->way = ACCESS_FORBIDDEN;
-	else if (is_over && access->way == ACCESS_AWAITED)
-		try_directly(process); /* We may be its ancestor, or own its user namespace. */
+	else if (is_named || is_unnamed)
+		try_directly(
+			process); /* Even unnamed, we may be its ancestor or own its namespace. */
 	return access->way != ACCESS_AWAITED;
 }
 

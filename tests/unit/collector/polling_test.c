@@ -93,7 +93,7 @@ START_TEST(what_a_stalled_collector_missed_is_unknown_unless_nothing_ran)
 	script_run(500);
 	script_finish();
 	assert_near(marked_us(MARKER_NOT_SAMPLED), 1000 * MS, ROUND);
-	assert_near(scripted.recording->unseen_ns / MICROSECOND_NS, 1000 * MS, ROUND);
+	assert_near((double)scripted.recording->unseen_ns / MICROSECOND_NS, 1000 * MS, ROUND);
 	assert_near(recorded_us(A, ANY_STATE), 500 * MS, ROUND);
 	ck_assert_int_eq(recorded_us(B, ANY_STATE), 0);
 	assert_near(recorded_us(D, ANY_STATE), 2000 * MS, READING);
@@ -115,7 +115,7 @@ START_TEST(many_sleepers_cost_little_and_their_waking_is_placed)
 	ck_assert_int_eq(script_reads - reads, 0);
 	script_run(15000);
 	script_finish();
-	assert_near(recorded_us(B, ANY_STATE), 40000 * MS, 40000 * MS / 16);
+	assert_near(recorded_us(B, ANY_STATE), 40000 * MS, 2500 * MS);
 	assert_near(recorded_us(A, ANY_STATE), true_us(SLEEP, A), 0);
 	ck_assert_int_eq(marked_us(MARKER_NOT_SAMPLED), true_us(COMPUTE, D)); /* No tick saw it. */
 }
