@@ -9,9 +9,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* Results that only a tracer sees. After the last, the kernel makes the call again, unless it runs
- * a signal's handler first: then the result is EINTR. */
-enum { RESTART_IF_ASKED = -512, RESTART_ALWAYS = -513, RESTART_UNLESS_HANDLED = -514 };
 enum { SYSTEM_CALL_TRAP = SIGTRAP | 0x80, EXEC_TRAP = SIGTRAP | PTRACE_EVENT_EXEC << 8 };
 
 enum phase { REQUESTED, BEFORE_REST, IN_REST };
@@ -136,8 +133,7 @@ static bool end_piece(struct stop *stop)
 	machine_read_call(&registers, &piece);
 	machine_read_call(&stop->registers, &whole);
 	machine_set_result(&stop->registers, whole.result + MAX(piece.result, 0));
-	return piece.result > 0 || piece.result == -EINTR ||
-	       (piece.result <= RESTART_IF_ASKED && piece.result >= RESTART_UNLESS_HANDLED);
+	return piece.result > 0 || call_was_interrupted(piece.result);
 }
 
 /* A traced thread is woken even by the signals that it ignores. */
@@ -147,12 +143,11 @@ static bool is_ignored(int tid, int signal)
 	return process_facts_read(tid, &facts) && facts.ignored_signals >> (signal - 1) & 1;
 }
 
-/* Calls such as epoll_wait fail with EINTR after any stop. `close` has done its work by then. */
 static bool undo_interruption(struct stop *stop)
 {
 	struct system_call call;
-	if (!machine_read_call(&stop->registers, &call) || call.result != -EINTR ||
-	    call.number == SYS_close)
+	if (!machine_read_call(&stop->registers, &call) ||
+	    !call_needs_restart(call.number, call.result))
 		return false;
 	machine_set_result(&stop->registers, RESTART_UNLESS_HANDLED);
 	return true;

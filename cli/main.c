@@ -38,7 +38,7 @@ static void print_help(FILE *out)
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
-	fputs("\nVariables that steer 'LD_PRELOAD=libsleepy.so ./app'; see libsleepy(7):\n"
+	fputs("\nVariables for 'LD_PRELOAD=libsleepy.so ./app'; see libsleepy(7):\n"
 	      "  where to     SLEEPY_OUTPUT, SLEEPY_SOCKET, SLEEPY_SERVICE, SLEEPY_LABELS\n"
 	      "  what         SLEEPY_HZ, SLEEPY_WALL, SLEEPY_PROGRAMS\n"
 	      "  how          SLEEPY_ENGINE, SLEEPY_TRANSPORT, SLEEPY_FORBIDDEN_CALLS\n"

@@ -11,6 +11,7 @@
 
 struct extent {
 	uint64_t line, last_line; /* Either is 0 if unknown. */
+	bool has_line;		  /* It may be 0, which no FN record can say. */
 };
 
 struct reader {
@@ -67,7 +68,8 @@ static void read_test_name(struct reader *reader, char *fields)
 	     *next == ',' && isdigit((unsigned char)next[1]);) {
 		struct extent extent = { .last_line = strtoul(next + 1, &next, 10) };
 		if (*next == '-')
-			extent = (struct extent){ extent.last_line, strtoul(next + 1, &next, 10) };
+			extent = (struct extent){ extent.last_line, strtoul(next + 1, &next, 10),
+						  true };
 		ARRAY_PUSH(reader->of_fn, extent);
 	}
 }
@@ -90,7 +92,7 @@ static bool read_function(struct reader *reader, char *fields)
 		extent = reader->of_fn.items[reader->function_count++];
 	if (!take_number(&fields, UINT_MAX, &number))
 		return false;
-	extent.line = extent.line ?: number;
+	extent.line = extent.has_line ? extent.line : number;
 	if (take_number(&fields, UINT_MAX, &number)) /* lcov 2.0 writes one. */
 		extent.last_line = number;
 	if (!*fields)

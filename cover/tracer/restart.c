@@ -8,10 +8,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* Results that only a tracer sees. With the last, the kernel makes the call again, unless a handler
- * runs: then it is EINTR. */
-enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514 };
-
 enum timeout { NO_TIMEOUT, MILLISECONDS, TIMESPEC };
 
 /* Those whose timeout must be shortened. Others fail with EINTR on a socket that has one. */
@@ -117,7 +113,7 @@ static bool begin_rest(struct tracee *tracee)
 static void begin_again(struct tracee *tracee)
 {
 	thread_registers regs = tracee->saved_registers;
-	CALL_RESULT(regs) = -ERESTARTNOHAND;
+	CALL_RESULT(regs) = RESTART_UNLESS_HANDLED;
 	tracee_set_registers(tracee, &regs);
 	tracee->pending_call = PENDING_CALL_RESTART_ENTRY;
 }
@@ -136,9 +132,8 @@ void restart_at_stop(struct tracee *tracee, int signo)
 	thread_registers regs;
 	if (!tracee_get_registers(tracee, &regs) || (long)CALL_MADE(regs) < 0)
 		return;
-	/* `close` has done its work by then. */
-	bool has_failed = (long)CALL_RESULT(regs) == -EINTR && runs_native_code(&regs) &&
-			  CALL_MADE(regs) != SYS_close;
+	bool has_failed = runs_native_code(&regs) &&
+			  call_needs_restart((long)CALL_MADE(regs), (long)CALL_RESULT(regs));
 	if ((!has_failed && (long)CALL_RESULT(regs) <= 0) || (signo && !is_ignored(tracee, signo)))
 		return;
 	tracee->saved_registers = regs;
@@ -176,10 +171,8 @@ static void end_part(struct tracee *tracee, long result)
 	if (CALL_MADE(tracee->saved_registers) == SYS_connect && result == -EALREADY)
 		result = -EINPROGRESS;
 	long moved = moved_so_far(tracee);
-	bool was_interrupted =
-		result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTARTNOHAND);
 	CALL_RESULT(tracee->saved_registers) = moved ? moved + MAX(result, 0) : result;
-	if (moved && (result > 0 || was_interrupted) && begin_rest(tracee))
+	if (moved && (result > 0 || call_was_interrupted(result)) && begin_rest(tracee))
 		return;
 	tracee_set_registers(tracee, &tracee->saved_registers);
 	if (moved)

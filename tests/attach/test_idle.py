@@ -1,7 +1,7 @@
 """Threads that stay asleep cost the collector no reads, and still add up."""
 from pathlib import Path
 
-from attaching import AttachTest, Profile, eventually, finish, go_on, status_of
+from attaching import IDLE_GAP, AttachTest, Profile, eventually, finish, go_on, status_of
 
 THREADS = 200
 
@@ -41,7 +41,7 @@ class IdleThreads(AttachTest):
 
     def test_with_blocked_time(self):
         profile, output = self.record()
-        self.assert_nap(profile, output, "waking_thread")
+        self.assert_nap(profile, output, "waking_thread", gap=IDLE_GAP)
         idle = profile.wall("idle_thread") - profile.wall("waking_thread", "idle_thread")
         (first,) = profile.label_values("tid", "main")
         self.assertAlmostEqual(idle / THREADS / profile.wall(tid=first), 1, delta=0.1)

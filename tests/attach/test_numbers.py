@@ -1,7 +1,7 @@
 """An attached process's profile agrees with its own clocks."""
 import resource
 
-from attaching import (
+from attaching import IDLE_GAP, (
     AttachTest,
     comments,
     finish,
@@ -58,7 +58,7 @@ class Numbers(AttachTest):
                 go_on(program)
             output = finish(program).err
         self.assert_near(sleepy.profile.cpu("waking_thread", "work"), 0.2)
-        self.assert_nap(sleepy.profile, output, "waking_thread")
+        self.assert_nap(sleepy.profile, output, "waking_thread", gap=IDLE_GAP)
         self.assertEqual(len(sleepy.profile.label_values("tid", "idle_thread")), 201)
 
     def test_more_busy_threads_than_locked_memory_allows(self):

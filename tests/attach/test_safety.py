@@ -49,7 +49,7 @@ class Safety(AttachTest):
     def test_an_exec_while_other_threads_are_being_stopped(self):
         argv = ["sleepy", "record", "-q", "-o", "out.pb.gz", *FAST_STOPS, "--"]
         self.scratch.run([*argv, "./target", "relay", 200])
-        self.assertGreater(Profile(self.scratch.path / "out.pb.gz").cpu("busy_thread"), 0)
+        self.assertGreater(Profile(self.scratch.dir / "out.pb.gz").cpu("busy_thread"), 0)
 
     def test_the_parent_sees_job_control_and_nothing_else(self):
         with self.waiting(["./target", "meet", *["work"] * 500]) as program:

@@ -53,7 +53,8 @@ static size_t markup_in_page(const struct window_query *query)
 static void check_query(const struct window_query *query)
 {
 	REQUIRE(query->page >= 1 && query->window_unix_ns >= 0);
-	REQUIRE(query->span.since_unix_ns >= 0 &&
+	REQUIRE(query->span.since_unix_ns >= 0);
+	REQUIRE(!query->span.until_unix_ns ||
 		query->span.since_unix_ns < query->span.until_unix_ns);
 
 	struct window_query harmless = *query;

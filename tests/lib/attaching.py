@@ -37,6 +37,8 @@ def go_on(program):
 def comments(profile, key):
     return {line.split("=", 1)[1] for line in profile.comments if line.startswith(f"{key}=")}
 
+IDLE_GAP = 0.1  # Between two polls of a process whose threads have all slept for long.
+
 
 class AttachTest(ProductTest):
     def setUp(self):
@@ -83,12 +85,12 @@ class AttachTest(ProductTest):
                 go_on(program)
             return sleepy.profile, finish(program).err
 
-    def assert_near(self, found, truth, samples_per_second=250):
+    def assert_near(self, found, truth, samples_per_second=250, gap=0.03):
         """For seconds within a thread: five standard errors, and the edges of a few periods."""
-        self.assertAlmostEqual(found, truth, delta=0.03 + 2.5 * (truth / samples_per_second) ** 0.5)
+        self.assertAlmostEqual(found, truth, delta=gap + 2.5 * (truth / samples_per_second) ** 0.5)
 
-    def assert_nap(self, profile, output, caller):
-        self.assert_near(profile.wall(caller, "nap"), printed("took", output)["nap"])
+    def assert_nap(self, profile, output, caller, **options):
+        self.assert_near(profile.wall(caller, "nap"), printed("took", output)["nap"], **options)
 
     def assert_cpu_adds_up(self, profile, output):
         clock = printed("clock", output)

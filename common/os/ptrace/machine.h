@@ -3,6 +3,8 @@
 #pragma once
 #include "unwind/registers.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 
 /* Of a thread that is in a ptrace stop. They fail if it has been killed. */
@@ -27,3 +29,18 @@ bool machine_read_call(const struct user_regs_struct *raw, struct system_call *c
 void machine_set_result(struct user_regs_struct *raw, long result);
 /* Makes a thread that is returning from a call go back and make this one. */
 void machine_call_again(struct user_regs_struct *raw, const struct system_call *call);
+
+/* Results that only a tracer sees. After the last, the kernel makes the call again, unless it runs
+ * a signal's handler first: then the result is EINTR. */
+enum { RESTART_IF_ASKED = -512, RESTART_UNLESS_HANDLED = -514 };
+
+static inline bool call_was_interrupted(long result)
+{
+	return result == -EINTR || (result <= RESTART_IF_ASKED && result >= RESTART_UNLESS_HANDLED);
+}
+
+/* Calls such as epoll_wait fail with EINTR after any stop. `close` has done its work by then. */
+static inline bool call_needs_restart(long number, long result)
+{
+	return result == -EINTR && number != SYS_close;
+}

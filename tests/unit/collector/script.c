@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-enum { MAX_THREADS = 2000, MAX_SITES = 8, SITE_BYTES = 0x100 };
+enum { MAX_THREADS = 2000, MAX_SITES = 8, SITE_BYTES = 0x100, STACK_TOP = 1 << 20 };
 #define READ_COST_NS (5 * MICROSECOND_NS) /* So a nap can end while its stack is read. */
 
 static struct actor {
@@ -81,7 +81,7 @@ static bool read_call(struct task *task, struct waiting_call *out)
 	const struct step *step = read_actor(task)->step;
 	*out = (struct waiting_call){ .running = step->action != SLEEP,
 				      .number = SYS_futex,
-				      .sp = 1 << 20,
+				      .sp = STACK_TOP - 64,
 				      .pc = address_of(step->site) };
 	errno = EPERM;
 	return !script_refuses_stacks;
@@ -96,8 +96,9 @@ static bool read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 
 static ssize_t read_memory(int fd, void *out, size_t size, off_t address)
 {
-	(void)fd, (void)address;
+	(void)fd;
 	now_ns += READ_COST_NS;
+	size = MIN(size, (size_t)MAX(STACK_TOP - address, 0));
 	memset(out, 0, size);
 	return (ssize_t)size;
 }
