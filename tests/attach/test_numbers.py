@@ -1,7 +1,8 @@
 """An attached process's profile agrees with its own clocks."""
 import resource
 
-from attaching import IDLE_GAP, (
+from attaching import (
+    IDLE_GAP,
     AttachTest,
     comments,
     finish,

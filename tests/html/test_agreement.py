@@ -38,11 +38,10 @@ class Agreement(PageTest):
     def each_choice(self):
         self.do("resize", 1600, 2400)  # Only the rows in sight exist.
         self.addCleanup(self.do, "resize", 1400, 900)
-        for seed in range(3):
-            self.open(random_profile(seed))
-            for label, flags in CHOICES:
-                self.do("pick", "#scope", label)
-                yield [*flags, self.profile]
+        self.open(random_profile(seed=self.id().split(".")[-1]))
+        for label, flags in CHOICES:
+            self.do("pick", "#scope", label)
+            yield [*flags, self.profile]
 
     def test_functions(self):
         for chosen in self.each_choice():

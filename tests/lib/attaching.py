@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parents[1] / "attach"
 WITHOUT_PERF = ["./refuse", "perf_event_open"]
 SOURCES = {"refuse": "refuse.c", "target": HERE / "target.c", "touchy": HERE / "touchy.c"}
 built = {}
+IDLE_GAP = 0.1  # Between two polls of a process whose threads have all slept for long.
 
 
 def status_of(pid, key):
@@ -36,8 +37,6 @@ def go_on(program):
 
 def comments(profile, key):
     return {line.split("=", 1)[1] for line in profile.comments if line.startswith(f"{key}=")}
-
-IDLE_GAP = 0.1  # Between two polls of a process whose threads have all slept for long.
 
 
 class AttachTest(ProductTest):

@@ -28,11 +28,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def eventually(probe, what):
-    deadline = time.monotonic() + PATIENCE
+    start = time.monotonic()
     while not (found := probe()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > PATIENCE:
             raise AssertionError(f"gave up waiting for {what}")
-        time.sleep(0.02)
+        time.sleep(min(0.02 + waited / 10, 0.2))
     return found
 
 

@@ -2,7 +2,9 @@
 import os
 import signal
 from pathlib import Path
+from unittest import mock
 
+from harness import NOBODY
 from serving import HERE, ServiceTest, eventually, finish
 
 SILENT = """
@@ -20,6 +22,8 @@ socket.send_fds(ends[0], [b"x"], [2] * 70)
 print(flush=True)
 sys.stdin.read()
 """
+# The kernel counts descriptors in flight by user, so other tests' would use up a low limit.
+as_a_user_of_its_own = mock.patch.dict(NOBODY, NOBODY and dict(user=20_000 + os.getpid() % 40_000))
 
 
 def descriptors(pid):
@@ -60,6 +64,7 @@ class Faults(ServiceTest):
             held.send_signal(signal.SIGCONT)
             self.await_more_samples("held")
 
+    @as_a_user_of_its_own
     def test_running_out_of_descriptors(self):
         crowd = "for i in $(seq 60); do cat <&3 & done 3<&0; wait"
         with self.service("--window", "0.2", launcher=["prlimit", "--nofile=64"]) as service:
@@ -76,6 +81,7 @@ class Faults(ServiceTest):
             self.assertEqual((self.figure("windows_lost"), self.figure("worker_failures")), (0, 0))
             self.stop(service)
 
+    @as_a_user_of_its_own
     def test_windows_wait_while_the_user_has_too_many_descriptors_on_their_way(self):
         with self.service("--window", "0.2", launcher=["prlimit", "--nofile=64"]):
             with self.spinner("first"):
@@ -87,6 +93,7 @@ class Faults(ServiceTest):
                 self.await_more_samples("first")
             self.assertEqual(self.figure("windows_lost"), 0)
 
+    @as_a_user_of_its_own
     def test_names_wait_while_the_user_has_too_many_descriptors_on_their_way(self):
         self.scratch.build("steps.c")
         steps = ["./steps", "spin", "work", "rest", "meet"]
