@@ -49,6 +49,9 @@ static bool is_ours_to_sample(const struct attached_process *attached_process)
 	int pid = attached_process->image.pid;
 	if (!plan->command)
 		return true;
+	/* Until its exec, the command is a copy of `sleepy`, which has no preload. */
+	if (plan->has_preload && attached_process->is_inherited && attached_process->is_command)
+		return false;
 	if (!preload_explain_failure(pid))
 		return false;
 	AUTO_FREE char *name = process_first_argument(pid);

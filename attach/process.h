@@ -12,6 +12,7 @@ struct attached_process {
 
 	/* Private. */
 	const struct tree *tree;
+	bool is_command;   /* The child that `sleepy record` has made. */
 	bool is_inherited; /* Its memory may be its parent's too, so that shows no exec. */
 	bool is_young;
 	clockid_t clock;

@@ -107,6 +107,7 @@ static bool begin_with_processes(struct error *err)
 static bool begin_with_command(struct error *err)
 {
 	struct attached_process *first = add_attached_process(plan->pid, true);
+	first->is_command = true;
 	return plan->has_preload || attached_process_announce(first, err);
 }
 

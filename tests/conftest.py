@@ -37,11 +37,13 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     def rank(item):
         name = str(item.path.relative_to(TESTS))
         return next((n for n, start in enumerate(FIRST) if name.startswith(start)), len(FIRST))
 
+    if not config.getoption("--all"):
+        items[:] = [item for item in items if not item.get_closest_marker("large")]
     items.sort(key=rank)
     for item in items:
         set_up = getattr(item.cls, "setUpClass", unittest.TestCase.setUpClass)

@@ -124,12 +124,25 @@ static void plan_first_round(struct member *member, int64_t now_ns)
 	member->missed_ns = MAX(0, next_round_ns - round_ns - last_round_ns);
 }
 
+/* The memory of an image that has gone reads as empty. */
+static bool has_own_sampler(const struct member *member)
+{
+	const struct client *client = member ? member->client : NULL;
+	return client && !client->has_remote_sampler && !client->is_finished &&
+	       client->process.memory_fd >= 0 &&
+	       pread(client->process.memory_fd, &(char){ 0 }, 1, 0) != 0;
+}
+
 bool collector_take(const struct hello *sent, int socket, int memfd, struct error *err)
 {
 	struct hello identified = *sent;
 	const struct hello *hello = &identified;
 	if (policy->identify)
 		policy->identify(&identified);
+	/* Such a hello is for an earlier image, and has been overtaken by that of the present one.
+	 */
+	if (hello->has_remote_sampler && has_own_sampler(find_member(hello->pid)))
+		return error_set(err, "it has a sampler of its own by now");
 	struct recording *recording = policy->admit(hello, err);
 	if (!recording)
 		return false;

@@ -43,6 +43,17 @@ class Descendants(ProductTest):
         profile = self.scratch.profile(["sh", "-c", "./steps work fork rest; sleep 0.2"]).profile
         self.assertEqual((profile.warnings, profile.select("[not profiled]")), ("", []))
 
+    def test_a_command_whose_exec_comes_late_is_left_to_its_preload(self):
+        self.scratch.build("steps.c")
+        (self.scratch.dir / "l").symlink_to("./" * 100 + "none")  # Slow to search.
+        env = dict(PATH="l:" * 30_000 + ".")
+        command = [self.scratch.bin / "sleepy", "record", "-q", "-o", "out.pb.gz", "steps", "work"]
+        self.scratch.run(command, env)
+        profile = Profile(self.scratch.dir / "out.pb.gz")
+        self.assertEqual(profile.label_values("process"), {"steps"})
+        self.assertEqual(sum(line.startswith("engine=") for line in profile.comments), 1)
+        self.assertAlmostEqual(profile.cpu("work"), 0.4, delta=0.06)
+
     def test_a_musl_program_runs_as_it_does_alone(self):
         for host in ("own_sigprof", "spawn_children", "sleep_calls", "c11_threads", "exec_chain"):
             with self.subTest(host):

@@ -6,6 +6,7 @@ import stat
 import unittest
 from pathlib import Path
 
+import pytest
 from harness import NOBODY, ProductTest, eventually, finish, require_perf
 from profiles import Profile
 
@@ -124,6 +125,7 @@ class Output(ProductTest):
             finish(sleepy)
         self.assert_whole(self.out)
 
+    @pytest.mark.large
     def test_labels_that_never_repeat_are_folded(self):
         require_perf()
         done = self.scratch.profile([self.scratch.build("many_labels.c"), 2], dict(SLEEPY_HZ=10000))

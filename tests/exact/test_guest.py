@@ -7,6 +7,7 @@ import shlex
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from counting import CALLS, HOOKS, ExactTest, counts, harness, paths
 from hosts import directive
 
@@ -38,6 +39,7 @@ def try_host(source):
 
 
 class Hosts(unittest.TestCase):
+    @pytest.mark.large
     def test_each_runs_as_it_does_alone(self):
         globs = os.environ.get("ONLY", USUAL).split()
         sources = [path for glob in globs for path in harness.HERE.glob(f"hosts/{glob}.c*")]

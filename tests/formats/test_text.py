@@ -2,6 +2,7 @@
 import gzip
 import subprocess
 
+import pytest
 from converting import HERE, SLEEPY, FormatTest, Pprof, message, run
 
 FOLDED = "main;parse line;operator new(unsigned long) 3\nmain;job 7 4\nmain;job 7 1\n"
@@ -113,6 +114,7 @@ class Folded(FormatTest):
         self.assert_refused("a" * (2**24 + 1), "limit of 16 MiB")
         self.assert_refused(gzip.compress(b"a;b;c 1\n" * 2**17) * 1025, "limit of 1024 MiB")
 
+    @pytest.mark.large
     def test_too_many_frames_are_refused_before_they_fill_the_memory(self):
         deep = gzip.compress(b"a;" * 49999 + b"a 1\n")
         folded = b"".join(gzip.compress(b"%d;" % line) + deep for line in range(4001))

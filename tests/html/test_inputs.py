@@ -1,6 +1,7 @@
 """Names that look like code, and profiles that are large."""
 import random
 
+import pytest
 from browsing import PageTest, Profile
 from reading import field
 
@@ -48,6 +49,7 @@ class Inputs(PageTest):
         self.assertEqual(refused, ["connect-src", "script-src-elem"])
         self.assertTrue(self.do("troubles"))
 
+    @pytest.mark.large
     def test_100000_stacks_make_few_elements_and_exact_sums(self):
         profile, chance, samples, by_prefix = Profile(), random.Random(1), [], [0] * 1000
         for number in range(100_000):

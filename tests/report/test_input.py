@@ -1,6 +1,7 @@
 """What `sleepy report` reads, merges and refuses."""
 import gzip
 
+import pytest
 from reading import MS, Pprof, SleepyTest, field, message, varint
 
 
@@ -105,6 +106,7 @@ class BadInput(SleepyTest):
             profile.add(number, entry)
             self.assert_refused(profile, cause)
 
+    @pytest.mark.large
     def test_limits(self):
         deep = Pprof()
         deep.sample([deep.location("again")] * 65537, 1, 1)

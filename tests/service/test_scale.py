@@ -1,8 +1,10 @@
 """Many processes and threads at once."""
+import pytest
 from serving import ROOT, ServiceTest, eventually, finish
 
 
 class Scale(ServiceTest):
+    @pytest.mark.large
     def test_a_thousand_processes_with_ten_thousand_threads(self):
         self.scratch.build(ROOT / "bench/idlers.c")
         with self.service() as service:

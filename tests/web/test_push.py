@@ -6,6 +6,7 @@ import struct
 import subprocess
 import time
 
+import pytest
 from fetching import AS_ROOT, NOBODY, SECOND, WebTest, Window, basic, eventually
 from pyroscope import DROP, HANG, Pyroscope
 
@@ -98,6 +99,7 @@ class Content(PushTest):
         self.assertLessEqual(expected.items(), labels.items())
         self.assertNotIn("request", labels)
 
+    @pytest.mark.large
     def test_large_windows_are_split_and_paced(self):
         window = recent()
         for number in range(16500):
