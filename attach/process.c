@@ -66,12 +66,15 @@ static bool is_ours_to_sample(const struct attached_process *attached_process)
 bool attached_process_begin(struct attached_process *attached_process, struct error *err)
 {
 	struct image *image = &attached_process->image;
-	struct image_facts facts;
+	struct image_facts before = { 0 }, facts;
+	image_facts_read(image->pid, &before);
 	AUTO_CLOSE int memory_fd = procfs_open(image->pid, "mem");
 	if (memory_fd < 0)
 		return errno == ESRCH || errno == ENOENT || /* It is ending, or in an exec. */
 		       error_from_errno(err, errno, "its memory cannot be read");
-	if (!image_facts_read(image->pid, &facts) || !facts.is_loaded)
+	/* Across the exec that follows a vfork, that would be the parent's memory, which stays. */
+	if (!image_facts_read(image->pid, &facts) || !facts.is_loaded ||
+	    facts.is_inherited != before.is_inherited)
 		return true; /* The next round tries again. */
 	image->memory_fd = take_fd(&memory_fd);
 	attached_process->is_inherited = facts.is_inherited;

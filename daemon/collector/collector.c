@@ -124,11 +124,14 @@ static void plan_first_round(struct member *member, int64_t now_ns)
 	member->missed_ns = MAX(0, next_round_ns - round_ns - last_round_ns);
 }
 
-/* The memory of an image that has gone reads as empty. */
+/* An exec may go unannounced, but the memory of an image that has gone reads as empty. */
 static bool has_own_sampler(const struct member *member)
 {
-	const struct client *client = member ? member->client : NULL;
-	return client && !client->has_remote_sampler && !client->is_finished &&
+	struct client *client = member ? member->client : NULL;
+	if (!client || client->has_remote_sampler || client->is_finished)
+		return false;
+	client_read(client, clock_ns(CLOCK_MONOTONIC), false);
+	return !client->is_finished && !client->process.exec.time_ns &&
 	       client->process.memory_fd >= 0 &&
 	       pread(client->process.memory_fd, &(char){ 0 }, 1, 0) != 0;
 }

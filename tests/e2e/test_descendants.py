@@ -1,5 +1,5 @@
 """Descendants that the preload does not reach are sampled from outside, or at least named."""
-from harness import ProductTest
+from harness import ProductTest, eventually
 from profiles import Profile
 
 # The shell outlives each, as a launcher does.
@@ -66,3 +66,4 @@ class Descendants(ProductTest):
         valgrind = ["valgrind", "--quiet", "--error-exitcode=9", "./steps", "work", "thread"]
         self.assertEqual(self.scratch.run(["sleepy", "record", "-q", *valgrind]).err, "")
         self.assertEqual(self.scratch.run(valgrind, self.scratch.preload).err, "")
+        eventually(lambda: not self.scratch.collectors(), "the collector to end")
