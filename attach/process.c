@@ -26,10 +26,10 @@ struct attached_process *attached_process_create(int pid, struct attach_plan *pl
 	return xmemdup(&attached_process, sizeof attached_process);
 }
 
-static void end_image(struct attached_process *attached_process, enum wire_type last_word)
+static void end_image(struct attached_process *attached_process, enum wire_type last_record)
 {
 	if (attached_process->is_sampled) {
-		thread_list_close(&attached_process->thread_list, last_word);
+		thread_list_close(&attached_process->thread_list, last_record);
 		layout_close(&attached_process->image.layout);
 	}
 	attached_process->is_sampled = false;

@@ -288,17 +288,17 @@ bool thread_list_attend(struct thread_list *thread_list, int64_t now_ns, int64_t
 	return any_ran;
 }
 
-void thread_list_close(struct thread_list *thread_list, enum wire_type last_word)
+void thread_list_close(struct thread_list *thread_list, enum wire_type last_record)
 {
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct wire_thread report = { .header.type = last_word, .tid = UINT32_MAX, .cpu_ns = -1 };
+	struct wire_thread report = { .header.type = last_record, .tid = UINT32_MAX, .cpu_ns = -1 };
 	for (struct enrolled *thread = thread_list->all; thread; thread = thread->hh.next)
 		attached_thread_close(&thread->attached_thread);
 	/* The clocks of an image that has gone end where they were last read. */
 	struct enrolled *first = find(thread_list, thread_list->image->pid);
-	if (first && last_word == WIRE_EXEC)
-		report = report_of(thread_list, first, last_word);
-	report.time_ns = last_word == WIRE_EXEC ? thread_list->attended_ns : now_ns;
+	if (first && last_record == WIRE_EXEC)
+		report = report_of(thread_list, first, last_record);
+	report.time_ns = last_record == WIRE_EXEC ? thread_list->attended_ns : now_ns;
 	record_writer_thread(&thread_list->image->record_writer, &report);
 	HASH_FREE_ALL(thread_list->all, free);
 	free(thread_list->active.items);

@@ -30,5 +30,5 @@ bool thread_list_attend(struct thread_list *thread_list, int64_t now_ns, int64_t
 struct attached_thread *thread_list_find(const struct thread_list *thread_list,
 					 int tid); /* NULL if there is none. */
 
-/* `last_word` is WIRE_EXEC or WIRE_EXIT; the second serves as well for a process that runs on. */
-void thread_list_close(struct thread_list *thread_list, enum wire_type last_word);
+/* `last_record` is WIRE_EXEC or WIRE_EXIT; the second serves as well for a process that runs on. */
+void thread_list_close(struct thread_list *thread_list, enum wire_type last_record);

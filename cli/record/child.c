@@ -51,11 +51,16 @@ bool child_create(char **command, unsigned flags, struct child *child, struct er
 		signal(SIGCHLD, inherited);
 		if (flags & CHILD_WRITES_TO_STDERR)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		if (flags & CHILD_IS_WATCHED) /* Yama then admits our other children. */
+		if (flags & CHILD_IS_WATCHED) { /* Yama then admits our other children. */
 			prctl(PR_SET_PTRACER, getppid());
+			send(theirs, "", 1, MSG_NOSIGNAL);
+		}
 		close_fd(&ours);
 		become_command(command, theirs);
 	}
+	close_fd(&theirs);
+	if (flags & CHILD_IS_WATCHED) /* Nobody may attach before that. */
+		TEMP_FAILURE_RETRY(recv(ours, &(char){ 0 }, 1, 0));
 	child->control = take_fd(&ours);
 	return true;
 }

@@ -22,6 +22,8 @@ struct symbol_table {
 	struct reserved_name *reserved_names, *reserved_storage;
 };
 
+enum { MAX_PADDING = 15 }; /* A size may reach past the code, as that of musl's _init does. */
+
 /* In order of weight: leading underscores, an outdated version, binding, length. */
 static uint32_t obscurity_of(const char *name, const GElf_Sym *entry, bool hidden_version)
 {
@@ -63,8 +65,9 @@ static void add_symbols(struct symbol_table *table, const struct elf_file *progr
 		if (!is_function && (!room || !name || !*name || *name == '$' || *name == '.'))
 			continue; /* Data, or one of the assembler's marks. */
 		if (!is_printable(name) ||
-		    (entry.st_size &&
-		     !elf_file_is_code(program, entry.st_value + entry.st_size - 1))) {
+		    (entry.st_size > MAX_PADDING &&
+		     !elf_file_is_code(program,
+				       entry.st_value + entry.st_size - 1 - MAX_PADDING))) {
 			NOTE_PROBLEM(problem, "the symbol table of %s is damaged",
 				     (full ?: program)->path);
 			continue;
