@@ -1,10 +1,10 @@
 #include "analysis/ranking.h"
 
 #include "analysis/select/frames.h"
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "formats/profile/address.h"
+#include "formats/profile/labels.h"
 #include "formats/profile/names.h"
 
 #include <string.h>

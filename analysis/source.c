@@ -1,9 +1,9 @@
 #include "analysis/source.h"
 
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
 #include "formats/profile/fingerprint.h"
+#include "formats/profile/labels.h"
 #include "formats/profile/names.h"
 
 #include <inttypes.h>

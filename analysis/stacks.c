@@ -1,10 +1,10 @@
 #include "analysis/stacks.h"
 
 #include "analysis/select/frames.h"
-#include "analysis/select/labels.h"
 #include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/profile/labels.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/export_parts.h"
 
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/profile/labels.h"
 
 #include <ctype.h>
 #include <inttypes.h>

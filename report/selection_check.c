@@ -1,8 +1,8 @@
 /* What to tell a user whose pattern or glob matches nothing. */
-#include "analysis/select/labels.h"
 #include "analysis/select/near_names.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/profile/labels.h"
 #include "report/selection.h"
 #include "report/terminal/messages.h"
 

@@ -1,8 +1,8 @@
 #include "analysis/select/filter.h"
 
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "formats/profile/copy.h"
+#include "formats/profile/labels.h"
 
 /* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
 static struct profile *copy_part(const struct profile *from, const bool *keep_sample,

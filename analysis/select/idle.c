@@ -2,9 +2,9 @@
 
 #include "analysis/select/filter.h"
 #include "analysis/select/frames.h"
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/profile/labels.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/select/metric.h"
 
-#include "analysis/select/labels.h"
 #include "common/cleanup.h"
+#include "formats/profile/labels.h"
 
 #include <math.h>
 #include <stdio.h>

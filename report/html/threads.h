@@ -1,7 +1,7 @@
 /* report/html/threads.h: what the HTML report's thread picker offers. */
 #pragma once
-#include "analysis/select/labels.h"
 #include "common/key_set.h"
+#include "formats/profile/labels.h"
 
 #include <jansson.h>
 

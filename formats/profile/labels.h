@@ -1,4 +1,4 @@
-/* analysis/select/labels.h: whose a sample is. */
+/* formats/profile/labels.h: whose a sample is. */
 #pragma once
 #include "formats/profile/profile.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/select/labels.h"
+#include "formats/profile/labels.h"
 
 #include "common/module_glob.h"
 
