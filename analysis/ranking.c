@@ -146,6 +146,10 @@ static struct entity entity_of(const struct sample *sample, enum grouping groupi
 {
 	if (grouping == GROUP_BY_STATE)
 		return (struct entity){ sample_label(sample, "state"), 0 };
+	if (grouping == GROUP_BY_PROGRAM)
+		return (struct entity){ sample_process(sample).name, 0 };
+	if (grouping == GROUP_BY_COMMAND)
+		return (struct entity){ sample_command(sample), 0 };
 	return grouping == GROUP_BY_THREAD ? sample_thread(sample) : sample_process(sample);
 }
 

@@ -11,6 +11,8 @@ enum grouping {
 	GROUP_BY_ADDRESS,
 	GROUP_BY_THREAD,
 	GROUP_BY_PROCESS,
+	GROUP_BY_PROGRAM,
+	GROUP_BY_COMMAND,
 	GROUP_BY_STATE,
 	GROUP_BY_LABEL,
 };
@@ -28,7 +30,7 @@ struct ranking_options {
 struct row {
 	const char *function, *file;
 	int64_t line; /* For a function, its first. 0 if unknown. */
-	/* Of the class, module, thread, process, state or label. Else, the module. */
+	/* Of the class, thread, process, program, command, state or label. Else, the module. */
 	const char *name;
 	int64_t id;	   /* Of the thread or process. */
 	uint64_t offset;   /* In the module's file, for an address or an unknown line; else 0. */

@@ -57,10 +57,7 @@ static void cast_vote(struct vote *vote, uint32_t candidate, double weight)
 static void read_stack(struct folder *folder, const struct sample *sample)
 {
 	uint32_t depth = depth_without_start_up(sample, folder->traits);
-	uint8_t best = OWNER_RUNTIME;
-	for (uint32_t level = 0; level < depth; level++)
-		if (!(folder->traits[sample->stack[level]] & FRAME_MARKER))
-			best = MAX(best, folder->owners[sample->stack[level]]);
+	uint8_t best = best_owner(sample, depth, folder->traits, folder->owners);
 
 	folder->shown.count = 0;
 	folder->visit++;

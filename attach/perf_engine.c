@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 enum {
 	/* Buffers are locked memory, of which a user usually has 8 MB. So the more there are, the
@@ -38,10 +39,12 @@ static int open_event(int tid, uint64_t period_ns)
 					 .size = sizeof event,
 					 .config = PERF_COUNT_SW_TASK_CLOCK,
 					 .sample_period = period_ns,
-					 .sample_type =
-						 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+					 .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+							PERF_SAMPLE_STACK_USER,
 					 .sample_regs_user = machine_perf_registers(),
 					 .sample_stack_user = PERF_STACK_COPY,
+					 .use_clockid = 1,
+					 .clockid = CLOCK_MONOTONIC,
 					 .disabled = 1,
 					 .exclude_kernel = !sees_kernel,
 					 .exclude_hv = 1 };
@@ -119,10 +122,12 @@ static const struct perf_event_header *record_at(const struct perf_event *perf_e
 	return (const void *)joined;
 }
 
-/* Its words: the kind of registers, those, the room for the stack, that room, and the part used. */
+/* Its words: the time, the kind of registers, those, the room for the stack, that room, and the
+ * part used. */
 static bool parse_sample(const struct perf_event_header *record, struct snapshot *snapshot)
 {
 	const uint64_t *words = (const void *)(record + 1);
+	snapshot->time_ns = (int64_t)*words++;
 	if (words[0] != PERF_SAMPLE_REGS_ABI_64)
 		return false;
 	machine_take_perf_registers(&snapshot->registers, words + 1);

@@ -3,6 +3,7 @@
 #include "attach/process_facts.h"
 #include "common/cleanup.h"
 #include "common/os/preload_check.h"
+#include "common/os/procfs.h"
 #include "common/program_list.h"
 #include "common/text.h"
 
@@ -89,7 +90,7 @@ bool attached_process_begin(struct attached_process *attached_process, struct er
 			 attached_process->is_young);
 	attached_process->is_sampled = attached_process->is_young = true;
 	AUTO_FREE char *program = attach_program_name(image->pid);
-	AUTO_FREE char *command = process_command(image->pid);
+	AUTO_FREE char *command = procfs_command(image->pid) ?: xstrdup("");
 	struct introduction who = { image->pid, procfs_own_tid(image->pid, image->pid), program,
 				    command };
 	return record_writer_connect(&image->record_writer, image->plan, &who, err);

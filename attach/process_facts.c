@@ -104,18 +104,6 @@ char *attach_program_name(int pid)
 	return xstrndup(text_base_name(argument), MAX_NAME);
 }
 
-char *process_command(int pid)
-{
-	char text[WIRE_MAX_COMMAND + 1];
-	size_t length = read_start(pid, "cmdline", text, sizeof text);
-	while (length && !text[length - 1])
-		length--;
-	for (size_t i = 0; i < length; i++)
-		if (!text[i])
-			text[i] = ' ';
-	return xstrdup(text);
-}
-
 char *process_executable(int pid)
 {
 	char target[2 * PATH_MAX] = "";

@@ -27,7 +27,6 @@ struct image_facts {
 bool image_facts_read(int pid, struct image_facts *out);
 
 /* The caller frees each text, which is empty if it cannot be read. */
-char *process_command(int pid); /* Its arguments, joined by spaces. */
 char *process_first_argument(int pid);
 char *process_executable(int pid); /* As /proc/PID/exe names it. */
 

@@ -1,6 +1,7 @@
 #include "attach/record_writer.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/os/fd_passing.h"
 #include "common/protocol/sealed_memory.h"
 #include "unwind/rule_table.h"
@@ -134,6 +135,7 @@ static struct wire_sample *begin_sample(struct record_writer *record_writer, uin
 	sample->tid = tid;
 	sample->frame_count = sample->omitted = 0;
 	sample->weight_ns = weight_ns;
+	sample->time_ns = clock_ns(CLOCK_MONOTONIC);
 	return sample;
 }
 
@@ -147,6 +149,7 @@ void record_writer_sample(struct record_writer *record_writer, uint32_t tid,
 		sizeof snapshot->registers + sizeof copy + copy.size);
 	if (!sample)
 		return;
+	sample->time_ns = snapshot->time_ns ?: sample->time_ns;
 	void *at = mempcpy(sample->frames, &snapshot->registers, sizeof snapshot->registers);
 	memcpy(mempcpy(at, &copy, sizeof copy), snapshot->stack.bytes, copy.size);
 	ring_commit(&record_writer->ring, &sample->header);

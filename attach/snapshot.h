@@ -9,5 +9,6 @@
 struct snapshot {
 	struct registers registers;
 	struct stack_copy stack; /* Its bytes are borrowed. */
+	int64_t time_ns;	 /* 0 for just now. */
 	unsigned kernel_work;	 /* WIRE_SAMPLE_SYSTEM_CALL, WIRE_SAMPLE_PAGE_FAULT or 0. */
 };

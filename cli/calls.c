@@ -48,7 +48,7 @@ static void print_section(const struct report *report, const char *title, enum g
 static void print_text(const struct report *report, const struct calls *calls, size_t top)
 {
 	const struct metric *metric = &report->metric;
-	report_print_header(report);
+	report_print_header(report, false);
 	if (!calls->functions.rows.count) {
 		report_print_nothing(report);
 		return;

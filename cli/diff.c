@@ -55,6 +55,8 @@ static bool apply_option(void *data, int option, const char *value, struct error
 	case 'U':
 		return parse_moment("--old-until", value, &request->versions.old_span.until_unix_ns,
 				    err);
+	case 'B':
+		return stretch_parse("--old-between", value, &request->versions.old_stretch, err);
 	case 'c': {
 		int scale = option_choice("--scale", value,
 					  (const char *const[]){ "time", "none", NULL }, err);
@@ -115,12 +117,15 @@ static bool check_paths(const struct reading *reading, struct error *err)
 	size_t count = reading->options.paths.count;
 	if (!time_span_check(&own->old_span, "--old-since", "--old-until", err))
 		return false;
+	if (count == 1 && own->old_stretch.text)
+		return reading->options.files.stretch.text ||
+		       error_set(err, "say which stretch is the new side, with --between");
 	if (count == 1 && has_old_span(own))
 		return own->old_span.until_unix_ns || reading->options.files.span.since_unix_ns ||
 		       error_set(err, "say where the old side ends, with --old-until or --since");
 	return count == VERSIONS ||
 	       error_set(err, "name two profiles, or two folders of runs: the old, then the new; "
-			      "or one folder and --old-until");
+			      "or one folder and --old-until; or one profile and --old-between");
 }
 
 static bool compare(struct reading *reading, struct error *err)
@@ -138,6 +143,7 @@ static const struct reading_command command = {
 	.name = "diff",
 	.help = "Usage: sleepy diff [OPTION...] OLD NEW\n"
 		"       sleepy diff [OPTION...] [--old-since T] --old-until T FOLDER\n"
+		"       sleepy diff [OPTION...] --old-between FROM,TO --between FROM,TO FILE\n"
 		"\n"
 		"Shows what changed between two versions, the largest change first. Lines that\n"
 		"moved or were edited are paired. OLD and NEW may be folders: each file is a run,\n"
@@ -156,8 +162,10 @@ static const struct reading_command command = {
 		"  --old-since T, --old-until T\n"
 		"                          the old side's time; --since and --until are then the\n"
 		"                          new side's, which in one FOLDER starts after the old\n"
+		"  --old-between FROM,TO   the old side's stretch; --between is the new side's\n"
 		"  --scale time|none       scale the old side to the length of the new one\n"
-		"                          (default: time for two spans of sleepyd's folder)\n",
+		"                          (default: time for two stretches, or two spans of\n"
+		"                          sleepyd's folder)\n",
 	.example = "  sleepy diff before.pb.gz after.pb.gz\n"
 		   "  sleepy diff --metric cpu --fail-above 5 runs/main runs/branch\n"
 		   "  sleepy diff --service api --old-since 2h --old-until 1h /var/lib/sleepy\n",
@@ -170,6 +178,7 @@ static const struct reading_command command = {
 						 { "html", required_argument, NULL, 'H' },
 						 { "old-since", required_argument, NULL, 'S' },
 						 { "old-until", required_argument, NULL, 'U' },
+						 { "old-between", required_argument, NULL, 'B' },
 						 { "scale", required_argument, NULL, 'c' },
 						 { 0 } },
 	.apply = apply_option,

@@ -40,6 +40,31 @@ static bool skip_runnable(struct selection *selection, struct error *err)
 	return metric_select(selection->threads, selection->metric.name, &selection->metric, err);
 }
 
+static struct time_span span_of(const struct selection_options *options,
+				const struct version_options *own, int side)
+{
+	struct time_span span =
+		side == OLD && has_old_span(own) ? own->old_span : options->files.span;
+	span.by_middle = has_old_span(own);
+	/* Within one folder, the two sides meet unless they are told otherwise. */
+	if (options->paths.count == 1 && side == NEW && !span.since_unix_ns)
+		span.since_unix_ns = own->old_span.until_unix_ns;
+	if (options->paths.count == 1 && side == OLD && has_old_span(own) && !span.until_unix_ns)
+		span.until_unix_ns = options->files.span.since_unix_ns;
+	return span;
+}
+
+static struct file_choice choice_of(const struct selection_options *options,
+				    const struct version_options *own, int side)
+{
+	struct file_choice choice = options->files;
+	choice.span = span_of(options, own, side);
+	choice.are_runs = true;
+	if (side == OLD && own->old_stretch.text)
+		choice.stretch = own->old_stretch;
+	return choice;
+}
+
 static bool load_runs(const struct selection_options *options, const struct version_options *own,
 		      struct versions *versions, int side, struct error *err)
 {
@@ -51,7 +76,7 @@ static bool load_runs(const struct selection_options *options, const struct vers
 	const struct provenance *provenance = &merged->provenance;
 	struct selection_options for_run = *options;
 	for_run.metric = merged->metric.name;
-	for_run.files = (struct file_choice){ 0 };
+	for_run.files = choice_of(options, own, side);
 	bool has_runs = provenance->files.count > 1 && !provenance->is_store;
 	for (size_t i = 0; has_runs && i < provenance->files.count; i++) {
 		struct selection run = { 0 };
@@ -74,26 +99,12 @@ static bool load_runs(const struct selection_options *options, const struct vers
 	return true;
 }
 
-static struct time_span span_of(const struct selection_options *options,
-				const struct version_options *own, int side)
-{
-	struct time_span span =
-		side == OLD && has_old_span(own) ? own->old_span : options->files.span;
-	span.by_middle = has_old_span(own);
-	/* Within one folder, the two sides meet unless they are told otherwise. */
-	if (options->paths.count == 1 && side == NEW && !span.since_unix_ns)
-		span.since_unix_ns = own->old_span.until_unix_ns;
-	if (options->paths.count == 1 && side == OLD && !span.until_unix_ns)
-		span.until_unix_ns = options->files.span.since_unix_ns;
-	return span;
-}
-
 static bool load_side(const struct selection_options *options, const struct version_options *own,
 		      struct versions *versions, int side, struct error *err)
 {
 	const char *path = options->paths.items[options->paths.count == 1 ? 0 : side];
 	struct selection_options for_side = *options;
-	for_side.files.span = span_of(options, own, side);
+	for_side.files = choice_of(options, own, side);
 	struct selection *merged = &versions->merged[side];
 	if (!time_span_check(&for_side.files.span, "its start", "its end", err) ||
 	    !selection_read(&for_side, &path, 1, merged, err))
@@ -101,7 +112,8 @@ static bool load_side(const struct selection_options *options, const struct vers
 		       error_prefix(err, "the %s side", side == OLD ? "old" : "new");
 	AUTO_FREE char *period = selection_period(merged);
 	bool has_period = merged->provenance.is_store || has_old_span(own);
-	versions->names[side] = has_period ? xasprintf("%s (%s)", path, period) : xstrdup(path);
+	const char *which = for_side.files.stretch.text ?: has_period ? period : NULL;
+	versions->names[side] = which ? xasprintf("%s (%s)", path, which) : xstrdup(path);
 	return true;
 }
 
@@ -124,7 +136,8 @@ static bool allow_for_length(const struct version_options *own, struct versions 
 							     "recorded, which --scale time needs",
 							     versions->names[old <= 0 ? OLD : NEW]);
 	if (own->scale == SCALE_TIME ||
-	    (own->scale == SCALE_IF_SPANS && are_stores && has_old_span(own)))
+	    (own->scale == SCALE_IF_SPANS &&
+	     ((are_stores && has_old_span(own)) || own->old_stretch.text)))
 		versions->sides[OLD].scale = old == new ? 0 : new / old;
 	else if (own->scale == SCALE_IF_SPANS && are_stores &&
 		 fabs(old / new - 1) > NOTABLE_DIFFERENCE)

@@ -9,6 +9,7 @@ enum { OLD, NEW, VERSIONS };
 struct version_options {
 	struct time_span
 		old_span; /* If it has an end, the old side does not go by the shared one. */
+	struct stretch old_stretch; /* Likewise. */
 	enum { SCALE_TIME, SCALE_NONE, SCALE_IF_SPANS } scale;
 	bool skips_runnable; /* Leaves the waits for a CPU out of wall time. */
 };

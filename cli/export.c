@@ -4,7 +4,9 @@
 #include "common/key_set.h"
 #include "common/text.h"
 #include "formats/other/callgrind.h"
+#include "formats/other/firefox.h"
 #include "formats/other/folded.h"
+#include "formats/other/perfetto.h"
 #include "formats/pprof/pprof.h"
 #include "formats/profile/copy.h"
 #include "report/html/html.h"
@@ -21,6 +23,8 @@ static const char help[] =
 	"\n"
 	"  --to pprof              all metrics and labels; --metric sets the default\n"
 	"  --to speedscope         JSON for speedscope, with a profile for each thread\n"
+	"  --to firefox            JSON for the Firefox Profiler, with the timeline\n"
+	"  --to perfetto           the timeline as JSON for Perfetto\n"
 	"  --to folded             a line for each stack, as flamegraph.pl reads\n"
 	"  --to callgrind          for KCachegrind and callgrind_annotate\n"
 	"  --to html               the report, as one page that needs no network\n"
@@ -31,12 +35,12 @@ static const char help[] =
 static const char example[] = "  sleepy export --to speedscope -o app.speedscope.json app.pb.gz\n"
 			      "  sleepy export --to pprof --split thread -o threads/ app.pb.gz\n";
 
-enum target { TO_PPROF, TO_SPEEDSCOPE, TO_FOLDED, TO_CALLGRIND, TO_HTML };
+enum target { TO_PPROF, TO_SPEEDSCOPE, TO_FOLDED, TO_CALLGRIND, TO_HTML, TO_FIREFOX, TO_PERFETTO };
 
-static const char *const target_names[] = { "pprof",	 "speedscope", "folded",
-					    "callgrind", "html",       NULL };
-static const char *const endings[] = { ".pb.gz", ".speedscope.json", ".folded", ".callgrind",
-				       ".html" };
+static const char *const target_names[] = { "pprof", "speedscope", "folded",   "callgrind",
+					    "html",  "firefox",	   "perfetto", NULL };
+static const char *const endings[] = { ".pb.gz", ".speedscope.json", ".folded",	      ".callgrind",
+				       ".html",	 ".firefox.json",    ".perfetto.json" };
 static const char *const split_names[] = { "thread", "process", NULL };
 
 struct request {
@@ -69,8 +73,8 @@ static bool check_request(const struct reading *reading, struct error *err)
 {
 	const struct request *request = reading->request;
 	if (request->target < 0)
-		return error_set(err,
-				 "name the format: --to pprof|speedscope|folded|callgrind|html");
+		return error_set(err, "name the format: --to "
+				      "pprof|speedscope|folded|callgrind|html|firefox|perfetto");
 	if (!request->output || !*request->output)
 		return error_set(err, "name the output: -o FILE, or -o - for standard output");
 	if (!is_standard_output(request->output))
@@ -101,6 +105,10 @@ static void print_as(enum target target, const struct profile *profile, size_t t
 		folded_write(profile, type, out);
 	} else if (target == TO_CALLGRIND) {
 		callgrind_write(profile, type, out);
+	} else if (target == TO_FIREFOX) {
+		firefox_write(profile, type, out);
+	} else if (target == TO_PERFETTO) {
+		perfetto_write(profile, type, out);
 	} else {
 		AUTO(parts_free) struct parts threads = parts_find(profile, SPLIT_THREAD, type);
 		speedscope_write(profile, type, threads.groups.items, threads.groups.count, out);
@@ -160,8 +168,8 @@ static bool write_part(const struct request *request, const struct selection *wh
 		       const struct sample_group *group, struct key_set *names, struct error *err)
 {
 	AUTO(selection_free) struct selection part = { 0 };
-	part.loaded = part.threads = profile_copy_samples(whole->threads, group->samples.items,
-							  group->samples.count, NULL);
+	part.loaded = part.threads = profile_copy_timed_samples(
+		whole->threads, group->samples.items, group->samples.count, NULL);
 	part.profile = filter_frames(part.threads, &request->options->filter) ?: part.threads;
 	if (part.profile->samples.count == 0)
 		return true;
@@ -198,12 +206,21 @@ static bool export(const struct reading *reading, const struct selection *select
 {
 	struct request request = *(struct request *)reading->request;
 	request.options = &reading->options;
+	if ((request.target == TO_FIREFOX || request.target == TO_PERFETTO) &&
+	    !selection_check_timeline(selection, "this format", err))
+		return false;
 	if (!check_values(request.target, selection, err))
 		return error_prefix(err, "%s", reading->options.paths.items[0]);
 	selection->threads->default_type = selection->profile->default_type =
 		selection->metric.type;
 	return request.split >= 0 ? write_parts(&request, selection, err)
 				  : write_file(&request, selection, request.output, err);
+}
+
+static bool keeps_timeline(const void *context)
+{
+	const struct request *request = context;
+	return request->target != TO_FOLDED && request->target != TO_CALLGRIND;
 }
 
 static const struct option long_options[] = {
@@ -221,6 +238,7 @@ static const struct reading_command command = {
 	.long_options = long_options,
 	.apply = apply_option,
 	.check = check_request,
+	.uses_timeline = keeps_timeline,
 	.show = export,
 };
 

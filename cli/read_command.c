@@ -14,8 +14,11 @@ static const char shared_help[] =
 	"  --metric NAME           wall, cpu, samples... (default: the profile's own)\n"
 	"  --thread GLOB           only these threads, by name or number\n"
 	"  --process GLOB          only these processes, by name or number\n"
+	"  --state GLOB            only these: running, runnable, blocked, futex...\n"
+	"  --label KEY=GLOB        only with this label\n"
 	"  --service GLOB          only these services of sleepyd's folder\n"
-	"  --since T, --until T    only files recorded then: 2h (ago), 2025-01-31T14:00\n"
+	"  --since T, --until T    only this time: 2h (ago), 2025-01-31T14:00\n"
+	"  --between FROM,TO       only this stretch: seconds from the start, or times\n"
 	"  --only P                show only matching frames\n"
 	"  --except P              take matching frames out; their callers get the time\n"
 	"  --focus P, --ignore P   keep, or drop, the samples that hold a matching frame\n"
@@ -32,6 +35,9 @@ enum shared_option {
 	OPTION_METRIC = OPTION_FILTER + FILTER_ACTIONS,
 	OPTION_THREAD,
 	OPTION_PROCESS,
+	OPTION_STATE,
+	OPTION_LABEL,
+	OPTION_BETWEEN,
 	OPTION_SERVICE,
 	OPTION_SINCE,
 	OPTION_UNTIL,
@@ -48,6 +54,9 @@ static const struct option shared_options[] = {
 	{ "metric", required_argument, NULL, OPTION_METRIC },
 	{ "thread", required_argument, NULL, OPTION_THREAD },
 	{ "process", required_argument, NULL, OPTION_PROCESS },
+	{ "state", required_argument, NULL, OPTION_STATE },
+	{ "label", required_argument, NULL, OPTION_LABEL },
+	{ "between", required_argument, NULL, OPTION_BETWEEN },
 	{ "service", required_argument, NULL, OPTION_SERVICE },
 	{ "since", required_argument, NULL, OPTION_SINCE },
 	{ "until", required_argument, NULL, OPTION_UNTIL },
@@ -81,6 +90,15 @@ static bool apply_shared(struct selection_options *options, int option, const ch
 	case OPTION_PROCESS:
 		ARRAY_PUSH(options->filter.processes, value);
 		return true;
+	case OPTION_STATE:
+		ARRAY_PUSH(options->filter.states, value);
+		return true;
+	case OPTION_LABEL:
+		ARRAY_PUSH(options->filter.labels, value);
+		return (*value != '=' && strchr(value, '=')) ||
+		       error_set(err, "--label takes KEY=GLOB, not '%s'", value);
+	case OPTION_BETWEEN:
+		return stretch_parse("--between", value, &options->files.stretch, err);
 	case OPTION_SERVICE:
 		ARRAY_PUSH(options->files.services, value);
 		return true;
@@ -161,6 +179,8 @@ static void reading_free(struct reading *reading)
 
 static bool run(const struct reading_command *command, struct reading *reading, struct error *err)
 {
+	reading->options.files.wants_sums =
+		!command->uses_timeline || !command->uses_timeline(reading->request);
 	if (command->run)
 		return command->run(reading, err);
 	AUTO(selection_free) struct selection selection = { 0 };

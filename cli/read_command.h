@@ -26,6 +26,8 @@ struct reading_command {
 	bool (*apply)(void *request, int option, const char *value, struct error *err);
 	/* Finds bad usage in the command line as a whole; or NULL. */
 	bool (*check)(const struct reading *reading, struct error *err);
+	/* Whether it shows more than sums; NULL if it never does. */
+	bool (*uses_timeline)(const void *request);
 	/* One of these does the work. The first gets all the files merged, the second reads
 	 * them. */
 	bool (*show)(const struct reading *reading, const struct selection *selection,
@@ -35,3 +37,9 @@ struct reading_command {
 
 /* Prints help or errors, and returns the exit status. */
 int reading_main(const struct reading_command *command, void *request, int argc, char **argv);
+
+static inline bool always(const void *request)
+{
+	(void)request;
+	return true;
+}

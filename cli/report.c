@@ -20,9 +20,10 @@ struct request {
 static bool choose_rows(struct request *request, const char *kind, struct error *err)
 {
 	/* After the first, in the order of enum grouping. */
-	static const char *const kinds[] = { "site",	"line",	  "function",  "class",
-					     "file",	"module", "address",   "thread",
-					     "process", "state",  "label:KEY", NULL };
+	static const char *const kinds[] = { "site",	  "line",    "function", "class",
+					     "file",	  "module",  "address",	 "thread",
+					     "process",	  "program", "command",	 "state",
+					     "label:KEY", NULL };
 	bool is_label = text_starts_with(kind, LABEL_PREFIX) && kind[strlen(LABEL_PREFIX)] &&
 			text_is_utf8(kind);
 	int index = option_choice("--by", is_label ? "label:KEY" : kind, kinds, err);
@@ -87,6 +88,12 @@ static bool print_report(const struct reading *reading, const struct selection *
 	return true;
 }
 
+static bool mentions_stalls(const void *context)
+{
+	const struct request *request = context;
+	return request->by_site && request->format == OUTPUT_TEXT;
+}
+
 static const struct reading_command command = {
 	.name = "report",
 	.help = "Usage: sleepy report [OPTION...] FILE...\n"
@@ -96,7 +103,8 @@ static const struct reading_command command = {
 		"\n"
 		"  --by KIND               what a row is: site (the default: lines, folded for\n"
 		"                          reading), line, function, class, file, module,\n"
-		"                          address, thread, process, state or label:KEY\n"
+		"                          address, thread, process, program, command, state or\n"
+		"                          label:KEY\n"
 		"  --sort total|self|calls rank with callees, without, or by the calls in an\n"
 		"                          exact profile (default: total)\n"
 		"  --top N                 show N rows; 0 shows all (default: a screen of text)\n"
@@ -109,6 +117,7 @@ static const struct reading_command command = {
 						 { "format", required_argument, NULL, 'f' },
 						 { 0 } },
 	.apply = apply_option,
+	.uses_timeline = mentions_stalls,
 	.show = print_report,
 };
 

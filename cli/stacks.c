@@ -140,7 +140,7 @@ static bool show_stacks(const struct reading *reading, const struct selection *s
 	struct report report =
 		report_create(&reading->options, selection, SET_IDLE_THREADS_ASIDE, stdout);
 	AUTO(stacks_free) struct stacks stacks = stacks_compute(report.profile, &report.metric);
-	report_print_header(&report);
+	report_print_header(&report, false);
 	if (stacks.list.count)
 		print_stacks(&report, &stacks, &request);
 	else

@@ -111,7 +111,7 @@ static bool show_tree(const struct reading *reading, const struct selection *sel
 				: USUAL_MIN_PERCENT;
 	AUTO(call_tree_free)
 	struct call_tree tree = call_tree_compute(report.profile, &report.metric, &request);
-	report_print_header(&report);
+	report_print_header(&report, false);
 	if (tree.nodes.count)
 		print_nodes(&report, &tree, &request);
 	if (tree.cut_branches)

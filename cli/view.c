@@ -82,6 +82,7 @@ static const struct reading_command command = {
 	.short_options = "o:",
 	.long_options = long_options,
 	.apply = apply_option,
+	.uses_timeline = always,
 	.show = view,
 };
 

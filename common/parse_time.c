@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -51,11 +52,14 @@ static double date_in_seconds(const char *text, time_t now)
 		const char *rest = strptime(text, layouts[i], &date);
 		if (!rest || !is_in_calendar(date))
 			continue;
+		double fraction = 0;
+		if (*rest == '.' && isdigit((unsigned char)rest[1]) && strstr(layouts[i], "%T"))
+			fraction = strtod(rest, (char **)&rest);
 		if (!*rest)
-			return (double)mktime(&date);
+			return (double)mktime(&date) + fraction;
 		rest = strptime(rest, "%z", memset(&zone, 0, sizeof zone));
 		if (rest && !*rest)
-			return (double)(timegm(&date) - zone.tm_gmtoff);
+			return (double)(timegm(&date) - zone.tm_gmtoff) + fraction;
 	}
 	return NAN;
 }
@@ -80,4 +84,16 @@ bool parse_moment(const char *flag, const char *text, int64_t *unix_ns, struct e
 	double whole, fraction = modf(fmin(fmax(seconds, 1), latest), &whole);
 	*unix_ns = (int64_t)whole * SECOND_NS + (int64_t)(fraction * SECOND_NS);
 	return true;
+}
+
+struct moment_text moment_text(int64_t unix_ns)
+{
+	struct moment_text moment = { "" };
+	struct tm date = { 0 };
+	int64_t unix_ms =
+		unix_ns / MILLISECOND_NS + (unix_ns % MILLISECOND_NS >= MILLISECOND_NS / 2);
+	localtime_r(&(time_t){ unix_ms / 1000 }, &date);
+	size_t length = strftime(moment.text, sizeof moment.text, "%FT%T", &date);
+	snprintf(moment.text + length, sizeof moment.text - length, ".%03d", (int)(unix_ms % 1000));
+	return moment;
 }

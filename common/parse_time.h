@@ -8,3 +8,10 @@
  * time of today; or @SECONDS since 1970. `flag` is for the message. */
 MUST_CHECK bool parse_moment(const char *flag, const char *text, int64_t *unix_ns,
 			     struct error *err);
+
+struct moment_text {
+	char text[40];
+};
+
+/* In local time, to the millisecond, as parse_moment() takes it. */
+struct moment_text moment_text(int64_t unix_ns);

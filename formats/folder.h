@@ -2,11 +2,13 @@
  * folder may be a store that sleepyd is writing to. */
 #pragma once
 #include "common/memory.h"
+#include "formats/stretch.h"
 
 /* An end that is 0 is open. */
 struct time_span {
 	int64_t since_unix_ns, until_unix_ns;
-	bool by_middle; /* A file must have its middle within, so that no two spans share it. */
+	/* A file that cannot be cut must have its middle within, so that no two spans share it. */
+	bool by_middle;
 };
 
 /* Fails if the ends are the wrong way round. One moment as both stands for what holds it. The
@@ -18,6 +20,9 @@ MUST_CHECK bool time_span_check(struct time_span *span, const char *since, const
 struct file_choice {
 	struct time_span span;
 	ARRAY(const char *) services; /* Globs, of which any may match. */
+	struct stretch stretch;
+	bool are_runs;	 /* Then the stretch counts from each file's own start, but in a store. */
+	bool wants_sums; /* And no timeline, which is dear to merge. */
 };
 
 bool file_choice_has_service(const struct file_choice *choice, const char *service);

@@ -3,21 +3,19 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/key_set.h"
+#include "common/parse_time.h"
 #include "common/text.h"
 #include "formats/decode.h"
 #include "formats/profile/fingerprint.h"
 #include "formats/profile/limits.h"
 #include "formats/profile/merge.h"
+#include "formats/profile/placement.h"
 #include "formats/window_name.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-struct interval {
-	int64_t start, end;
-};
 
 struct loader {
 	const struct file_choice *choice;
@@ -26,9 +24,12 @@ struct loader {
 	struct profile_merger *merger;
 	struct key_set known_lines;
 	ARRAY(struct interval) intervals; /* One for each file that counts. */
+	bool has_stretch_to_cut;	  /* It counts from a start that only all the files tell. */
 
 	/* For telling what was left out. */
-	bool has_service; /* Some file is of a chosen service, whatever its time. */
+	struct interval passed_over;
+	bool has_passed_over_names; /* Of windows, whose times are then not known. */
+	bool has_service;	    /* Some file is of a chosen service, whatever its time. */
 	struct key_set other_services;
 	char other_service_list[256];
 	size_t forbidden_count;
@@ -56,27 +57,43 @@ void loader_release(struct loader **variable)
 
 static struct interval interval_of(const struct profile *profile, const char *path)
 {
+	if (profile->timeline && profile->start_unix_ns)
+		return profile->timeline->whole;
 	struct interval interval = { profile->start_unix_ns
 					     ?: window_name_start(text_base_name(path)),
 				     0 };
 	struct stat file;
-	if (!interval.start && stat(path, &file) == 0)
-		interval.start = timespec_ns(file.st_mtim) - profile->duration_ns;
-	interval.start = MAX(interval.start, 0);
-	if (__builtin_add_overflow(interval.start, profile->duration_ns, &interval.end))
-		interval.end = INT64_MAX;
+	if (!interval.start_ns && stat(path, &file) == 0)
+		interval.start_ns = timespec_ns(file.st_mtim) - profile->duration_ns;
+	interval.start_ns = MAX(interval.start_ns, 0);
+	if (__builtin_add_overflow(interval.start_ns, profile->duration_ns, &interval.end_ns))
+		interval.end_ns = INT64_MAX;
 	return interval;
+}
+
+static struct interval span_interval(struct time_span span)
+{
+	return (struct interval){ span.since_unix_ns, span.until_unix_ns ?: INT64_MAX };
+}
+
+/* A single moment stands for the files that hold it. */
+static bool can_be_cut(struct time_span span, const struct profile *profile)
+{
+	return profile->timeline && profile->start_unix_ns &&
+	       span.until_unix_ns - span.since_unix_ns != 1;
 }
 
 bool time_span_holds(struct time_span span, const struct profile *profile, const char *path)
 {
 	struct interval interval = interval_of(profile, path);
-	if (span.by_middle)
-		interval.start = interval.end =
-			interval.start + (interval.end - interval.start) / 2;
+	if (span.by_middle && !can_be_cut(span, profile))
+		interval.start_ns = interval.end_ns =
+			interval.start_ns + (interval.end_ns - interval.start_ns) / 2;
+	if (can_be_cut(span, profile))
+		return interval_length(interval_overlap(interval, span_interval(span))) > 0;
 	/* Of two windows that meet at an end of the span, only the inner one counts. */
-	return (interval.end > span.since_unix_ns || interval.start == span.since_unix_ns) &&
-	       (!span.until_unix_ns || interval.start < span.until_unix_ns);
+	return (interval.end_ns > span.since_unix_ns || interval.start_ns == span.since_unix_ns) &&
+	       (!span.until_unix_ns || interval.start_ns < span.until_unix_ns);
 }
 
 static void note_other_service(struct loader *loader, const char *service)
@@ -88,18 +105,45 @@ static void note_other_service(struct loader *loader, const char *service)
 			 used ? ", " : "; there are ", service);
 }
 
+static bool cut_file(struct loader *loader, const struct listed_file *file,
+		     struct profile **profile, struct error *err)
+{
+	const struct file_choice *choice = loader->choice;
+	const struct stretch *stretch = &choice->stretch;
+	struct time_span span = choice->span;
+	if (can_be_cut(span, *profile))
+		profile_cut(profile, span_interval(span));
+	if (!stretch->text)
+		return true;
+	bool is_relative =
+		stretch->from.kind == END_FROM_START || stretch->to.kind == END_FROM_START;
+	if (!is_relative || !(*profile)->timeline || (choice->are_runs && !file->is_window))
+		return stretch_cut(stretch, profile, err);
+	loader->has_stretch_to_cut = true;
+	return true;
+}
+
 bool loader_add(struct loader *loader, const struct listed_file *file, struct profile **profile,
 		struct error *err)
 {
+	const struct file_choice *choice = loader->choice;
 	const char *service = profile_comment(*profile, "service") ?: "";
 	if (!file->is_service_chosen && !file_choice_has_service(loader->choice, service)) {
 		note_other_service(loader, service);
 		return true;
 	}
 	loader->has_service = true;
-	if (!time_span_holds(loader->choice->span, *profile, file->path))
+	if (!time_span_holds(choice->span, *profile, file->path)) {
+		loader->passed_over =
+			interval_hull(loader->passed_over, interval_of(*profile, file->path));
 		return true;
+	}
+	bool has_timeline = (*profile)->timeline;
+	if (!cut_file(loader, file, profile, err))
+		return false;
 	struct interval interval = interval_of(*profile, file->path);
+	if (choice->wants_sums && !loader->has_stretch_to_cut)
+		profile_drop_timeline(*profile);
 	if (loader->merged) {
 		fingerprints_drop_known(*profile, &loader->known_lines);
 		loader->merger = loader->merger ?: profile_merger_create(loader->merged);
@@ -111,6 +155,9 @@ bool loader_add(struct loader *loader, const struct listed_file *file, struct pr
 	ARRAY_PUSH(loader->intervals, interval);
 	ARRAY_PUSH(loader->provenance->files, xstrdup(file->path));
 	loader->provenance->is_store &= file->is_window;
+	if (!has_timeline && !loader->provenance->untimed)
+		loader->provenance->untimed =
+			loader->provenance->files.items[loader->provenance->files.count - 1];
 	return true;
 }
 
@@ -139,6 +186,7 @@ static bool add_folder(struct loader *loader, const char *folder, struct error *
 	if (!folder_list(folder, loader->choice, &listing, err))
 		return false;
 	loader->has_service |= listing.passed_over > 0;
+	loader->has_passed_over_names |= listing.passed_over > 0;
 	ARRAY_FOREACH(service, listing.other_services)
 		note_other_service(loader, *service);
 	if (listing.forbidden.count && !loader->first_forbidden)
@@ -162,7 +210,7 @@ static bool add_path(struct loader *loader, const char *path, struct error *err)
 static int earlier_first(const void *left, const void *right)
 {
 	const struct interval *a = left, *b = right;
-	return (a->start > b->start) - (a->start < b->start);
+	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
 /* Services run side by side, so their durations do not add up. */
@@ -172,10 +220,11 @@ static void measure_time(struct loader *loader)
 	qsort(loader->intervals.items, loader->intervals.count, sizeof *loader->intervals.items,
 	      earlier_first);
 	int64_t covered = 0;
-	provenance->first_unix_ns = provenance->last_unix_ns = loader->intervals.items[0].start;
+	provenance->first_unix_ns = provenance->last_unix_ns = loader->intervals.items[0].start_ns;
 	ARRAY_FOREACH(interval, loader->intervals) {
-		covered += MAX(interval->end - MAX(interval->start, provenance->last_unix_ns), 0);
-		provenance->last_unix_ns = MAX(provenance->last_unix_ns, interval->end);
+		covered += MAX(interval->end_ns - MAX(interval->start_ns, provenance->last_unix_ns),
+			       0);
+		provenance->last_unix_ns = MAX(provenance->last_unix_ns, interval->end_ns);
 	}
 	if (provenance->is_store)
 		loader->merged->duration_ns = covered;
@@ -194,17 +243,24 @@ static bool error_nothing_chosen(const struct loader *loader, struct error *err)
 {
 	AUTO_FREE char *forbidden = loader->forbidden_count ? describe_forbidden(loader) : NULL;
 	bool lacks_service = loader->choice->services.count && !loader->has_service;
+	AUTO_FREE char *recorded =
+		loader->passed_over.end_ns && !loader->has_passed_over_names
+			? xasprintf("; it is from %s to %s",
+				    moment_text(loader->passed_over.start_ns).text,
+				    moment_text(loader->passed_over.end_ns).text)
+			: xstrdup("");
 	return error_set(err, "%s%s%s%s",
 			 lacks_service ? "no service matches --service"
 				       : "nothing was recorded in the time that was asked for",
-			 lacks_service ? loader->other_service_list : "", forbidden ? "; " : "",
-			 forbidden ?: "");
+			 lacks_service ? loader->other_service_list : recorded,
+			 forbidden ? "; " : "", forbidden ?: "");
 }
 
 struct profile *loader_finish(struct loader *loader)
 {
 	if (!loader->merged)
 		return NULL;
+	profile_merger_free(TAKE(loader->merger));
 	measure_time(loader);
 	AUTO_FREE char *forbidden = loader->forbidden_count ? describe_forbidden(loader) : NULL;
 	if (forbidden)
@@ -212,17 +268,65 @@ struct profile *loader_finish(struct loader *loader)
 	return TAKE(loader->merged);
 }
 
+static bool cut_merged(struct loader *loader, struct error *err)
+{
+	profile_merger_free(TAKE(loader->merger));
+	if (!provenance_check_timeline(loader->provenance, loader->merged,
+				       loader->choice->stretch.flag, err) ||
+	    !stretch_cut(&loader->choice->stretch, &loader->merged, err))
+		return false;
+	struct interval whole = loader->merged->timeline->whole;
+	for (size_t i = 0; loader->merged->start_unix_ns && i < loader->intervals.count; i++) {
+		struct interval *interval = &loader->intervals.items[i];
+		interval->start_ns = MIN(MAX(interval->start_ns, whole.start_ns), whole.end_ns);
+		interval->end_ns = MIN(MAX(interval->end_ns, whole.start_ns), whole.end_ns);
+	}
+	if (loader->choice->wants_sums)
+		profile_drop_timeline(loader->merged);
+	return true;
+}
+
+/* Files outside a stretch of moments need not be read. */
+static struct file_choice narrowed(struct file_choice choice)
+{
+	struct stretch stretch = choice.stretch;
+	if (stretch.from.kind == END_FROM_START || stretch.to.kind == END_FROM_START)
+		return choice;
+	struct time_span *span = &choice.span;
+	span->since_unix_ns = MAX(span->since_unix_ns, stretch.from.time_ns);
+	if (stretch.to.kind)
+		span->until_unix_ns = MIN(span->until_unix_ns ?: INT64_MAX, stretch.to.time_ns);
+	return choice;
+}
+
 bool profile_load(const char *const *paths, size_t count, const struct file_choice *choice,
 		  struct profile **out, struct provenance *provenance, struct error *err)
 {
-	AUTO(loader_release) struct loader *loader = loader_create(choice, provenance);
+	struct file_choice own = narrowed(*choice);
+	AUTO(loader_release) struct loader *loader = loader_create(&own, provenance);
 	for (size_t i = 0; i < count; i++)
 		if (!add_path(loader, paths[i], err))
 			return false;
-	if ((*out = loader_finish(loader)))
+	if (!(loader->merged ? !loader->has_stretch_to_cut || cut_merged(loader, err)
+			     : error_nothing_chosen(loader, err)))
+		return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
+	*out = loader_finish(loader);
+	return true;
+}
+
+bool provenance_check_timeline(const struct provenance *provenance, const struct profile *profile,
+			       const char *needer, struct error *err)
+{
+	if (profile->timeline)
 		return true;
-	error_nothing_chosen(loader, err);
-	return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
+	if (!provenance->untimed)
+		return error_set(
+			err,
+			"only some of the files say when they were recorded, so they have no "
+			"common timeline, which %s needs",
+			needer);
+	error_no_timeline(err, needer, profile);
+	return error_prefix(err, "%s", provenance->untimed);
 }
 
 void provenance_free(struct provenance *provenance)

@@ -8,10 +8,12 @@ struct provenance {
 	ARRAY(char *) files; /* Those that count. */
 	bool is_store;	     /* They are all windows that sleepyd stored. */
 	int64_t first_unix_ns, last_unix_ns;
+	const char *untimed; /* The first of the files that has no timeline, or NULL. */
 };
 
 /* Reads and merges files, and the profiles in and below folders. `count` is at least 1, and `-`
- * is standard input. Only the chosen files count, and there must be one. A file that does not say
+ * is standard input. Only the chosen files count, and there must be one. Those with a timeline
+ * are cut to the chosen time. A file that does not say
  * when it was recorded goes by the time when it was last changed. The duration of a store is the
  * time for which it has any window.
  * On success the caller owns *out; an error names the file at fault. Free *provenance in either
@@ -19,6 +21,10 @@ struct provenance {
 MUST_CHECK bool profile_load(const char *const *paths, size_t count,
 			     const struct file_choice *choice, struct profile **out,
 			     struct provenance *provenance, struct error *err);
+/* Fails unless the profile has a timeline, and then names the file that has none. */
+MUST_CHECK bool provenance_check_timeline(const struct provenance *provenance,
+					  const struct profile *profile, const char *needer,
+					  struct error *err);
 void provenance_free(struct provenance *provenance);
 
 /* The same in steps, for a caller that opens the files itself. Both arguments must outlive it. */

@@ -56,13 +56,30 @@ static void add_period(struct header *header, const struct report *report)
 	    quantity_of((int64_t)windows, "count").text, windows == 1 ? "" : "s", whose);
 }
 
+static void add_timeline(struct header *header, const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	const struct timeline *timeline = selection->loaded->timeline;
+	if (selection->loaded->thinning > 0)
+		add(header, HEADER_NOTE, "Timeline",
+		    "it has kept one observation in %.0f here, to stay within its budget; margins "
+		    "allow for that",
+		    ceil(selection->loaded->thinning));
+	else if (timeline && timeline->step_ns)
+		add(header, HEADER_FACT, "Timeline",
+		    "coarsened to steps of %s, to stay within its budget",
+		    quantity_of(timeline->step_ns, "ns").text);
+}
+
 static void add_totals(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->selection->metric;
 	int64_t duration_ns = report->selection->loaded->duration_ns;
+	const char *stretch = report->selection->stretch;
 	if (duration_ns)
-		add(header, HEADER_FACT, "Duration", "%s",
-		    quantity_of(duration_ns, "nanoseconds").text);
+		add(header, HEADER_FACT, "Duration", "%s%s%s",
+		    quantity_of(duration_ns, "nanoseconds").text, stretch ? ", --between " : "",
+		    stretch ?: "");
 	char beside[64] = "", count[64] = "";
 	if (metric->companion)
 		snprintf(beside, sizeof beside, ", %s %s",
@@ -203,6 +220,7 @@ struct header header_create(const struct report *report)
 		add_period(&header, report);
 	add_totals(&header, report);
 	add_quality(&header, report);
+	add_timeline(&header, report);
 	add_base(&header, report);
 	add_crowding(&header, report);
 	add_warnings(&header, report);

@@ -42,7 +42,9 @@ struct report report_create(const struct selection_options *options,
 		.profile = selection->profile,
 		.metric = selection->metric,
 	};
-	if (policy == SET_IDLE_THREADS_ASIDE && !options->filter.threads.count)
+	const struct filter *filter = &options->filter;
+	if (policy == SET_IDLE_THREADS_ASIDE && !filter->threads.count && !filter->states.count &&
+	    !filter->labels.count)
 		set_idle_threads_aside(&report);
 	return report;
 }

@@ -21,7 +21,8 @@ enum { TRUNK_PERCENT = 98 }; /* To remove a site that holds this much is to remo
 
 enum idle_policy { KEEP_IDLE_THREADS, SET_IDLE_THREADS_ASIDE };
 
-/* Threads that were asked for by name are always kept. The arguments must outlive the report. */
+/* Samples that were asked for by thread, state or label are always kept. The arguments must outlive
+ * the report. */
 struct report report_create(const struct selection_options *options,
 			    const struct selection *selection, enum idle_policy policy, FILE *out);
 void report_keep_idle_threads(struct report *report); /* After all. */

@@ -10,7 +10,8 @@ bool selection_read(const struct selection_options *options, const char *const *
 	if (!profile_load(paths, count, &options->files, &out->loaded, &out->provenance, err) ||
 	    !resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err))
 		return false;
-	out->threads = filter_threads(out->loaded, &options->filter) ?: out->loaded;
+	out->stretch = options->files.stretch.text;
+	out->threads = filter_by_labels(out->loaded, &options->filter) ?: out->loaded;
 	out->profile = filter_frames(out->threads, &options->filter) ?: out->threads;
 	return metric_select(out->threads, options->metric, &out->metric, err) ||
 	       error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
@@ -21,6 +22,12 @@ bool selection_load(const struct selection_options *options, struct selection *o
 {
 	return selection_read(options, options->paths.items, options->paths.count, out, err) &&
 	       selection_check(options, out, 1, err);
+}
+
+bool selection_check_timeline(const struct selection *selection, const char *needer,
+			      struct error *err)
+{
+	return provenance_check_timeline(&selection->provenance, selection->loaded, needer, err);
 }
 
 void selection_free(struct selection *selection)

@@ -17,8 +17,10 @@ struct selection_options {
 
 struct selection {
 	struct provenance provenance;
-	struct profile *loaded;	 /* The files, merged. */
-	struct profile *threads; /* Of that, the selected threads. May be `loaded` itself. */
+	const char *stretch;	 /* As the user gave it, or NULL. */
+	struct profile *loaded;	 /* The files, merged and cut. */
+	struct profile *threads; /* Of that, the selected threads, states and labels. May be
+				    `loaded` itself. */
 	struct profile *profile; /* Of that, what the filters leave: the one to show. Likewise. */
 	/* Of `threads`, so that its total is the base of percentages. The three have equal
 	 * types. */
@@ -39,6 +41,9 @@ MUST_CHECK bool selection_check(const struct selection_options *options,
 /* Fails, and names the keys that there are, if no sample has a label of this one. */
 MUST_CHECK bool selection_check_label(const struct selection *selection, const char *key,
 				      struct error *err);
+/* `needer` is a flag or a command, for the message. */
+MUST_CHECK bool selection_check_timeline(const struct selection *selection, const char *needer,
+					 struct error *err);
 void selection_free(struct selection *selection);
 
 /* Such as "2025-01-31 14:00:00 to 15:00:00", in local time. The caller frees it. */

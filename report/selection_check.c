@@ -113,6 +113,41 @@ static bool check_tasks(const struct entity_kind *kind, const struct selection *
 	return true;
 }
 
+static bool value_is_found(const char *flag, const char *text, const struct selection *selections,
+			   size_t count, struct error *err)
+{
+	bool is_state = strcmp(flag, "--state") == 0;
+	AUTO_FREE char *key = is_state ? xstrdup("state") : xstrndup(text, strcspn(text, "="));
+	const char *glob = is_state ? text : text + strlen(key) + 1;
+	AUTO(near_names_free) struct near_names names = { 0 };
+	AUTO(key_set_free) struct key_set seen = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		ARRAY_FOREACH(sample, selections[i].loaded->samples) {
+			if ((is_state ? sample_has_state : sample_has_label)(sample, text))
+				return true;
+			const char *value = sample_label(sample, key);
+			if (*value && key_set_add(&seen, value, strlen(value)).is_new)
+				near_names_offer(&names, value, name_distance(glob, value));
+		}
+	}
+	if (!names.count && !selection_check_label(&selections[count - 1], key, err))
+		return error_prefix(err, "%s", flag);
+	error_set(err, "%s '%s' matches nothing that was recorded", flag, text);
+	append_names(err, "; did you mean ", &names);
+	return false;
+}
+
+static bool check_values(const char *flag, const char *const *texts, size_t text_count,
+			 const struct selection *selections, size_t count, struct error *err)
+{
+	size_t hopes = text_count;
+	for (size_t i = 0; i < text_count; i++)
+		if (!value_is_found(flag, texts[i], selections, count, err) &&
+		    !tolerate_miss(&hopes, err))
+			return false;
+	return true;
+}
+
 bool selection_check(const struct selection_options *options, const struct selection *selections,
 		     size_t count, struct error *err)
 {
@@ -125,6 +160,11 @@ bool selection_check(const struct selection_options *options, const struct selec
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (!check_tasks(&kinds[i], selections, count, err))
 			return false;
+	if (!check_values("--state", filter->states.items, filter->states.count, selections, count,
+			  err) ||
+	    !check_values("--label", filter->labels.items, filter->labels.count, selections, count,
+			  err))
+		return false;
 
 	for (int action = 0; action < FILTER_ACTIONS; action++) {
 		bool keeps = action == FILTER_ONLY || action == FILTER_FOCUS;

@@ -4,6 +4,7 @@
 #include "sampler/engine/engine.h"
 #include "sampler/gperftools.h"
 #include "sampler/instrument/calls.h"
+#include "sampler/modules/coarse_clock.h"
 #include "sampler/modules/modules.h"
 #include "sampler/signal/action.h"
 #include "sampler/signal/mask.h"
@@ -112,6 +113,7 @@ void process_start(void)
 		errno = saved_errno;
 		return;
 	}
+	coarse_clock_find();
 	/* A set-user-ID program must not write where its caller's environment says. */
 	struct error err;
 	if (!getauxval(AT_SECURE) && !start(&err)) {

@@ -1,24 +1,28 @@
 #include "analysis/select/filter.h"
 
 #include "common/cleanup.h"
+#include "common/module_glob.h"
 #include "formats/profile/copy.h"
 #include "formats/profile/labels.h"
 
+#include <string.h>
+
 /* Only what the kept samples use is copied, so an export holds no name that was filtered out. */
 static struct profile *copy_part(const struct profile *from, const bool *keep_sample,
-				 const bool *drop_location)
+				 const bool *drop_location, bool is_timed)
 {
 	AUTO_FREE uint32_t *kept = xcalloc(from->samples.count, sizeof *kept);
 	size_t count = 0;
 	for (size_t i = 0; i < from->samples.count; i++)
 		if (keep_sample[i])
 			kept[count++] = i;
-	return profile_copy_samples(from, kept, count, drop_location);
+	return (is_timed ? profile_copy_timed_samples : profile_copy_samples)(from, kept, count,
+									      drop_location);
 }
 
 struct profile *filter_samples(const struct profile *profile, const bool *keep)
 {
-	return copy_part(profile, keep, NULL);
+	return copy_part(profile, keep, NULL, false);
 }
 
 static bool entity_is_wanted(struct entity entity, const char *const *globs, size_t count)
@@ -29,19 +33,55 @@ static bool entity_is_wanted(struct entity entity, const char *const *globs, siz
 	return count == 0;
 }
 
-struct profile *filter_threads(const struct profile *profile, const struct filter *filter)
+bool sample_has_state(const struct sample *sample, const char *glob)
 {
-	if (!filter->threads.count && !filter->processes.count)
+	if (strcmp(glob, "blocked") == 0)
+		return sample_activity(sample) == ACTIVITY_BLOCKED;
+	return *sample_label(sample, "state") && glob_matches(glob, sample_label(sample, "state"));
+}
+
+bool sample_has_label(const struct sample *sample, const char *key_and_glob)
+{
+	const char *glob = strchr(key_and_glob, '=') + 1;
+	AUTO_FREE char *key = xstrndup(key_and_glob, glob - 1 - key_and_glob);
+	AUTO_FREE char *value = sample_label_as_text(sample, key);
+	return *value ? glob_matches(glob, value) : !*glob;
+}
+
+static bool has_wanted_labels(const struct sample *sample, const struct filter *filter)
+{
+	ARRAY_FOREACH(wanted, filter->labels) {
+		bool has_match = false;
+		ARRAY_FOREACH(other, filter->labels)
+			has_match |= strncmp(*other, *wanted, strcspn(*wanted, "=") + 1) == 0 &&
+				     sample_has_label(sample, *other);
+		if (!has_match)
+			return false;
+	}
+	return true;
+}
+
+static bool is_wanted(const struct sample *sample, const struct filter *filter)
+{
+	bool has_state = !filter->states.count;
+	ARRAY_FOREACH(glob, filter->states)
+		has_state |= sample_has_state(sample, *glob);
+	return has_state && has_wanted_labels(sample, filter) &&
+	       entity_is_wanted(sample_thread(sample), filter->threads.items,
+				filter->threads.count) &&
+	       entity_is_wanted(sample_process(sample), filter->processes.items,
+				filter->processes.count);
+}
+
+struct profile *filter_by_labels(const struct profile *profile, const struct filter *filter)
+{
+	if (!filter->threads.count && !filter->processes.count && !filter->states.count &&
+	    !filter->labels.count)
 		return NULL;
 	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
-	for (size_t i = 0; i < profile->samples.count; i++) {
-		const struct sample *sample = &profile->samples.items[i];
-		keep[i] = entity_is_wanted(sample_thread(sample), filter->threads.items,
-					   filter->threads.count) &&
-			  entity_is_wanted(sample_process(sample), filter->processes.items,
-					   filter->processes.count);
-	}
-	return filter_samples(profile, keep);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		keep[i] = is_wanted(&profile->samples.items[i], filter);
+	return copy_part(profile, keep, NULL, true);
 }
 
 /* For each location, whether it matches; NULL without patterns. */
@@ -85,13 +125,15 @@ struct profile *filter_frames(const struct profile *profile, const struct filter
 		keep[i] = (!only || holds(sample, only)) && (!focus || holds(sample, focus)) &&
 			  !(ignore && holds(sample, ignore));
 	}
-	return copy_part(profile, keep, drop);
+	return copy_part(profile, keep, drop, true);
 }
 
 void filter_free(struct filter *filter)
 {
 	free(filter->threads.items);
 	free(filter->processes.items);
+	free(filter->states.items);
+	free(filter->labels.items);
 	for (int action = 0; action < FILTER_ACTIONS; action++) {
 		ARRAY_FOREACH(pattern, filter->patterns[action])
 			pattern_free(pattern);

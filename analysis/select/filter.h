@@ -14,15 +14,22 @@ enum filter_action {
 struct filter {
 	ARRAY(const char *) threads;
 	ARRAY(const char *) processes;
+	ARRAY(const char *) states;
+	ARRAY(const char *) labels; /* KEY=GLOB. Each of the keys must have a match. */
 	ARRAY(struct pattern) patterns[FILTER_ACTIONS];
 };
 
-/* These return a new profile with the same types, mappings and comments, or NULL if the filter asks
- * for no such change. */
-struct profile *filter_threads(const struct profile *profile, const struct filter *filter);
+/* These return a new profile with the same types, mappings, comments and its part of the timeline,
+ * or NULL if the filter asks for no such change. */
+struct profile *filter_by_labels(const struct profile *profile, const struct filter *filter);
 /* Focus and ignore see whole stacks, before any frame is taken out. */
 struct profile *filter_frames(const struct profile *profile, const struct filter *filter);
-/* Always a new profile, of the samples whose index is set in `keep`. */
+/* Always a new profile, of the samples whose index is set in `keep`. It has no timeline. */
 struct profile *filter_samples(const struct profile *profile, const bool *keep);
+
+/* `blocked` matches every state in which a thread neither runs nor could. */
+bool sample_has_state(const struct sample *sample, const char *glob);
+/* An empty glob matches the samples without that label. */
+bool sample_has_label(const struct sample *sample, const char *key_and_glob);
 
 void filter_free(struct filter *filter);

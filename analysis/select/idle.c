@@ -88,7 +88,7 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 		thread->cpu += (double)sample->values[metric->companion_type];
 		enum wait wait = wait_of(profile, sample);
 		thread->waiting[wait] += (double)wall;
-		if (sample_waits_for_cpu(sample))
+		if (sample_activity(sample) == ACTIVITY_RUNNABLE)
 			thread->runnable += (double)wall;
 		if (wait != WAIT_NONE &&
 		    (!thread->longest_wait || wall > thread->longest_wait->values[metric->type]))

@@ -43,7 +43,9 @@ static void find_companion(const struct profile *profile, struct metric *metric)
 
 int64_t metric_runnable(const struct metric *metric, const struct sample *sample)
 {
-	return metric->runnable && sample_waits_for_cpu(sample) ? sample->values[metric->type] : 0;
+	return metric->runnable && sample_activity(sample) == ACTIVITY_RUNNABLE
+		       ? sample->values[metric->type]
+		       : 0;
 }
 
 /* Nothing shows the stack of a thread that waits for a CPU. After a preemption the time is shared
@@ -64,7 +66,8 @@ static void find_waits_for_cpu(const struct profile *profile, struct metric *met
 			sleeps_at[sample->stack[0]] = true;
 	}
 	ARRAY_FOREACH(sample, profile->samples) {
-		if (sample->values[metric->counts_type] > 0 || !sample_waits_for_cpu(sample))
+		if (sample->values[metric->counts_type] > 0 ||
+		    sample_activity(sample) != ACTIVITY_RUNNABLE)
 			continue;
 		metric->runnable += sample->values[metric->type];
 		if (sample->depth && sleeps_at[sample->stack[0]])
@@ -78,11 +81,11 @@ double metric_squares(const struct metric *metric, const struct sample *sample)
 {
 	double value = (double)sample->values[metric->type];
 	if (!metric->has_counts)
-		return fabs(value) * (double)metric->period;
+		return fabs(value) * (double)metric->period * metric->thinning;
 	int64_t count = sample->values[metric->counts_type];
 	if (metric->running_stretch && sample->values[metric->companion_type])
 		value *= metric->running_stretch;
-	return count > 0 ? value * value / (double)count : 0;
+	return count > 0 ? value * value / (double)count * metric->thinning : 0;
 }
 
 static void add_up(const struct profile *profile, struct metric *metric)
@@ -108,7 +111,8 @@ bool metric_select(const struct profile *profile, const char *name, struct metri
 		return no_such_metric(profile, name, err);
 	*out = (struct metric){ .name = profile->types.items[type].name,
 				.unit = profile->types.items[type].unit,
-				.type = type };
+				.type = type,
+				.thinning = MAX(profile->thinning, 1) };
 	find_counts(profile, out);
 	find_companion(profile, out);
 	find_waits_for_cpu(profile, out);

@@ -26,7 +26,7 @@ struct metric {
 	bool has_counts;
 	size_t counts_type;
 	int64_t period;
-	double running_stretch;
+	double running_stretch, thinning;
 	double woken; /* The part of `runnable` that followed a sleep. */
 };
 

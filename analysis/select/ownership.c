@@ -139,3 +139,13 @@ uint8_t *frame_owners(const struct profile *profile)
 	find_static_runtime(profile, owners);
 	return owners;
 }
+
+enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t *traits,
+		      const uint8_t *owners)
+{
+	enum owner best = OWNER_RUNTIME;
+	for (uint32_t level = 0; level < depth; level++)
+		if (!(traits[sample->stack[level]] & FRAME_MARKER))
+			best = MAX(best, owners[sample->stack[level]]);
+	return best;
+}

@@ -11,3 +11,7 @@ enum owner {
 
 /* The owner of each location, for the caller to free. */
 uint8_t *frame_owners(const struct profile *profile);
+/* The likeliest to be the user's among a sample's `depth` innermost frames. The others give way to
+ * those. `traits` are from frame_traits(). */
+enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t *traits,
+		      const uint8_t *owners);

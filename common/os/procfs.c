@@ -337,3 +337,23 @@ bool task_read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 	memcpy(name, text, WIRE_NAME_SIZE);
 	return true;
 }
+
+char *procfs_command(int pid)
+{
+	static const char gap[] = " ... ";
+	enum { MOST_READ = 64 * 1024, HEAD = WIRE_MAX_COMMAND / 3 };
+	AUTO_CLOSE int fd = procfs_open(pid, "cmdline");
+	AUTO_FREE char *text = xreallocarray(NULL, MOST_READ + 1, 1);
+	ssize_t length = read(fd, text, MOST_READ);
+	while (length > 0 && (!text[length - 1] || text[length - 1] == ' '))
+		length--;
+	if (length <= 0)
+		return NULL;
+	for (ssize_t i = 0; i < length; i++)
+		text[i] = text[i] ?: ' ';
+	text[length] = '\0';
+	if (length <= WIRE_MAX_COMMAND)
+		return xstrdup(text);
+	return xasprintf("%.*s%s%s", HEAD, text, gap,
+			 text + length - (WIRE_MAX_COMMAND - HEAD - strlen(gap)));
+}

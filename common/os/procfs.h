@@ -28,6 +28,9 @@ int procfs_open_other_root(int pid); /* See common/os/root.h. OWN_ROOT also if i
 int procfs_open_code(int pid, int root, const char *path, int flags);
 /* Whether it passes the kernel's checks for a lighter look than at its memory. Yama allows that. */
 bool procfs_shows_program(int pid);
+/* Its arguments with spaces between them, for the caller to free; or NULL. A long line loses its
+ * middle, since a compiler's file comes last. */
+char *procfs_command(int pid);
 
 /* Fields of "stat", as proc(5) numbers them. */
 enum {

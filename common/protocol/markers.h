@@ -16,3 +16,4 @@
 
 /* How that warning starts. Readers know it too, since a longer recording would not help. */
 #define WARNING_FELL_BEHIND "the collector fell behind"
+#define WARNING_BAD_TIMELINE "the timeline cannot be used, since "

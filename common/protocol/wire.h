@@ -7,7 +7,7 @@
 #define WIRE_MAGIC UINT64_C(0x7970656c73) /* Not text, so that a stray client is told apart. */
 
 enum {
-	WIRE_VERSION = 2,
+	WIRE_VERSION = 3,
 	WIRE_ALIGNMENT = 16,
 	WIRE_MAX_RECORD = 288 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
@@ -159,6 +159,8 @@ struct wire_sample {
 	uint32_t frame_count;
 	uint64_t omitted;  /* Frames left out of the middle; see unwind/trace.h. */
 	int64_t weight_ns; /* The CPU time that it stands for. */
+	/* CLOCK_MONOTONIC_COARSE, or from a remote sampler CLOCK_MONOTONIC; 0 if unknown. */
+	int64_t time_ns;
 	uint64_t frames[]; /* Leaf first. A caller is its return address minus 1. */
 };
 

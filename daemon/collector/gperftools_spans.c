@@ -95,7 +95,8 @@ static void add_gains(const struct span *span, const struct row *all, struct row
 		struct row_key key = whatever_the_thread(row);
 		if (belongs(span, &row->key))
 			rows_add(&sampled, &key,
-				 (struct values){ { gain_of(span, row).of[VALUE_COUNT] } });
+				 (struct values){ { gain_of(span, row).of[VALUE_COUNT] } },
+				 row->extent);
 	}
 	for (const struct row *row = all; row; row = row->hh.next) {
 		struct row_key key = whatever_the_thread(row);
@@ -104,7 +105,7 @@ static void add_gains(const struct span *span, const struct row *all, struct row
 		if (belongs(span, &row->key) &&
 		    (found || key.stack->frames[0]->kind == FRAME_MARKER ||
 		     row->key.kind == SAMPLE_CALLS))
-			rows_add(gains, &row->key, gain_of(span, row));
+			rows_add(gains, &row->key, gain_of(span, row), row->extent);
 	}
 	rows_free(&sampled);
 }
@@ -113,7 +114,10 @@ static void write_span(const struct span *span)
 {
 	struct recording *snapshot = recording_snapshot(span->client->process.recording, false);
 	struct row *all = TAKE(snapshot->rows);
+	struct row_timeline timeline = row_timeline_take(&snapshot->timeline);
 	add_gains(span, all, &snapshot->rows);
+	row_timeline_copy(&snapshot->timeline, snapshot->rows, &timeline);
+	row_timeline_free(&timeline);
 	rows_free(&all);
 	snapshot->has_wall &= (span->flags & WIRE_SPAN_WALL) != 0;
 	if (span->before) {

@@ -5,6 +5,7 @@
 #include "daemon/collector/ingest/records.h"
 #include "daemon/collector/instrument/call_counts.h"
 #include "daemon/collector/offcpu/round.h"
+#include "daemon/collector/target/command_line.h"
 #include "daemon/collector/target/jit_map_file.h"
 #include "daemon/collector/target/labels.h"
 
@@ -69,6 +70,7 @@ static void open_process(struct client *client, const struct hello *hello, int p
 		.origin =
 			origin_create(hello->pid ?: (int)wire->pid, hello->program, hello->labels),
 	};
+	origin_set_command(process->origin, hello->command);
 	access_open(process, !(wire->header.flags & WIRE_HELLO_NO_TRACER));
 	poll_rate_begin(&process->poll_rate, client->connected_ns);
 	process->poll_rate.searched_ns = process->is_resumed ? 0 : client->connected_ns;
@@ -87,7 +89,8 @@ bool client_open(const struct hello *hello, int socket, int memfd, int pidfd,
 	client->counts_calls = wire->header.flags & WIRE_HELLO_EXACT;
 	client->has_remote_sampler = hello->has_remote_sampler;
 	client->own_period_ns = wire->period_ns;
-	client->connected_ns = client->heard_ns = clock_ns(CLOCK_MONOTONIC);
+	client->connected_ns = client->heard_ns = client->began_ns = client->drained_ns =
+		clock_ns(CLOCK_MONOTONIC);
 	open_process(client, hello, pidfd, recording);
 
 	struct process *process = &client->process;
@@ -117,7 +120,13 @@ void client_free(struct client *client)
 static void reconcile(struct client *client, int64_t now_ns, bool is_alive,
 		      enum reconcile_reason reason)
 {
+	struct process *process = &client->process;
 	describe(client);
+	if (client->is_sampled)
+		row_timeline_add_origin(
+			&process->recording->timeline, process->origin,
+			(struct interval){ process->born.time_ns ?: client->began_ns,
+					   process->exec.time_ns ?: now_ns });
 	round_reconcile(&client->process, now_ns, is_alive, reason);
 	call_counts_reconcile(client->calls, client->process.exec.time_ns ?: now_ns,
 			      reason == RECONCILE_FINAL);
@@ -152,10 +161,13 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	follow_rate(client);
 	poll_rate_end_round(&process->poll_rate);
 	channel_beat(&client->channel, now_ns);
+	AUTO_FREE char *command = command_line_read(process, now_ns - client->connected_ns);
 	client_read(client, now_ns, false);
 	call_counts_attend(client->calls);
 	if (!can_be_polled(client, now_ns))
 		return;
+	if (command)
+		origin_set_command(process->origin, command);
 	round_poll(process, now_ns, round_ns, elapsed_ns);
 	if (now_ns - client->jit_map_sought_ns >= JIT_MAP_INTERVAL_NS && process->awake.first) {
 		client->jit_map_sought_ns = now_ns;

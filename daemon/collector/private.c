@@ -54,6 +54,8 @@ static struct recording *admit(const struct hello *hello, struct error *err)
 {
 	if (hello->wire->token == tree.token || hello->uid == geteuid()) {
 		unprofiled_forget(hello->pid);
+		if (!collector_census().arrivals) /* Times count from the program's start. */
+			recording_restart_clock(recording);
 		return recording;
 	}
 	error_set(err, "it is no member of this tree");

@@ -20,6 +20,7 @@ struct descendant {
 	bool has_wall, has_unprofiled_children;
 	uint64_t start_ticks; /* Tells it from a later process with its id. */
 	char name[WIRE_NAME_SIZE];
+	char *command; /* Read with the reason; may be NULL. */
 	/* The first of each pair is up to where it has been recorded. */
 	int64_t recorded_ns, seen_ns, recorded_cpu_ns, cpu_ns;
 	UT_hash_handle hh;
@@ -88,9 +89,11 @@ static bool check(struct descendant *descendant)
 	    (descendant->start_ticks && descendant->start_ticks != fields[STAT_START_TIME]))
 		return false;
 	descendant->start_ticks = fields[STAT_START_TIME];
-	if (!descendant->reason && (descendant->reason = preload_explain_failure(pid)))
+	if (!descendant->reason && (descendant->reason = preload_explain_failure(pid))) {
 		descendant->has_unprofiled_children =
 			!procfs_has_variable(pid, "LD_PRELOAD=", "libsleepy");
+		descendant->command = procfs_command(pid);
+	}
 	uint64_t ticks = fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME];
 	if (descendant->has_unprofiled_children)
 		ticks += fields[STAT_CHILD_USER_TIME] + fields[STAT_CHILD_SYSTEM_TIME];
@@ -109,6 +112,7 @@ static void record(struct descendant *descendant, struct recording *recording)
 		return;
 	int64_t cpu_ns = MAX(0, descendant->cpu_ns - descendant->recorded_cpu_ns),
 		rest_ns = descendant->seen_ns - descendant->recorded_ns - cpu_ns;
+	struct interval when = { descendant->recorded_ns, descendant->seen_ns };
 	descendant->recorded_cpu_ns += cpu_ns;
 	descendant->recorded_ns = descendant->seen_ns;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_PROFILED);
@@ -116,10 +120,12 @@ static void record(struct descendant *descendant, struct recording *recording)
 			       .origin = origin_create(descendant->pid, descendant->name, ""),
 			       .tid = descendant->pid,
 			       .state = STATE_COMPUTING };
-	recording_add_row(recording, &key, time_values(key.state, 0, cpu_ns));
+	origin_set_command(key.origin, descendant->command ?: descendant->name);
+	row_timeline_add_origin(&recording->timeline, key.origin, when);
+	recording_add_row(recording, &key, time_values(key.state, 0, cpu_ns), when);
 	key.state = STATE_BLOCKED;
 	if (descendant->has_wall && rest_ns > 0)
-		recording_add_row(recording, &key, time_values(key.state, 0, rest_ns));
+		recording_add_row(recording, &key, time_values(key.state, 0, rest_ns), when);
 	origin_release(key.origin);
 	AUTO_FREE char *warning =
 		xasprintf("%s was not profiled, since %s; its time is " MARKER_NOT_PROFILED,
@@ -138,8 +144,7 @@ void unprofiled_attend(struct recording *recording, int64_t now_ns)
 		if (check(descendant))
 			continue;
 		record(descendant, recording);
-		HASH_DEL(unprofiled, descendant);
-		free(descendant);
+		unprofiled_forget(descendant->pid);
 	}
 }
 
@@ -147,8 +152,10 @@ void unprofiled_forget(int pid)
 {
 	struct descendant *descendant;
 	HASH_FIND_INT(unprofiled, &pid, descendant);
-	if (descendant)
-		HASH_DEL(unprofiled, descendant);
+	if (!descendant)
+		return;
+	HASH_DEL(unprofiled, descendant);
+	free(descendant->command);
 	free(descendant);
 }
 

@@ -63,7 +63,7 @@ bool builder_add_sample(struct builder *builder, int64_t *values, struct error *
 		.depth = builder->stack.count,
 		.label_count = builder->labels.count,
 	};
-	profile_add_sample(builder->profile, &sample);
+	builder->last_added = profile_add_sample(builder->profile, &sample);
 	builder->stack.count = builder->labels.count = 0;
 	return true;
 }

@@ -8,6 +8,7 @@ struct builder {
 	struct profile *profile; /* Owned, until it is taken. All else starts zeroed. */
 	ARRAY(uint32_t) stack;	 /* This, leaf first, and the labels are the next sample's. */
 	ARRAY(struct label) labels;
+	uint32_t last_added; /* Its index in the profile. */
 	size_t sample_count, frame_count;
 	struct key_set frame_digests;
 	int64_t magnitudes[LIMIT_TYPES];

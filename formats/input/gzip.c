@@ -91,6 +91,18 @@ static bool is_gzip(struct bytes content)
 	return content.size >= 2 && memcmp(content.data, "\x1f\x8b", 2) == 0;
 }
 
+size_t gzip_unpack_start(struct bytes start, uint8_t *out, size_t room)
+{
+	z_stream stream = {
+		.next_in = start.data, .avail_in = start.size, .avail_out = room, .zalloc = allocate
+	};
+	stream.next_out = out;
+	inflateInit2(&stream, GZIP_WINDOW_BITS);
+	inflate(&stream, Z_SYNC_FLUSH);
+	inflateEnd(&stream);
+	return room - stream.avail_out;
+}
+
 struct bytes gzip_unpack_small(struct bytes content)
 {
 	uint32_t size; /* A member ends with it. */

@@ -25,6 +25,9 @@ void gzip_consume(struct gzip_reader *reader, size_t size);
  * than a reader, which tells what is wrong and keeps a large file out of memory. */
 struct bytes gzip_unpack_small(struct bytes content);
 
+/* Unpacks as much as fits from the start of a file, and returns how much that was. */
+size_t gzip_unpack_start(struct bytes start, uint8_t *out, size_t room);
+
 /* Unpacks all of `content` and keeps none of it: far quicker than a parser finds it cut or huge. */
 MUST_CHECK bool gzip_check(struct bytes content, struct error *err);
 

@@ -1,14 +1,13 @@
-/* jansson writes the strings. The arrays of numbers, which are most of a file, are printed as they
- * come: as a tree of values they would take forty times the memory. */
 #include "formats/other/speedscope.h"
 
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/version.h"
+#include "formats/other/json_text.h"
 #include "formats/profile/address.h"
+#include "formats/profile/placement.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
 struct writer {
@@ -18,12 +17,6 @@ struct writer {
 	uint32_t *frame_of; /* For each function. */
 	uint32_t empty_frame;
 };
-
-static void write_value(json_t *value, FILE *out)
-{
-	json_dumpf(value, out, JSON_COMPACT | JSON_ENCODE_ANY);
-	json_decref(value);
-}
 
 static const char *speedscope_unit(const char *unit)
 {
@@ -54,9 +47,9 @@ static void write_frames(struct writer *writer)
 		if (!key.is_new)
 			continue;
 		json_t *line = function->start_line > 0 ? json_integer(function->start_line) : NULL;
-		write_value(json_pack("{s:s, s:s*, s:o*}", "name", function->name, "file",
-				      *function->file ? function->file : NULL, "line", line),
-			    writer->out);
+		json_print(json_pack("{s:s, s:s*, s:o*}", "name", function->name, "file",
+				     *function->file ? function->file : NULL, "line", line),
+			   writer->out);
 		fputs(",\n", writer->out);
 		writer->empty_frame++;
 	}
@@ -84,34 +77,53 @@ static int64_t total_of(const struct writer *writer, const struct sample_group *
 }
 
 /* The two lists of a sampled profile run in step. */
-static void write_list(const struct writer *writer, const struct sample_group *group,
-		       bool of_stacks)
+static void write_list(const struct writer *writer, const piece_list *pieces, bool of_stacks)
 {
-	const char *separator = "";
 	fprintf(writer->out, ",\n\"%s\":[", of_stacks ? "samples" : "weights");
-	ARRAY_FOREACH(index, group->samples) {
-		const struct sample *sample = &writer->profile->samples.items[*index];
-		if (!sample->values[writer->type])
-			continue;
-		fputs(separator, writer->out);
-		separator = ",";
+	ARRAY_FOREACH(piece, *pieces) {
+		fputs(piece > pieces->items ? "," : "", writer->out);
 		if (of_stacks)
-			write_stack(writer, sample);
+			write_stack(writer, &writer->profile->samples.items[piece->sample]);
 		else
-			fprintf(writer->out, "%" PRId64, sample->values[writer->type]);
+			fprintf(writer->out, "%" PRId64, piece->value);
 	}
 	fputc(']', writer->out);
 }
 
-static void write_group(const struct writer *writer, const struct sample_group *group)
+static piece_list *deal_pieces(const struct writer *writer, const struct sample_group *groups,
+			       size_t count)
+{
+	const struct profile *profile = writer->profile;
+	piece_list *lists = xcalloc(count, sizeof *lists);
+	AUTO_FREE piece_list **list_of = xcalloc(profile->samples.count, sizeof *list_of);
+	for (size_t i = 0; i < count; i++) {
+		ARRAY_FOREACH(index, groups[i].samples) {
+			int64_t value = profile->samples.items[*index].values[writer->type];
+			list_of[*index] = &lists[i];
+			if (value && !profile->timeline)
+				ARRAY_PUSH(lists[i],
+					   (struct piece){ .value = value, .sample = *index });
+		}
+	}
+	piece_list all =
+		profile->timeline ? placement_pieces(profile, writer->type) : (piece_list){ 0 };
+	ARRAY_FOREACH(piece, all)
+		if (list_of[piece->sample])
+			ARRAY_PUSH(*list_of[piece->sample], *piece);
+	free(all.items);
+	return lists;
+}
+
+static void write_group(const struct writer *writer, const struct sample_group *group,
+			const piece_list *pieces)
 {
 	fputs("{\"type\":\"sampled\",\"name\":", writer->out);
-	write_value(json_string(group->title), writer->out);
+	json_print(json_string(group->title), writer->out);
 	fprintf(writer->out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRId64,
 		speedscope_unit(writer->profile->types.items[writer->type].unit),
 		total_of(writer, group));
-	write_list(writer, group, true);
-	write_list(writer, group, false);
+	write_list(writer, pieces, true);
+	write_list(writer, pieces, false);
 	fputc('}', writer->out);
 }
 
@@ -125,7 +137,7 @@ void speedscope_write(const struct profile *profile, size_t type, const struct s
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 	      "\"exporter\":\"sleepy@" SLEEPY_VERSION "\",\"activeProfileIndex\":0,\"name\":",
 	      out);
-	write_value(
+	json_print(
 		json_string(profile_comment(profile, "command") ?: profile->types.items[type].name),
 		out);
 	fputs(",\n", out);
@@ -133,13 +145,16 @@ void speedscope_write(const struct profile *profile, size_t type, const struct s
 
 	fputs("\"profiles\":[\n", out);
 	size_t written = 0;
+	AUTO_FREE piece_list *pieces = deal_pieces(&writer, groups, group_count);
 	for (size_t i = 0; i < group_count; i++) {
 		if (total_of(&writer, &groups[i]) == 0)
 			continue;
 		fputs(written++ ? ",\n" : "", out);
-		write_group(&writer, &groups[i]);
+		write_group(&writer, &groups[i], &pieces[i]);
+		free(pieces[i].items);
 	}
 	if (!written) /* speedscope refuses a file without profiles. */
-		write_group(&writer, &(struct sample_group){ .title = "no samples" });
+		write_group(&writer, &(struct sample_group){ .title = "no samples" },
+			    &(piece_list){ 0 });
 	fputs("]}\n", out);
 }

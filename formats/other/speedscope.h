@@ -11,6 +11,7 @@ struct sample_group {
 };
 
 /* Writes the values of one type, none of which is negative, with a speedscope profile for each
- * group that has some. The first is the one that opens. */
+ * group that has some. The first is the one that opens. With a timeline, the samples are in order
+ * of time. */
 void speedscope_write(const struct profile *profile, size_t type, const struct sample_group *groups,
 		      size_t group_count, FILE *out);

@@ -21,7 +21,6 @@ struct pass {
 	struct builder *builder;
 	struct key_set program_paths;
 	ARRAY(struct program) programs;
-	double first_seconds, last_seconds;
 	size_t lines_in_sample;
 	bool has_periods;
 };
@@ -75,10 +74,7 @@ static bool add_event(struct pass *pass, const struct perf_header *header, struc
 static bool note_sample(struct pass *pass, const struct perf_header *header, struct error *err)
 {
 	struct perf_prescan *prescan = pass->prescan;
-	if (header->seconds > 0) {
-		pass->first_seconds = MIN(pass->first_seconds ?: header->seconds, header->seconds);
-		pass->last_seconds = MAX(pass->last_seconds, header->seconds);
-	}
+	perf_times_note(&prescan->times, header->tid, header->seconds);
 	pass->has_periods |= header->period >= 0;
 	if (header->pid == header->tid) {
 		const char *name = profile_string(pass->builder->profile, header->command);
@@ -144,14 +140,14 @@ bool perf_prescan_run(struct perf_prescan *prescan, struct bytes content, struct
 	if (!pass.has_periods && profile->types.count == 2)
 		profile->types.count = 1;
 	profile->default_type = profile->types.count > 1;
-	double duration_ns = (pass.last_seconds - pass.first_seconds) * SECOND_NS;
-	profile->duration_ns = duration_ns < (double)INT64_MAX ? (int64_t)duration_ns : 0;
+	perf_times_begin(&prescan->times, profile);
 	add_main_program(&pass);
 	return true;
 }
 
 void perf_prescan_free(struct perf_prescan *prescan)
 {
+	perf_times_free(&prescan->times);
 	key_set_free(&prescan->events);
 	key_set_free(&prescan->pids);
 	free(prescan->process_names.items);

@@ -21,7 +21,8 @@ struct reader {
 	bool is_in_sample, has_seen_modules;
 	bool has_header_frame; /* Which a call graph, if one follows, repeats. */
 	size_t trace_errors;
-	int64_t values[LIMIT_TYPES];
+	int64_t values[LIMIT_TYPES], tid;
+	double seconds;
 	ARRAY(struct frame) frames;
 };
 
@@ -82,7 +83,11 @@ static bool end_sample(struct reader *reader, struct error *err)
 	}
 	reader->frames.count = 0;
 	reader->is_in_sample = false;
-	return builder_add_sample(&reader->builder, reader->values, err);
+	if (!builder_add_sample(&reader->builder, reader->values, err))
+		return false;
+	perf_times_add(&reader->prescan.times, profile, reader->tid, reader->seconds,
+		       reader->builder.last_added);
+	return true;
 }
 
 static void push_frame(struct reader *reader, const struct perf_frame *parsed)
@@ -126,6 +131,8 @@ static void start_sample(struct reader *reader, const struct perf_header *header
 	reader->values[0] = 1;
 	reader->values[event + 1] = header->period >= 0 ? header->period : 1;
 	add_labels(reader, header);
+	reader->tid = header->tid;
+	reader->seconds = header->seconds;
 	reader->is_in_sample = true;
 }
 
@@ -201,6 +208,7 @@ bool perf_script_decode(struct bytes content, struct profile **out, struct error
 	if (!perf_prescan_run(&reader.prescan, content, &reader.builder, err) ||
 	    !lines_visit(content, read_line, &reader, err) || !end_sample(&reader, err))
 		return false;
+	perf_times_end(&reader.prescan.times, reader.builder.profile);
 	if (reader.trace_errors)
 		profile_add_comment(
 			reader.builder.profile,

@@ -3,7 +3,7 @@
 #pragma once
 #include "common/file.h"
 
-enum { PPROF_FIELD_SAMPLE = 2 };
+enum { PPROF_FIELD_SAMPLE = 2, PPROF_FIELD_OVERVIEW = 1015, PPROF_FIELD_TIMELINE = 1016 };
 
 struct pprof_field {
 	uint32_t number;

@@ -3,10 +3,15 @@
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "formats/input/gzip.h"
+#include "formats/pprof/overview.h"
 #include "formats/pprof/pprof.h"
 #include "formats/pprof/pprof.pb-c.h"
+#include "formats/pprof/timeline.h"
+#include "formats/profile/limits.h"
 
+#include <endian.h>
 #include <string.h>
+#include <zlib.h>
 
 struct writer {
 	ProtobufCBuffer sink; /* First, so that append() finds the rest. */
@@ -136,6 +141,29 @@ static void write_function(struct writer *writer, const struct function *functio
 	WRITE_ENTRY(writer, functions, entry);
 }
 
+static void write_overview(struct writer *writer, const struct profile *profile)
+{
+	struct overview overview = overview_of(profile);
+	struct bytes field = overview_encode(&overview);
+	gzip_write(writer->gzip, field.data, field.size);
+	free(field.data);
+}
+
+/* In chunks, as readers have a limit for one field. */
+static void write_timeline(struct writer *writer, const struct profile *profile)
+{
+	struct bytes packed = pprof_timeline_encode(profile);
+	uint32_t crc = htole32(crc32_z(0, packed.data, packed.size));
+	AUTO_FREE uint8_t *data = xreallocarray(packed.data, packed.size + sizeof crc, 1);
+	size_t size = (uint8_t *)mempcpy(data + packed.size, &crc, sizeof crc) - data;
+	for (size_t at = 0; at < size; at += MIB) {
+		Pprof__Additions part = PPROF__ADDITIONS__INIT;
+		part.n_timeline_chunks = 1;
+		part.timeline_chunks = &(ProtobufCBinaryData){ MIN(size - at, MIB), data + at };
+		pprof__additions__pack_to_buffer(&part, &writer->sink);
+	}
+}
+
 /* Comes last, when every string has its number. */
 static void write_strings_and_facts(struct writer *writer, const struct profile *profile)
 {
@@ -167,6 +195,8 @@ struct bytes pprof_encode_part(const struct profile *profile, struct pprof_exten
 				 .gzip = gzip_writer_create(),
 				 .before = *extent };
 	string_at(&writer, ""); /* String 0 must be the empty one. */
+	if (profile->timeline && !extent->strings)
+		write_overview(&writer, profile);
 
 	for (size_t i = extent->types; i < profile->types.count; i++) {
 		Pprof__ValueType entry = encode_type(&writer, &profile->types.items[i]);
@@ -181,6 +211,8 @@ struct bytes pprof_encode_part(const struct profile *profile, struct pprof_exten
 	for (size_t i = 0; i < profile->functions.count; i++)
 		write_function(&writer, &profile->functions.items[i], extent->functions + i + 1);
 	write_strings_and_facts(&writer, profile);
+	if (profile->timeline && (profile->samples.count || !extent->strings))
+		write_timeline(&writer, profile);
 
 	extent->strings += writer.strings.count;
 	extent->mappings += profile->mappings.count;

@@ -1,6 +1,8 @@
 #include "formats/profile/copy.h"
 
 #include "common/cleanup.h"
+#include "formats/profile/labels.h"
+#include "formats/profile/tracks.h"
 
 #include <string.h>
 
@@ -15,6 +17,7 @@ struct profile *profile_copy_outline(const struct profile *from)
 	copy->period = from->period;
 	copy->start_unix_ns = from->start_unix_ns;
 	copy->duration_ns = from->duration_ns;
+	copy->thinning = from->thinning;
 	ARRAY_FOREACH(comment, from->comments)
 		profile_add_comment(copy, "%s", *comment);
 	ARRAY_FOREACH(mapping, from->mappings)
@@ -22,18 +25,20 @@ struct profile *profile_copy_outline(const struct profile *from)
 	return copy;
 }
 
-void sample_copier_add(struct sample_copier *copier, const struct sample *original, int64_t *values)
+uint32_t sample_copier_add(struct sample_copier *copier, const struct sample *original,
+			   int64_t *values)
 {
 	struct key list = key_set_add(&copier->lists, &original->labels, sizeof original->labels);
 	if (list.number >= copier->copies.count)
 		ARRAY_PUSH(copier->copies, profile_labels(copier->to, original));
-	profile_add_sample(copier->to,
-			   &(struct sample){ .stack = copier->stack.items,
-					     .labels = copier->copies.items[list.number],
-					     .values = values,
-					     .depth = copier->stack.count,
-					     .label_count = original->label_count });
+	uint32_t index = profile_add_sample(
+		copier->to, &(struct sample){ .stack = copier->stack.items,
+					      .labels = copier->copies.items[list.number],
+					      .values = values,
+					      .depth = copier->stack.count,
+					      .label_count = original->label_count });
 	copier->stack.count = 0;
+	return index;
 }
 
 void sample_copier_free(struct sample_copier *copier)
@@ -50,8 +55,8 @@ uint32_t profile_copy_location(struct profile *copy, const struct profile *from,
 	return profile_add_location(copy, &copied);
 }
 
-struct profile *profile_copy_samples(const struct profile *from, const uint32_t *samples,
-				     size_t count, const bool *drop)
+static struct profile *copy_samples(const struct profile *from, const uint32_t *samples,
+				    size_t count, const bool *drop, uint32_t *copy_of)
 {
 	AUTO(sample_copier_free) struct sample_copier copier = { .to = profile_copy_outline(from) };
 	/* Each location's index in the copy, plus 1. */
@@ -71,7 +76,68 @@ struct profile *profile_copy_samples(const struct profile *from, const uint32_t 
 		memcpy(values, sample->values, from->types.count * sizeof *values);
 		if (has_calls && drop && sample->depth && drop[sample->stack[0]])
 			values[calls_type] = 0;
-		sample_copier_add(&copier, sample, values);
+		uint32_t index = sample_copier_add(&copier, sample, values);
+		if (copy_of)
+			copy_of[samples[i]] = index;
 	}
 	return copier.to;
+}
+
+struct profile *profile_copy_samples(const struct profile *from, const uint32_t *samples,
+				     size_t count, const bool *drop)
+{
+	return copy_samples(from, samples, count, drop, NULL);
+}
+
+uint32_t *sample_map_create(size_t count)
+{
+	return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
+static void add_slices(struct profile *to, const struct timeline *from, const uint32_t *copy_of)
+{
+	to->timeline = to->timeline ?: timeline_create(from->whole, from->period_ns);
+	timeline_take_facts(to->timeline, from);
+	ARRAY_FOREACH(slice, from->slices)
+		if (copy_of[slice->sample] != NO_SAMPLE)
+			timeline_add_slice(to->timeline,
+					   (struct slice){ slice->when, copy_of[slice->sample],
+							   slice->flags });
+}
+
+static void add_extents(struct profile *to, const struct profile *from, const uint32_t *copy_of)
+{
+	for (size_t i = 0; i < from->samples.count; i++)
+		if (copy_of[i] != NO_SAMPLE)
+			timeline_extend(to->timeline, copy_of[i],
+					timeline_extent(from->timeline, i));
+}
+
+void profile_add_timeline(struct profile *to, const struct profile *from, const uint32_t *copy_of)
+{
+	add_slices(to, from->timeline, copy_of);
+	add_extents(to, from, copy_of);
+	ARRAY_FOREACH(lifetime, from->timeline->lifetimes)
+		profile_add_lifetime(to, *lifetime);
+}
+
+struct profile *profile_copy_timed_samples(const struct profile *from, const uint32_t *samples,
+					   size_t count, const bool *drop)
+{
+	AUTO_FREE uint32_t *copy_of = sample_map_create(from->samples.count);
+	struct profile *copy = copy_samples(from, samples, count, drop, copy_of);
+	if (!from->timeline)
+		return copy;
+	add_slices(copy, from->timeline, copy_of);
+	add_extents(copy, from, copy_of);
+	profile_tidy_timeline(copy);
+
+	AUTO(key_set_free) struct key_set pids = { 0 };
+	ARRAY_FOREACH(sample, copy->samples)
+		key_set_add(&pids, &(int64_t){ sample_process(sample).id }, sizeof(int64_t));
+	uint32_t unused;
+	ARRAY_FOREACH(lifetime, from->timeline->lifetimes)
+		if (key_set_find(&pids, &lifetime->pid, sizeof lifetime->pid, &unused))
+			profile_add_lifetime(copy, *lifetime);
+	return copy;
 }

@@ -29,9 +29,18 @@ char *sample_label_as_text(const struct sample *sample, const char *key)
 	return xstrdup(label ? label->text : "");
 }
 
-bool sample_waits_for_cpu(const struct sample *sample)
+enum activity sample_activity(const struct sample *sample)
 {
-	return strcmp(sample_label(sample, "state"), "runnable") == 0;
+	const char *state = sample_label(sample, "state");
+	if (!*state || strcmp(state, "running") == 0)
+		return ACTIVITY_RUNNING;
+	return strcmp(state, "runnable") == 0 ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED;
+}
+
+const char *sample_command(const struct sample *sample)
+{
+	const char *command = sample_label(sample, LABEL_COMMAND);
+	return *command ? command : sample_label(sample, "process");
 }
 
 /* Some profilers write numbers as text. */

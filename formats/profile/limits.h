@@ -10,6 +10,7 @@ enum {
 	LIMIT_FILE_MIB = 1024,	/* As stored, and again as unpacked. */
 	LIMIT_ENTRY_MIB = 16,	/* One sample, string or line. */
 	LIMIT_TABLES_MIB = 256, /* All but the samples. */
+	LIMIT_TIMELINE_MIB = 128,
 	LIMIT_TABLE_ENTRIES = 8000000,
 	LIMIT_SAMPLES = 20000000,
 	LIMIT_LINES = 50000000,

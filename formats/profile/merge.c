@@ -4,6 +4,7 @@
 #include "common/key_set.h"
 #include "formats/profile/copy.h"
 #include "formats/profile/limits.h"
+#include "formats/profile/tracks.h"
 
 #include <string.h>
 
@@ -31,7 +32,7 @@ struct addition {
 	struct profile *into;
 	const struct profile *from;
 	ARRAY(struct shared_type) types;
-	uint32_t *mappings, *functions, *locations; /* into's index for each of from's. */
+	uint32_t *mappings, *functions, *locations, *samples; /* into's index for each of from's. */
 };
 
 static void addition_free(struct addition *addition)
@@ -40,6 +41,7 @@ static void addition_free(struct addition *addition)
 	free(addition->mappings);
 	free(addition->functions);
 	free(addition->locations);
+	free(addition->samples);
 }
 
 static bool share_type(const struct addition *addition, size_t type, struct shared_type *shared)
@@ -120,6 +122,7 @@ static void merge_facts(struct profile *into, const struct profile *from)
 	into->period = same_period_type ? MAX(into->period, from->period) : 0;
 	if (!same_period_type) /* So that no later profile brings it back. */
 		into->period_type.name = into->period_type.unit = profile_string(into, "");
+	into->thinning = MAX(into->thinning, from->thinning);
 	if (from->start_unix_ns &&
 	    (!into->start_unix_ns || from->start_unix_ns < into->start_unix_ns))
 		into->start_unix_ns = from->start_unix_ns;
@@ -166,6 +169,7 @@ static void merge_samples(const struct addition *addition)
 {
 	AUTO_FREE int64_t *values = xcalloc(addition->types.count, sizeof *values);
 	AUTO(sample_copier_free) struct sample_copier copier = { .to = addition->into };
+	uint32_t *copy = addition->samples;
 	ARRAY_FOREACH(theirs, addition->from->samples) {
 		for (uint32_t i = 0; i < theirs->depth; i++)
 			ARRAY_PUSH(copier.stack, addition->locations[theirs->stack[i]]);
@@ -173,8 +177,17 @@ static void merge_samples(const struct addition *addition)
 			struct side side = addition->types.items[i].from;
 			values[i] = theirs->values[side.type] * side.scale;
 		}
-		sample_copier_add(&copier, theirs, values);
+		*copy++ = sample_copier_add(&copier, theirs, values);
 	}
+}
+
+/* Before the other facts. Half a timeline would put the rest at no time, so it takes both. */
+static void widen_timeline(struct profile *into, const struct profile *from)
+{
+	if (into->timeline && from->timeline && !into->start_unix_ns == !from->start_unix_ns)
+		into->timeline->whole = interval_hull(into->timeline->whole, from->timeline->whole);
+	else
+		profile_drop_timeline(into);
 }
 
 struct profile_merger *profile_merger_create(struct profile *into)
@@ -201,15 +214,20 @@ bool profile_merger_add(struct profile_merger *merger, const struct profile *fro
 		.mappings = xcalloc(from->mappings.count, sizeof(uint32_t)),
 		.functions = xcalloc(from->functions.count, sizeof(uint32_t)),
 		.locations = xcalloc(from->locations.count, sizeof(uint32_t)),
+		.samples = xcalloc(from->samples.count, sizeof(uint32_t)),
 	};
 	if (!find_shared_types(&addition, err))
 		return false;
 	keep_shared_types(&addition);
+	widen_timeline(merger->into, from);
 	merge_facts(merger->into, from);
 	for (size_t i = 0; i < from->mappings.count; i++)
 		addition.mappings[i] = add_module(merger, &from->mappings.items[i]);
 	merge_locations(&addition);
 	merge_samples(&addition);
+	if (merger->into->timeline)
+		profile_add_timeline(merger->into, from, addition.samples);
+	profile_bound_timeline(merger->into);
 	return true;
 }
 
@@ -217,6 +235,7 @@ void profile_merger_free(struct profile_merger *merger)
 {
 	if (!merger)
 		return;
+	profile_tidy_timeline(merger->into);
 	free(merger->magnitudes);
 	key_set_free(&merger->modules);
 	free(merger->mapping_of_module.items);

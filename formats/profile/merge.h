@@ -3,7 +3,8 @@
 #include "formats/profile/profile.h"
 
 /* Adds `from` to `into`. Types are matched by name and times take the finer unit; a type that only
- * one side has is dropped, with a `warning=` comment. A failure leaves `into` as it was. */
+ * one side has is dropped, with a `warning=` comment, and so, without one, is a timeline. A
+ * failure leaves `into` as it was. */
 MUST_CHECK bool profile_merge(struct profile *into, const struct profile *from, struct error *err);
 
 /* The same for many profiles, each at a cost that does not grow with `into`. Nothing else may add
@@ -12,4 +13,5 @@ struct profile_merger;
 struct profile_merger *profile_merger_create(struct profile *into);
 MUST_CHECK bool profile_merger_add(struct profile_merger *merger, const struct profile *from,
 				   struct error *err);
-void profile_merger_free(struct profile_merger *merger); /* Accepts NULL. */
+/* Accepts NULL. Only now is the timeline in order. */
+void profile_merger_free(struct profile_merger *merger);

@@ -17,7 +17,9 @@ struct profile_index {
 	 * sorted. */
 	struct key_set label_orders;
 	ARRAY(const struct label *) sorted_labels;
-	void *scratch; /* Where a key is put together. */
+	struct key_set processes;
+	ARRAY(uint32_t) latest_lifetimes; /* For each of those. */
+	void *scratch;			  /* Where a key is put together. */
 	size_t scratch_size;
 };
 
@@ -39,6 +41,8 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	struct profile_index *index = profile->index;
+	profile_drop_timeline(profile);
+	free(index->latest_lifetimes.items);
 	key_set_free(&index->strings);
 	key_set_free(&index->string_addresses);
 	key_set_free(&index->comments);
@@ -171,7 +175,7 @@ const struct label *profile_labels(struct profile *profile, const struct sample 
 	return index->sorted_labels.items[order.number];
 }
 
-void profile_add_sample(struct profile *profile, const struct sample *sample)
+uint32_t profile_add_sample(struct profile *profile, const struct sample *sample)
 {
 	const struct label *labels = profile_labels(profile, sample);
 	size_t stack_size = sample->depth * sizeof *sample->stack;
@@ -195,6 +199,39 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
 	int64_t *values = profile->samples.items[key.number].values;
 	for (size_t i = 0; i < profile->types.count; i++)
 		values[i] = (int64_t)((uint64_t)values[i] + (uint64_t)sample->values[i]);
+	return key.number;
+}
+
+void profile_add_lifetime(struct profile *profile, struct lifetime lifetime)
+{
+	enum { SEAM_NS = 100 * MILLISECOND_NS };
+	struct timeline *timeline = profile->timeline;
+	struct profile_index *index = profile->index;
+	lifetime.when = interval_overlap(lifetime.when, timeline->whole);
+	if (interval_length(lifetime.when) <= 0)
+		return;
+	lifetime.program = profile_string(profile, lifetime.program);
+	lifetime.command = profile_string(profile, lifetime.command);
+	struct key key = key_set_add(&index->processes, &lifetime, offsetof(struct lifetime, when));
+	if (key.is_new)
+		ARRAY_PUSH(index->latest_lifetimes, 0);
+	uint32_t *latest = &index->latest_lifetimes.items[key.number];
+	struct lifetime *known = key.is_new ? NULL : &timeline->lifetimes.items[*latest];
+	if (known && interval_length(interval_overlap(known->when, lifetime.when)) > -SEAM_NS) {
+		known->when = interval_hull(known->when, lifetime.when);
+	} else {
+		*latest = timeline->lifetimes.count;
+		ARRAY_PUSH(timeline->lifetimes, lifetime);
+	}
+}
+
+void profile_drop_timeline(struct profile *profile)
+{
+	struct profile_index *index = profile->index;
+	timeline_free(TAKE(profile->timeline));
+	key_set_free(&index->processes);
+	index->processes = (struct key_set){ 0 };
+	index->latest_lifetimes.count = 0;
 }
 
 const char *comment_value(const char *comment, const char *key)

@@ -5,6 +5,7 @@
  * pointers are. Entries refer to each other by index. One thread at a time. */
 #pragma once
 #include "common/memory.h"
+#include "formats/profile/timeline.h"
 
 #include <stdint.h>
 
@@ -51,11 +52,15 @@ struct profile {
 	size_t default_type;
 	struct value_type period_type;
 	int64_t period, start_unix_ns, duration_ns;
+	/* The values of a stretch that was cut from a coarse timeline rest on fewer observations
+	 * than they count, by this factor. Otherwise 0. */
+	double thinning;
 	ARRAY(const char *) comments;
 	ARRAY(struct mapping) mappings; /* The first is the main program. */
 	ARRAY(struct function) functions;
 	ARRAY(struct location) locations;
 	ARRAY(struct sample) samples;
+	struct timeline *timeline;   /* Owned; NULL if it has none. */
 	struct profile_index *index; /* Private. */
 };
 
@@ -75,8 +80,11 @@ uint32_t profile_add_location(struct profile *profile, const struct location *lo
 /* The profile's own copy of a sample's labels, with which a sample is added more quickly. */
 const struct label *profile_labels(struct profile *profile, const struct sample *sample);
 /* Adds the values to the sample that has the same stack and labels, or makes a new one. The order
- * of the labels does not matter. */
-void profile_add_sample(struct profile *profile, const struct sample *sample);
+ * of the labels does not matter. Returns its index. */
+uint32_t profile_add_sample(struct profile *profile, const struct sample *sample);
+/* To the timeline. The parts that several windows have of one process become one. */
+void profile_add_lifetime(struct profile *profile, struct lifetime lifetime);
+void profile_drop_timeline(struct profile *profile);
 
 /* The value of the first comment of the form `key=value`, or NULL. */
 const char *profile_comment(const struct profile *profile, const char *key);

@@ -30,6 +30,7 @@ static void set_kind(json_t *object, const struct row_list *list, const struct r
 		[GROUP_BY_CLASS] = { "class", NULL },	   [GROUP_BY_MODULE] = { "module", NULL },
 		[GROUP_BY_ADDRESS] = { "module", NULL },   [GROUP_BY_THREAD] = { "thread", "tid" },
 		[GROUP_BY_PROCESS] = { "process", "pid" }, [GROUP_BY_STATE] = { "state", NULL },
+		[GROUP_BY_PROGRAM] = { "program", NULL },  [GROUP_BY_COMMAND] = { "command", NULL },
 	};
 	enum grouping grouping = list->grouping;
 	if (grouping == GROUP_BY_LABEL) {
@@ -73,7 +74,7 @@ static json_t *row_as_json(const struct metric *metric, const struct row_list *l
 	return object;
 }
 
-static json_t *header_as_json(const struct report *report)
+json_t *warnings_as_json(const struct report *report)
 {
 	json_t *warnings = json_array();
 	ARRAY_FOREACH(comment, report->selection->loaded->comments) {
@@ -81,6 +82,11 @@ static json_t *header_as_json(const struct report *report)
 		if (warning)
 			json_array_append_new(warnings, json_string(warning));
 	}
+	return warnings;
+}
+
+static json_t *header_as_json(const struct report *report)
+{
 	const struct metric *metric = &report->selection->metric;
 	json_t *object = json_object();
 	json_object_set_new(object, "metric", json_string(metric->name));
@@ -91,7 +97,7 @@ static json_t *header_as_json(const struct report *report)
 		set_number(object, "calls", metric->calls_total, true);
 	set_number(object, "idle_threads", (int64_t)report->idle.count, true);
 	set_number(object, "idle_total", report->idle.total, true);
-	json_object_set_new(object, "warnings", warnings);
+	json_object_set_new(object, "warnings", warnings_as_json(report));
 	return object;
 }
 

@@ -5,6 +5,8 @@
 #include "report/data/format.h"
 #include "report/report.h"
 
+#include <jansson.h>
+
 struct row_list {
 	const char *key; /* In JSON, the list's. With several lists, CSV's first column holds it. */
 	enum grouping grouping;
@@ -17,3 +19,5 @@ struct row_list {
  * For CSV, the lists are of one grouping. */
 void rows_print_data(const struct report *report, enum output_format format,
 		     const struct row_list *lists, size_t count);
+
+json_t *warnings_as_json(const struct report *report);

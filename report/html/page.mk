@@ -8,7 +8,7 @@ $(PAGE).js: $(wildcard $(PAGE_FOLDER)/*.js)
 		--outfile=$@
 
 $(PAGE).html: $(addprefix $(PAGE_FOLDER)/,inline.sh page.html) $(PAGE).js \
-		$(addprefix $(PAGE_FOLDER)/,theme.css page.css table.css)
+		$(addprefix $(PAGE_FOLDER)/,theme.css page.css table.css timeline.css)
 	sh $^ >$@
 
 $(PAGE).inc: $(PAGE).html

@@ -32,11 +32,11 @@ void page_add_fact(json_t *view, const char *label, const char *format, ...)
 
 struct page page_create(const char *title)
 {
-	json_t *data = json_pack("{so sb sb sb s{sisi} s[] s[] s{s[]s[]} s{s[]s[]s[]si} s[]}",
+	json_t *data = json_pack("{so sb sb sb s{sisi} s[] s[] s{s[]s[]s{}} s{s[]s[]s[]si} s[]}",
 				 "title", page_text(title), "isExact", true, "isDiff", false,
 				 "isByLine", false, "runs", "old", 1, "new", 1, "metrics",
-				 "functions", "frames", "functions", "lines", "stacks", "frames",
-				 "threads", "values", "firstOld", 0, "scopes");
+				 "functions", "frames", "functions", "lines", "places", "stacks",
+				 "frames", "threads", "values", "firstOld", 0, "scopes");
 	return (struct page){ .data = data };
 }
 
@@ -106,5 +106,6 @@ struct bytes page_finish(struct page *page, struct sources *sources)
 	free(page->function_of_key.items);
 	free(page->files.items);
 	free(page->metrics.items);
+	free(page->stack_of);
 	return (struct bytes){ out.bytes.items, out.bytes.count };
 }

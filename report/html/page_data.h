@@ -25,6 +25,7 @@ struct page {
 	ARRAY(uint32_t) function_of_key;
 	ARRAY(struct page_file) files;
 	ARRAY(struct value_type) metrics;
+	uint32_t *stack_of; /* For each sample of the profile that was added last. */
 };
 
 struct page page_create(const char *title);

@@ -7,6 +7,7 @@
 #include "report/html/html.h"
 #include "report/html/page_data.h"
 #include "report/html/threads.h"
+#include "report/html/timeline.h"
 #include "report/terminal/quantity.h"
 
 /* The page's list of functions is always whole. */
@@ -135,6 +136,9 @@ struct bytes html_report(const struct selection *selection, const struct selecti
 	export.thread_of_base = page_threads_add(&export.threads, selection->threads);
 	export.thread_of_shown = page_threads_add(&export.threads, profile);
 	page_add_stacks(&export.page, profile, export.thread_of_shown, PAGE_NEW);
+	if (profile->timeline && profile->timeline->slices.count)
+		page_add_timeline(&export.page, selection, export.thread_of_base,
+				  export.thread_of_shown);
 
 	struct scopes scopes = scopes_make(&export.threads);
 	if (add_scope(&export, &scopes.all.items[0], SET_IDLE_THREADS_ASIDE))

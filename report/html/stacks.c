@@ -1,14 +1,18 @@
-/* The part of html_page.h that numbers functions and frames, and packs the stacks. */
+/* The part of page_data.h that numbers functions and frames, and packs the stacks. */
 #include "analysis/select/frames.h"
 #include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/profile/address.h"
 #include "report/html/source.h"
+#include "report/report.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct page_frame {
 	int64_t function, line;
+	uint64_t offset; /* Only without a line, and where the page ranks sites itself. */
 };
 
 /* Two versions of a program may have been built in different folders, or from renamed files. */
@@ -82,10 +86,11 @@ static int64_t add_function(struct packer *packer, uint32_t location)
 	int owner = packer->traits[location] & FRAME_MARKER ? -1 : packer->owners[location];
 	const char *module = text_base_name(frame_module(packer->profile, location));
 	json_array_append_new(functions,
-			      json_pack("{so so si so si sI}", "name", page_text(function->name),
+			      json_pack("{so so si so si sb sI}", "name", page_text(function->name),
 					"brief", page_brief_name(function->name), "file",
 					(int)add_file(page, function->file), "module",
-					page_text(module), "owner", owner, "whole",
+					page_text(module), "owner", owner, "isUnnamed",
+					packer->traits[location] & FRAME_UNNAMED, "whole",
 					(json_int_t)whole_of(page, function, number)));
 	for (enum likeness likeness = SAME_PATH; likeness < LIKENESSES; likeness++) {
 		AUTO_FREE char *key = function_key(function->name, function->file, likeness);
@@ -100,13 +105,23 @@ static void append_integer(json_t *array, int64_t value)
 	json_array_append_new(array, json_integer(value));
 }
 
+static void add_place(json_t *frames, uint32_t frame, const struct row *row)
+{
+	AUTO_FREE char *key = xasprintf("%" PRIu32, frame), *position = row_position(row);
+	json_object_set_new(json_object_get(frames, "places"), key, page_text(position));
+}
+
 static uint32_t add_frame(struct packer *packer, uint32_t location)
 {
 	struct page *page = packer->page;
 	/* The page shows the new version's sources, where the old one's lines mean nothing. */
 	int64_t line =
 		packer->side == PAGE_OLD ? 0 : packer->profile->locations.items[location].line;
-	struct page_frame frame = { add_function(packer, location), MAX(line, 0) };
+	struct page_frame frame = { add_function(packer, location), MAX(line, 0), 0 };
+	bool has_place = !frame.line && packer->profile->timeline;
+	if (has_place)
+		frame.offset = location_offset(packer->profile,
+					       &packer->profile->locations.items[location]);
 	struct key key = key_set_add(&page->frame_keys, &frame, sizeof frame);
 	if (key.is_new) {
 		json_t *frames = json_object_get(page->data, "frames");
@@ -114,6 +129,12 @@ static uint32_t add_frame(struct packer *packer, uint32_t location)
 		append_integer(json_object_get(frames, "lines"), frame.line);
 		const struct function *function = frame_function(packer->profile, location);
 		uint32_t file = add_file(page, function->file);
+		if (has_place)
+			add_place(frames, key.number,
+				  &(struct row){ .function = function->name,
+						 .file = function->file,
+						 .name = frame_module(packer->profile, location),
+						 .offset = frame.offset });
 		if (*function->file)
 			html_source_want(&page->files.items[file], line, function->start_line);
 	}
@@ -208,6 +229,10 @@ void page_add_stacks(struct page *page, const struct profile *profile, const uin
 	for (size_t i = 0; i < page->metrics.count; i++)
 		pack_values(profile, order, &page->metrics.items[i],
 			    json_array_get(json_object_get(stacks, "values"), i));
+	free(page->stack_of);
+	page->stack_of = xcalloc(count, sizeof *page->stack_of);
+	for (size_t i = 0; i < count; i++)
+		page->stack_of[order[i]] = i;
 	size_t calls_type;
 	if (!profile_find_calls(profile, &calls_type))
 		json_object_set_new(page->data, "isExact", json_false());

@@ -55,7 +55,7 @@ void page_threads_free(struct page_threads *threads)
 	free(threads->all.items);
 }
 
-static char *entity_label(const char *prefix, struct entity entity)
+char *entity_label(const char *prefix, struct entity entity)
 {
 	const char *name = *entity.name ? entity.name : "unnamed";
 	return entity.id ? xasprintf("%s%s (%" PRId64 ")", prefix, name, entity.id)

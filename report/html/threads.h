@@ -33,6 +33,8 @@ uint32_t *page_threads_add(struct page_threads *threads, const struct profile *p
 json_t *page_threads_in(struct page_threads *threads, const struct profile *part);
 void page_threads_free(struct page_threads *threads);
 
+/* As the picker shows it. The caller frees it. */
+NEVER_NULL char *entity_label(const char *prefix, struct entity entity);
 /* All threads; then the busiest processes, threads of one name, and single threads. */
 struct scopes scopes_make(const struct page_threads *threads);
 void scopes_free(struct scopes *scopes);

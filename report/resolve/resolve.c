@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "formats/profile/address.h"
 #include "formats/profile/copy.h"
+#include "formats/profile/tracks.h"
 #include "report/resolve/bias.h"
 #include "report/resolve/match.h"
 #include "report/resolve/names.h"
@@ -172,12 +173,17 @@ static void copy_samples(const struct resolver *resolver)
 {
 	AUTO(sample_copier_free) struct sample_copier copier = { .to = resolver->into };
 	const uint32_t *ends = resolver->frame_ends.items;
+	AUTO_FREE uint32_t *copy_of = sample_map_create(resolver->from->samples.count);
+	uint32_t *copy = copy_of;
 	ARRAY_FOREACH(sample, resolver->from->samples) {
 		for (const uint32_t *at = sample->stack; at < sample->stack + sample->depth; at++)
 			for (uint32_t i = *at ? ends[*at - 1] : 0; i < ends[*at]; i++)
 				ARRAY_PUSH(copier.stack, resolver->frames.items[i]);
-		sample_copier_add(&copier, sample, sample->values);
+		*copy++ = sample_copier_add(&copier, sample, sample->values);
 	}
+	if (resolver->from->timeline)
+		profile_add_timeline(resolver->into, resolver->from, copy_of);
+	profile_tidy_timeline(resolver->into);
 }
 
 static void note_problems(struct profile *profile, const struct matches *matches)

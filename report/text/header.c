@@ -1,6 +1,7 @@
 #include "report/text/header.h"
 
 #include "common/cleanup.h"
+#include "report/episode_text.h"
 #include "report/header.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ static void print_command(const struct terminal *terminal, const struct header *
 	fputc('\n', terminal->out);
 }
 
-void report_print_header(const struct report *report)
+void report_print_header(const struct report *report, bool mentions_stalls)
 {
 	AUTO(header_free) struct header header = header_create(report);
 	if (header.command)
@@ -28,6 +29,9 @@ void report_print_header(const struct report *report)
 		AUTO_FREE char *label = xasprintf("%s:", line->label);
 		terminal_note(&report->terminal, label, "%s", line->text);
 	}
+	AUTO_FREE char *stall = mentions_stalls ? stall_sentence(report) : NULL;
+	if (stall)
+		terminal_note(&report->terminal, "Stall:", "%s", stall);
 	fputc('\n', report->terminal.out);
 }
 

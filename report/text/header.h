@@ -2,6 +2,7 @@
 #pragma once
 #include "report/report.h"
 
-void report_print_header(const struct report *report); /* Ends in an empty line. */
+/* Ends in an empty line. */
+void report_print_header(const struct report *report, bool mentions_stalls);
 /* In place of a view that would be empty. */
 void report_print_nothing(const struct report *report);

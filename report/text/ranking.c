@@ -55,7 +55,7 @@ static void print_gain(const struct report *report, const struct row *rows, size
 void ranking_print(const struct report *report, struct row_list list, size_t count, bool are_sites,
 		   bool fits_screen)
 {
-	report_print_header(report);
+	report_print_header(report, are_sites);
 	if (!count) {
 		report_print_nothing(report);
 		return;

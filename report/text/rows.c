@@ -5,6 +5,7 @@
 #include "common/key_set.h"
 #include "common/text.h"
 #include "formats/profile/names.h"
+#include "report/terminal/command_text.h"
 #include "report/text/row_numbers.h"
 
 #include <inttypes.h>
@@ -113,13 +114,17 @@ struct layout {
 	struct number_columns numbers;
 	int name, position, source; /* Columns. */
 	bool wraps;		    /* The source has a line of its own. */
+	bool has_commands;
 };
 
 static struct layout lay_out(const struct report *report, const struct cells *heading,
 			     const struct cells *cells, size_t count)
 {
 	struct layout layout = { number_columns_fit(report, NAMES_ROOM),
-				 text_columns(heading->name), text_columns(heading->position), 0,
+				 text_columns(heading->name),
+				 text_columns(heading->position),
+				 0,
+				 false,
 				 false };
 	int longest_source = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -155,7 +160,10 @@ static void print_cells(const struct report *report, const struct layout *layout
 {
 	const struct terminal *terminal = &report->terminal;
 	int limit = terminal->width == UNLIMITED ? UNLIMITED : layout->name;
-	int used = print_function(report, cells->name, limit);
+	int used = layout->has_commands
+			   ? terminal_print(terminal, cells->name, STYLE_PLAIN,
+					    terminal->width - layout->numbers.width, CUT_END)
+			   : print_function(report, cells->name, limit);
 	int owed = MAX(layout->name - used, 0) + GAP;
 	if (*cells->position) {
 		terminal_pad(terminal, owed);
@@ -185,6 +193,17 @@ static void print_heading(const struct report *report, const struct layout *layo
 	fputc('\n', terminal->out);
 }
 
+static void shorten_commands(const struct report *report, struct cells *cells, size_t count)
+{
+	AUTO_FREE char **names = xcalloc(count, sizeof *names);
+	for (size_t i = 0; i < count; i++)
+		names[i] = cells[i].name;
+	commands_shorten(&report->terminal, names, count,
+			 report->terminal.width - number_columns_fit(report, NAMES_ROOM).width);
+	for (size_t i = 0; i < count; i++)
+		cells[i].name = names[i];
+}
+
 size_t rows_print(const struct report *report, const struct row_list *list, int max_lines)
 {
 	static const struct cells headings[] = {
@@ -196,6 +215,8 @@ size_t rows_print(const struct report *report, const struct row_list *list, int 
 		[GROUP_BY_ADDRESS] = { .name = "function", .position = "address" },
 		[GROUP_BY_THREAD] = { .name = "thread", .position = "tid" },
 		[GROUP_BY_PROCESS] = { .name = "process", .position = "pid" },
+		[GROUP_BY_PROGRAM] = { .name = "program", .position = "" },
+		[GROUP_BY_COMMAND] = { .name = "command", .position = "" },
 		[GROUP_BY_STATE] = { .name = "state", .position = "" },
 	};
 	enum grouping grouping = list->grouping;
@@ -213,6 +234,9 @@ size_t rows_print(const struct report *report, const struct row_list *list, int 
 		lines += 1 + (layout.wraps && cells[shown].is_worth_a_line);
 	if (shown < count)
 		layout = lay_out(report, &heading, cells, shown);
+	layout.has_commands = grouping == GROUP_BY_COMMAND;
+	if (layout.has_commands)
+		shorten_commands(report, cells, shown);
 
 	print_heading(report, &layout, &heading);
 	for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/protocol/process_tree.h"
 #include "common/tick_path.h"
+#include "sampler/modules/coarse_clock.h"
 #include "sampler/modules/module_record.h"
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/process_state.h"
@@ -26,6 +27,7 @@ static struct code_range ranges[MAX_MODULES];
 static struct entry entries[MAX_MODULES];
 static union module_record records[MAX_MODULES];
 READ_BY_TICK static _Atomic size_t slot_count;
+READ_BY_TICK int (*vdso_clock_gettime)(clockid_t clock, struct timespec *now);
 static size_t permanent_count;
 static uint32_t scan;
 READ_BY_TICK static _Atomic uint32_t

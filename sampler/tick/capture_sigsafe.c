@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/tick_path.h"
 #include "sampler/engine/engine.h"
+#include "sampler/modules/coarse_clock.h"
 #include "sampler/modules/modules.h"
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/settings.h"
@@ -207,6 +208,7 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *c
 	sample->frame_count = count;
 	sample->omitted = trace_omitted(trace);
 	sample->weight_ns = weight_ns;
+	sample->time_ns = coarse_clock_ns();
 	for (size_t i = 0; i < count; i++)
 		sample->frames[i] = trace_frame(trace, i);
 	if (unfinished)

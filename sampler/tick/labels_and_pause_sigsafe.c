@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/tick_path.h"
 #include "sampler/instrument/calls.h"
+#include "sampler/modules/coarse_clock.h"
 #include "sampler/sys/settings.h"
 #include "sampler/sys/try_lock.h"
 #include "sampler/thread/thread.h"
@@ -162,7 +163,8 @@ ON_TICK_PATH bool sample_is_admitted(struct thread *thread, struct connection *c
 							  .type = WIRE_SAMPLE,
 							  .flags = WIRE_SAMPLE_PAUSED },
 					      .tid = thread->tid,
-					      .weight_ns = weight_ns };
+					      .weight_ns = weight_ns,
+					      .time_ns = coarse_clock_ns() };
 		connection_send(connection, &sample.header);
 		return false;
 	}

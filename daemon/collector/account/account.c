@@ -13,7 +13,6 @@ enum {
 	/* So many periods may pass between samples by chance. */
 	CHANCE_PERIODS = 8,
 	MAX_SCALE = 3, /* Load can make the ticks miss so much, but no more. */
-	MERGE_DISTANCE = 8,
 	AS_THEY_ARE = INT32_MIN,
 };
 #define STALE_CLOCK_NS (10 * MILLISECOND_NS)  /* The slowest kernel tick. */
@@ -65,6 +64,7 @@ static struct entry like(const struct entry *model, int state, int64_t count, in
 	entry.state = state;
 	entry.count = count;
 	entry.time_ns = time_ns;
+	entry.flags = state == model->state ? model->flags : 0;
 	return entry;
 }
 
@@ -93,13 +93,14 @@ void account_add(struct account *account, struct entry sample)
 	if (kind_of(entry) != WOKEN)
 		remember(kind_of(entry) == ON_CPU ? &account->last_on_cpu : &account->last_blocked,
 			 sample);
-	for (size_t back = 1; back <= MIN(account->entries.count, MERGE_DISTANCE); back++) {
-		struct entry *same = &account->entries.items[account->entries.count - back];
-		if (are_alike(same, entry)) {
-			same->count += entry->count;
-			same->time_ns += entry->time_ns;
-			return;
-		}
+	struct entry *last =
+		account->entries.count ? &account->entries.items[account->entries.count - 1] : NULL;
+	if (last && are_alike(last, entry) &&
+	    (entry->flags & SLICE_CONTINUES || kind_of(entry) == WOKEN)) {
+		last->count += entry->count;
+		last->time_ns += entry->time_ns;
+		last->end = entry->end;
+		return;
 	}
 	hold(entry);
 	ARRAY_PUSH(account->entries, *entry);
@@ -126,18 +127,30 @@ static struct row_key key_for(const struct account *account, const struct entry 
 	return key;
 }
 
-void account_record(const struct account *account, struct entry entry)
+static struct interval extent_of(const struct entry *entry)
 {
-	struct row_key key = key_for(account, &entry);
-	recording_add_row(account->recording, &key,
-			  time_values(entry.state, entry.count, entry.time_ns));
+	return (struct interval){ MAX(entry->end.start_ns - entry->time_ns, 0), entry->end.end_ns };
 }
 
-static void emit(struct account *account, struct entry entry)
+struct row *account_record(const struct account *account, struct entry entry)
+{
+	struct row_key key = key_for(account, &entry);
+	return recording_add_row(account->recording, &key,
+				 time_values(entry.state, entry.count, entry.time_ns),
+				 extent_of(&entry));
+}
+
+static struct portion portion_of(const struct entry *entry, struct row *row)
+{
+	return (struct portion){ row, entry->time_ns, entry->end, entry->flags };
+}
+
+static void emit(struct account *account, struct entry entry, bool was_seen)
 {
 	*(state_uses_cpu(entry.state) ? &account->emitted_cpu_ns : &account->emitted_off_cpu_ns) +=
 		entry.time_ns;
-	account_record(account, entry);
+	(was_seen ? layout_add_seen
+		  : layout_add_unseen)(portion_of(&entry, account_record(account, entry)));
 }
 
 static void hand_to_short_threads(struct account *account, enum kind kind,
@@ -146,10 +159,15 @@ static void hand_to_short_threads(struct account *account, enum kind kind,
 	struct recording *recording = account->recording;
 	ARRAY_FOREACH(entry, account->entries) {
 		struct row_key key = key_for(account, entry);
-		if (kind_of(entry) == kind)
-			short_threads_add_sample(&recording->short_threads, &key, entry->count,
-						 entry->time_ns);
+		if (kind_of(entry) != kind)
+			continue;
+		short_threads_add_sample(&recording->short_threads, &key, entry->count,
+					 entry->time_ns, extent_of(entry));
+		/* Its row gets its values when the group is weighed. */
+		layout_add_seen(portion_of(
+			entry, key.stack ? rows_find_or_add(&recording->rows, &key) : NULL));
 	}
+	time.when = account->batch;
 	short_threads_add_time(&recording->short_threads, &account->key, time, account->period_ns);
 	account->emitted_cpu_ns += time.cpu_ns;
 	account->emitted_off_cpu_ns +=
@@ -162,7 +180,7 @@ static void emit_marker(struct account *account, const char *marker, int state, 
 	if (time_ns <= 0)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_marker(marker);
-	emit(account, entry_of(stack, state, 0, time_ns));
+	emit(account, entry_of(stack, state, 0, time_ns, account->batch), false);
 }
 
 static int64_t spacing_ns(const struct account *account, int state)
@@ -175,11 +193,14 @@ static int64_t spacing_ns(const struct account *account, int state)
 static void emit_tail(struct account *account, const struct entry *last, int state, int64_t time_ns,
 		      const char *marker)
 {
-	if (is_sample(last) && time_ns > 0 && time_ns <= 2 * spacing_ns(account, state))
-		emit(account,
-		     like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns));
-	else
+	if (!is_sample(last) || time_ns <= 0 || time_ns > 2 * spacing_ns(account, state)) {
 		emit_marker(account, marker, state, time_ns);
+		return;
+	}
+	struct entry tail = like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns);
+	tail.end = moment(account->batch.end_ns);
+	tail.flags = 0;
+	emit(account, tail, false);
 }
 
 static int64_t nominal_ns(const struct account *account, enum kind kind)
@@ -199,8 +220,10 @@ static void spread(struct account *account, enum kind kind, int64_t time_ns, int
 		if (kind_of(entry) != kind)
 			continue;
 		int64_t share = take_share(&time_ns, &weight_left, entry->time_ns);
-		emit(account, like(entry, state == AS_THEY_ARE ? entry->state : state,
-				   state == AS_THEY_ARE ? entry->count : 0, share));
+		emit(account,
+		     like(entry, state == AS_THEY_ARE ? entry->state : state,
+			  state == AS_THEY_ARE ? entry->count : 0, share),
+		     state == AS_THEY_ARE && kind != WOKEN);
 	}
 }
 
@@ -250,7 +273,8 @@ static void reconcile_cpu(struct account *account, const struct totals *totals,
 		return;
 	}
 	AUTO_STACK struct stack *start_up = stack_of_marker(MARKER_START_UP);
-	account_record(account, entry_of(start_up, STATE_COMPUTING, 0, start_up_ns));
+	account_record(account, entry_of(start_up, STATE_COMPUTING, 0, start_up_ns,
+					 moment(account->batch.start_ns)));
 	due -= charge_sleeps(account, totals, due);
 	bool explained = is_explained(account, STATE_COMPUTING,
 				      due - (account->is_starved ? UNTIL_WOKEN_NS : 0), nominal);
@@ -353,11 +377,17 @@ bool account_reconcile(struct account *account, const struct totals *totals,
 {
 	if (reason == RECONCILE_ROUTINE && totals->life_ns < LONG_LIFE * account->period_ns)
 		return false;
+	int64_t last_ns = account->batch.end_ns ?: totals->now_ns - totals->life_ns;
+	account->batch = (struct interval){ MIN(last_ns, totals->now_ns), totals->now_ns };
 	reconcile_cpu(account, totals, reason);
 	if (account->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * account->period_ns)
 		reconcile_brief_off_cpu(account, totals);
 	else if (account->has_wall)
 		reconcile_off_cpu(account, totals, reason);
+	account->layout =
+		(struct layout){ &account->recording->timeline, account->period_ns,
+				 account->has_wall, account->layout.cursor_ns ?: last_ns };
+	layout_close(&account->layout, totals->now_ns);
 
 	ARRAY_FOREACH(entry, account->entries)
 		release(entry);

@@ -4,6 +4,7 @@
  * until a reconciliation spreads the clocks' time over them, and puts under a marker what they
  * cannot stand for. A short thread has too few samples for that; see aggregate/short_threads.h. */
 #pragma once
+#include "daemon/collector/account/layout.h"
 #include "daemon/collector/aggregate/recording.h"
 
 /* A sample of time. The references are its holder's. */
@@ -11,19 +12,29 @@ struct entry {
 	struct stack *stack; /* NULL if it is paused. */
 	int state;
 	int64_t count, time_ns;
+	struct interval end; /* It ended at some time in this. */
+	uint32_t flags;	     /* For its slice. */
 	struct label_set *labels;
 	bool is_paused;
 	char name[WIRE_NAME_SIZE]; /* The thread's at the time; empty for its latest. */
 };
 
-static inline struct entry entry_of(struct stack *stack, int state, int64_t count, int64_t time_ns)
+static inline struct interval moment(int64_t time_ns)
 {
-	return (struct entry){ .stack = stack, .state = state, .count = count, .time_ns = time_ns };
+	return (struct interval){ time_ns, time_ns };
+}
+
+static inline struct entry entry_of(struct stack *stack, int state, int64_t count, int64_t time_ns,
+				    struct interval end)
+{
+	return (struct entry){
+		.stack = stack, .state = state, .count = count, .time_ns = time_ns, .end = end
+	};
 }
 
 /* Since the thread's beginning. */
 struct totals {
-	int64_t life_ns, cpu_ns;
+	int64_t now_ns, life_ns, cpu_ns;
 	int64_t sleeps;		  /* Since the last reconciliation; -1 if unknown. */
 	int64_t preemptions;	  /* -1 unless it has ended, and said so. */
 	int64_t cost_of_sleep_ns; /* The CPU time that one takes. */
@@ -44,6 +55,8 @@ struct account {
 	/* Private. */
 	ARRAY(struct entry) entries;
 	struct entry last_on_cpu, last_blocked;
+	struct layout layout;
+	struct interval batch; /* From the reconciliation before the last to the last. */
 	int64_t emitted_cpu_ns, emitted_off_cpu_ns, preempted_ns;
 	int64_t ticked_ns, sleeping_cost_ns; /* All nominal CPU weights, and see charge_sleeps(). */
 	bool cpu_was_unexplained;
@@ -59,7 +72,7 @@ void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t
 void account_keep_names(struct account *account);
 
 /* Goes straight into the recording, and is no part of what the clocks measure. */
-void account_record(const struct account *account, struct entry entry);
+struct row *account_record(const struct account *account, struct entry entry);
 
 enum reconcile_reason {
 	RECONCILE_ROUTINE,  /* May leave anything for later. */

@@ -95,7 +95,7 @@ static void add_folded(struct row **rows, const struct row *row)
 			       .kind = row->key.kind,
 			       .state = row->key.state,
 			       .thread = MARKER_OTHER };
-	rows_add(rows, &key, row->values);
+	rows_add(rows, &key, row->values, row->extent);
 	label_set_release(key.labels);
 }
 
@@ -113,10 +113,11 @@ bool folding_bound_rows(struct recording *recording)
 			    !row->key.tid)
 				continue;
 			add_folded(&folded, row);
+			row_timeline_forget(&recording->timeline, row);
 			rows_remove(&recording->rows, row);
 		}
 		for (row = folded; row; row = row->hh.next)
-			rows_add(&recording->rows, &row->key, row->values);
+			rows_add(&recording->rows, &row->key, row->values, row->extent);
 		rows_free(&folded);
 	}
 	limit = MAX(limit,

@@ -8,7 +8,7 @@ enum { MAX_COMMENTS = 1000, SAMPLES_TO_WEIGH = 32 };
 #define MORE_WARNINGS \
 	"warning=there were more than a thousand warnings; the later ones are left out"
 
-static void start_span(struct recording *recording)
+void recording_restart_clock(struct recording *recording)
 {
 	recording->start_unix_ns = clock_ns(CLOCK_REALTIME);
 	recording->start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -17,7 +17,7 @@ static void start_span(struct recording *recording)
 struct recording *recording_create(void)
 {
 	struct recording *recording = xcalloc(1, sizeof *recording);
-	start_span(recording);
+	recording_restart_clock(recording);
 	return recording;
 }
 
@@ -26,6 +26,7 @@ void recording_free(struct recording *recording)
 	if (!recording)
 		return;
 	short_threads_reconcile(&recording->short_threads, &recording->rows, 0);
+	row_timeline_free(&recording->timeline);
 	rows_free(&recording->rows);
 	ARRAY_FOREACH(comment, recording->comments)
 		free(*comment);
@@ -34,11 +35,11 @@ void recording_free(struct recording *recording)
 	free(recording);
 }
 
-void recording_add_row(struct recording *recording, const struct row_key *key, struct values values)
+struct row *recording_add_row(struct recording *recording, const struct row_key *key,
+			      struct values values, struct interval when)
 {
-	if (key->stack)
-		rows_add(&recording->rows, key, values);
 	recording->changes++;
+	return key->stack ? rows_add(&recording->rows, key, values, when) : NULL;
 }
 
 static bool has_key(const char *comment, const char *key)
@@ -130,7 +131,8 @@ void recording_add(struct recording *sum, const struct recording *snapshot)
 {
 	add_all_but_rows(sum, snapshot);
 	for (const struct row *row = snapshot->rows; row; row = row->hh.next)
-		rows_add(&sum->rows, &row->key, row->values);
+		rows_add(&sum->rows, &row->key, row->values, row->extent);
+	row_timeline_copy(&sum->timeline, sum->rows, &snapshot->timeline);
 }
 
 struct recording *recording_snapshot(struct recording *recording, bool restart)
@@ -138,13 +140,15 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 	struct recording *snapshot = recording_create();
 	snapshot->end_ns = snapshot->start_ns;
 	short_threads_reconcile(&recording->short_threads, &recording->rows, 0);
-	struct row *moved = restart ? TAKE(recording->rows) : NULL;
-	recording_add(snapshot, recording);
-	if (restart) {
-		snapshot->rows = moved;
-		recording->unseen_ns = 0;
-		start_span(recording);
+	if (!restart) {
+		recording_add(snapshot, recording);
+		return snapshot;
 	}
+	add_all_but_rows(snapshot, recording);
+	snapshot->rows = TAKE(recording->rows);
+	snapshot->timeline = row_timeline_take(&recording->timeline);
+	recording->unseen_ns = 0;
+	recording_restart_clock(recording);
 	return snapshot;
 }
 
@@ -156,8 +160,11 @@ struct recording *recording_checkpoint(struct recording *recording, bool is_whol
 	add_all_but_rows(part, recording);
 	for (struct row *row = recording->rows; row; row = row->hh.next) {
 		rows_add(&part->rows, &row->key,
-			 is_whole ? row->values : values_minus(row->values, row->saved));
+			 is_whole ? row->values : values_minus(row->values, row->saved),
+			 row->extent);
 		row->saved = row->values;
 	}
+	row_timeline_save(&part->timeline, part->rows, &recording->timeline, is_whole,
+			  part->end_ns);
 	return part;
 }

@@ -1,10 +1,12 @@
 /* daemon/collector/aggregate/recording.h: the samples for one file, added up by stack, thread and
  * state. */
 #pragma once
+#include "daemon/collector/aggregate/row_timeline.h"
 #include "daemon/collector/aggregate/short_threads.h"
 
 struct recording {
 	struct row *rows;
+	struct row_timeline timeline;
 	struct thread_group *short_threads; /* Become rows at the next snapshot. */
 	ARRAY(char *) comments;
 	struct binary *program; /* Of the first process; may be NULL. */
@@ -24,8 +26,9 @@ struct recording {
 struct recording *recording_create(void);
 void recording_free(struct recording *recording); /* Accepts NULL. */
 
-void recording_add_row(struct recording *recording, const struct row_key *key,
-		       struct values values);
+/* NULL for time during a pause, and for nothing. `when` may be all zeros. */
+struct row *recording_add_row(struct recording *recording, const struct row_key *key,
+			      struct values values, struct interval when);
 
 /* Adds `key=value` unless it is there. Past a thousand, a warning says that more are left out. */
 void recording_comment(struct recording *recording, const char *key, const char *value);
@@ -36,6 +39,7 @@ void recording_set_program(struct recording *recording,
 
 void recording_note_lateness(struct recording *recording, int64_t unseen_ns);
 
+void recording_restart_clock(struct recording *recording); /* It begins now. */
 /* Moves the start back to `time_ns`: a process begins a moment before its hello is read. */
 void recording_reach_back(struct recording *recording, int64_t time_ns);
 

@@ -4,10 +4,18 @@
 
 struct origin *origin_create(int pid, const char *program, const char *labels)
 {
-	struct origin origin = {
-		.references = 1, .pid = pid, .program = xstrdup(program), .labels = xstrdup(labels)
-	};
+	struct origin origin = { .references = 1,
+				 .pid = pid,
+				 .program = xstrdup(program),
+				 .labels = xstrdup(labels),
+				 .command = xstrdup("") };
 	return xmemdup(&origin, sizeof origin);
+}
+
+void origin_set_command(struct origin *origin, const char *command)
+{
+	free(origin->command);
+	origin->command = xstrdup(command);
 }
 
 void origin_hold(struct origin *origin)
@@ -21,26 +29,42 @@ void origin_release(struct origin *origin)
 		return;
 	free(origin->program);
 	free(origin->labels);
+	free(origin->command);
 	function_filter_free(origin->filter);
 	free(origin);
 }
 
-void rows_add(struct row **rows, const struct row_key *key, struct values values)
+struct row *rows_find(struct row *rows, const struct row_key *key)
 {
-	if (memcmp(&values, &(struct values){ 0 }, sizeof values) == 0)
-		return;
 	struct row *row;
-	HASH_FIND(hh, *rows, key, sizeof *key, row);
-	if (!row) {
-		row = xcalloc(1, sizeof *row);
-		row->key = *key;
-		stack_hold(key->stack);
-		label_set_hold(key->labels);
-		origin_hold(key->origin);
-		HASH_ADD(hh, *rows, key, sizeof *key, row);
-	}
+	HASH_FIND(hh, rows, key, sizeof *key, row);
+	return row;
+}
+
+struct row *rows_find_or_add(struct row **rows, const struct row_key *key)
+{
+	struct row *row = rows_find(*rows, key);
+	if (row)
+		return row;
+	row = xcalloc(1, sizeof *row);
+	row->key = *key;
+	stack_hold(key->stack);
+	label_set_hold(key->labels);
+	origin_hold(key->origin);
+	HASH_ADD(hh, *rows, key, sizeof *key, row);
+	return row;
+}
+
+struct row *rows_add(struct row **rows, const struct row_key *key, struct values values,
+		     struct interval when)
+{
+	if (values_are_zero(values))
+		return NULL;
+	struct row *row = rows_find_or_add(rows, key);
 	for (int i = 0; i < MAX_VALUES; i++)
 		row->values.of[i] = add_saturating(row->values.of[i], values.of[i]);
+	row->extent = interval_hull(row->extent, when);
+	return row;
 }
 
 static void free_row(struct row *row)

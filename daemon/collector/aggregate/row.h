@@ -4,16 +4,21 @@
 #include "daemon/collector/aggregate/label_set.h"
 #include "daemon/collector/aggregate/sample_kind.h"
 #include "daemon/collector/code/stack.h"
+#include "formats/profile/timeline.h"
 
 /* One process image, as its samples are labelled. It outlives the process. */
 struct origin {
 	size_t references;
 	int pid;
 	char *program, *labels;
+	char *command; /* The latest that was seen; may be empty. */
+	struct interval lifetime;
+	const struct row_timeline *listed_in;
 	struct function_filter *filter; /* Of its counted calls. Owned; may be NULL. */
 };
 
 struct origin *origin_create(int pid, const char *program, const char *labels);
+void origin_set_command(struct origin *origin, const char *command);
 void origin_hold(struct origin *origin);
 void origin_release(struct origin *origin); /* Accepts NULL. */
 
@@ -33,11 +38,17 @@ struct row_key {
 struct row {
 	struct row_key key;
 	struct values values, saved; /* The second as of the last checkpoint. */
+	struct interval extent;	     /* All zeros if unknown. */
+	int64_t unplaced_ns;	     /* Time that is too little for a slice so far. */
+	uint32_t place;		     /* In its recording's timeline, plus 1; or 0. */
 	UT_hash_handle hh;
 };
 
-/* Takes its own references. Makes no row for nothing. */
-void rows_add(struct row **rows, const struct row_key *key, struct values values);
+struct row *rows_find(struct row *rows, const struct row_key *key);
+/* These take their own references. The second makes no row for nothing, and then returns NULL. */
+struct row *rows_find_or_add(struct row **rows, const struct row_key *key);
+struct row *rows_add(struct row **rows, const struct row_key *key, struct values values,
+		     struct interval when);
 void rows_remove(struct row **rows, struct row *row); /* And frees it. */
 void rows_free(struct row **rows);
 

@@ -30,6 +30,14 @@ static inline struct values time_values(int state, int64_t count, int64_t time_n
 	return (struct values){ { count, state_uses_cpu(state) ? time_ns : 0, time_ns } };
 }
 
+static inline bool values_are_zero(struct values values)
+{
+	for (int i = 0; i < MAX_VALUES; i++)
+		if (values.of[i])
+			return false;
+	return true;
+}
+
 static inline struct values values_minus(struct values a, struct values b)
 {
 	for (int i = 0; i < MAX_VALUES; i++)

@@ -36,9 +36,10 @@ static struct thread_group *group_for(struct thread_group **groups, const struct
 }
 
 void short_threads_add_sample(struct thread_group **groups, const struct row_key *key,
-			      int64_t count, int64_t time_ns)
+			      int64_t count, int64_t time_ns, struct interval when)
 {
-	rows_add(&group_for(groups, key)->samples, key, time_values(key->state, count, time_ns));
+	rows_add(&group_for(groups, key)->samples, key, time_values(key->state, count, time_ns),
+		 when);
 }
 
 static void add_off_cpu(struct off_cpu *sum, struct off_cpu added)
@@ -51,6 +52,7 @@ void short_threads_add_time(struct thread_group **groups, const struct row_key *
 			    struct short_thread_time time, int64_t period_ns)
 {
 	struct thread_group *group = group_for(groups, key);
+	group->time.when = interval_hull(group->time.when, time.when);
 	group->time.start_up_ns = add_saturating(group->time.start_up_ns, time.start_up_ns);
 	group->time.cpu_ns = add_saturating(group->time.cpu_ns, time.cpu_ns);
 	group->time.runnable_ns = add_saturating(group->time.runnable_ns, time.runnable_ns);
@@ -67,7 +69,7 @@ static void add_marker(const struct thread_group *group, const char *name, int s
 	struct row_key key = group->latest;
 	key.stack = marker;
 	key.state = state;
-	rows_add(rows, &key, time_values(state, 0, time_ns));
+	rows_add(rows, &key, time_values(state, 0, time_ns), group->time.when);
 }
 
 /* Waits for a CPU are spread over the stacks that then used it. */
@@ -91,7 +93,7 @@ static void spread(const struct thread_group *group, int state, int64_t time_ns,
 		int64_t count = state == STATE_RUNNABLE ? 0 : row->values.of[VALUE_COUNT],
 			share = take_share(&time_left, &weight_left, row->values.of[TIME_WALL]);
 		if (key.stack)
-			rows_add(rows, &key, time_values(key.state, count, share));
+			rows_add(rows, &key, time_values(key.state, count, share), row->extent);
 	}
 }
 

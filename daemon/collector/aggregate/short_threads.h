@@ -9,6 +9,7 @@
 struct thread_group;
 
 struct short_thread_time {
+	struct interval when;
 	int64_t start_up_ns, cpu_ns, runnable_ns, blocked_ns;
 	/* Time off the CPU of threads that only slept, which is blocked time too, and of those that
 	 * were preempted as well. The first show how much of the second went to sleeps. */
@@ -20,7 +21,7 @@ struct short_thread_time {
 /* Both take their own references. `key` says which thread; `time_ns` is the nominal weight. The
  * second ignores the key's stack and state. */
 void short_threads_add_sample(struct thread_group **short_threads, const struct row_key *key,
-			      int64_t count, int64_t time_ns);
+			      int64_t count, int64_t time_ns, struct interval when);
 void short_threads_add_time(struct thread_group **short_threads, const struct row_key *key,
 			    struct short_thread_time time, int64_t period_ns);
 

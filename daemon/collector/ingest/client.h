@@ -7,11 +7,13 @@ struct client {
 	struct process process;
 	struct channel channel;
 	struct call_counts *calls; /* NULL unless it counts calls, and could. */
-	char *command;
+	char *command;		   /* As it began. */
 	bool is_sampled, counts_calls, has_remote_sampler;
 	uint32_t rate;	       /* What it has been told; see common/protocol/rate.h. */
 	int64_t own_period_ns; /* What it would choose itself. */
 	int64_t connected_ns, heard_ns, file_awaited_since_ns, jit_map_sought_ns;
+	int64_t began_ns;	/* Its connection, or its first thread if that is earlier. */
+	int64_t drained_ns;	/* When its records were last read. */
 	int64_t clock_shift_ns; /* What its time namespace takes from CLOCK_MONOTONIC. */
 
 	/* What its records leave for the folder above to act on. */

@@ -92,7 +92,7 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 			flags & WIRE_SAMPLE_SYSTEM_CALL	 ? STATE_RUNNING_SYSTEM_CALL
 			: flags & WIRE_SAMPLE_PAGE_FAULT ? STATE_RUNNING_PAGE_FAULT
 							 : STATE_COMPUTING,
-			sample->weight_ns);
+			sample->weight_ns, time_of_sample(client, sample));
 }
 
 /* The time of a thread that is not known is left to the clocks to account for. */
@@ -260,6 +260,7 @@ void records_read(struct client *client, int64_t now_ns, bool has_ended)
 	}
 	if (samples > FEW_SAMPLES || bytes > FEW_BYTES)
 		poll_rate_note_backlog(&client->process.poll_rate);
+	client->drained_ns = record ? client->drained_ns : now_ns;
 	take_losses(client, record != NULL);
 	round_read_pause(&client->process);
 }

@@ -32,6 +32,21 @@ static int64_t time_of(const struct client *client, const struct wire_thread *re
 	return time_ns > 0 && time_ns <= now_ns ? time_ns : now_ns;
 }
 
+struct interval time_of_sample(const struct client *client, const struct wire_sample *sample)
+{
+	static int64_t grain_ns;
+	struct timespec grain;
+	if (!grain_ns && clock_getres(CLOCK_MONOTONIC_COARSE, &grain) == 0)
+		grain_ns = timespec_ns(grain);
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	if (sample->time_ns <= 0 || sample->time_ns > MAX_CLOCK_NS)
+		return (struct interval){ MIN(client->drained_ns, now_ns), now_ns };
+	int64_t time_ns = MIN(MAX(sample->time_ns + client->clock_shift_ns, 0), now_ns);
+	return client->has_remote_sampler
+		       ? moment(time_ns)
+		       : (struct interval){ time_ns, MIN(time_ns + 2 * grain_ns, now_ns) };
+}
+
 struct thread *thread_for_sample(struct client *client, uint32_t tid, int64_t now_ns)
 {
 	struct thread *thread = thread_find(&client->process, tid);
@@ -51,9 +66,11 @@ static void record_start_up(struct thread *thread, const struct wire_thread *rep
 	int64_t waited_ns =
 		process->born.time_ns ? thread->began_ns - process->born.time_ns - cpu_ns : 0;
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_START_UP);
-	account_record(&thread->account, entry_of(marker, STATE_COMPUTING, 0, cpu_ns));
+	account_record(&thread->account,
+		       entry_of(marker, STATE_COMPUTING, 0, cpu_ns, moment(thread->began_ns)));
 	if (process->has_wall && waited_ns > 0)
-		account_record(&thread->account, entry_of(marker, STATE_BLOCKED, 0, waited_ns));
+		account_record(&thread->account, entry_of(marker, STATE_BLOCKED, 0, waited_ns,
+							  moment(thread->began_ns)));
 }
 
 static void begin_thread(struct client *client, const struct wire_thread *report)
@@ -72,6 +89,7 @@ static void begin_thread(struct client *client, const struct wire_thread *report
 	if (report->header.flags & WIRE_THREAD_FIRST) {
 		record_start_up(thread, report);
 		recording_reach_back(client->process.recording, thread->began_ns);
+		client->began_ns = MIN(client->began_ns, thread->began_ns);
 	} else if (!resumed && !client->process.is_paused) {
 		thread->account.start_up_ns = MAX(0, report->cpu_ns);
 	}

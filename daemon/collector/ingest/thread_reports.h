@@ -11,3 +11,5 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 struct thread *thread_for_sample(struct client *client, uint32_t tid, int64_t now_ns);
 
 void thread_reports_take_clocks(struct client *client, const struct wire_clocks *clocks);
+/* It was taken at some time in this. */
+struct interval time_of_sample(const struct client *client, const struct wire_sample *sample);

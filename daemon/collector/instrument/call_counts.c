@@ -234,7 +234,8 @@ static void reconcile_path(struct call_counts *counts, struct reading *reading, 
 		return;
 	recording_add_row(counts->process->recording, &key,
 			  (struct values){ { calls, (int64_t)MIN((double)ticks * tick_ns,
-								 (double)MAX_TICKS) } });
+								 (double)MAX_TICKS) } },
+			  (struct interval){ 0 });
 	stack_release(key.stack);
 	reconciled->calls += calls;
 	reconciled->ticks += ticks;

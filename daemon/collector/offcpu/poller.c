@@ -72,7 +72,7 @@ static void sleep_on(struct thread *thread, int64_t time_ns)
 	int64_t period_ns = thread->process->period_ns;
 	thread_add_sleep(thread,
 			 MAX(1, MIN((time_ns + period_ns / 2) / period_ns, 2 * BACKOFF_PERIODS)),
-			 time_ns);
+			 time_ns, moment(thread->process->os->now_ns()), SLICE_SAME_WAIT);
 	polled->asleep_ns += time_ns;
 	int64_t backoff_ns =
 		MIN(polled->asleep_ns / BACKOFF_DIVISOR,
@@ -87,7 +87,7 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 			       int64_t skipped_ns)
 {
 	const struct poll_state *polled = &thread->polled;
-	int64_t period_ns = thread->process->period_ns;
+	int64_t period_ns = thread->process->period_ns, now_ns = thread->process->os->now_ns();
 	int64_t active_ns = MAX(0, now->cpu_ns - polled->schedule.cpu_ns + now->waited_ns -
 					   polled->schedule.waited_ns);
 	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
@@ -95,15 +95,18 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 		int64_t missed_ns =
 			polled->schedule.timeslices ? gap_ns - period_ns - active_ns : 0;
 		if (missed_ns > 0) {
-			account_add(&thread->account,
-				    entry_of(marker, STATE_BLOCKED, 0, missed_ns));
+			account_add(
+				&thread->account,
+				entry_of(marker, STATE_BLOCKED, 0, missed_ns,
+					 (struct interval){ now_ns - gap_ns + missed_ns, now_ns }));
 			recording_note_lateness(thread->process->recording, missed_ns);
 		}
 		return period_ns;
 	}
 	int64_t half_ns = MAX(0, skipped_ns - active_ns) / 2;
 	if (half_ns)
-		thread_add_sleep(thread, 0, half_ns);
+		thread_add_sleep(thread, 0, half_ns, (struct interval){ now_ns - gap_ns, now_ns },
+				 SLICE_SAME_WAIT);
 	return gap_ns - skipped_ns + half_ns;
 }
 
@@ -116,6 +119,17 @@ static bool deserves_second_walk(const struct thread *thread, int64_t gap_ns)
 	return thread->process->is_resumed && polled->asleep_ns < SECOND_NS &&
 	       ((polled->asleep_ns + gap_ns) ^ polled->asleep_ns) > polled->asleep_ns &&
 	       stack->frames[stack->depth - 1] == marker_frame(MARKER_TRUNCATED);
+}
+
+/* A poll that comes late stands for much, but proves no long wait. */
+static void add_new_sleep(struct thread *thread, int64_t weight_ns)
+{
+	int64_t now_ns = thread->process->os->now_ns(),
+		poll_ns = MAX(thread->process->period_ns, thread->process->poll_rate.round_ns);
+	int64_t unproven_ns = weight_ns > 2 * poll_ns ? weight_ns - poll_ns : 0;
+	if (unproven_ns)
+		thread_add_sleep(thread, 0, unproven_ns, moment(now_ns - poll_ns), SLICE_COARSE);
+	thread_add_sleep(thread, 1, weight_ns - unproven_ns, moment(now_ns), SLICE_ONE_WAIT);
 }
 
 static void read_name(struct thread *thread)
@@ -157,7 +171,7 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 	    (polled->is_asleep || !thread->tick_name[0]))
 		read_name(thread);
 	if (result == POLL_ASLEEP || result == POLL_WOKE) {
-		thread_add_sleep(thread, 1, weight_ns);
+		add_new_sleep(thread, weight_ns);
 		poll_rate_note_activity(&thread->process->poll_rate);
 	}
 	return result != POLL_GONE;

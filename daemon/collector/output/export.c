@@ -5,6 +5,8 @@
 #include "daemon/collector/output/call_warnings.h"
 #include "daemon/collector/output/row_labels.h"
 #include "daemon/collector/output/stack_export.h"
+#include "daemon/collector/output/timeline_export.h"
+#include "formats/profile/copy.h"
 #include "formats/profile/limits.h"
 
 struct exporter {
@@ -14,7 +16,8 @@ struct exporter {
 	size_t type_of[SAMPLE_KINDS][MAX_VALUES]; /* Where each value goes in the profile. */
 };
 
-static void export_row(struct exporter *exporter, const struct row *row)
+/* Returns its sample, or NO_SAMPLE. */
+static uint32_t export_row(struct exporter *exporter, const struct row *row)
 {
 	const struct row_key *key = &row->key;
 	struct values own = row->values;
@@ -28,12 +31,11 @@ static void export_row(struct exporter *exporter, const struct row *row)
 		values[exporter->type_of[key->kind][i]] += own.of[i];
 	AUTO_FREE char *users_labels = xstrdup(key->origin->labels);
 	labels list = row_labels(key, users_labels);
-	if (stack.count)
-		profile_add_sample(exporter->profile,
-				   &(struct sample){ stack.items, list.items, values, stack.count,
-						     list.count });
+	struct sample sample = { stack.items, list.items, values, stack.count, list.count };
+	uint32_t index = stack.count ? profile_add_sample(exporter->profile, &sample) : NO_SAMPLE;
 	free(stack.items);
 	free(list.items);
+	return index;
 }
 
 static void add_types_of(struct exporter *exporter, enum sample_kind kind)
@@ -91,9 +93,13 @@ static int64_t largest_possible_value(const struct recording *recording)
 static void export_rows(struct exporter *exporter, const struct recording *recording)
 {
 	int64_t largest = largest_possible_value(recording);
-	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		if (largest_value(row) <= largest)
-			export_row(exporter, row);
+	AUTO_FREE uint32_t *sample_of = sample_map_create(HASH_COUNT(recording->rows));
+	size_t number = 0;
+	for (const struct row *row = recording->rows; row; row = row->hh.next, number++)
+		if (!values_are_zero(row->values) && largest_value(row) <= largest)
+			sample_of[number] = export_row(exporter, row);
+	if (!exporter->has_kind[SAMPLE_CALLS])
+		timeline_export(exporter->profile, recording, sample_of);
 	if (largest < INT64_MAX)
 		profile_add_comment(
 			exporter->profile,

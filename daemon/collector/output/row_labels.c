@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "daemon/collector/aggregate/state.h"
+#include "formats/profile/labels.h"
 
 static void add_label(labels *list, struct label label)
 {
@@ -44,5 +45,6 @@ labels row_labels(const struct row_key *key, char *users_labels)
 	     at = next_string(next_string(at)))
 		add_users_label(&list, at, next_string(at));
 	add_users_labels(&list, users_labels);
+	add_users_label(&list, LABEL_COMMAND, key->origin->command);
 	return list;
 }

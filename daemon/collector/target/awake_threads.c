@@ -51,7 +51,8 @@ void awake_resume_polling(struct thread *thread)
 	int64_t verified_ns = MAX(0, process->awake.verified_ns - polled->unpolled_since_ns);
 	polled->asleep_ns += verified_ns;
 	if (process->has_wall) {
-		thread_add_sleep(thread, 1 + verified_ns / LONGEST_UNVERIFIED_NS, verified_ns);
+		thread_add_sleep(thread, 1 + verified_ns / LONGEST_UNVERIFIED_NS, verified_ns,
+				 moment(polled->unpolled_since_ns + verified_ns), SLICE_SAME_WAIT);
 		polled->skipped_ns =
 			MAX(0, process->os->now_ns() - polled->unpolled_since_ns - verified_ns);
 	}
@@ -61,12 +62,14 @@ void awake_resume_polling(struct thread *thread)
 	process->awake.unpolled_cpu_ns -= polled->schedule.cpu_ns;
 }
 
-void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns)
+void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns, struct interval end,
+		      uint32_t flags)
 {
 	const struct process *process = thread->process;
 	const struct sleep *sleep = &thread->polled.sleeps[0];
-	struct entry entry =
-		entry_of(process->is_paused ? NULL : sleep->stack, sleep->state, count, time_ns);
+	struct entry entry = entry_of(process->is_paused ? NULL : sleep->stack, sleep->state, count,
+				      time_ns, end);
+	entry.flags = flags;
 	entry.is_paused = process->is_paused;
 	entry.labels = process->is_paused ? NULL : labels_of_sleep(process, thread->tid);
 	account_add(&thread->account, entry);

@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "common/os/duty_cycle.h"
+#include "formats/profile/timeline.h"
 
 #include <stddef.h>
 
@@ -31,8 +32,10 @@ void awake_remove(struct thread *thread);
 void awake_stop_polling(struct thread *thread, int64_t now_ns);
 /* Credits an unpolled thread with the sleep that has been verified. Accepts an awake one. */
 void awake_resume_polling(struct thread *thread);
-/* Time in the sleep that it was last seen in. */
-void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns);
+/* Time in the sleep that it was last seen in. It ended at some time in `end`, and `flags` are for
+ * its slice. */
+void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns, struct interval end,
+		      uint32_t flags);
 
 static inline bool awake_has_none(const struct awake_threads *awake)
 {

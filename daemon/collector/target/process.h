@@ -38,6 +38,7 @@ struct process {
 
 	struct recording *recording; /* Borrowed. */
 	struct origin *origin;
+	int64_t command_due_ns; /* The age at which to read its command line again. */
 	ARRAY(char *) warnings;
 };
 

@@ -103,9 +103,10 @@ static void add_tick(struct thread *thread, struct entry tick)
 	account_add(&thread->account, tick);
 }
 
-void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns)
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns,
+		     struct interval when)
 {
-	struct entry tick = entry_of(stack, state, 1, weight_ns);
+	struct entry tick = entry_of(stack, state, 1, weight_ns, when);
 	tick.is_paused = !stack;
 	tick.labels = stack ? labels_of_tick(thread->process, thread->tid) : NULL;
 	add_tick(thread, tick);
@@ -114,7 +115,8 @@ void thread_add_tick(struct thread *thread, struct stack *stack, int state, int6
 void thread_add_loss(struct thread *thread, int64_t weight_ns)
 {
 	AUTO_STACK struct stack *marker = stack_of_marker(MARKER_LOST);
-	add_tick(thread, entry_of(marker, STATE_COMPUTING, 1, weight_ns));
+	add_tick(thread, entry_of(marker, STATE_COMPUTING, 1, weight_ns,
+				  moment(thread->process->os->now_ns())));
 }
 
 void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reason reason)
@@ -123,6 +125,7 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 		return;
 	awake_resume_polling(thread);
 	struct totals totals = {
+		.now_ns = now_ns,
 		.life_ns = MAX(0, now_ns - thread->began_ns),
 		.cpu_ns = thread->cpu_ns,
 		.sleeps = thread->sleeps_when_reconciled >= 0 &&

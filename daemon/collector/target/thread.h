@@ -67,8 +67,9 @@ struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_
 /* Takes the name and clocks that the thread itself has sent. */
 void thread_take_report(struct thread *thread, const struct wire_thread *report);
 void thread_take_cpu_clock(struct thread *thread, int64_t cpu_ns);
-/* `stack` is NULL during a pause. */
-void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns);
+/* `stack` is NULL during a pause. The tick came at some time in `when`. */
+void thread_add_tick(struct thread *thread, struct stack *stack, int state, int64_t weight_ns,
+		     struct interval when);
 /* The same for ticks that were dropped. */
 void thread_add_loss(struct thread *thread, int64_t weight_ns);
 void thread_set_name(struct thread *thread, const char name[WIRE_NAME_SIZE]);

@@ -1,14 +1,13 @@
 /* The page runs no script. Its links are relative, so it also works below a proxy's prefix. */
 #include "daemon/service/http/index.h"
 
-#include "common/cleanup.h"
-#include "common/text.h"
+#include "daemon/service/http/chart.h"
+#include "daemon/service/http/markup.h"
 
-#include <ctype.h>
+#include <stdlib.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
-#include <time.h>
 
 enum { ROWS_PER_PAGE = 200 };
 
@@ -37,54 +36,11 @@ static const char head[] =
 	".name { white-space: normal; min-width: 9em }\n"
 	".right { text-align: right }\n"
 	"td a + a { margin-left: 1em }\n"
+	"svg { width: 100%; font-size: 12px; fill: GrayText }\n"
+	"svg a:hover { text-decoration: none }\n"
+	".target { fill: transparent } a:hover .target, a:focus .target { fill: #8883 }\n"
+	".rule { stroke: var(--edge) } .zoom text { fill: var(--accent) }\n"
 	"</style>\n";
-
-static void print_escaped(FILE *out, const char *text)
-{
-	for (; *text; text++)
-		fprintf(out, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
-}
-
-static void print_text(FILE *out, const char *text)
-{
-	AUTO_FREE char *shown = text_for_terminal(text);
-	print_escaped(out, shown);
-}
-
-static void print_argument(FILE *out, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	fprintf(out, "%s=", name);
-	for (const unsigned char *at = (const void *)value; *at; at++)
-		fprintf(out, isalnum(*at) || strchr("-._", *at) ? "%c" : "%%%02X", *at);
-	fputs("&amp;", out);
-}
-
-/* A link to `route` with the arguments of `to`. */
-static void print_link(FILE *out, const char *route, const struct window_query *to,
-		       const char *text)
-{
-	fprintf(out, "<a href=\"%s?", route);
-	print_argument(out, "service", to->service);
-	print_argument(out, "since", to->since);
-	print_argument(out, "until", to->until);
-	if (to->window_unix_ns)
-		fprintf(out, "window=%" PRId64 "&amp;", to->window_unix_ns);
-	if (to->page)
-		fprintf(out, "page=%" PRId64 "&amp;", to->page);
-	fprintf(out, "uid=%u\">", to->uid);
-	print_text(out, text);
-	fputs("</a>", out);
-}
-
-static void print_time(FILE *out, const char *layout, int64_t unix_ns)
-{
-	char text[64];
-	struct tm date;
-	strftime(text, sizeof text, layout, gmtime_r(&(time_t){ unix_ns / SECOND_NS }, &date));
-	fputs(text, out);
-}
 
 static void print_size(FILE *out, int64_t bytes)
 {
@@ -232,7 +188,8 @@ static void print_window(FILE *out, const struct stored_window *window)
 	fputc('\n', out);
 }
 
-static void print_windows(FILE *out, const struct window_query *query, const window_list *windows)
+static void print_windows(FILE *out, const struct window_query *query, const window_list *windows,
+			  const struct overview *overviews)
 {
 	size_t count = windows->count;
 	fputs("<title>", out);
@@ -245,6 +202,7 @@ static void print_windows(FILE *out, const struct window_query *query, const win
 	print_form(out, query, count ? windows->items[windows->count - 1].start_unix_ns : 0);
 	if (count == 0)
 		return;
+	chart_print(out, query, windows, overviews);
 	fputs("<table>\n<tr><th>Start<th class=right>Size<th>\n", out);
 	struct page page = choose_page(query, count);
 	for (size_t row = page.first_row; row < page.end_row; row++)
@@ -253,11 +211,12 @@ static void print_windows(FILE *out, const struct window_query *query, const win
 	print_pager(out, query, page);
 }
 
-void web_index_print(FILE *out, const struct window_query *query, const window_list *windows)
+void web_index_print(FILE *out, const struct window_query *query, const window_list *windows,
+		     const struct overview *overviews)
 {
 	fputs(head, out);
 	if (query->service)
-		print_windows(out, query, windows);
+		print_windows(out, query, windows, overviews);
 	else
 		print_services(out, query, windows);
 }

@@ -2,8 +2,11 @@
  */
 #pragma once
 #include "daemon/service/http/query.h"
+#include "formats/pprof/overview.h"
 
 #include <stdio.h>
 
-/* `windows` is what query_windows() gave for the query. */
-void web_index_print(FILE *out, const struct window_query *query, const window_list *windows);
+/* `windows` is what query_windows() gave for the query. For one service, each has an
+ * overview. */
+void web_index_print(FILE *out, const struct window_query *query, const window_list *windows,
+		     const struct overview *overviews);

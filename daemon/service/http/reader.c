@@ -1,6 +1,7 @@
 #include "daemon/service/http/reader.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/os/fd_passing.h"
 #include "common/os/user.h"
 #include "daemon/service/profile_file.h"
@@ -13,6 +14,7 @@
 
 /* Reserved, so nothing runs as it. Nobody's processes could trace a `sleepy` that ran as nobody. */
 enum { UNUSED_ID = 65533 };
+#define MOST_UNPACKING_NS (2 * SECOND_NS)
 
 static struct user reader_for(uid_t owner)
 {
@@ -60,15 +62,37 @@ void web_reader_stop(int *opener)
 	wait(NULL);
 }
 
+/* Returns a descriptor, or -1 and an errno. */
+static int open_window(int opener, size_t index, int *code)
+{
+	int file = -1;
+	*code = EPIPE;
+	if (send(opener, &index, sizeof index, MSG_NOSIGNAL) == sizeof index)
+		receive_with_fd(opener, code, sizeof *code, 0, &file);
+	return file;
+}
+
 bool web_reader_read(int opener, size_t index, struct profile **out, struct error *err)
 {
-	int code = EPIPE;
-	AUTO_CLOSE int file = -1;
-	if (send(opener, &index, sizeof index, MSG_NOSIGNAL) == sizeof index)
-		receive_with_fd(opener, &code, sizeof code, 0, &file);
+	int code;
+	AUTO_CLOSE int file = open_window(opener, index, &code);
 	if (file >= 0)
 		return profile_file_read(file, 0, out, err);
 	return code == ENOENT || error_from_errno(err, code, "cannot open it");
+}
+
+static void read_overview(int opener, size_t index, int64_t deadline_ns, struct overview *overview)
+{
+	int code;
+	uint8_t head[OVERVIEW_HEAD_SIZE];
+	AUTO_CLOSE int file = open_window(opener, index, &code);
+	ssize_t size = file < 0 ? -1 : pread(file, head, sizeof head, 0);
+	AUTO(profile_release) struct profile *profile = NULL;
+	struct error unused;
+	if (size > 0 && !overview_peek((struct bytes){ head, size }, overview) &&
+	    clock_ns(CLOCK_MONOTONIC) < deadline_ns &&
+	    profile_file_read(file, 0, &profile, &unused))
+		*overview = overview_of(profile);
 }
 
 static bool ends_early(int opener, const struct window_query *query, const window_list *windows,
@@ -82,20 +106,25 @@ static bool ends_early(int opener, const struct window_query *query, const windo
 		 time_span_holds(query->span, profile, window->path));
 }
 
-bool web_reader_drop_early(const char *folder, const struct window_query *query,
-			   window_list *windows, struct error *err)
+bool web_reader_survey(const char *folder, const struct window_query *query, window_list *windows,
+		       struct overview *overviews, struct error *err)
 {
-	if (!query->service || !query->since)
+	if (!windows->count)
 		return true;
 	AUTO(web_reader_stop) int opener = -1;
 	if (!web_reader_start(folder, windows, query->uid, &opener, err))
 		return false;
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + MOST_UNPACKING_NS;
+	for (size_t i = windows->count; i-- > 0;)
+		read_overview(opener, i, deadline_ns, &overviews[i]);
 	size_t kept = 0;
 	for (size_t i = 0; i < windows->count; i++) {
-		if (ends_early(opener, query, windows, i))
+		if (ends_early(opener, query, windows, i)) {
 			window_free(&windows->items[i]);
-		else
-			windows->items[kept++] = windows->items[i];
+			continue;
+		}
+		overviews[kept] = overviews[i];
+		windows->items[kept++] = windows->items[i];
 	}
 	windows->count = kept;
 	return true;

@@ -3,6 +3,7 @@
  * and no more. A child that keeps the collector's rights opens each. */
 #pragma once
 #include "daemon/service/http/query.h"
+#include "formats/pprof/overview.h"
 #include "formats/profile/profile.h"
 
 /* Gives up root's rights for good. The caller has no other child until it stops the reader. */
@@ -12,6 +13,9 @@ void web_reader_stop(int *opener); /* Accepts -1. */
 /* By its place in the list. *out stays NULL if it has just expired, or is no window after all. */
 MUST_CHECK bool web_reader_read(int opener, size_t index, struct profile **out, struct error *err);
 
-/* Takes those out of query_windows()'s list that end before the query's range. Starts a reader. */
-MUST_CHECK bool web_reader_drop_early(const char *folder, const struct window_query *query,
-				      window_list *windows, struct error *err);
+/* Takes those out of query_windows()'s list of one service that end before the query's range, and
+ * fills in an overview for each of the others. That stays zero for one that cannot be read, or is
+ * of a release that stored none and would take too long. Starts a reader. */
+MUST_CHECK bool web_reader_survey(const char *folder, const struct window_query *query,
+				  window_list *windows, struct overview *overviews,
+				  struct error *err);

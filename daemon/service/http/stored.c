@@ -40,11 +40,13 @@ void web_set_store(const char *folder)
 static bool write_index(const struct window_query *query, int output, struct error *err)
 {
 	AUTO(window_list_free) window_list windows = query_windows(store, query);
-	if (!web_reader_drop_early(store, query, &windows, err))
+	AUTO_FREE struct overview *overviews =
+		xcalloc(query->service ? windows.count : 0, sizeof *overviews);
+	if (query->service && !web_reader_survey(store, query, &windows, overviews, err))
 		return false;
 	FILE *out = fdopen(dup(output), "w");
 	if (out)
-		web_index_print(out, query, &windows);
+		web_index_print(out, query, &windows, overviews);
 	return (out && fclose(out) == 0) || error_from_errno(err, errno, "cannot write the page");
 }
 

@@ -1,11 +1,13 @@
 // The state as the page's address holds it. That is by name, since the same address may lead to a
 // newer profile, in which everything has another number.
 import { hasSources, report } from './stacks.js';
+import { betweenText, stretchFromText } from './stretch.js';
 
 /** @type {State} */
 const INITIAL = {
   metric: report.metric,
   scope: 0,
+  stretch: null,
   list: report.isDiff ? 'changes' : 'sites',
   detail: hasSources ? 'source' : 'calls',
   search: '',
@@ -59,7 +61,11 @@ export function stateFromAddress() {
   const word = (key, others) => others.find((it) => it === given.get(key)) ?? INITIAL[key];
   const fn = position('fn', report.functions.map(keyOf));
   const sorts = [...given].filter(([key]) => key.startsWith(SORT_PREFIX));
+  const between = given.get('between');
+  const stretch = between === null ? null : stretchFromText(between);
+  if (between !== null && !stretch) absences.push(`The stretch ${between} is not in this profile.`);
   return {
+    stretch,
     metric: position(
       'metric',
       report.metrics.map(({ name }) => name),
@@ -91,6 +97,7 @@ export function addressOf(state) {
   };
   add('metric', () => report.metrics[state.metric].name);
   add('scope', () => report.scopes[state.scope].label);
+  if (state.stretch) address.append('between', betweenText(state.stretch));
   add('list');
   add('detail');
   add('search');

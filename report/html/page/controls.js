@@ -103,8 +103,11 @@ export function connectTheme(onSwitched) {
   apply(recall('theme'));
 }
 
-/** @param {KeyboardEvent} event */
-function pressAnywhere(event) {
+/**
+ * @param {KeyboardEvent} event
+ * @param {(direction: number) => void} nextEpisode
+ */
+function pressAnywhere(event, nextEpisode) {
   const isTyping = event.target instanceof Element && event.target.matches('input.typed, select');
   const isTaken = event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey;
   if (isTyping || isTaken || byId('help', HTMLDialogElement).open) return;
@@ -121,6 +124,7 @@ function pressAnywhere(event) {
   const ranked = report.isDiff ? 'changes' : 'sites';
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
+    0: () => report.timeline && focusOn('timeline'),
     1: open({ list: ranked }, ranked),
     2: open({ list: 'functions' }, 'functions'),
     3: open({ list: 'tree' }, 'tree'),
@@ -131,11 +135,16 @@ function pressAnywhere(event) {
     m: () => update({ metric: (state.metric + 1) % report.metrics.length }),
     t: () => update({ scope: (state.scope + 1) % report.scopes.length }),
     T: () => update({ scope: (state.scope || report.scopes.length) - 1 }),
+    n: () => nextEpisode(1),
+    N: () => nextEpisode(-1),
     f: () => enlarge(document.activeElement?.closest('.pane') ?? null),
     e: click('open-editor'),
     d: click('theme'),
     '?': click('show-help'),
-    Escape: () => (document.querySelector('.large') ? enlarge(null) : update({ search: '' })),
+    Escape: () =>
+      document.querySelector('.large')
+        ? enlarge(null)
+        : update(state.search ? { search: '' } : { stretch: null }),
   };
   const action = actions[event.key];
   if (!action) return;
@@ -143,7 +152,8 @@ function pressAnywhere(event) {
   action();
 }
 
-export function connectControls() {
+/** @param {(direction: number) => void} nextEpisode */
+export function connectControls(nextEpisode) {
   for (const part of all(report.isDiff ? '.profile-only' : '.diff-only')) part.remove();
   connectPicker(
     'metric',
@@ -164,5 +174,5 @@ export function connectControls() {
   byId('show-help', HTMLElement).addEventListener('click', () =>
     byId('help', HTMLDialogElement).showModal(),
   );
-  addEventListener('keydown', pressAnywhere);
+  addEventListener('keydown', (event) => pressAnywhere(event, nextEpisode));
 }

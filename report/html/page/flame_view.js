@@ -5,11 +5,10 @@ import { BOX_HEIGHT, layOut, nameOfNode, paintFlame } from './flame_picture.js';
 import { amountText, callsText, changeText, shareText } from './format.js';
 import { placeText, report, wholeOf } from './stacks.js';
 import { matches, onChange, subset, state, update } from './state.js';
+import { placeTip } from './tip.js';
 import { placeOfNode } from './tree_view.js';
 /** @import { CallNode } from './call_tree.js' */
 /** @import { Box } from './flame_picture.js' */
-
-const TIP_DISTANCE = 14;
 
 /** @param {CallNode} node */
 function weightText(node) {
@@ -174,11 +173,7 @@ export class FlameView {
     }
     this.#hovered = node;
     tip.hidden = !node;
-    const left = Math.min(event.clientX + TIP_DISTANCE, innerWidth - tip.offsetWidth - 4);
-    const below = event.clientY + TIP_DISTANCE;
-    const above = event.clientY - TIP_DISTANCE - tip.offsetHeight;
-    tip.style.left = `${Math.max(0, left)}px`;
-    tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : Math.max(0, above)}px`;
+    placeTip(tip, event);
   }
 
   /** @param {KeyboardEvent} event */

@@ -2,6 +2,9 @@
 
 const SEPARATED = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
+/** @type {Metric} */
+export const TIME = { name: 'time', unit: 'nanoseconds', nanoseconds: 1 };
+
 /**
  * Three digits, in the largest of the units that leaves at least 1.
  * @param {number} value

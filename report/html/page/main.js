@@ -5,17 +5,23 @@ import { byId } from './dom.js';
 import { FlameView } from './flame_view.js';
 import { connectLists } from './lists.js';
 import { SourceView } from './source_view.js';
+import { report } from './stacks.js';
 import { start, state } from './state.js';
 import { connectSummary } from './summary.js';
+import { TimelineView } from './timeline_view.js';
 import { TreeView } from './tree_view.js';
 
-connectControls();
+connectControls((direction) => timeline?.nextEpisode(direction));
 connectSummary();
 connectLists();
 connectCalls();
 new TreeView();
 new SourceView();
 const flame = new FlameView();
-connectTheme(() => flame.paint());
+const timeline = report.timeline && new TimelineView(report.timeline);
+connectTheme(() => {
+  flame.paint();
+  timeline?.paint();
+});
 start();
 byId(state.list, HTMLElement).focus();

@@ -4,6 +4,14 @@ import { byId } from './dom.js';
 /** @type {ReportData} */
 export const report = JSON.parse(byId('data', HTMLScriptElement).text);
 
+// Every thread that has a lane can be chosen, though the report has no views for most.
+const offered = new Set(report.scopes.map(({ label }) => label));
+const lanes = report.timeline?.lanes ?? [];
+for (const { label, threads } of lanes.length > 1 ? lanes : []) {
+  if (!offered.has(label)) report.scopes.push({ label, threads, views: [] });
+  offered.add(label);
+}
+
 /**
  * What a part of a function counts for in lists and trees.
  * @param {number} fn
@@ -49,48 +57,6 @@ export const hasSources = report.scopes.some(({ views }) =>
 
 /** In a diff, the old profile's stacks follow the new one's. */
 export const firstOldStack = report.stacks.firstOld;
-
-const callsMetric = report.isExact ? report.metrics.findIndex(({ name }) => name === 'calls') : -1;
-
-/**
- * Each stack's value, as a mean over the runs.
- * @param {number} metric
- */
-function valuesOf(metric) {
-  return Float64Array.from(
-    report.stacks.values[metric],
-    (value, stack) => value / (stack < firstOldStack ? report.runs.new : report.runs.old),
-  );
-}
-
-/**
- * The stacks that count under a choice of threads and metric.
- * @param {number} scope
- * @param {number} metric
- * @returns {Subset}
- */
-export function makeSubset(scope, metric) {
-  const view = report.scopes[scope].views[metric];
-  const threads = view.threads && new Set(view.threads);
-  const weights = valuesOf(metric);
-  const calls = callsMetric < 0 ? null : valuesOf(callsMetric);
-  const members = [];
-  for (let stack = 0; stack < weights.length; stack++) {
-    if (
-      (weights[stack] || calls?.[stack]) &&
-      (!threads || threads.has(report.stacks.threads[stack]))
-    ) {
-      members.push(stack);
-    }
-  }
-  return {
-    view,
-    metric: report.metrics[metric],
-    members: Uint32Array.from(members),
-    weights,
-    calls,
-  };
-}
 
 /**
  * Such as `sort.c:12`, or else the module's name.

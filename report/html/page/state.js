@@ -1,7 +1,7 @@
 // What the reader has chosen. The address holds it too, so reloading and going back keep it.
 import { addressOf, stateFromAddress } from './address.js';
 import { findMatches } from './search.js';
-import { makeSubset } from './stacks.js';
+import { makeSubset } from './subset.js';
 import { functionTotal } from './totals.js';
 
 /** A site that holds this much, such as a main loop, is the whole program and tells nothing. */
@@ -10,7 +10,7 @@ const ADDRESS_DELAY_MS = 150; // Browsers limit how often a page may change its 
 
 /** @type {State} */
 export const state = stateFromAddress();
-export let subset = makeSubset(state.scope, state.metric);
+export let subset = makeSubset(state.scope, state.metric, state.stretch);
 export let matches = findMatches(subset, state.search);
 
 /** @type {((change: Change) => void)[]} */
@@ -39,10 +39,13 @@ function announce(change) {
 export function update(wanted, origin) {
   const before = { ...state };
   Object.assign(state, wanted);
-  const isNewSubset = state.metric !== before.metric || state.scope !== before.scope;
+  const isNewSubset =
+    state.metric !== before.metric ||
+    state.scope !== before.scope ||
+    String(state.stretch) !== String(before.stretch);
   const isNewSearch = isNewSubset || state.search !== before.search;
   if (isNewSubset && !wanted.zoom) state.zoom = [];
-  if (isNewSubset) subset = makeSubset(state.scope, state.metric);
+  if (isNewSubset) subset = makeSubset(state.scope, state.metric, state.stretch);
   if (isNewSearch) matches = findMatches(subset, state.search);
   if (isNewSubset || state.fn < 0) keepSomethingSelected();
   announce({

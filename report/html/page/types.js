@@ -1,4 +1,4 @@
-// The types that the page shares. cli/html*.c write the ReportData.
+// The types that the page shares. report/html/*.c write the ReportData.
 
 /**
  * @typedef {object} ReportData
@@ -11,11 +11,69 @@
  * @property {number} metric The one to show first.
  * @property {SourceFile[]} files
  * @property {ProgramFunction[]} functions
- * @property {{functions: number[], lines: number[]}} frames A frame is a line of a function.
+ * @property {{functions: number[], lines: number[], places: Record<number, string | undefined>}} frames
+ *   A frame is a line of a function, or a place in one that has no lines.
  * @property {{frames: number[], threads: number[], values: number[][], firstOld: number}} stacks
  *   `values` has a list for each metric; stacks.js unpacks `frames`.
- * @property {{label: string, views: View[]}[]} scopes What the thread picker offers, each with a
- *   view for each metric.
+ * @property {{label: string, views: View[], threads?: number[]}[]} scopes What the thread picker
+ *   offers, each with a view for each metric, or else with its threads.
+ * @property {TimelineData} [timeline]
+ */
+
+/**
+ * Times are grains from its start.
+ * @typedef {object} TimelineData
+ * @property {number} grainNs
+ * @property {number} lengthNs
+ * @property {number} offsetNs From the start of the recording to its own.
+ * @property {number} unixMs Its start, if times are to be the clock's; or else 0.
+ * @property {number} periodNs
+ * @property {number} stepNs 0 unless it is coarse.
+ * @property {PackedPlacement} placement
+ * @property {{placement: PackedPlacement, threads: number[], values: number[][]} | null} base
+ *   What shares are of, where filters have left stacks out.
+ * @property {{name: string, activity: number}[]} states An activity is 0 for computing, 1 for
+ *   waiting for a CPU, 2 for blocked.
+ * @property {number[]} stateOf By stack.
+ * @property {Lane[]} lanes
+ * @property {Episode[]} episodes The longest first.
+ */
+
+/**
+ * @typedef {object} PackedPlacement
+ * @property {string} slices Three numbers each: its stack, the gap since the slice before, and
+ *   twice its length, plus 1 if it is coarse.
+ * @property {number[]} followers Four numbers for each stack without slices: itself, its guide or
+ *   -1, and its extent's ends.
+ */
+
+/**
+ * @typedef {object} Placement
+ * @property {Uint32Array} stacks By slice, as are the next three.
+ * @property {Float64Array} starts
+ * @property {Float64Array} ends
+ * @property {Uint8Array} isCoarse
+ * @property {Float64Array} lengths By stack, of all its slices.
+ * @property {number[]} followers
+ */
+
+/** @typedef {[start: number, end: number]} Stretch */
+/** @typedef {{label: string, command: string, threads: number[], first: number, end: number}} Lane */
+
+/**
+ * @typedef {object} Episode
+ * @property {string} what
+ * @property {string} place
+ * @property {boolean} isPhase
+ * @property {number} lane
+ * @property {number} start
+ * @property {number} end
+ */
+
+/**
+ * @typedef {object} Margins
+ * @property {Float64Array} squares By stack, what it adds to a variance.
+ * @property {(value: number, squares: number) => number | null} of
  */
 
 /**
@@ -41,6 +99,7 @@
  * @property {string} brief For where there is little room.
  * @property {number} file
  * @property {string} module
+ * @property {boolean} isUnnamed Known only by its address.
  * @property {number} whole Itself, or the first part of a function that lies in several files.
  * @property {number} owner As in analysis/select/ownership.h: the higher, the more the user's. -1 for a marker.
  */
@@ -104,6 +163,7 @@
  * @typedef {object} State
  * @property {number} metric
  * @property {number} scope
+ * @property {Stretch | null} stretch
  * @property {string} list The left pane's tab.
  * @property {string} detail The right pane's tab.
  * @property {string} search

@@ -1,0 +1,454 @@
+#include "analysis/timeline/episodes.h"
+
+#include "analysis/timeline/streaks.h"
+#include "common/cleanup.h"
+#include "formats/profile/tracks.h"
+
+#include <string.h>
+
+enum {
+	FEW = 3,	       /* What comes more often may be routine. */
+	NEIGHBOURS = 32,       /* Slices on either side. */
+	BUSY_SWITCHES = 6,     /* Among those, they show a loop of many short rounds. */
+	DEEPEST_PHASES = 3,    /* Within each other. */
+	MOST_AT_A_LINE = 1000, /* In one thread. */
+};
+/* Shares of a thread's time. */
+static const double LEAST_PHASE = 0.04, LEAST_INNER_PHASE = 0.1;
+static const double ROUTINE = 0.2, ROUTINE_AMONG_SHORT_ROUNDS = 0.35, ROUTINE_IF_REGULAR = 0.03;
+static const double WHOLE_LIFE = 0.9;
+/* A line further out names a stall if it explains it nearly as well. */
+static const double NEARLY_AS_SURPRISING = 0.7;
+
+struct search {
+	struct thread_view view;
+	struct streak_finder *finder;
+	struct range thread;
+	episode_list found;
+	size_t first_of_thread; /* In `found`. */
+};
+
+/* The first line at which a slice leaves the path to the streak's line. */
+static uint32_t branch_of(const struct search *search, const struct streak *streak,
+			  const struct slice *slice)
+{
+	struct line_list path = lines_of(&search->view, streak->range.first),
+			 lines = lines_of(&search->view, slice);
+	size_t level = 0;
+	while (level < streak->level && level < lines.count &&
+	       lines.items[level] == path.items[level])
+		level++;
+	return level < lines.count ? lines.items[level] : NO_LINE;
+}
+
+struct side {
+	uint32_t branches[NEIGHBOURS];
+	size_t count, switches;
+};
+
+static struct side look_aside(const struct search *search, const struct streak *streak,
+			      struct range whole, int direction)
+{
+	struct side side = { 0 };
+	int64_t reach_ns = MAX(2 * MIN(range_length(streak->range), INT64_MAX / 2),
+			       NEIGHBOURS * search->view.timeline->period_ns);
+	ptrdiff_t at = direction < 0 ? streak->range.first - whole.first - 1
+				     : streak->range.end - whole.first;
+	for (; at >= 0 && at < whole.end - whole.first && side.count < NEIGHBOURS && reach_ns > 0;
+	     at += direction) {
+		const struct slice *slice = whole.first + at;
+		if (!evidence_of(&search->view, slice))
+			continue;
+		uint32_t branch = branch_of(search, streak, slice);
+		side.switches += side.count && side.branches[side.count - 1] != branch;
+		side.branches[side.count++] = branch;
+		reach_ns -= interval_length(slice->when);
+	}
+	return side;
+}
+
+/* Whether a third of what one side did, the other did too. */
+static bool is_found_in(const struct side *side, const struct side *other)
+{
+	size_t shared = 0;
+	for (size_t i = 0; i < side->count; i++) {
+		size_t at = 0;
+		while (at < other->count && other->branches[at] != side->branches[i])
+			at++;
+		shared += at < other->count;
+	}
+	return shared && 3 * shared >= side->count;
+}
+
+enum verdict { IS_ROUTINE, IS_STALL, IS_PHASE };
+
+static enum verdict judge(const struct search *search, const struct streak *streak,
+			  struct company company, struct range whole)
+{
+	struct side before = look_aside(search, streak, whole, -1),
+		    after = look_aside(search, streak, whole, 1);
+	bool has_short_rounds = before.switches + after.switches >= BUSY_SWITCHES;
+	double routine = has_short_rounds     ? ROUTINE_AMONG_SHORT_ROUNDS
+			 : company.is_regular ? ROUTINE_IF_REGULAR
+					      : ROUTINE;
+	if (company.is_tail || (company.count > FEW && company.share >= routine))
+		return IS_ROUTINE;
+	bool goes_on = is_found_in(&before, &after) || is_found_in(&after, &before);
+	return goes_on && (has_short_rounds || company.count == 1 || company.share < ROUTINE)
+		       ? IS_STALL
+		       : IS_PHASE;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct streak *a = left, *b = right;
+	int64_t first = range_length(a->range), second = range_length(b->range);
+	return (first < second) - (first > second)
+		       ?: (a->range.first > b->range.first) - (a->range.first < b->range.first);
+}
+
+static int outermost_first(const void *left, const void *right)
+{
+	const struct streak *a = left, *b = right;
+	return (a->level > b->level) - (a->level < b->level) ?: longest_first(a, b);
+}
+
+static int most_surprising_first(const void *left, const void *right)
+{
+	const struct streak *a = left, *b = right;
+	return (a->surprise < b->surprise) - (a->surprise > b->surprise) ?: outermost_first(a, b);
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	const struct streak *a = left, *b = right;
+	return (a->range.first > b->range.first) - (a->range.first < b->range.first);
+}
+
+static void sort(streak_list *streaks, int (*compare)(const void *, const void *))
+{
+	if (streaks->items)
+		qsort(streaks->items, streaks->count, sizeof *streaks->items, compare);
+}
+
+static size_t end_of_line(const streak_list *streaks, size_t first)
+{
+	size_t end = first;
+	while (end < streaks->count && streaks->items[end].line == streaks->items[first].line)
+		end++;
+	return end;
+}
+
+/* The longest first. The caller frees the items. */
+static streak_list notable_among(const struct search *search, const struct streak *all,
+				 size_t count)
+{
+	streak_list notable = { 0 };
+	for (const struct streak *streak = all; streak < all + count; streak++)
+		if (streak->surprise > 0 &&
+		    range_length(streak->range) >= least_episode_ns(&search->view))
+			ARRAY_PUSH(notable, *streak);
+	sort(&notable, longest_first);
+	notable.count = MIN(notable.count, MOST_AT_A_LINE);
+	return notable;
+}
+
+static void sort_out(const struct search *search, struct range whole, streak_list *stalls,
+		     streak_list *phases)
+{
+	streak_list streaks = streaks_find(search->finder, whole);
+	streaks_sort(&streaks);
+	for (size_t first = 0, end; first < streaks.count; first = end) {
+		end = end_of_line(&streaks, first);
+		streak_list notable = notable_among(search, streaks.items + first, end - first);
+		ARRAY_FOREACH(streak, notable) {
+			struct company company =
+				streak_company(streak, streaks.items + first, end - first, whole);
+			enum verdict verdict = judge(search, streak, company, whole);
+			if (verdict == IS_ROUTINE) /* And so are the shorter ones. */
+				break;
+			if (verdict == IS_STALL)
+				ARRAY_PUSH(*stalls, *streak);
+			else if ((double)range_length(streak->range) >=
+				 LEAST_PHASE * (double)range_length(search->thread))
+				ARRAY_PUSH(*phases, *streak);
+		}
+		free(notable.items);
+	}
+	free(streaks.items);
+}
+
+/* Keeps, in their order, those that no earlier one holds any of. */
+static void keep_disjoint(streak_list *streaks, struct range whole)
+{
+	AUTO_FREE uint8_t *is_taken = xcalloc(whole.end - whole.first, 1);
+	size_t kept = 0;
+	ARRAY_FOREACH(streak, *streaks) {
+		/* Neighbours may both claim the slices at which they meet. */
+		struct range *range = &streak->range;
+		int64_t length_ns = range_length(*range);
+		while (range->first < range->end && is_taken[range->first - whole.first])
+			range->first++;
+		while (range->first < range->end && is_taken[range->end - 1 - whole.first])
+			range->end--;
+		uint8_t *marks = is_taken + (range->first - whole.first);
+		size_t count = range->end - range->first;
+		if (!count || range_length(*range) < length_ns - length_ns / 5 ||
+		    memchr(marks, 1, count))
+			continue;
+		memset(marks, 1, count);
+		streaks->items[kept++] = *streak;
+	}
+	streaks->count = kept;
+}
+
+static bool are_nearly_one(struct interval a, struct interval b)
+{
+	int64_t longer_ns = MAX(interval_length(a), interval_length(b));
+	return interval_length(interval_overlap(a, b)) >= longer_ns - longer_ns / 5;
+}
+
+static void add(struct search *search, enum episode_kind kind, struct range range, uint32_t line)
+{
+	const struct slice *middle = range.first + (range.end - range.first) / 2;
+	ARRAY_PUSH(search->found,
+		   (struct episode){ kind, range_time(range), middle->sample, line, false, false });
+}
+
+static void add_stalls(struct search *search, streak_list *stalls, struct range whole)
+{
+	sort(stalls, most_surprising_first);
+	AUTO_FREE struct streak *all =
+		xmemdup(stalls->items ?: (void *)"", stalls->count * sizeof *all);
+	size_t count = stalls->count;
+	keep_disjoint(stalls, whole);
+	stalls->count = MIN(stalls->count, MOST_AT_A_LINE);
+	ARRAY_FOREACH(stall, *stalls) {
+		const struct streak *named = stall;
+		for (size_t i = 0;
+		     i < count && all[i].surprise >= NEARLY_AS_SURPRISING * stall->surprise; i++)
+			if (all[i].level < named->level &&
+			    are_nearly_one(range_time(all[i].range), range_time(stall->range)))
+				named = &all[i];
+		add(search, EPISODE_STALL, named->range, named->line);
+	}
+}
+
+/* What is usual differs from phase to phase, so each is searched by itself, as is what lies
+ * between them. */
+// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES bounds it.
+static void search_range(struct search *search, struct range whole, int depth)
+{
+	if (whole.first == whole.end || range_length(whole) < 2 * least_episode_ns(&search->view))
+		return;
+	streak_list stalls = { 0 }, phases = { 0 };
+	sort_out(search, whole, &stalls, &phases);
+	sort(&phases, outermost_first);
+	keep_disjoint(&phases, whole);
+	sort(&phases, earliest_first);
+	if (!phases.count || depth == DEEPEST_PHASES) {
+		add_stalls(search, &stalls, whole);
+	} else {
+		const struct slice *rest = whole.first;
+		ARRAY_FOREACH(phase, phases) {
+			if (!depth ||
+			    (double)range_length(phase->range) >=
+				    LEAST_INNER_PHASE * (double)range_length(search->thread))
+				add(search, EPISODE_PHASE, phase->range, phase->line);
+			search_range(search, (struct range){ rest, phase->range.first }, depth + 1);
+			search_range(search, phase->range, depth + 1);
+			rest = phase->range.end;
+		}
+		search_range(search, (struct range){ rest, whole.end }, depth + 1);
+	}
+	free(stalls.items);
+	free(phases.items);
+}
+
+static uint32_t innermost_line(const struct search *search, const struct slice *slice)
+{
+	struct line_list lines = lines_of(&search->view, slice);
+	return lines.count ? lines.items[lines.count - 1] : NO_LINE;
+}
+
+/* These need no statistics to be known, so they are streaks without surprise. Those for a CPU all
+ * count as one line's. */
+static streak_list find_waits(const struct search *search, enum episode_kind kind)
+{
+	streak_list waits = { 0 };
+	const uint8_t *activities = search->view.activities;
+	for (const struct slice *slice = search->thread.first; slice < search->thread.end;
+	     slice++) {
+		struct streak wait = { { slice, slice + 1 }, NO_LINE, 0, 1 };
+		if (kind == EPISODE_WAIT ? !(slice->flags & SLICE_ONE_WAIT)
+					 : activities[slice->sample] != ACTIVITY_RUNNABLE ||
+						   slice->flags & SLICE_COARSE)
+			continue;
+		if (kind == EPISODE_WAIT) {
+			wait.line = innermost_line(search, slice);
+			wait.level = MAX(lines_of(&search->view, slice).count, 1) - 1;
+		}
+		for (; kind == EPISODE_STARVED && slice + 1 < search->thread.end &&
+		       activities[slice[1].sample] == ACTIVITY_RUNNABLE &&
+		       !(slice[1].flags & SLICE_COARSE) &&
+		       slice[1].when.start_ns == slice->when.end_ns;
+		     slice++)
+			wait.range.end++;
+		if (3 * range_length(wait.range) >= least_episode_ns(&search->view))
+			ARRAY_PUSH(waits, wait);
+	}
+	streaks_sort(&waits);
+	return waits;
+}
+
+static double share_of_line(const struct search *search, uint32_t line)
+{
+	double time_ns = 0;
+	for (const struct slice *slice = search->thread.first; slice < search->thread.end; slice++)
+		if (innermost_line(search, slice) == line)
+			time_ns += (double)interval_length(slice->when);
+	return time_ns / (double)range_length(search->thread);
+}
+
+/* A wait that is all of a stall or a phase takes its place and its line. One that is part of a
+ * stall is told by that. */
+static void add_wait(struct search *search, enum episode_kind kind, struct range range,
+		     enum verdict verdict, bool is_usual_wait, size_t others_end)
+{
+	struct episode wait = { kind,
+				range_time(range),
+				range.first->sample,
+				innermost_line(search, range.first),
+				is_usual_wait,
+				verdict == IS_PHASE };
+	for (size_t i = search->first_of_thread; i < others_end; i++) {
+		struct episode *other = &search->found.items[i];
+		int64_t shared_ns = interval_length(interval_overlap(other->when, wait.when));
+		if (are_nearly_one(other->when, wait.when)) {
+			wait.line = other->line;
+			wait.is_phase_too = kind == EPISODE_WAIT && other->kind == EPISODE_PHASE;
+			*other = wait;
+			return;
+		}
+		if (other->kind == EPISODE_STALL && shared_ns > interval_length(wait.when) / 2) {
+			if (is_usual_wait)
+				*other = wait;
+			return;
+		}
+	}
+	ARRAY_PUSH(search->found, wait);
+}
+
+static void add_waits(struct search *search, enum episode_kind kind)
+{
+	streak_list waits = find_waits(search, kind);
+	size_t others_end = search->found.count;
+	for (size_t first = 0, end; first < waits.count; first = end) {
+		end = end_of_line(&waits, first);
+		streak_list notable = notable_among(search, waits.items + first, end - first);
+		bool is_usual_wait = notable.count && kind == EPISODE_WAIT &&
+				     share_of_line(search, notable.items[0].line) > 0.5;
+		ARRAY_FOREACH(wait, notable) {
+			struct company company = streak_company(wait, waits.items + first,
+								end - first, search->thread);
+			enum verdict verdict = judge(search, wait, company, search->thread);
+			if (verdict == IS_ROUTINE || company.share >= WHOLE_LIFE)
+				break;
+			add_wait(search, kind, wait->range,
+				 kind == EPISODE_WAIT ? verdict : IS_STALL, is_usual_wait,
+				 others_end);
+		}
+		free(notable.items);
+	}
+	free(waits.items);
+}
+
+static int by_line_and_start(const void *left, const void *right)
+{
+	const struct episode *a = left, *b = right;
+	return (a->line > b->line) - (a->line < b->line)
+		       ?: (a->when.start_ns > b->when.start_ns) -
+				  (a->when.start_ns < b->when.start_ns);
+}
+
+/* Threads that take turns at a line, for much of the run, each see little of that routine. */
+static bool are_turns(const struct episode *first, const struct episode *end,
+		      const uint32_t *track_of, struct interval whole)
+{
+	double sum_ns = 0, covered_ns = 0;
+	int64_t reach_ns = 0;
+	size_t changes = 0;
+	for (const struct episode *episode = first; episode < end; episode++) {
+		changes += episode > first &&
+			   track_of[episode[-1].sample] != track_of[episode->sample];
+		sum_ns += (double)interval_length(episode->when);
+		covered_ns += (double)MAX(
+			episode->when.end_ns - MAX(episode->when.start_ns, reach_ns), 0);
+		reach_ns = MAX(reach_ns, episode->when.end_ns);
+	}
+	return changes > FEW && covered_ns >= 0.95 * sum_ns &&
+	       covered_ns >= ROUTINE * (double)interval_length(whole);
+}
+
+static void drop_turns(episode_list *found, const uint32_t *track_of, struct interval whole)
+{
+	qsort(found->items, found->count, sizeof *found->items, by_line_and_start);
+	struct episode *kept = found->items, *all_end = found->items + found->count;
+	for (struct episode *first = found->items, *end; first < all_end; first = end) {
+		for (end = first; end < all_end && end->line == first->line;)
+			end++;
+		if (!are_turns(first, end, track_of, whole))
+			kept = (struct episode *)memmove(kept, first,
+							 (end - first) * sizeof *first) +
+			       (end - first);
+	}
+	found->count = kept - found->items;
+}
+
+static int longest_episode_first(const void *left, const void *right)
+{
+	const struct episode *a = left, *b = right;
+	int64_t first = interval_length(a->when), second = interval_length(b->when);
+	return (first < second) - (first > second)
+		       ?: (a->when.start_ns > b->when.start_ns) - (a->when.start_ns < b->when.start_ns)
+		       ?: (a->sample > b->sample) - (a->sample < b->sample);
+}
+
+struct episodes episodes_find(const struct profile *profile)
+{
+	struct episodes episodes = { 0 };
+	struct search search = { .view = thread_view_create(profile, &episodes.lines) };
+	search.finder = streak_finder_create(&search.view);
+	size_t track_count;
+	AUTO_FREE uint32_t *track_of = profile_tracks(profile, &track_count);
+	const slice_list *slices = &profile->timeline->slices;
+	for (size_t first = 0, end; first < slices->count; first = end) {
+		end = track_end(profile->timeline, track_of, first);
+		search.thread = (struct range){ slices->items + first, slices->items + end };
+		search.first_of_thread = search.found.count;
+		search_range(&search, search.thread, 0);
+		add_waits(&search, EPISODE_WAIT);
+		add_waits(&search, EPISODE_STARVED);
+	}
+	streak_finder_free(search.finder);
+	thread_view_free(&search.view);
+	episodes.list = search.found;
+	if (!episodes.list.items)
+		return episodes;
+	drop_turns(&episodes.list, track_of, profile->timeline->whole);
+	qsort(episodes.list.items, episodes.list.count, sizeof(struct episode),
+	      longest_episode_first);
+	return episodes;
+}
+
+void episodes_free(struct episodes *episodes)
+{
+	free(episodes->list.items);
+	ranking_free(&episodes->lines);
+}
+
+const char *episode_kind_name(enum episode_kind kind)
+{
+	static const char *const names[] = { "stall", "wait", "starved", "phase" };
+	return names[kind];
+}

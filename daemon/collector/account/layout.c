@@ -1,0 +1,144 @@
+#include "daemon/collector/account/layout.h"
+
+/* A lag of more than so many periods is time that nothing accounts for yet. */
+enum { LONGEST_LAG = 3 };
+
+typedef ARRAY(struct portion) portion_list;
+
+static portion_list seen, unseen;
+static size_t next_unseen;
+
+void layout_add_seen(struct portion portion)
+{
+	if (portion.length_ns > 0)
+		ARRAY_PUSH(seen, portion);
+}
+
+void layout_add_unseen(struct portion portion)
+{
+	if (portion.length_ns > 0 && portion.row)
+		ARRAY_PUSH(unseen, portion);
+}
+
+/* A wait may be known to have ended only from a tick, which it then comes before. */
+static int64_t order_of(const struct portion *portion)
+{
+	return portion->flags & SLICE_ONE_WAIT ? portion->end.start_ns : portion->end.end_ns;
+}
+
+/* By insertion, which is stable. There are two or three ordered parts, of a few dozen each. */
+static void sort(portion_list *list)
+{
+	for (size_t i = 1; i < list->count; i++) {
+		struct portion portion = list->items[i];
+		size_t at = i;
+		for (; at > 0 && order_of(&list->items[at - 1]) > order_of(&portion); at--)
+			list->items[at] = list->items[at - 1];
+		list->items[at] = portion;
+	}
+}
+
+static void add_slice(struct layout *layout, const struct portion *portion, int64_t end_ns)
+{
+	if (end_ns <= layout->cursor_ns)
+		return;
+	if (portion->row)
+		row_timeline_add(layout->timeline, portion->row,
+				 (struct interval){ layout->cursor_ns, end_ns }, portion->flags);
+	layout->cursor_ns = end_ns;
+}
+
+/* Most are microseconds. A row saves those up until they are worth a slice. */
+static void gather_crumbs(const struct layout *layout)
+{
+	int64_t total_ns = 0;
+	ARRAY_FOREACH(portion, unseen)
+		total_ns = add_saturating(total_ns, portion->length_ns);
+	int64_t least_ns = layout->period_ns / (total_ns > 2 * layout->period_ns ? 8 : 2);
+	size_t kept = 0;
+	ARRAY_FOREACH(portion, unseen) {
+		struct row *row = portion->row;
+		portion->length_ns = add_saturating(portion->length_ns, row->unplaced_ns);
+		row->unplaced_ns = portion->length_ns < least_ns ? portion->length_ns : 0;
+		if (!row->unplaced_ns)
+			unseen.items[kept++] = *portion;
+	}
+	unseen.count = kept;
+}
+
+static void fill(struct layout *layout, int64_t until_ns)
+{
+	int64_t least_ns = layout->period_ns / 2;
+	while (next_unseen < unseen.count && until_ns - layout->cursor_ns > least_ns) {
+		struct portion *portion = &unseen.items[next_unseen];
+		int64_t room_ns = until_ns - layout->cursor_ns,
+			length_ns = portion->length_ns - least_ns < room_ns ? portion->length_ns
+									    : room_ns;
+		add_slice(layout, portion, layout->cursor_ns + length_ns);
+		portion->length_ns -= length_ns;
+		next_unseen += !portion->length_ns;
+	}
+}
+
+static int64_t slack_of(const struct layout *layout)
+{
+	return MAX(layout->period_ns, MILLISECOND_NS);
+}
+
+static int64_t middle_of(struct interval interval)
+{
+	return interval.start_ns + interval_length(interval) / 2;
+}
+
+static void place(struct layout *layout, const struct portion *portion)
+{
+	int64_t slack_ns = slack_of(layout),
+		end_ns = add_saturating(layout->cursor_ns, portion->length_ns),
+		lag_ns = portion->end.start_ns - slack_ns - end_ns;
+	if (lag_ns > 0 && layout->has_wall &&
+	    (lag_ns <= LONGEST_LAG * slack_ns || portion->flags & SLICE_CONTINUES)) {
+		end_ns += lag_ns;
+	} else if (lag_ns > 0) {
+		end_ns = middle_of(portion->end);
+		layout->cursor_ns = end_ns - portion->length_ns;
+	}
+	add_slice(layout, portion, MIN(end_ns, portion->end.end_ns + slack_ns));
+}
+
+static void end_waits_at_ticks(void)
+{
+	for (size_t i = 1; i < seen.count; i++) {
+		struct portion *wait = &seen.items[i - 1], *next = &seen.items[i];
+		if (wait->flags & SLICE_ONE_WAIT && !(next->flags & SLICE_ONE_WAIT) &&
+		    next->end.end_ns <= wait->end.end_ns)
+			wait->end.start_ns = wait->end.end_ns =
+				MAX(wait->end.start_ns, next->end.end_ns - next->length_ns);
+	}
+}
+
+void layout_close(struct layout *layout, int64_t now_ns)
+{
+	layout->timeline->period_ns = MAX(layout->timeline->period_ns, layout->period_ns);
+	sort(&seen);
+	sort(&unseen);
+	end_waits_at_ticks();
+	gather_crumbs(layout);
+	/* Nothing may come between a wait that is under way and its next part. */
+	size_t last_chance = seen.count;
+	bool ends_waiting = seen.count && seen.items[seen.count - 1].flags & SLICE_ONE_WAIT;
+	while (ends_waiting && last_chance && seen.items[--last_chance].flags & SLICE_CONTINUES)
+		;
+	for (size_t i = 0; i < seen.count; i++) {
+		const struct portion *portion = &seen.items[i];
+		if (!(portion->flags & SLICE_CONTINUES))
+			fill(layout, middle_of(portion->end) - MIN(portion->length_ns, now_ns) +
+					     (i == last_chance ? slack_of(layout) : 0));
+		place(layout, portion);
+	}
+	if (!ends_waiting)
+		fill(layout, now_ns);
+	for (; next_unseen < unseen.count; next_unseen++)
+		unseen.items[next_unseen].row->unplaced_ns =
+			MIN(unseen.items[next_unseen].length_ns, slack_of(layout));
+	seen.count = unseen.count = next_unseen = 0;
+}

@@ -1,0 +1,28 @@
+/* daemon/collector/account/layout.h: lays the time that a reconciliation hands out end to end, as
+ * slices of the timeline.
+ *
+ * What a tick or a poll saw ends near the moment when it was seen. The rest, such as waits for a
+ * CPU, fills the room that this leaves. So a thread's slices never overlap, and their lengths stay
+ * close to what their rows were given. */
+#pragma once
+#include "daemon/collector/aggregate/row_timeline.h"
+
+struct portion {
+	struct row *row; /* NULL during a pause. */
+	int64_t length_ns;
+	struct interval end; /* It ended at some time in this. */
+	uint32_t flags;	     /* For its slice. */
+};
+
+struct layout {
+	struct row_timeline *timeline;
+	int64_t period_ns;
+	bool has_wall;	   /* Then a thread's time has no holes. */
+	int64_t cursor_ns; /* Where its last slice ends. */
+};
+
+/* These hold portions until the next layout_close(), so only one thread may be laid out at a
+ * time. */
+void layout_add_seen(struct portion portion);
+void layout_add_unseen(struct portion portion);
+void layout_close(struct layout *layout, int64_t now_ns);
