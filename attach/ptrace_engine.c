@@ -211,6 +211,9 @@ bool stops_next(struct stopped_thread *out)
 
 void stop_release(const struct stopped_thread *thread)
 {
-	ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal);
-	forget(thread->tid);
+	/* One that was killed meanwhile stays ours, and an exec waits until we have reaped it. */
+	if (ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal) == 0)
+		forget(thread->tid);
+	else if (!find(thread->tid))
+		ARRAY_PUSH(stops, (struct stop){ .pid = thread->tid, .tid = thread->tid });
 }

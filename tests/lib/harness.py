@@ -209,8 +209,10 @@ class ProductTest(unittest.TestCase):
                 )
 
     def assert_stacks(self, profile, leaf, callers, metric="cpu"):
-        """Every sample in `leaf` reaches the root through these callers, and there are some."""
-        samples = [sample for sample in profile.select(leaf) if sample.values[metric]]
+        """Every sample in `leaf` reaches the root through these callers, and there are some.
+        The cost of a stop that a poll caught ending is no sample, and has only its leaf."""
+        samples = [sample for sample in profile.select(leaf)
+                   if sample.values[metric] and sample.values["samples"]]
         self.assertGreater(sum(sample.values["samples"] for sample in samples), 5)
         for sample in samples:
             _, *above = dropwhile(lambda name: name != leaf, sample.functions)
