@@ -68,7 +68,8 @@ static bool seize(int tid)
 	sigset_t child;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	if (stops.count) {
+	bool has_others = stops.count > 1;
+	if (has_others) {
 		sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = reap_ended }, NULL);
 		sigprocmask(SIG_UNBLOCK, &child, NULL);
 	}
@@ -76,19 +77,20 @@ static bool seize(int tid)
 		ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC) == 0;
 	if (is_seized)
 		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	if (stops.count)
+	if (has_others)
 		sigprocmask(SIG_BLOCK, &child, NULL);
 	return is_seized;
 }
 
 bool stop_request(int pid, int tid)
 {
+	/* It is listed first, since it may end while the handler is still listening. */
+	ARRAY_PUSH(stops, (struct stop){ .pid = pid, .tid = tid });
 	bool is_seized = seize(tid);
+	stops.count -= !is_seized;
 	for (size_t i = stops.count; i-- > 0;)
 		if (stops.items[i].is_reaped)
 			forget(stops.items[i].tid);
-	if (is_seized)
-		ARRAY_PUSH(stops, (struct stop){ .pid = pid, .tid = tid });
 	return is_seized;
 }
 

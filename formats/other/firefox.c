@@ -36,7 +36,7 @@ struct tables {
 	column frame_functions, frame_lines, frame_categories;
 	column stack_frames, stack_prefixes, stack_categories;
 	column stack_of_sample;
-	column stacks, times_ns, weights;
+	column stacks, times_ns, weights, cpu_deltas_ns;
 };
 
 static void tables_free(struct tables *tables)
@@ -49,7 +49,7 @@ static void tables_free(struct tables *tables)
 			      &tables->stack_frames,	 &tables->stack_prefixes,
 			      &tables->stack_categories, &tables->stack_of_sample,
 			      &tables->stacks,		 &tables->times_ns,
-			      &tables->weights };
+			      &tables->weights,		 &tables->cpu_deltas_ns };
 	for (size_t i = 0; i < COUNT_OF(sets); i++)
 		key_set_free(sets[i]);
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -127,7 +127,7 @@ static int64_t spacing_of(const struct timeline *timeline)
 }
 
 struct point {
-	int64_t time_ns, stack, weight;
+	int64_t time_ns, stack, weight, cpu_ns;
 };
 
 static int earlier_first(const void *left, const void *right)
@@ -151,13 +151,16 @@ static void add_samples(struct tables *tables, const struct piece *first, const 
 					  : INT64_MAX;
 		int64_t count =
 			MAX(1, MIN(MIN(length_ns, most_ns) / spacing_of(timeline), piece->value));
+		bool is_running = sample_activity(&tables->profile->samples.items[piece->sample]) ==
+				  ACTIVITY_RUNNING;
+		int64_t cpu_ns = is_running ? MIN(length_ns, most_ns) : 0;
 		for (int64_t i = 0; i < count; i++)
 			ARRAY_PUSH(points,
-				   (struct point){ piece->when.start_ns - timeline->origin_ns +
-							   length_ns / count * i,
-						   stack,
-						   piece->value / count +
-							   (i < piece->value % count) });
+				   (struct point){
+					   piece->when.start_ns - timeline->origin_ns +
+						   length_ns / count * i,
+					   stack, piece->value / count + (i < piece->value % count),
+					   cpu_ns / count });
 	}
 	if (points.items)
 		qsort(points.items, points.count, sizeof *points.items, earlier_first);
@@ -165,6 +168,7 @@ static void add_samples(struct tables *tables, const struct piece *first, const 
 		ARRAY_PUSH(tables->stacks, point->stack);
 		ARRAY_PUSH(tables->times_ns, point->time_ns);
 		ARRAY_PUSH(tables->weights, point->weight);
+		ARRAY_PUSH(tables->cpu_deltas_ns, point > points.items ? point[-1].cpu_ns : 0);
 	}
 	free(points.items);
 }
@@ -292,6 +296,7 @@ static void print_thread(const struct profile *profile, size_t type, const struc
 					     : "samples");
 	print_column("stack", tables.stacks, 0, out);
 	print_column("time", tables.times_ns, milliseconds(1), out);
+	print_column("threadCPUDelta", tables.cpu_deltas_ns, 0, out);
 	print_column("weight", tables.weights, milliseconds(unit_nanoseconds(unit)), out);
 	fputc('}', out);
 	print_code_tables(&tables, out);
@@ -307,7 +312,7 @@ static json_t *meta_of(const struct profile *profile)
 				      json_pack("{ss ss s[s]}", "name", categories[i].name, "color",
 						categories[i].colour, "subcategories", "Other"));
 	return json_pack(
-		"{si si sf sf sf sf si si ss ss sb sb sb sb so s[]}", "version", 30,
+		"{si si sf sf sf sf si si ss ss sb sb sb sb so s[] s{ssssss}}", "version", 30,
 		"preprocessedProfileVersion", 49, "interval", milliseconds(spacing_of(timeline)),
 		"startTime", milliseconds(timeline->origin_ns), "profilingStartTime",
 		milliseconds(timeline->whole.start_ns - timeline->origin_ns), "profilingEndTime",
@@ -315,7 +320,8 @@ static json_t *meta_of(const struct profile *profile)
 		"stackwalk", 1, "product", profile_comment(profile, "command") ?: "Sleepy",
 		"importedFrom", "Sleepy " SLEEPY_VERSION, "symbolicated", true,
 		"symbolicationNotSupported", true, "usesOnlyOneStackType", true,
-		"sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema");
+		"sourceCodeIsNotOnSearchfox", true, "categories", list, "markerSchema",
+		"sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns");
 }
 
 void firefox_write(const struct profile *profile, size_t type, FILE *out)

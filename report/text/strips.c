@@ -303,9 +303,7 @@ void strips_print(const struct timeline_view *view, const struct episode *const 
 		print_processes(&strips);
 	print_groups(&strips, marked, count);
 	fputc('\n', terminal->out);
-	terminal_note(
-		terminal, NULL,
-		"%s computing, more and more   %s waiting for a CPU   %s blocked   %s not seen",
-		terminal_glyph(terminal, "▁▄█", ":+#"), runnable_mark(terminal),
-		terminal_glyph(terminal, "·", "."), terminal_glyph(terminal, "╌", "-"));
+	terminal_note(terminal, NULL, "%s computing  %s waiting for a CPU  %s blocked  %s not seen",
+		      terminal_glyph(terminal, "▁▄█", ":+#"), runnable_mark(terminal),
+		      terminal_glyph(terminal, "·", "."), terminal_glyph(terminal, "╌", "-"));
 }

@@ -74,7 +74,9 @@ static void print_entry(const struct timeline_view *view, const struct entry *en
 		terminal->width - fprintf(terminal->out, "%3zu %8s  ", number,
 					  quantity_of(interval_length(episode->when), "ns").text);
 	room -= terminal_print(terminal, what, STYLE_BOLD, room, CUT_END);
-	room -= terminal_print(terminal, ": ", STYLE_PLAIN, room, CUT_END);
+	AUTO_FREE char *whose =
+		entry->threads > 1 ? xasprintf(" in %zu threads: ", entry->threads) : NULL;
+	room -= terminal_print(terminal, whose ?: ": ", STYLE_PLAIN, room, CUT_END);
 	room -= terminal_print(terminal, place, STYLE_POSITION, room, CUT_START);
 	if (source && *source && room > INDENT) {
 		terminal_pad(terminal, 2);
@@ -87,9 +89,6 @@ static void print_entry(const struct timeline_view *view, const struct entry *en
 	fprintf(terminal->out, "\n%*s--between %s", INDENT, "", between);
 	if (view->lanes.threads.count > 1 && thread.id)
 		fprintf(terminal->out, " --thread %" PRId64, thread.id);
-	if (entry->threads > 1)
-		fprintf(terminal->out, "  (and %zu more thread%s)", entry->threads - 1,
-			entry->threads > 2 ? "s" : "");
 	fputc('\n', terminal->out);
 }
 

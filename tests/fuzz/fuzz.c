@@ -98,6 +98,12 @@ void check_profile(const struct profile *profile)
 			 location->mapping < profile->mappings.count));
 	ARRAY_FOREACH(sample, profile->samples)
 		check_sample(profile, sample);
+	for (size_t i = 0; profile->timeline && i < profile->timeline->slices.count; i++) {
+		const struct slice *slice = &profile->timeline->slices.items[i];
+		REQUIRE(slice->sample < profile->samples.count &&
+			interval_length(interval_overlap(slice->when, profile->timeline->whole)) ==
+				MAX(interval_length(slice->when), 1));
+	}
 	for (size_t type = 0; type < profile->types.count; type++) {
 		int64_t magnitude = 0;
 		ARRAY_FOREACH(sample, profile->samples)

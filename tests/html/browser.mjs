@@ -44,6 +44,12 @@ const actions = {
   pick: (selector, label) => page.selectOption(selector, { label }),
   click: (selector, position) => page.click(selector, { position }),
   hover: (selector, position) => page.hover(selector, { position }),
+  async drag(selector, fromX, toX) {
+    await page.hover(selector, { position: { x: fromX, y: 10 } });
+    await page.mouse.down();
+    await page.hover(selector, { position: { x: toX, y: 10 } });
+    await page.mouse.up();
+  },
   reload: () => page.reload().then(() => null),
   back: () => page.goBack().then(() => null),
 };

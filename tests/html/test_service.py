@@ -23,3 +23,18 @@ class Service(WebTest, PageTest):
         self.do("follow", "#back")
         self.assertIn("1 window of the user", self.one("p"))
         self.assertEqual(self.each("td:first-child"), [f"{DAY} 03:01:00"])
+
+    def test_the_bad_minute_stands_out_and_opens(self):
+        for minute in range(1000):
+            window = Window((START + 60 * minute) * SECOND)
+            is_bad = minute == 617
+            window.ran(["storm" if is_bad else "calm", "main"], 14000 if is_bad else 500)
+            self.write(f"store/app/{window_name(window.start)}", window.gzipped())
+        self.do("visit", f"http://{self.collector().address}/?service=app")
+        heights = self.each("#chart > a", "it.querySelector('rect').height.baseVal.value")
+        self.assertLess(len(heights), 250)
+        self.do("follow", f"#chart > a:nth-of-type({heights.index(max(heights)) + 1}) .target")
+        self.assertEqual(self.names("sites"), ["storm"])
+        self.do("back")
+        self.do("follow", ".zoom:nth-of-type(4) .target")
+        self.assertIn("167 windows", self.each("p")[0])

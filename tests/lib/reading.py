@@ -152,9 +152,9 @@ class SleepyTest(unittest.TestCase):
         path.write_bytes(content.gzipped() if isinstance(content, Pprof) else content)
         return path
 
-    def sleepy(self, *arguments, status=0, stdout=subprocess.PIPE, stdin=b""):
+    def sleepy(self, *arguments, status=0, stdout=subprocess.PIPE, stdin=b"", env=None):
         done = subprocess.run([SLEEPY, *arguments], input=stdin, stdout=stdout,
-                              stderr=subprocess.PIPE, timeout=300, env={})
+                              stderr=subprocess.PIPE, timeout=300, env=env or {})
         self.assertEqual(done.returncode, status, done.stderr)
         return (done.stdout or b"").decode(), done.stderr.decode()
 

@@ -47,6 +47,21 @@ def pprof():
     return [whole, gzip.compress(whole, mtime=0)]
 
 
+def timeline():
+    """For the twelve samples of its fuzzer: a loop with a stall, and a thread with a long wait."""
+    samples = [0, 0, *[1, 2] * 40, 0, *[1, 2] * 40, 0, 0]
+    lengths = [4] * 82 + [400] + [4] * 80 + [900, 60]
+    columns = [[0, 4, 2, 10, 1], samples, [0] * 163 + [2 * 1048 - 1, 0], lengths,
+               [0] * 163 + [1, 0], [0] * 7, [9] * 7]
+    head = varint(1 << 3) + varint(1) + varint(2 << 3) + varint(12)
+    facts = b"".join(varint(number << 3) + varint(value) for number, value in
+                     ((4, 10**18), (5, 2 * 10**9), (6, 4 * 10**6), (8, 10**6)))
+    packed = [b"".join(map(varint, column)) for column in columns]
+    whole = head + facts + message(*[[]] * 9, *packed, message(7, b"app", b"app -x", 0, 5000))
+    overview = message(*[[]] * 1014, message(10**9, [b"running"], b"\5"))
+    return [whole, gzip.compress(overview, mtime=0)]
+
+
 def folded():
     return [b"main;parse line;operator new(unsigned long) 3\r\n# note\n\nmain;0x4011f0\t5\n"]
 

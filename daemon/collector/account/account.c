@@ -140,17 +140,16 @@ struct row *account_record(const struct account *account, struct entry entry)
 				 extent_of(&entry));
 }
 
-static struct portion portion_of(const struct entry *entry, struct row *row)
+static void lay_out(enum portion_kind kind, const struct entry *entry, struct row *row)
 {
-	return (struct portion){ row, entry->time_ns, entry->end, entry->flags };
+	layout_add((struct portion){ kind, row, entry->time_ns, entry->end, entry->flags });
 }
 
-static void emit(struct account *account, struct entry entry, bool was_seen)
+static void emit(struct account *account, struct entry entry, enum portion_kind kind)
 {
 	*(state_uses_cpu(entry.state) ? &account->emitted_cpu_ns : &account->emitted_off_cpu_ns) +=
 		entry.time_ns;
-	(was_seen ? layout_add_seen
-		  : layout_add_unseen)(portion_of(&entry, account_record(account, entry)));
+	lay_out(kind, &entry, account_record(account, entry));
 }
 
 static void hand_to_short_threads(struct account *account, enum kind kind,
@@ -164,8 +163,8 @@ static void hand_to_short_threads(struct account *account, enum kind kind,
 		short_threads_add_sample(&recording->short_threads, &key, entry->count,
 					 entry->time_ns, extent_of(entry));
 		/* Its row gets its values when the group is weighed. */
-		layout_add_seen(portion_of(
-			entry, key.stack ? rows_find_or_add(&recording->rows, &key) : NULL));
+		lay_out(PORTION_SEEN, entry,
+			key.stack ? rows_find_or_add(&recording->rows, &key) : NULL);
 	}
 	time.when = account->batch;
 	short_threads_add_time(&recording->short_threads, &account->key, time, account->period_ns);
@@ -180,7 +179,7 @@ static void emit_marker(struct account *account, const char *marker, int state, 
 	if (time_ns <= 0)
 		return;
 	AUTO_STACK struct stack *stack = stack_of_marker(marker);
-	emit(account, entry_of(stack, state, 0, time_ns, account->batch), false);
+	emit(account, entry_of(stack, state, 0, time_ns, account->batch), PORTION_UNSEEN);
 }
 
 static int64_t spacing_ns(const struct account *account, int state)
@@ -200,7 +199,7 @@ static void emit_tail(struct account *account, const struct entry *last, int sta
 	struct entry tail = like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns);
 	tail.end = moment(account->batch.end_ns);
 	tail.flags = 0;
-	emit(account, tail, false);
+	emit(account, tail, PORTION_UNSEEN);
 }
 
 static int64_t nominal_ns(const struct account *account, enum kind kind)
@@ -216,6 +215,9 @@ static int64_t nominal_ns(const struct account *account, enum kind kind)
 static void spread(struct account *account, enum kind kind, int64_t time_ns, int state)
 {
 	int64_t weight_left = nominal_ns(account, kind);
+	enum portion_kind portion = kind == WOKEN || state == STATE_RUNNABLE ? PORTION_UNSEEN
+				    : state == AS_THEY_ARE		     ? PORTION_SEEN
+									     : PORTION_BEFORE_WAIT;
 	ARRAY_FOREACH(entry, account->entries) {
 		if (kind_of(entry) != kind)
 			continue;
@@ -223,7 +225,7 @@ static void spread(struct account *account, enum kind kind, int64_t time_ns, int
 		emit(account,
 		     like(entry, state == AS_THEY_ARE ? entry->state : state,
 			  state == AS_THEY_ARE ? entry->count : 0, share),
-		     state == AS_THEY_ARE && kind != WOKEN);
+		     portion);
 	}
 }
 

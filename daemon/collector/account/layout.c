@@ -8,22 +8,20 @@ typedef ARRAY(struct portion) portion_list;
 static portion_list seen, unseen;
 static size_t next_unseen;
 
-void layout_add_seen(struct portion portion)
+void layout_add(struct portion portion)
 {
-	if (portion.length_ns > 0)
+	if (portion.length_ns > 0 && portion.kind != PORTION_UNSEEN)
 		ARRAY_PUSH(seen, portion);
-}
-
-void layout_add_unseen(struct portion portion)
-{
-	if (portion.length_ns > 0 && portion.row)
+	else if (portion.length_ns > 0 && portion.row)
 		ARRAY_PUSH(unseen, portion);
 }
 
 /* A wait may be known to have ended only from a tick, which it then comes before. */
 static int64_t order_of(const struct portion *portion)
 {
-	return portion->flags & SLICE_ONE_WAIT ? portion->end.start_ns : portion->end.end_ns;
+	return portion->flags & SLICE_ONE_WAIT || portion->kind == PORTION_BEFORE_WAIT
+		       ? portion->end.start_ns
+		       : portion->end.end_ns;
 }
 
 /* By insertion, which is stable. There are two or three ordered parts, of a few dozen each. */
@@ -48,7 +46,16 @@ static void add_slice(struct layout *layout, const struct portion *portion, int6
 	layout->cursor_ns = end_ns;
 }
 
-/* Most are microseconds. A row saves those up until they are worth a slice. */
+/* What was not seen is mostly microseconds. A row saves those up until they are worth a slice. */
+static bool is_worth_a_slice(struct portion *portion, int64_t least_ns)
+{
+	if (!portion->row)
+		return false;
+	portion->length_ns = add_saturating(portion->length_ns, portion->row->unplaced_ns);
+	portion->row->unplaced_ns = portion->length_ns < least_ns ? portion->length_ns : 0;
+	return !portion->row->unplaced_ns;
+}
+
 static void gather_crumbs(const struct layout *layout)
 {
 	int64_t total_ns = 0;
@@ -56,14 +63,20 @@ static void gather_crumbs(const struct layout *layout)
 		total_ns = add_saturating(total_ns, portion->length_ns);
 	int64_t least_ns = layout->period_ns / (total_ns > 2 * layout->period_ns ? 8 : 2);
 	size_t kept = 0;
-	ARRAY_FOREACH(portion, unseen) {
-		struct row *row = portion->row;
-		portion->length_ns = add_saturating(portion->length_ns, row->unplaced_ns);
-		row->unplaced_ns = portion->length_ns < least_ns ? portion->length_ns : 0;
-		if (!row->unplaced_ns)
+	ARRAY_FOREACH(portion, unseen)
+		if (is_worth_a_slice(portion, least_ns))
 			unseen.items[kept++] = *portion;
-	}
 	unseen.count = kept;
+
+	kept = 0;
+	for (size_t i = 0; i < seen.count; i++) {
+		struct portion *portion = &seen.items[i];
+		bool has_room = i + 1 < seen.count && !(portion[1].flags & SLICE_CONTINUES);
+		if (portion->kind == PORTION_SEEN ||
+		    is_worth_a_slice(portion, has_room ? layout->period_ns / 2 : INT64_MAX))
+			seen.items[kept++] = *portion;
+	}
+	seen.count = kept;
 }
 
 static void fill(struct layout *layout, int64_t until_ns)
@@ -109,7 +122,7 @@ static void end_waits_at_ticks(void)
 {
 	for (size_t i = 1; i < seen.count; i++) {
 		struct portion *wait = &seen.items[i - 1], *next = &seen.items[i];
-		if (wait->flags & SLICE_ONE_WAIT && !(next->flags & SLICE_ONE_WAIT) &&
+		if (wait->flags & SLICE_ONE_WAIT && !next->flags && next->kind == PORTION_SEEN &&
 		    next->end.end_ns <= wait->end.end_ns)
 			wait->end.start_ns = wait->end.end_ns =
 				MAX(wait->end.start_ns, next->end.end_ns - next->length_ns);
@@ -121,8 +134,8 @@ void layout_close(struct layout *layout, int64_t now_ns)
 	layout->timeline->period_ns = MAX(layout->timeline->period_ns, layout->period_ns);
 	sort(&seen);
 	sort(&unseen);
-	end_waits_at_ticks();
 	gather_crumbs(layout);
+	end_waits_at_ticks();
 	/* Nothing may come between a wait that is under way and its next part. */
 	size_t last_chance = seen.count;
 	bool ends_waiting = seen.count && seen.items[seen.count - 1].flags & SLICE_ONE_WAIT;
@@ -130,6 +143,12 @@ void layout_close(struct layout *layout, int64_t now_ns)
 		;
 	for (size_t i = 0; i < seen.count; i++) {
 		const struct portion *portion = &seen.items[i];
+		if (portion->kind == PORTION_BEFORE_WAIT) {
+			add_slice(layout, portion,
+				  MIN(add_saturating(layout->cursor_ns, portion->length_ns),
+				      portion->end.end_ns));
+			continue;
+		}
 		if (!(portion->flags & SLICE_CONTINUES))
 			fill(layout, middle_of(portion->end) - MIN(portion->length_ns, now_ns) +
 					     (i == last_chance ? slack_of(layout) : 0));

@@ -7,7 +7,14 @@
 #pragma once
 #include "daemon/collector/aggregate/row_timeline.h"
 
+enum portion_kind {
+	PORTION_SEEN,
+	PORTION_UNSEEN,
+	PORTION_BEFORE_WAIT, /* What going to sleep cost. It has the `end` of that wait. */
+};
+
 struct portion {
+	enum portion_kind kind;
 	struct row *row; /* NULL during a pause. */
 	int64_t length_ns;
 	struct interval end; /* It ended at some time in this. */
@@ -21,8 +28,7 @@ struct layout {
 	int64_t cursor_ns; /* Where its last slice ends. */
 };
 
-/* These hold portions until the next layout_close(), so only one thread may be laid out at a
+/* It holds portions until the next layout_close(), so only one thread may be laid out at a
  * time. */
-void layout_add_seen(struct portion portion);
-void layout_add_unseen(struct portion portion);
+void layout_add(struct portion portion);
 void layout_close(struct layout *layout, int64_t now_ns);

@@ -260,7 +260,7 @@ void chart_print(FILE *out, const struct window_query *query, const window_list 
 	print_frame(&chart, 1, "Blocked threads");
 	bool is_shared = print_bars(&chart);
 	print_axis(&chart);
-	fprintf(out, "</svg>\n<p>A bar opens its window%s. A time looks closer.\n",
+	fprintf(out, "</svg>\n<small>A bar opens its window%s. A time looks closer.</small>\n",
 		is_shared ? "; where it stands for several, it is the one that stands out most"
 			  : "");
 }

@@ -4,9 +4,9 @@
 #include "daemon/service/http/chart.h"
 #include "daemon/service/http/markup.h"
 
-#include <stdlib.h>
 #include <inttypes.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ROWS_PER_PAGE = 200 };
@@ -25,7 +25,7 @@ static const char head[] =
 	"h1, .name { overflow-wrap: anywhere }\n"
 	"a { color: var(--accent); text-decoration: none }\n"
 	"a:hover { text-decoration: underline }\n"
-	"p, th { color: GrayText; font-weight: normal }\n"
+	"p, small, th { color: GrayText; font-weight: normal }\n"
 	"form, nav { display: flex; flex-wrap: wrap; gap: .5em 1em; align-items: center;"
 	" margin: 1.2em 0 }\n"
 	"input, button { font: inherit; padding: .15em .5em }\n"

@@ -7,9 +7,10 @@ import { placeText, report } from './stacks.js';
 import { TRUNK_SHARE, matches, onChange, subset, state } from './state.js';
 import { functionTotal } from './totals.js';
 
-function showFacts() {
+/** @param {string[]} absences */
+function showFacts(absences) {
   const { facts } = subset.view;
-  const notes = [...takeAbsences(), ...subset.view.notes];
+  const notes = [...absences, ...subset.view.notes];
   byId('facts', HTMLElement).replaceChildren(
     ...facts.map(([label, value]) => element('li', '', `${label} `, element('b', '', value))),
   );
@@ -74,7 +75,8 @@ export function connectSummary() {
   document.title = report.title ? `${report.title} – Sleepy` : 'Sleepy';
   byId('title', HTMLElement).append(clipped('', report.title));
   onChange((change) => {
-    if (change.subset) showFacts();
+    const absences = takeAbsences();
+    if (change.subset || absences.length) showFacts(absences);
     showFootnote();
     if (change.matches) byId('match-count', HTMLElement).textContent = matchCountText();
     if (change.subset || change.selection) showSelected();

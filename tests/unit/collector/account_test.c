@@ -32,14 +32,16 @@ static void observe(const char *name, int state, int count)
 {
 	AUTO_STACK struct stack *stack = stack_of_marker(name);
 	for (int i = 0; i < count; i++)
-		account_add(&account, entry_of(stack, state, 1, PERIOD * MILLISECOND_NS));
+		account_add(&account,
+			    entry_of(stack, state, 1, PERIOD * MILLISECOND_NS, moment(0)));
 }
 
 static void reconcile(int64_t life, int64_t cpu, int64_t sleeps, enum reconcile_reason reason)
 {
 	account_reconcile(&account,
-			  &(struct totals){ life * MILLISECOND_NS, cpu * MILLISECOND_NS, sleeps,
-					    preemptions, 20 * MICROSECOND_NS, false },
+			  &(struct totals){ life * MILLISECOND_NS, life * MILLISECOND_NS,
+					    cpu * MILLISECOND_NS, sleeps, preemptions,
+					    20 * MICROSECOND_NS, false },
 			  reason);
 }
 
@@ -171,7 +173,7 @@ START_TEST(memory_follows_stacks_not_samples)
 	for (int life = 400; life <= 400000; life += 400) {
 		observe("a", STATE_COMPUTING, 100);
 		reconcile(life, life, 0, RECONCILE_ROUTINE);
-		ck_assert_uint_le(account.entries.capacity, 8);
+		ck_assert_uint_le(account.entries.count, 0);
 	}
 	ck_assert_uint_eq(HASH_COUNT(recording->rows), 1);
 	ck_assert_int_eq(recorded("a", STATE_COMPUTING), 400000);

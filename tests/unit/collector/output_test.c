@@ -15,7 +15,8 @@ static void add_row(struct recording *recording, struct origin *origin, uint32_t
 	struct row_key key = {
 		.stack = stack, .origin = origin, .tid = tid, .state = STATE_COMPUTING
 	};
-	recording_add_row(recording, &key, time_values(key.state, count, 1000 * count));
+	recording_add_row(recording, &key, time_values(key.state, count, 1000 * count),
+			  (struct interval){ 0 });
 }
 
 static int64_t total_of(const struct recording *recording)

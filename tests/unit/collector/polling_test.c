@@ -11,7 +11,6 @@ enum { A, B, C, D };
 enum { MS = 1000, PERIOD = 4 * MS, ROUND = PERIOD * 3 / 2 }; /* The last is the longest. */
 enum { READING = 50 }; /* What the last poll of a thread adds to its clock. */
 
-#define SCRIPT(...) ((const struct step[]){ __VA_ARGS__, { END, 0, 0 } })
 #define assert_near(found, truth, tolerance) \
 	ck_assert_double_eq_tol((double)(found), (double)(truth), (tolerance) + 0.5)
 

@@ -71,7 +71,7 @@ static void put_sample(uint64_t address)
 {
 	struct wire_sample *sample =
 		put(WIRE_SAMPLE, WIRE_SAMPLE_ROOTED, sizeof *sample + sizeof address);
-	*sample = (struct wire_sample){ sample->header, TID, 1, 0, 4000000 };
+	*sample = (struct wire_sample){ sample->header, TID, 1, 0, 4000000, 0 };
 	sample->frames[0] = address;
 }
 

@@ -152,7 +152,7 @@ static const struct os_reader scripted_os = {
 
 void script_begin(void)
 {
-	now_ns = last_round_ns = 100 * SECOND_NS;
+	now_ns = last_round_ns = SCRIPT_START_NS;
 	scripted = (struct process){ .pid = FIRST_TID,
 				     .own_pid = FIRST_TID,
 				     .procfs_pid = FIRST_TID,
@@ -186,7 +186,7 @@ static void tick(void)
 		struct frame *frame =
 			binary_frame(scripted.space.generated, address_of(actors[i].step->site));
 		AUTO_STACK struct stack *stack = scripted.is_paused ? NULL : stack_of(&frame, 1);
-		thread_add_tick(thread, stack, STATE_COMPUTING, PERIOD_NS);
+		thread_add_tick(thread, stack, STATE_COMPUTING, PERIOD_NS, moment(now_ns));
 	}
 }
 
@@ -225,14 +225,17 @@ void script_finish(void)
 	short_threads_reconcile(&scripted.recording->short_threads, &scripted.recording->rows, 0);
 }
 
+int site_of(const struct row *row)
+{
+	return (int)(row->key.stack->frames[0]->address / SITE_BYTES) - 1;
+}
+
 static int64_t add_up(const struct frame *marker, int site, int state)
 {
 	int64_t sum = 0;
 	for (const struct row *row = scripted.recording->rows; row; row = row->hh.next) {
 		const struct frame *leaf = row->key.stack->frames[0];
-		bool is_there =
-			marker ? leaf == marker
-			       : site == ANY_SITE || (int)(leaf->address / SITE_BYTES) == site + 1;
+		bool is_there = marker ? leaf == marker : site == ANY_SITE || site_of(row) == site;
 		if (is_there && (state == ANY_STATE || row->key.state == state))
 			sum += row->values.of[TIME_WALL];
 	}

@@ -4,6 +4,7 @@
 #include "daemon/collector/target/thread.h"
 
 #define PERIOD_NS (4 * MILLISECOND_NS)
+#define SCRIPT_START_NS (100 * SECOND_NS)
 
 /* A site is a small number that stands for a line of the program. */
 struct step {
@@ -11,6 +12,8 @@ struct step {
 	int site;
 	int64_t us;
 };
+
+#define SCRIPT(...) ((const struct step[]){ __VA_ARGS__, { END, 0, 0 } })
 
 enum { FIRST_TID = 100, ANY_SITE = -1, ANY_STATE = INT32_MIN };
 
@@ -24,6 +27,8 @@ void script_add_thread(const struct step *steps, bool is_announced);
 void script_run(int64_t ms);   /* With ticks, and rounds of a period or so. */
 void script_stall(int64_t ms); /* With ticks alone. */
 void script_finish(void);
+
+int site_of(const struct row *row);
 
 /* In microseconds: what the recording holds, and what the scripts did. */
 int64_t recorded_us(int site, int state);
