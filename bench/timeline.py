@@ -49,10 +49,10 @@ def without_timeline(plain: bytes) -> bytes:
 
 
 def collector_peak(recorder: subprocess.Popen) -> float:
-    peak = 0.0
+    peak, children = 0.0, Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children")
     while recorder.poll() is None:
         with suppress(OSError, IndexError):
-            for child in Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text().split():
+            for child in children.read_text().split():
                 status = Path(f"/proc/{child}/status").read_text()
                 if status.split()[1] == "sleepyd":
                     peak = max(peak, int(status.split("VmHWM:")[1].split()[0]) / 1024)
@@ -61,7 +61,7 @@ def collector_peak(recorder: subprocess.Popen) -> float:
 
 
 def record(build: Path, *command: object, hz: int = 250) -> Recorded:
-    argv = [build / "sleepy", "record", "-q", "-o", "t.pb.gz", f"--hz={hz}", "--", *map(str, command)]
+    argv = [build / "sleepy", "record", "-q", "-o", "t.pb.gz", f"--hz={hz}", *map(str, command)]
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as recorder:
         megabytes = collector_peak(recorder)
     file = Path("t.pb.gz").read_bytes()
@@ -79,7 +79,7 @@ def bytes_a_sample(build: Path, rounds: int) -> None:
         "a sleeper": partial(record, build, "sleep", 5),
     }
     figures = each(paired(rounds, jobs), lambda it: it.timeline_bytes / it.samples)
-    show("What the timeline adds to the file", "B a sample", figures, at_most=dict.fromkeys(jobs, 3))
+    show("What it adds to the file", "B a sample", figures, at_most=dict.fromkeys(jobs, 3))
 
 
 def growth(build: Path) -> None:
@@ -89,11 +89,11 @@ def growth(build: Path) -> None:
         ("2 threads, 4 s of CPU", 2, 4, 250),
         ("ten times the length", 2, 40, 250),
         ("ten times the threads, and the CPU time", 20, 40, 250),
-        ("2 threads at 10,000 Hz, up to the budget", 2, 16, 10000),
-        ("ten times the length", 2, 160, 10000),
+        ("2 threads at 10,000 Hz, past the budget", 2, 36, 10000),
+        ("ten times the length", 2, 360, 10000),
     ):
         done = record(build, "./wanderer", threads, 30, 32, seconds, hz=hz)
-        print(f"  {name:44}{done.samples:10,}{done.megabytes:7.1f} MB{done.kilobytes:7.1f} KB", flush=True)
+        print(f"  {name:44}{done.samples:10,}{done.megabytes:7.1f} MB{done.kilobytes:7.1f} KB")
 
 
 def make_large(build: Path) -> None:
@@ -101,8 +101,9 @@ def make_large(build: Path) -> None:
     with open("perf.txt", "w") as text:
         for number in range(PAGE_SAMPLES):
             tid, path = 100 + number % PAGE_THREADS, chance.randrange(20)
-            text.write(f"pool 100/{tid} {1 + number // PAGE_THREADS / 250:.6f}: 4000000 cpu-clock:\n")
-            text.write("".join(f"\t{level:x} f{level}_{path >> level} (/app)\n" for level in range(6)))
+            seconds = 1 + number // PAGE_THREADS / 250
+            text.write(f"pool 100/{tid} {seconds:.6f}: 4000000 cpu-clock:\n")
+            text.writelines(f"\t{level} f{level}_{path >> level} (/app)\n" for level in range(6))
     output([build / "sleepy", "export", "--to=pprof", "-o", "large.pb.gz", "perf.txt"])
 
 
@@ -130,10 +131,11 @@ def page(rounds: int) -> None:
         "scrolling the lanes": "document.getElementById('timeline-lanes').scrollTop += 500",
         "zooming": KEY % "+" + ";" + KEY % "-",
     }
-    actions = [["open", str(Path("large.html").resolve()), "light"], ["evaluate", "performance.now()"]]
+    actions = [["open", str(Path("large.html").resolve()), "light"]]
+    actions += [["evaluate", "performance.now()"]]
     actions += [["evaluate", PAGE_STEP % step] for step in steps.values() for _ in range(rounds)]
     done = subprocess.run(["node", ROOT / "tests/html/browser.mjs"], capture_output=True, text=True,
-                          input="".join(json.dumps(action) + "\n" for action in actions), check=True)
+                          input="\n".join(map(json.dumps, actions)), check=True)
     opening, *rest = [json.loads(line)["result"] for line in done.stdout.splitlines()[1:]]
     print(f"\nIts page in Chromium\n  {'opening':36}{opening:9.0f} ms")
     for index, name in enumerate(steps):
@@ -141,7 +143,8 @@ def page(rounds: int) -> None:
 
 
 def main(build: Path, rounds: int) -> None:
-    output(["cc", "-O2", "-g", "-pthread", f"-I{ROOT}", ROOT / "bench/wanderer.c", "-o", "wanderer"])
+    source = ROOT / "bench/wanderer.c"
+    output(["cc", "-O2", "-g", "-pthread", f"-I{ROOT}", source, "-o", "wanderer"])
     bytes_a_sample(build, min(rounds, 3))
     growth(build)
     make_large(build)

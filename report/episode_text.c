@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/parse_time.h"
+#include "formats/profile/address.h"
 #include "formats/profile/labels.h"
 #include "formats/profile/names.h"
 #include "report/terminal/quantity.h"
@@ -23,6 +24,8 @@ char *episode_place(const struct episodes *episodes, const struct episode *episo
 		return xstrdup("an unknown place");
 	const struct row *row = &episodes->lines.rows.items[episode->line];
 	AUTO_FREE char *name = name_shortened(row->function), *position = row_position(row);
+	if (*position && !row->line && is_address_name(row->function))
+		return TAKE(position);
 	return xasprintf("%s%s%s", name, *position ? ", " : "", position);
 }
 

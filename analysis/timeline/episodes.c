@@ -2,6 +2,7 @@
 
 #include "analysis/timeline/streaks.h"
 #include "common/cleanup.h"
+#include "formats/profile/address.h"
 #include "formats/profile/tracks.h"
 
 #include <string.h>
@@ -17,10 +18,14 @@ enum {
 static const double LEAST_PHASE = 0.04, LEAST_INNER_PHASE = 0.1;
 static const double ROUTINE = 0.2, ROUTINE_AMONG_SHORT_ROUNDS = 0.35, ROUTINE_IF_REGULAR = 0.03;
 static const double WHOLE_LIFE = 0.9;
+static const double UNBROKEN = 0.98; /* Of a stall. */
+static const double LASTING = 0.2;   /* Of the recording, for a thread. */
 /* A line further out names a stall if it explains it nearly as well. */
 static const double NEARLY_AS_SURPRISING = 0.7;
 
 struct search {
+	const struct profile *profile;
+	const struct ranking *lines;
 	struct thread_view view;
 	struct streak_finder *finder;
 	struct range thread;
@@ -94,6 +99,10 @@ static enum verdict judge(const struct search *search, const struct streak *stre
 	if (company.is_tail || (company.count > FEW && company.share >= routine))
 		return IS_ROUTINE;
 	bool goes_on = is_found_in(&before, &after) || is_found_in(&after, &before);
+	/* Such is the usual work on either side of something else. */
+	if (company.share >= ROUTINE &&
+	    (streak->share_elsewhere > 0.5 || (goes_on && streak->share < UNBROKEN)))
+		return IS_ROUTINE;
 	return goes_on && (has_short_rounds || company.count == 1 || company.share < ROUTINE)
 		       ? IS_STALL
 		       : IS_PHASE;
@@ -215,23 +224,57 @@ static void add(struct search *search, enum episode_kind kind, struct range rang
 		   (struct episode){ kind, range_time(range), middle->sample, line, false, false });
 }
 
-static void add_stalls(struct search *search, streak_list *stalls, struct range whole)
+static bool has_name(const struct search *search, const struct streak *streak)
 {
-	sort(stalls, most_surprising_first);
-	AUTO_FREE struct streak *all =
-		xmemdup(stalls->items ?: (void *)"", stalls->count * sizeof *all);
-	size_t count = stalls->count;
-	keep_disjoint(stalls, whole);
-	stalls->count = MIN(stalls->count, MOST_AT_A_LINE);
-	ARRAY_FOREACH(stall, *stalls) {
-		const struct streak *named = stall;
-		for (size_t i = 0;
-		     i < count && all[i].surprise >= NEARLY_AS_SURPRISING * stall->surprise; i++)
-			if (all[i].level < named->level &&
-			    are_nearly_one(range_time(all[i].range), range_time(stall->range)))
-				named = &all[i];
+	const struct row *row = &search->lines->rows.items[streak->line];
+	return row->line || !is_address_name(row->function);
+}
+
+/* Of those that are nearly the same, the outermost that has a name. */
+static const struct streak *best_name(const struct search *search, const struct streak *streak,
+				      const streak_list *all, double least_surprise)
+{
+	const struct streak *best = streak;
+	ARRAY_FOREACH(other, *all) {
+		int by_name = has_name(search, other) - has_name(search, best);
+		if ((by_name > 0 || (!by_name && other->level < best->level)) &&
+		    other->surprise >= least_surprise &&
+		    are_nearly_one(range_time(other->range), range_time(streak->range)))
+			best = other;
+	}
+	return best;
+}
+
+/* The caller frees the items. */
+static streak_list disjoint_among(streak_list *all, int (*compare)(const void *, const void *),
+				  struct range whole)
+{
+	streak_list chosen = { 0 };
+	sort(all, compare);
+	ARRAY_FOREACH(streak, *all)
+		ARRAY_PUSH(chosen, *streak);
+	keep_disjoint(&chosen, whole);
+	chosen.count = MIN(chosen.count, MOST_AT_A_LINE);
+	return chosen;
+}
+
+static void add_stalls(struct search *search, streak_list *all, struct range whole)
+{
+	streak_list stalls = disjoint_among(all, most_surprising_first, whole);
+	ARRAY_FOREACH(stall, stalls) {
+		const struct streak *named =
+			best_name(search, stall, all, NEARLY_AS_SURPRISING * stall->surprise);
 		add(search, EPISODE_STALL, named->range, named->line);
 	}
+	free(stalls.items);
+}
+
+/* The phases of each of a hundred brief processes tell nothing of the run. */
+static bool is_worth_listing(const struct search *search, const struct streak *phase, int depth)
+{
+	double life_ns = (double)range_length(search->thread);
+	return life_ns >= LASTING * (double)interval_length(search->view.timeline->whole) &&
+	       (!depth || (double)range_length(phase->range) >= LEAST_INNER_PHASE * life_ns);
 }
 
 /* What is usual differs from phase to phase, so each is searched by itself, as is what lies
@@ -241,20 +284,18 @@ static void search_range(struct search *search, struct range whole, int depth)
 {
 	if (whole.first == whole.end || range_length(whole) < 2 * least_episode_ns(&search->view))
 		return;
-	streak_list stalls = { 0 }, phases = { 0 };
-	sort_out(search, whole, &stalls, &phases);
-	sort(&phases, outermost_first);
-	keep_disjoint(&phases, whole);
+	streak_list stalls = { 0 }, candidates = { 0 };
+	sort_out(search, whole, &stalls, &candidates);
+	streak_list phases = disjoint_among(&candidates, outermost_first, whole);
 	sort(&phases, earliest_first);
 	if (!phases.count || depth == DEEPEST_PHASES) {
 		add_stalls(search, &stalls, whole);
 	} else {
 		const struct slice *rest = whole.first;
 		ARRAY_FOREACH(phase, phases) {
-			if (!depth ||
-			    (double)range_length(phase->range) >=
-				    LEAST_INNER_PHASE * (double)range_length(search->thread))
-				add(search, EPISODE_PHASE, phase->range, phase->line);
+			if (is_worth_listing(search, phase, depth))
+				add(search, EPISODE_PHASE, phase->range,
+				    best_name(search, phase, &candidates, 0)->line);
 			search_range(search, (struct range){ rest, phase->range.first }, depth + 1);
 			search_range(search, phase->range, depth + 1);
 			rest = phase->range.end;
@@ -263,12 +304,21 @@ static void search_range(struct search *search, struct range whole, int depth)
 	}
 	free(stalls.items);
 	free(phases.items);
+	free(candidates.items);
 }
 
 static uint32_t innermost_line(const struct search *search, const struct slice *slice)
 {
 	struct line_list lines = lines_of(&search->view, slice);
 	return lines.count ? lines.items[lines.count - 1] : NO_LINE;
+}
+
+/* Then the child's own strip tells what took the time. */
+static bool awaits_child(const struct search *search, const struct slice *slice)
+{
+	const char *state = sample_label(&search->profile->samples.items[slice->sample], "state");
+	return search->view.timeline->lifetimes.count > 1 &&
+	       (strcmp(state, "wait4") == 0 || strcmp(state, "waitid") == 0);
 }
 
 /* These need no statistics to be known, so they are streaks without surprise. Those for a CPU all
@@ -279,10 +329,12 @@ static streak_list find_waits(const struct search *search, enum episode_kind kin
 	const uint8_t *activities = search->view.activities;
 	for (const struct slice *slice = search->thread.first; slice < search->thread.end;
 	     slice++) {
-		struct streak wait = { { slice, slice + 1 }, NO_LINE, 0, 1 };
+		struct streak wait = { { slice, slice + 1 }, NO_LINE, 0, 1, 1, 0 };
 		if (kind == EPISODE_WAIT ? !(slice->flags & SLICE_ONE_WAIT)
 					 : activities[slice->sample] != ACTIVITY_RUNNABLE ||
 						   slice->flags & SLICE_COARSE)
+			continue;
+		if (kind == EPISODE_WAIT && awaits_child(search, slice))
 			continue;
 		if (kind == EPISODE_WAIT) {
 			wait.line = innermost_line(search, slice);
@@ -417,7 +469,8 @@ static int longest_episode_first(const void *left, const void *right)
 struct episodes episodes_find(const struct profile *profile)
 {
 	struct episodes episodes = { 0 };
-	struct search search = { .view = thread_view_create(profile, &episodes.lines) };
+	struct search search = { profile, &episodes.lines,
+				 .view = thread_view_create(profile, &episodes.lines) };
 	search.finder = streak_finder_create(&search.view);
 	size_t track_count;
 	AUTO_FREE uint32_t *track_of = profile_tracks(profile, &track_count);

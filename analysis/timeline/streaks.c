@@ -16,6 +16,7 @@ struct tally {
 	double observations;
 	double gain, loss; /* For an observation with the line, and for one without. */
 	double sum, seen_until;
+	double opened_at, held, best_held, best_span; /* Observations, of the streak under way. */
 	struct streak best;
 };
 
@@ -23,7 +24,7 @@ struct streak_finder {
 	const struct thread_view *view;
 	struct tally *tallies; /* By line. */
 	ARRAY(uint32_t) present;
-	double chance;
+	double total, chance;
 	streak_list found;
 };
 
@@ -61,6 +62,7 @@ static void weigh_lines(struct streak_finder *finder, struct range range)
 		tally->gain = share > USUAL_SHARE ? 0 : log(NEARLY_ALWAYS / share);
 		tally->loss = share > USUAL_SHARE ? 0 : log((1 - share) / (1 - NEARLY_ALWAYS));
 	}
+	finder->total = total;
 	finder->chance = log(fmax(total * (double)finder->present.count, 1) / FALSE_ALARMS);
 }
 
@@ -68,6 +70,9 @@ static void close_streak(struct streak_finder *finder, struct tally *tally)
 {
 	struct streak streak = tally->best;
 	streak.surprise -= finder->chance;
+	streak.share = tally->best_held / fmax(tally->best_span, 1);
+	streak.share_elsewhere = (tally->observations - tally->best_held) /
+				 fmax(finder->total - tally->best_span, 1);
 	if (streak.range.first && 3 * range_length(streak.range) >= least_episode_ns(finder->view))
 		ARRAY_PUSH(finder->found, streak);
 	tally->best = (struct streak){ 0 };
@@ -88,13 +93,20 @@ static void observe(struct streak_finder *finder, const struct slice *slice, dou
 		if (tally->sum <= tally->best.surprise / 2 ||
 		    tally->sum < tally->best.surprise - LONGEST_DIP)
 			close_streak(finder, tally);
-		if (!tally->best.range.first)
-			tally->best =
-				(struct streak){ { slice, slice }, lines.items[level], level, 0 };
+		if (!tally->best.range.first) {
+			tally->best = (struct streak){
+				{ slice, slice }, lines.items[level], level, 0, 0, 0
+			};
+			tally->opened_at = before;
+			tally->held = 0;
+		}
+		tally->held += evidence;
 		tally->sum += evidence * tally->gain;
 		if (tally->sum > tally->best.surprise) {
 			tally->best.surprise = tally->sum;
 			tally->best.range.end = slice + 1;
+			tally->best_held = tally->held;
+			tally->best_span = tally->seen_until - tally->opened_at;
 		}
 	}
 }

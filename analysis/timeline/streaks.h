@@ -7,6 +7,8 @@ struct streak {
 	struct range range;
 	uint32_t line, level; /* The second is its depth among the lines. */
 	double surprise;      /* Less what chance explains, so it counts if this is positive. */
+	double share,
+		share_elsewhere; /* The line's, of the observations in it and of the others. */
 };
 
 typedef ARRAY(struct streak) streak_list;

@@ -1,8 +1,10 @@
 #include "formats/pprof/timeline.h"
 
 #include "common/cleanup.h"
+#include "common/key_set.h"
 #include "formats/pprof/arena.h"
 #include "formats/pprof/pprof.pb-c.h"
+#include "formats/profile/copy.h"
 #include "formats/profile/limits.h"
 #include "formats/profile/tracks.h"
 
@@ -10,7 +12,8 @@
 
 enum {
 	VERSION = 1,
-	UNITS_PER_PERIOD = 4,
+	UNITS_PER_PERIOD = 2,
+	NEW_CODES = 2,
 	UNPACKED_MIB = 1024,
 };
 #define LATEST_NS (INT64_MAX / 2) /* The year 2116. Sums of two times then fit. */
@@ -22,20 +25,25 @@ uint32_t timed_samples_digest(uint32_t digest, const int64_t *values, size_t cou
 	return digest;
 }
 
+/* What a slice's code counts from; see pprof.proto. */
+struct numbering {
+	int64_t last, highest;
+};
+
 struct columns {
-	ARRAY(int64_t) first_uses, gaps, extent_starts;
+	ARRAY(int64_t) places, gaps, extent_starts;
 	ARRAY(uint64_t) lengths, extent_lengths;
-	ARRAY(uint32_t) samples, flags;
+	ARRAY(uint32_t) codes, flags;
 };
 
 static void columns_free(struct columns *columns)
 {
-	free(columns->first_uses.items);
+	free(columns->places.items);
 	free(columns->gaps.items);
 	free(columns->extent_starts.items);
 	free(columns->lengths.items);
 	free(columns->extent_lengths.items);
-	free(columns->samples.items);
+	free(columns->codes.items);
 	free(columns->flags.items);
 }
 
@@ -49,22 +57,73 @@ static int64_t in_units(const struct timeline *timeline, int64_t time_ns, int64_
 	return (time_ns - timeline->whole.start_ns + rounding_ns) / unit_of(timeline);
 }
 
+/* False for one that rounding leaves nothing of. */
+static bool round_slice(const struct timeline *timeline, const struct slice *slice, int64_t *start,
+			int64_t *end)
+{
+	*start = in_units(timeline, slice->when.start_ns, unit_of(timeline) / 2);
+	*end = in_units(timeline, slice->when.end_ns, unit_of(timeline) / 2);
+	return *start < *end && *start * unit_of(timeline) < interval_length(timeline->whole);
+}
+
+/* Rings of the samples that have slices, one for each stack of each thread; NO_SAMPLE for the
+ * others. The caller frees the list. */
+static uint32_t *link_twins(const struct profile *profile)
+{
+	uint32_t *next = sample_map_create(profile->samples.count);
+	size_t track_count;
+	AUTO_FREE uint32_t *track_of = profile_tracks(profile, &track_count);
+	AUTO_FREE uint32_t *firsts = xcalloc(profile->samples.count, sizeof *firsts);
+	AUTO(key_set_free) struct key_set stacks = { 0 };
+	int64_t start, end;
+	ARRAY_FOREACH(slice, profile->timeline->slices) {
+		uint32_t index = slice->sample;
+		if (next[index] != NO_SAMPLE ||
+		    !round_slice(profile->timeline, slice, &start, &end))
+			continue;
+		const struct sample *sample = &profile->samples.items[index];
+		uint64_t hash = hash_bytes(track_of[index], sample->stack,
+					   sample->depth * sizeof *sample->stack);
+		struct key key = key_set_add(&stacks, &hash, sizeof hash);
+		uint32_t first = firsts[key.number] = key.is_new ? index : firsts[key.number];
+		next[index] = key.is_new ? index : next[first];
+		next[first] = index;
+	}
+	return next;
+}
+
+/* A stack's time on a CPU and its wait for one follow each other, so they get numbers that do. */
+static void number_twins(struct columns *columns, const uint32_t *next, uint32_t first,
+			 uint32_t *numbers, int64_t *last)
+{
+	for (uint32_t sample = first; !numbers[sample]; sample = next[sample]) {
+		ARRAY_PUSH(columns->places, sample - *last);
+		numbers[sample] = columns->places.count;
+		*last = sample;
+	}
+}
+
+static uint32_t code_of(struct numbering *numbering, int64_t number)
+{
+	int64_t beyond = number - numbering->highest, step = number - numbering->last;
+	*numbering = (struct numbering){ number, MAX(number, numbering->highest) };
+	if (beyond >= 1 && beyond <= NEW_CODES)
+		return beyond - 1;
+	return NEW_CODES + (step < 0 ? -2 * step - 1 : 2 * step);
+}
+
 static void fill_columns(const struct profile *profile, struct columns *columns)
 {
 	const struct timeline *timeline = profile->timeline;
-	int64_t unit_ns = unit_of(timeline), last_end = 0, last_new = 0, last_start = 0;
+	int64_t start, end, last_end = 0, last_place = 0, last_start = 0;
 	AUTO_FREE uint32_t *numbers = xcalloc(profile->samples.count, sizeof *numbers);
+	AUTO_FREE uint32_t *next = link_twins(profile);
+	struct numbering numbering = { 0 };
 	ARRAY_FOREACH(slice, timeline->slices) {
-		int64_t start = in_units(timeline, slice->when.start_ns, unit_ns / 2),
-			end = in_units(timeline, slice->when.end_ns, unit_ns / 2);
-		if (start == end || start * unit_ns >= interval_length(timeline->whole))
+		if (!round_slice(timeline, slice, &start, &end))
 			continue;
-		ARRAY_PUSH(columns->samples, numbers[slice->sample]);
-		if (!numbers[slice->sample]) {
-			ARRAY_PUSH(columns->first_uses, slice->sample - last_new);
-			numbers[slice->sample] = columns->first_uses.count;
-			last_new = slice->sample;
-		}
+		number_twins(columns, next, slice->sample, numbers, &last_place);
+		ARRAY_PUSH(columns->codes, code_of(&numbering, numbers[slice->sample]));
 		ARRAY_PUSH(columns->gaps, start - last_end);
 		ARRAY_PUSH(columns->lengths, end - start);
 		ARRAY_PUSH(columns->flags, slice->flags & SLICE_STORED_FLAGS);
@@ -74,10 +133,10 @@ static void fill_columns(const struct profile *profile, struct columns *columns)
 		if (numbers[i])
 			continue;
 		struct interval extent = timeline_extent(timeline, i);
-		int64_t start = in_units(timeline, extent.start_ns, 0);
+		start = in_units(timeline, extent.start_ns, 0);
 		ARRAY_PUSH(columns->extent_starts, start - last_start);
 		ARRAY_PUSH(columns->extent_lengths,
-			   in_units(timeline, extent.end_ns, unit_ns - 1) - start);
+			   in_units(timeline, extent.end_ns, unit_of(timeline) - 1) - start);
 		last_start = start;
 	}
 }
@@ -115,8 +174,8 @@ struct bytes pprof_timeline_encode(const struct profile *profile)
 
 	AUTO(columns_free) struct columns columns = { 0 };
 	fill_columns(profile, &columns);
-	SET_COLUMN(message, columns, first_uses);
-	SET_COLUMN(message, columns, samples);
+	SET_COLUMN(message, columns, places);
+	SET_COLUMN(message, columns, codes);
 	SET_COLUMN(message, columns, gaps);
 	SET_COLUMN(message, columns, lengths);
 	SET_COLUMN(message, columns, flags);
@@ -162,31 +221,37 @@ static bool read_interval(const Pprof__Timeline *message, int64_t unit_ns, int64
 	return true;
 }
 
+static int64_t number_of(struct numbering *numbering, int64_t code)
+{
+	int64_t step = code - NEW_CODES;
+	numbering->last = step < 0 ? numbering->highest + code + 1
+				   : numbering->last + (step % 2 ? -(step + 1) / 2 : step / 2);
+	numbering->highest = MAX(numbering->highest, numbering->last);
+	return numbering->last;
+}
+
 static bool read_slices(const struct decoder *decoder)
 {
 	const Pprof__Timeline *message = decoder->message;
-	size_t count = message->n_samples, used = 0;
+	size_t count = message->n_codes;
 	if (message->n_gaps != count || message->n_lengths != count || message->n_flags != count)
 		return false;
-	AUTO_FREE uint32_t *places = xcalloc(message->n_first_uses, sizeof *places);
+	AUTO_FREE uint32_t *places = xcalloc(message->n_places, sizeof *places);
 	int64_t place = 0, start = 0;
+	for (size_t i = 0; i < message->n_places; places[i++] = place)
+		if (__builtin_add_overflow(place, message->places[i], &place) ||
+		    (uint64_t)place >= message->sample_count)
+			return false;
+	struct numbering numbering = { 0 };
 	for (size_t i = 0; i < count; start += (int64_t)message->lengths[i++]) {
-		size_t number = message->samples[i];
-		if (!number) {
-			if (used == message->n_first_uses ||
-			    __builtin_add_overflow(place, message->first_uses[used], &place) ||
-			    (uint64_t)place >= message->sample_count)
-				return false;
-			decoder->has_slices[place] = true;
-			places[used] = place;
-			number = ++used;
-		}
+		uint64_t index = number_of(&numbering, message->codes[i]) - 1;
 		struct slice slice = { .flags = message->flags[i] & SLICE_STORED_FLAGS };
-		if (number > used ||
+		if (index >= message->n_places ||
 		    !read_interval(message, message->unit_ns, &start, message->gaps[i],
 				   message->lengths[i], &slice.when))
 			return false;
-		slice.sample = decoder->samples->indices.items[places[number - 1]];
+		decoder->has_slices[places[index]] = true;
+		slice.sample = decoder->samples->indices.items[places[index]];
 		timeline_add_slice(decoder->profile->timeline, slice);
 	}
 	return true;

@@ -23,7 +23,7 @@ _sleepy_offer() {
 _sleepy_offer_value() {
 	local flag=$1 value=$2
 	case "$flag $value" in
-	"--by KIND"*) value="site|line|function|class|file|module|address|thread|process|state|label:" ;;
+	"--by KIND"*) value="site|line|function|class|file|module|address|thread|process|program|command|state|label:" ;;
 	"--engine "*) value="auto|timer|itimer|perf|ptrace" ;;
 	"--format FORMAT") value="text|json" ;;
 	"--metric "*) value="wall|cpu|samples|calls" ;;

@@ -36,7 +36,7 @@ done
 for flag in ${(k)descriptions}; do
 	value=$values[$flag]
 	case "$flag $value" in
-	"--by KIND"*) action="(site line function class file module address thread process state label\:)" ;;
+	"--by KIND"*) action="(site line function class file module address thread process program command state label\:)" ;;
 	"--engine "*) action="(auto timer itimer perf ptrace)" ;;
 	"--format FORMAT") action="(text json)" ;;
 	"--metric "*) action="(wall cpu samples calls)" ;;

@@ -48,7 +48,7 @@ static bool is_source(const char *word)
 	static const char *const endings[] = { ".c",  ".cc", ".cpp", ".cxx", ".rs",   ".go", ".py",
 					       ".sh", ".js", ".f90", ".F90", ".java", ".S" };
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (text_ends_with(word, endings[i]))
+		if (text_ends_with(word, endings[i]) && strcmp(word, endings[i]) != 0)
 			return true;
 	return false;
 }
@@ -81,6 +81,15 @@ static char *join(const word_list *words, const char *gap)
 	return text;
 }
 
+static bool repeats_a_file(const word_list *words, const char *text)
+{
+	ARRAY_FOREACH(word, *words)
+		if (word->is_kept && is_source(text) &&
+		    strcmp(text_base_name(word->text), text_base_name(text)) == 0)
+			return true;
+	return false;
+}
+
 static char *shorten(struct tally *tally, const char *command, const char *gap, int columns)
 {
 	AUTO_FREE char *copy = xstrdup(command);
@@ -96,6 +105,8 @@ static char *shorten(struct tally *tally, const char *command, const char *gap, 
 	AUTO_FREE struct word *order = xmemdup(words.items, words.count * sizeof *order);
 	qsort(order, words.count, sizeof *order, worthiest_first);
 	for (size_t i = 0; i < words.count; i++) {
+		if (repeats_a_file(&words, order[i].text))
+			continue;
 		words.items[order[i].place].is_kept = true;
 		AUTO_FREE char *longer = join(&words, gap);
 		if (i > 1 && text_columns(longer) > columns) {

@@ -182,7 +182,7 @@ static char *label_of_group(const struct strips *strips, const struct lane_group
 static void print_more(const struct strips *strips, size_t count, const char *what)
 {
 	if (count)
-		terminal_note(strips->terminal, NULL, "(%s more %s; --top 0 shows all)",
+		terminal_note(strips->terminal, NULL, "(%s more, %s; --top 0 shows all)",
 			      quantity_of((int64_t)count, "count").text, what);
 }
 

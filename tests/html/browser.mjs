@@ -16,6 +16,8 @@ page.on('request', (request) => request.url() === address || troubles.push(reque
 const actions = {
   async open(file, colorScheme) {
     if (address) await page.evaluate('localStorage.clear()');
+    await page.context().setOffline(true);
+    troubles = [];
     await page.mouse.move(0, 0);
     await page.emulateMedia({ colorScheme });
     await page.goto((address = pathToFileURL(file).href));

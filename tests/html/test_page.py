@@ -123,9 +123,9 @@ class Page(PageTest):
         self.press("Escape")
         self.assertEqual(self.name_at(2, 0.1), "parse")
         self.press("f")
-        self.assertEqual(self.each(".pane", "it.checkVisibility()"), [False, False, True])
+        self.assertEqual(self.each("main .pane", "it.checkVisibility()"), [False, False, True])
         self.press("1")
-        self.assertEqual(self.each(".pane", "it.checkVisibility()"), [True, True, True])
+        self.assertEqual(self.each("main .pane", "it.checkVisibility()"), [True, True, True])
 
     def test_search_narrows_the_lists_and_lights_up_the_flame_graph(self):
         self.open(self.app())

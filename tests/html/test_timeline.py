@@ -43,7 +43,8 @@ class Timeline(PageTest):
             self.open(random_profile(seed, step), *options)
             for scope, thread in ("All threads", "*"), ("t2 (2)", "2"):
                 self.show(f"between=0.5,1.777&scope={scope}")
-                report = self.json("--between=0.5,1.777", "--thread", thread, *options, self.profile)
+                report = self.json("--between=0.5,1.777", "--thread", thread, *options,
+                                   self.profile)
                 found = self.rows("sites", ".name", ".share", ".margin")
                 self.assertEqual([row[:2] for row in found],
                                  [(row["function"], f"{row['total_percent']:.1f}%")
@@ -66,6 +67,10 @@ class Timeline(PageTest):
         self.assertIn("Drag", self.status())
         self.show("between=8,9")
         self.assertIn("The stretch 8,9 is not in this profile", self.one("#notes"))
+
+    def test_the_other_panes_open_at_their_start(self):
+        self.open(random_profile(1))
+        self.assertEqual(self.one("#sites", "it.scrollTop"), 0)
 
     def test_keys(self):
         self.open(event_loop())

@@ -49,7 +49,7 @@ def pprof():
 
 def timeline():
     """For the twelve samples of its fuzzer: a loop with a stall, and a thread with a long wait."""
-    samples = [0, 0, *[1, 2] * 40, 0, *[1, 2] * 40, 0, 0]
+    samples = [0, 0, *[3, 4] * 40, 0, 5, 4, *[3, 4] * 39, 0, 0]
     lengths = [4] * 82 + [400] + [4] * 80 + [900, 60]
     columns = [[0, 4, 2, 10, 1], samples, [0] * 163 + [2 * 1048 - 1, 0], lengths,
                [0] * 163 + [1, 0], [0] * 7, [9] * 7]
@@ -148,7 +148,7 @@ def record(kind, flags, body):
 
 
 def client(*records, flags=1):
-    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 2, 1, 0, 7, 4 * 10**6,
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 3, 1, 0, 7, 4 * 10**6,
                         512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
     return bytes([len(hello)]) + hello + b"".join(records)
 
@@ -165,7 +165,8 @@ def module(flags, start, path):
 
 def records():
     def sample(flags, rest=b""):
-        return record(7, flags, struct.pack("<IIQqQQ", 7, 2, 0, 4 * 10**6, 0x1010, 0x9000) + rest)
+        head = struct.pack("<IIQqqQQ", 7, 2, 0, 4 * 10**6, 10**9, 0x1010, 0x9000)
+        return record(7, flags, head + rest)
     registers = struct.pack("<17QII", *[0x7000] * 16, 0x2800, 0xFFFF, 1)
     copy = struct.pack("<4Q", 0x7000, 16, 0x7008, 0x1020)
     start = [module(1, 0x1000, b"/bin/app"), module(4, 0x2000, b"[vdso]"), thread(5, 1, 10**6)]

@@ -1,4 +1,4 @@
-"""Profiles with a timeline, put together by docs/reference/profile.md with none of the product's
+"""Profiles with a timeline, put together by formats/pprof/pprof.proto with none of the product's
 code."""
 import gzip
 import struct
@@ -69,11 +69,12 @@ class Timed(Recording):
         return digest
 
     def message(self, digest, version):
-        used, samples, gaps, end = {}, [], [], 0
+        used, samples, gaps, end, last = {}, [], [], 0, 0
         slices = sorted(self.slices)
         for _, start, time, number, _ in slices:
-            samples.append(used.get(number, 0))
-            used.setdefault(number, len(used) + 1)
+            step = used.get(number, 0) - last
+            samples.append(2 + 2 * abs(step) - (step < 0) if number in used else 0)
+            last = used.setdefault(number, len(used) + 1)
             gaps.append(start - end)
             end = start + time
         order = [0, *used]

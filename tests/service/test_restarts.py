@@ -1,6 +1,7 @@
 """The service and its workers are killed or stopped."""
 import os
 import signal
+from pathlib import Path
 
 from serving import ROOT, ServiceTest, children_of, eventually, finish, require_no_yama
 
@@ -31,7 +32,9 @@ class Restarts(ServiceTest):
             eventually(self.services, "the program")
             (worker,) = self.workers(service)
             # The symbolizer keeps the worker waiting for the names of the new program.
-            (symbolizer,) = eventually(lambda: children_of(worker), "the symbolizer")
+            (symbolizer,) = eventually(lambda: [  # On a crowded machine it has a waker too.
+                pid for pid in children_of(worker)
+                if Path(f"/proc/{pid}/comm").read_text() == "sleepyd\n"], "the symbolizer")
             os.kill(symbolizer, signal.SIGSTOP)
             self.scratch.run(["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"],
                              self.env)

@@ -21,11 +21,11 @@ def record(kind, body): return struct.pack("<QIHH", 0, 0, kind, int(kind == 7)) 
 path, build_id, identity, address = sys.argv[1], bytes.fromhex(sys.argv[2]), *map(int, sys.argv[3:])
 client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 client.connect("s.sock")
-client.send(record(1, struct.pack("<QIIQIIII", 0x7970656C73, 2, 1, 0, 1, 4000000, 0, 0)
+client.send(record(1, struct.pack("<QIIQIIII", 0x7970656C73, 3, 1, 0, 1, 4000000, 0, 0)
                    + b"claim\\0claim\\0\\0\\0"))
 client.send(record(3, struct.pack("<6QI32s", 0, 1 << 20, 0, 0, 0, identity, len(build_id), build_id)
                    + path.encode() + bytes(8)))
-client.send(record(7, struct.pack("<IIQqQ", 1, 1, 0, 4000000, address)))
+client.send(record(7, struct.pack("<IIQqqQ", 1, 1, 0, 4000000, 0, address)))
 """
 
 # Asks for the status again and again, without waiting for an answer.

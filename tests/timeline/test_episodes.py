@@ -43,6 +43,12 @@ class Episodes(SleepyTest):
             ("phase", 0.8, 4.1, "main", 2), ("phase", 0, 0.8, "main", 1),
             ("phase", 4.1, 4.5, "main", 3), ("stall", 2.4, 2.5, "serve", 22)])
 
+    def test_the_usual_work_around_a_bad_stretch_is_no_stall(self):
+        usual = ("main#1", 76, "poll"), ("main#2", 4)
+        for before in 20, 200:
+            profile = Timed().rounds(before, *usual).do("main#3", 3000).rounds(250, *usual)
+            self.assertEqual([it[::4] for it in self.found(profile)], [("stall", 3)])
+
     def test_a_long_wait_for_a_cpu(self):
         profile = Timed().rounds(200, ("main#1", 4), ("main#1", 4, "runnable"))
         profile.do("main#1", 4).do("main#1", 300, "runnable").rounds(200, ("main#1", 8))
@@ -85,7 +91,8 @@ class Episodes(SleepyTest):
 
     def test_csv(self):
         text, _ = self.sleepy("timeline", "--format=csv", self.save(event_loop()))
-        self.assertEqual([(row["between"], row["state"]) for row in csv.DictReader(text.split("\n"))],
+        rows = csv.DictReader(text.splitlines())
+        self.assertEqual([(row["between"], row["state"]) for row in rows],
                          [("2.560,2.760", "fsync"), ("1.200,1.360", "")])
 
 

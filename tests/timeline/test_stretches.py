@@ -134,7 +134,8 @@ class Stretches(SleepyTest):
 
     def test_perf_script_keeps_its_times(self):
         text = "".join(f"app 7/7 {100 + n / 100:.6f}: 10000000 cpu-clock:\n"
-                       f"\t1000 {'late' if n >= 60 else 'early'} (/bin/app)\n\n" for n in range(100))
+                       f"\t1000 {'late' if n >= 60 else 'early'} (/bin/app)\n\n"
+                       for n in range(100))
         path = self.save(text.encode(), "perf.txt")
         self.assertEqual(self.totals("--between", "0.5,0.7", path),
                          {"early": (100 * MS,) * 2, "late": (100 * MS,) * 2})

@@ -142,7 +142,8 @@ struct row *account_record(const struct account *account, struct entry entry)
 
 static void lay_out(enum portion_kind kind, const struct entry *entry, struct row *row)
 {
-	layout_add((struct portion){ kind, row, entry->time_ns, entry->end, entry->flags });
+	slicer_add(
+		(struct portion){ kind, row, entry->time_ns, entry->end, entry->flags, NULL, 0 });
 }
 
 static void emit(struct account *account, struct entry entry, enum portion_kind kind)
@@ -215,9 +216,10 @@ static int64_t nominal_ns(const struct account *account, enum kind kind)
 static void spread(struct account *account, enum kind kind, int64_t time_ns, int state)
 {
 	int64_t weight_left = nominal_ns(account, kind);
-	enum portion_kind portion = kind == WOKEN || state == STATE_RUNNABLE ? PORTION_UNSEEN
-				    : state == AS_THEY_ARE		     ? PORTION_SEEN
-									     : PORTION_BEFORE_WAIT;
+	enum portion_kind portion = kind == WOKEN	   ? PORTION_UNSEEN
+				    : state == AS_THEY_ARE ? PORTION_SEEN
+				    : kind == ON_CPU	   ? PORTION_PREEMPTED
+							   : PORTION_BEFORE_WAIT;
 	ARRAY_FOREACH(entry, account->entries) {
 		if (kind_of(entry) != kind)
 			continue;
@@ -386,10 +388,10 @@ bool account_reconcile(struct account *account, const struct totals *totals,
 		reconcile_brief_off_cpu(account, totals);
 	else if (account->has_wall)
 		reconcile_off_cpu(account, totals, reason);
-	account->layout =
-		(struct layout){ &account->recording->timeline, account->period_ns,
-				 account->has_wall, account->layout.cursor_ns ?: last_ns };
-	layout_close(&account->layout, totals->now_ns);
+	account->slicer =
+		(struct slicer){ &account->recording->timeline, account->period_ns,
+				 account->has_wall, account->slicer.cursor_ns ?: last_ns };
+	slicer_close(&account->slicer, totals->now_ns);
 
 	ARRAY_FOREACH(entry, account->entries)
 		release(entry);

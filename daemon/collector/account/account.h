@@ -4,7 +4,7 @@
  * until a reconciliation spreads the clocks' time over them, and puts under a marker what they
  * cannot stand for. A short thread has too few samples for that; see aggregate/short_threads.h. */
 #pragma once
-#include "daemon/collector/account/layout.h"
+#include "daemon/collector/account/slicer.h"
 #include "daemon/collector/aggregate/recording.h"
 
 /* A sample of time. The references are its holder's. */
@@ -55,7 +55,7 @@ struct account {
 	/* Private. */
 	ARRAY(struct entry) entries;
 	struct entry last_on_cpu, last_blocked;
-	struct layout layout;
+	struct slicer slicer;
 	struct interval batch; /* From the reconciliation before the last to the last. */
 	int64_t emitted_cpu_ns, emitted_off_cpu_ns, preempted_ns;
 	int64_t ticked_ns, sleeping_cost_ns; /* All nominal CPU weights, and see charge_sleeps(). */

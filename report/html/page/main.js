@@ -1,4 +1,5 @@
-// Puts the page together. Tabs connect first, since a view can scroll only once it shows.
+// Puts the page together. Tabs and the timeline come first, since a view can scroll only once it
+// shows at its size.
 import { connectCalls } from './calls_view.js';
 import { connectControls, connectTheme } from './controls.js';
 import { byId } from './dom.js';
@@ -13,12 +14,12 @@ import { TreeView } from './tree_view.js';
 
 connectControls((direction) => timeline?.nextEpisode(direction));
 connectSummary();
+const timeline = report.timeline && new TimelineView(report.timeline);
 connectLists();
 connectCalls();
 new TreeView();
 new SourceView();
 const flame = new FlameView();
-const timeline = report.timeline && new TimelineView(report.timeline);
 connectTheme(() => {
   flame.paint();
   timeline?.paint();

@@ -30,6 +30,7 @@ export class TimelineView {
   #canvas = byId('timeline-canvas', HTMLCanvasElement);
   #tip = byId('timeline-tip', HTMLElement);
   #picker = byId('episodes', HTMLSelectElement);
+  /** @type {Scene} */
   #scene;
   #laneHeight;
   /** @type {Float32Array | null} */
@@ -39,7 +40,6 @@ export class TimelineView {
 
   /** @param {TimelineData} timeline */
   constructor(timeline) {
-    /** @type {Scene} */
     this.#scene = {
       timeline,
       sight: [0, WHOLE],

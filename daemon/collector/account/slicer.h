@@ -1,4 +1,4 @@
-/* daemon/collector/account/layout.h: lays the time that a reconciliation hands out end to end, as
+/* daemon/collector/account/slicer.h: lays the time that a reconciliation hands out end to end, as
  * slices of the timeline.
  *
  * What a tick or a poll saw ends near the moment when it was seen. The rest, such as waits for a
@@ -10,6 +10,8 @@
 enum portion_kind {
 	PORTION_SEEN,
 	PORTION_UNSEEN,
+	PORTION_PREEMPTED, /* A tick's share of the waits for a CPU. It has the `end` of that tick.
+			    */
 	PORTION_BEFORE_WAIT, /* What going to sleep cost. It has the `end` of that wait. */
 };
 
@@ -19,16 +21,19 @@ struct portion {
 	int64_t length_ns;
 	struct interval end; /* It ended at some time in this. */
 	uint32_t flags;	     /* For its slice. */
+	/* Private: a tick's PORTION_PREEMPTED. */
+	struct row *preempted;
+	int64_t preempted_ns;
 };
 
-struct layout {
+struct slicer {
 	struct row_timeline *timeline;
 	int64_t period_ns;
 	bool has_wall;	   /* Then a thread's time has no holes. */
 	int64_t cursor_ns; /* Where its last slice ends. */
 };
 
-/* It holds portions until the next layout_close(), so only one thread may be laid out at a
+/* It holds portions until the next slicer_close(), so only one thread may be laid out at a
  * time. */
-void layout_add(struct portion portion);
-void layout_close(struct layout *layout, int64_t now_ns);
+void slicer_add(struct portion portion);
+void slicer_close(struct slicer *slicer, int64_t now_ns);
