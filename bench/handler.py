@@ -29,7 +29,7 @@ class Run(NamedTuple):
 
 def build_timed_sampler(build: Path) -> Path:
     wraps = "-Wl,--wrap=route_signal,--wrap=raw_system_call"
-    wraps += ",-Bsymbolic-functions,-z,now,--sort-section=alignment"
+    wraps += f",-Bsymbolic-functions,-z,now,-z,defs,--version-script={ROOT}/sampler/versions.map"
     objects = [path for path in (build / "preload").rglob("*.o") if is_current(build, path)]
     clock = ROOT / "bench/handler_clock.c"
     output(
