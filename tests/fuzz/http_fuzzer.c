@@ -43,7 +43,8 @@ static size_t markup_in_page(const struct window_query *query)
 	AUTO_FREE char *page = NULL;
 	size_t size, count = 0;
 	FILE *out = open_memstream(&page, &size);
-	web_index_print(out, query, &(window_list){ .items = &window, .count = 1 });
+	web_index_print(out, query, &(window_list){ .items = &window, .count = 1 },
+			&(struct overview){ 0 });
 	REQUIRE(fclose(out) == 0);
 	for (const char *at = page; (at = strpbrk(at, "<>\"'")); at++)
 		count++;

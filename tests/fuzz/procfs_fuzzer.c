@@ -45,7 +45,7 @@ static void read_process(void)
 	struct image_facts image;
 	process_facts_read(NO_PROCESS, &process);
 	image_facts_read(NO_PROCESS, &image);
-	free(process_command(NO_PROCESS));
+	free(procfs_command(NO_PROCESS));
 	free(process_first_argument(NO_PROCESS));
 	procfs_has_variable(NO_PROCESS, "LD_PRELOAD=", "libsleepy");
 	preload_explain_failure(NO_PROCESS);

@@ -77,6 +77,8 @@ static void check_halves(const struct profile *profile)
 static void show(const struct profile *profile)
 {
 	AUTO(episodes_free) struct episodes episodes = episodes_find(profile);
+	ARRAY_FOREACH(episode, episodes.list)
+		REQUIRE(episode->sample < profile->samples.count);
 	AUTO(lanes_free) struct lanes lanes = lanes_find(profile);
 	struct cell cells[CELLS] = { 0 };
 	ARRAY_FOREACH(lane, lanes.threads)
