@@ -229,8 +229,7 @@ struct ranking sites_compute(const struct profile *profile, const struct metric 
 	return folder.ranking;
 }
 
-int64_t sites_union(const struct profile *profile, const struct metric *metric,
-		    const struct row *sites, size_t count)
+bool *sites_mark_samples(const struct profile *profile, const struct row *sites, size_t count)
 {
 	AUTO(ranking_free) struct ranking lines = { 0 };
 	AUTO_FREE uint32_t *row_of = ranking_group_frames(&lines, profile, GROUP_BY_LINE);
@@ -238,13 +237,11 @@ int64_t sites_union(const struct profile *profile, const struct metric *metric,
 	for (size_t i = 0; i < count; i++)
 		is_site[row_of[sites[i].location]] = true;
 
-	int64_t total = 0;
-	ARRAY_FOREACH(sample, profile->samples) {
-		uint32_t level = 0;
-		while (level < sample->depth && !is_site[row_of[sample->stack[level]]])
-			level++;
-		if (level < sample->depth)
-			total += sample->values[metric->type];
+	bool *holds = xcalloc(profile->samples.count, sizeof *holds);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		for (uint32_t level = 0; level < sample->depth && !holds[i]; level++)
+			holds[i] = is_site[row_of[sample->stack[level]]];
 	}
-	return total;
+	return holds;
 }

@@ -9,7 +9,5 @@
 struct ranking sites_compute(const struct profile *profile, const struct metric *metric,
 			     enum ordering ordering);
 
-/* The amount of the samples that hold any of these sites: the most that removing them could
- * save. */
-int64_t sites_union(const struct profile *profile, const struct metric *metric,
-		    const struct row *sites, size_t count);
+/* For each sample, whether it holds any of these sites. The caller frees the list. */
+bool *sites_mark_samples(const struct profile *profile, const struct row *sites, size_t count);

@@ -8,6 +8,7 @@
 int command_cover(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_timeline(int argc, char **argv);
+int command_waits(int argc, char **argv);
 int command_tree(int argc, char **argv);
 int command_calls(int argc, char **argv);
 int command_stacks(int argc, char **argv);

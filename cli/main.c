@@ -18,6 +18,7 @@ static const struct command {
 	{ "record", command_record, "Run a command and write its profile" },
 	{ "cover", command_cover, "Show which functions and lines of a command never ran" },
 	{ "report", command_report, "Show which lines or functions take the time" },
+	{ "waits", command_waits, "Show which lines wait, on what, and for whom" },
 	{ "timeline", command_timeline, "Show what each thread did when, and find stalls" },
 	{ "tree", command_tree, "Show the call tree" },
 	{ "calls", command_calls, "Show a function's callers and callees, by line" },

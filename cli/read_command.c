@@ -11,7 +11,7 @@
 static const char shared_help[] =
 	"\n"
 	"Choosing samples (a FILE may be a folder):\n"
-	"  --metric NAME           wall, cpu, samples... (default: the profile's own)\n"
+	"  --metric NAME           wall, cpu, samples, elapsed (the critical path), work...\n"
 	"  --thread GLOB           only these threads, by name or number\n"
 	"  --process GLOB          only these processes, by name or number\n"
 	"  --state GLOB            only these: running, runnable, blocked, futex...\n"
@@ -181,10 +181,13 @@ static bool run(const struct reading_command *command, struct reading *reading, 
 {
 	reading->options.files.wants_sums =
 		!command->uses_timeline || !command->uses_timeline(reading->request);
+	if (command->ask_for_derived)
+		command->ask_for_derived(reading->request, &reading->options);
 	if (command->run)
 		return command->run(reading, err);
 	AUTO(selection_free) struct selection selection = { 0 };
 	return selection_load(&reading->options, &selection, err) &&
+	       (!command->choose || command->choose(reading, &selection, err)) &&
 	       command->show(reading, &selection, err);
 }
 

@@ -28,6 +28,11 @@ struct reading_command {
 	bool (*check)(const struct reading *reading, struct error *err);
 	/* Whether it shows more than sums; NULL if it never does. */
 	bool (*uses_timeline)(const void *request);
+	/* Sets what the options say of derived profiles; or NULL. */
+	void (*ask_for_derived)(const void *request, struct selection_options *options);
+	/* May switch the selection to one of those, before it is shown; or NULL. */
+	bool (*choose)(const struct reading *reading, struct selection *selection,
+		       struct error *err);
 	/* One of these does the work. The first gets all the files merged, the second reads
 	 * them. */
 	bool (*show)(const struct reading *reading, const struct selection *selection,

@@ -2,6 +2,7 @@
 #include "cli/read_command.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "report/answer.h"
 #include "report/data/rows.h"
 #include "report/text/ranking.h"
 
@@ -88,10 +89,22 @@ static bool print_report(const struct reading *reading, const struct selection *
 	return true;
 }
 
-static bool mentions_stalls(const void *context)
+static bool gives_answer(const void *context)
 {
 	const struct request *request = context;
 	return request->by_site && request->format == OUTPUT_TEXT;
+}
+
+static void ask_for_answer(const void *request, struct selection_options *options)
+{
+	if (gives_answer(request))
+		answer_prepare(options);
+}
+
+static bool choose_answer(const struct reading *reading, struct selection *selection,
+			  struct error *err)
+{
+	return answer_choose(&reading->options, selection, err);
 }
 
 static const struct reading_command command = {
@@ -99,7 +112,8 @@ static const struct reading_command command = {
 	.help = "Usage: sleepy report [OPTION...] FILE...\n"
 		"\n"
 		"Shows what was on the stack, and for how much of the time. Several profiles are\n"
-		"merged.\n"
+		"merged. Where threads wait for each other, the default view charges each wait to\n"
+		"its cause.\n"
 		"\n"
 		"  --by KIND               what a row is: site (the default: lines, folded for\n"
 		"                          reading), line, function, class, file, module,\n"
@@ -117,7 +131,9 @@ static const struct reading_command command = {
 						 { "format", required_argument, NULL, 'f' },
 						 { 0 } },
 	.apply = apply_option,
-	.uses_timeline = mentions_stalls,
+	.uses_timeline = gives_answer,
+	.ask_for_derived = ask_for_answer,
+	.choose = choose_answer,
 	.show = print_report,
 };
 

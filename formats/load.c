@@ -26,6 +26,13 @@ struct loader {
 	ARRAY(struct interval) intervals; /* One for each file that counts. */
 	bool has_stretch_to_cut;	  /* It counts from a start that only all the files tell. */
 
+	struct offshoots *offshoots; /* May be NULL. */
+	struct branch {
+		struct file_choice choice;
+		struct provenance provenance;
+		struct loader *loader; /* NULL unless it is wanted, and every file has had one. */
+	} branches[MOST_OFFSHOOTS];
+
 	/* For telling what was left out. */
 	struct interval passed_over;
 	bool has_passed_over_names; /* Of windows, whose times are then not known. */
@@ -43,9 +50,10 @@ struct loader *loader_create(const struct file_choice *choice, struct provenance
 		       sizeof(struct loader));
 }
 
-void loader_release(struct loader **variable)
+static void loader_free(struct loader *loader)
 {
-	struct loader *loader = *variable;
+	if (!loader)
+		return;
 	profile_merger_free(loader->merger);
 	profile_free(loader->merged);
 	free(loader->intervals.items);
@@ -53,6 +61,15 @@ void loader_release(struct loader **variable)
 	key_set_free(&loader->other_services);
 	free(loader->first_forbidden);
 	free(loader);
+}
+
+void loader_release(struct loader **loader)
+{
+	for (size_t i = 0; i < MOST_OFFSHOOTS; i++) {
+		loader_free((*loader)->branches[i].loader);
+		provenance_free(&(*loader)->branches[i].provenance);
+	}
+	loader_free(*loader);
 }
 
 static struct interval interval_of(const struct profile *profile, const char *path)
@@ -167,6 +184,29 @@ static bool is_gone(const char *path)
 	return lstat(path, &file) < 0 && errno == ENOENT;
 }
 
+static bool add_offshoots(struct loader *loader, const struct listed_file *file,
+			  const struct profile *profile, struct error *err)
+{
+	unsigned wanted = 0;
+	for (size_t i = 0; i < MOST_OFFSHOOTS; i++)
+		wanted |= loader->branches[i].loader ? 1u << i : 0;
+	if (!wanted || !time_span_holds(loader->choice->span, profile, file->path) ||
+	    !(file->is_service_chosen ||
+	      file_choice_has_service(loader->choice, profile_comment(profile, "service") ?: "")))
+		return true;
+	struct profile *made[MOST_OFFSHOOTS] = { 0 };
+	loader->offshoots->make(profile, wanted, made);
+	bool ok = true;
+	for (size_t i = 0; i < MOST_OFFSHOOTS; i++) {
+		if (made[i])
+			ok = ok && loader_add(loader->branches[i].loader, file, &made[i], err);
+		else
+			loader_free(TAKE(loader->branches[i].loader));
+		profile_free(made[i]);
+	}
+	return ok;
+}
+
 static bool add_file(struct loader *loader, const struct listed_file *file, bool may_vanish,
 		     struct error *err)
 {
@@ -176,7 +216,8 @@ static bool add_file(struct loader *loader, const struct listed_file *file, bool
 	AUTO(profile_release) struct profile *profile = NULL;
 	bool ok = profile_decode(content, &profile, err);
 	free(content.data);
-	return (ok && loader_add(loader, file, &profile, err)) ||
+	return (ok && add_offshoots(loader, file, profile, err) &&
+		loader_add(loader, file, &profile, err)) ||
 	       error_prefix(err, "%s", file->path);
 }
 
@@ -299,16 +340,43 @@ static struct file_choice narrowed(struct file_choice choice)
 	return choice;
 }
 
+static void start_branches(struct loader *loader, struct offshoots *offshoots)
+{
+	loader->offshoots = offshoots;
+	for (size_t i = 0; offshoots && i < MOST_OFFSHOOTS; i++) {
+		struct branch *branch = &loader->branches[i];
+		branch->choice = *loader->choice;
+		branch->choice.wants_sums |= !(offshoots->timed & 1u << i);
+		if (offshoots->wanted & 1u << i)
+			branch->loader = loader_create(&branch->choice, &branch->provenance);
+	}
+}
+
+static bool finish_branches(struct loader *loader, struct error *err)
+{
+	for (size_t i = 0; i < MOST_OFFSHOOTS; i++) {
+		struct loader *own = loader->branches[i].loader;
+		if (own && own->has_stretch_to_cut && !cut_merged(own, err))
+			return false;
+		if (own)
+			loader->offshoots->profiles[i] = loader_finish(own);
+	}
+	return true;
+}
+
 bool profile_load(const char *const *paths, size_t count, const struct file_choice *choice,
-		  struct profile **out, struct provenance *provenance, struct error *err)
+		  struct offshoots *offshoots, struct profile **out, struct provenance *provenance,
+		  struct error *err)
 {
 	struct file_choice own = narrowed(*choice);
 	AUTO(loader_release) struct loader *loader = loader_create(&own, provenance);
+	start_branches(loader, offshoots);
 	for (size_t i = 0; i < count; i++)
 		if (!add_path(loader, paths[i], err))
 			return false;
 	if (!(loader->merged ? !loader->has_stretch_to_cut || cut_merged(loader, err)
-			     : error_nothing_chosen(loader, err)))
+			     : error_nothing_chosen(loader, err)) ||
+	    !finish_branches(loader, err))
 		return error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
 	*out = loader_finish(loader);
 	return true;

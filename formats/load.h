@@ -11,6 +11,16 @@ struct provenance {
 	const char *untimed; /* The first of the files that has no timeline, or NULL. */
 };
 
+enum { MOST_OFFSHOOTS = 4 };
+
+/* Profiles that are made of each file while it is whole, and then cut and merged as it is. */
+struct offshoots {
+	unsigned wanted, timed; /* Bits: those to make, and those that keep their timelines. */
+	void (*make)(const struct profile *profile, unsigned wanted, struct profile **out);
+	/* The caller owns these, even after a failure. One is NULL if some file gave none. */
+	struct profile *profiles[MOST_OFFSHOOTS];
+};
+
 /* Reads and merges files, and the profiles in and below folders. `count` is at least 1, and `-`
  * is standard input. Only the chosen files count, and there must be one. Those with a timeline
  * are cut to the chosen time. A file that does not say
@@ -19,8 +29,9 @@ struct provenance {
  * On success the caller owns *out; an error names the file at fault. Free *provenance in either
  * case. */
 MUST_CHECK bool profile_load(const char *const *paths, size_t count,
-			     const struct file_choice *choice, struct profile **out,
-			     struct provenance *provenance, struct error *err);
+			     const struct file_choice *choice, struct offshoots *offshoots,
+			     struct profile **out, struct provenance *provenance,
+			     struct error *err);
 /* Fails unless the profile has a timeline, and then names the file that has none. */
 MUST_CHECK bool provenance_check_timeline(const struct provenance *provenance,
 					  const struct profile *profile, const char *needer,

@@ -39,25 +39,31 @@ char *episode_what(const struct profile *profile, const struct episode *episode)
 }
 
 /* A thread that waits for work, or for its children, holds nothing up. */
-static bool is_stall(const struct report *report, const struct episode *episode)
+static bool is_stall(const struct profile *profile, const struct idle_threads *idle,
+		     const struct episode *episode)
 {
-	const struct sample *sample = &report->selection->profile->samples.items[episode->sample];
+	const struct sample *sample = &profile->samples.items[episode->sample];
 	return episode->kind != EPISODE_PHASE && !episode->is_usual_wait &&
 	       !episode->is_phase_too &&
-	       !(episode->kind == EPISODE_WAIT && report->idle.count &&
-		 idle_threads_hold(&report->idle, sample));
+	       !(episode->kind == EPISODE_WAIT && idle_threads_hold(idle, sample));
 }
 
 char *stall_sentence(const struct report *report)
 {
-	const struct profile *profile = report->selection->profile;
-	if (!profile->timeline)
+	const struct profile *recorded = report->selection->recorded,
+			     *profile = recorded ?: report->selection->profile;
+	struct metric wall;
+	struct error unused;
+	if (!profile->timeline || (recorded && !metric_select(recorded, NULL, &wall, &unused)))
 		return NULL;
+	AUTO(idle_threads_free)
+	struct idle_threads idle =
+		recorded ? idle_threads_find(recorded, &wall) : (struct idle_threads){ 0 };
 	AUTO(episodes_free) struct episodes episodes = episodes_find(profile);
 	const struct episode *longest = NULL;
 	int64_t others = -1;
 	ARRAY_FOREACH(episode, episodes.list) {
-		if (!is_stall(report, episode))
+		if (!is_stall(profile, recorded ? &idle : &report->idle, episode))
 			continue;
 		longest = longest ?: episode;
 		others++;

@@ -1,6 +1,7 @@
 #include "report/header.h"
 
 #include "analysis/quality.h"
+#include "analysis/waits/deadlocks.h"
 #include "common/cleanup.h"
 #include "common/protocol/markers.h"
 #include "common/text.h"
@@ -95,6 +96,30 @@ static void add_totals(struct header *header, const struct report *report)
 			 metric->calls_total == 1 ? "" : "s");
 	add(header, HEADER_FACT, "Total", "%s %s%s%s",
 	    quantity_of(metric->total, metric->unit).text, metric->name, beside, count);
+}
+
+static void add_meaning(struct header *header, const struct report *report)
+{
+	const char *no_pace = report->selection->no_pace;
+	if (strcmp(report->metric.name, METRIC_ELAPSED) == 0)
+		add(header, HEADER_FACT, "Shares",
+		    "of the run's own time, on the lines that it was waiting for in any thread; "
+		    "--metric wall adds up all threads");
+	else if (strcmp(report->metric.name, METRIC_WORK) == 0)
+		add(header, HEADER_FACT, "Shares",
+		    "of the time of threads with work in hand%s%s. A wait counts for its cause, "
+		    "and "
+		    "waiting for work is left out; --metric wall has all",
+		    no_pace ? ", since " : "", no_pace ?: "");
+}
+
+static void add_deadlocks(struct header *header, const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	ARRAY_FOREACH(comment, (selection->derived[DERIVED_WAITS] ?: selection->loaded)->comments)
+		if (comment_value(*comment, COMMENT_DEADLOCK))
+			add(header, HEADER_NOTE, "Deadlock", "%s",
+			    comment_value(*comment, COMMENT_DEADLOCK));
 }
 
 static void add_quality(struct header *header, const struct report *report)
@@ -219,6 +244,8 @@ struct header header_create(const struct report *report)
 	if (report->selection->provenance.is_store)
 		add_period(&header, report);
 	add_totals(&header, report);
+	add_meaning(&header, report);
+	add_deadlocks(&header, report);
 	add_quality(&header, report);
 	add_timeline(&header, report);
 	add_base(&header, report);

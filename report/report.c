@@ -2,9 +2,11 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/profile/tracks.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static void set_idle_threads_aside(struct report *report)
 {
@@ -65,9 +67,19 @@ void report_free(struct report *report)
 	profile_free(report->working_filtered);
 }
 
-/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
-static bool is_elapsed_time(const struct report *report)
+static bool has_threads_side_by_side(const struct profile *profile)
 {
+	size_t count;
+	free(profile_tracks(profile, &count));
+	return count > 1 && profile->timeline;
+}
+
+bool report_is_of_run_time(const struct report *report)
+{
+	if (strcmp(report->metric.name, METRIC_ELAPSED) == 0)
+		return true;
+	if (report->selection->recorded || has_threads_side_by_side(report->selection->loaded))
+		return false;
 	double total_ns =
 		(double)report->metric.total * (double)unit_nanoseconds(report->metric.unit);
 	double duration_ns = (double)report->profile->duration_ns;
@@ -77,7 +89,8 @@ static bool is_elapsed_time(const struct report *report)
 double report_speed_up(const struct report *report, int64_t value)
 {
 	double percent = metric_percent(&report->metric, value);
-	return is_elapsed_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
+	return report_is_of_run_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent)
+									: NAN;
 }
 
 char *row_position(const struct row *row)

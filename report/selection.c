@@ -1,19 +1,75 @@
 #include "report/selection.h"
 
+#include "common/cleanup.h"
 #include "report/resolve/resolve.h"
 
+#include <string.h>
 #include <time.h>
+
+_Static_assert((int)DERIVATIONS <= MOST_OFFSHOOTS, "the loader must have room for all");
+
+static bool apply_filters(const struct selection_options *options, struct selection *selection,
+			  const char *metric, struct error *err)
+{
+	selection->threads =
+		filter_by_labels(selection->loaded, &options->filter) ?: selection->loaded;
+	selection->profile =
+		filter_frames(selection->threads, &options->filter) ?: selection->threads;
+	return metric_select(selection->threads, metric, &selection->metric, err);
+}
+
+static void drop_filtered(struct selection *selection)
+{
+	if (selection->profile != selection->threads)
+		profile_free(selection->profile);
+	if (selection->threads != selection->loaded)
+		profile_free(selection->threads);
+	selection->profile = selection->threads = selection->loaded;
+}
+
+bool selection_switch(const struct selection_options *options, struct selection *selection,
+		      enum derivation derivation, struct error *err)
+{
+	const char *metric = derivation_metric(derivation);
+	if (!selection->derived[derivation] && derivation != DERIVED_WAITS &&
+	    selection->provenance.untimed) {
+		AUTO_FREE char *flag = xasprintf("--metric %s", metric);
+		return error_no_timeline(err, flag, selection->loaded);
+	}
+	if (!selection->derived[derivation])
+		return error_set(err,
+				 "%s%s needs a recording with blocked time, as `sleepy record` "
+				 "takes by default",
+				 derivation == DERIVED_WAITS ? "this command" : "--metric ",
+				 derivation == DERIVED_WAITS ? "" : metric);
+	drop_filtered(selection);
+	selection->recorded = selection->loaded;
+	selection->loaded = TAKE(selection->derived[derivation]);
+	return apply_filters(options, selection, metric, err);
+}
 
 bool selection_read(const struct selection_options *options, const char *const *paths, size_t count,
 		    struct selection *out, struct error *err)
 {
-	if (!profile_load(paths, count, &options->files, &out->loaded, &out->provenance, err) ||
-	    !resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err))
+	enum derivation asked = derivation_of_metric(options->metric);
+	unsigned asked_bit = asked == DERIVATIONS ? 0 : 1u << asked;
+	struct offshoots offshoots = { .wanted = options->derived | asked_bit,
+				       .timed = options->timed | asked_bit,
+				       .make = derive_profiles };
+	bool ok = profile_load(paths, count, &options->files, &offshoots, &out->loaded,
+			       &out->provenance, err);
+	memcpy(out->derived, offshoots.profiles, sizeof out->derived);
+	ok = ok &&
+	     resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err);
+	for (size_t i = 0; ok && i < DERIVATIONS; i++)
+		ok = !out->derived[i] || resolve_profile(&out->derived[i], options->binaries.items,
+							 options->binaries.count, err);
+	out->profile = out->threads = out->loaded;
+	if (!ok)
 		return false;
 	out->stretch = options->files.stretch.text;
-	out->threads = filter_by_labels(out->loaded, &options->filter) ?: out->loaded;
-	out->profile = filter_frames(out->threads, &options->filter) ?: out->threads;
-	return metric_select(out->threads, options->metric, &out->metric, err) ||
+	return (asked_bit ? selection_switch(options, out, asked, err)
+			  : apply_filters(options, out, options->metric, err)) ||
 	       error_prefix(err, "%s%s", paths[0], count > 1 ? " and the others" : "");
 }
 
@@ -32,11 +88,11 @@ bool selection_check_timeline(const struct selection *selection, const char *nee
 
 void selection_free(struct selection *selection)
 {
-	if (selection->profile != selection->threads)
-		profile_free(selection->profile);
-	if (selection->threads != selection->loaded)
-		profile_free(selection->threads);
+	drop_filtered(selection);
 	profile_free(selection->loaded);
+	profile_free(selection->recorded);
+	for (size_t i = 0; i < DERIVATIONS; i++)
+		profile_free(selection->derived[i]);
 	provenance_free(&selection->provenance);
 }
 

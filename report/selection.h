@@ -3,6 +3,7 @@
 #include "analysis/select/filter.h"
 #include "analysis/select/metric.h"
 #include "analysis/source.h"
+#include "analysis/waits/derive.h"
 #include "formats/load.h"
 
 /* Strings are borrowed from argv. All zeros selects everything. */
@@ -13,6 +14,8 @@ struct selection_options {
 	struct filter filter;
 	struct source_search source_search; /* For sources_create(). */
 	ARRAY(const char *) binaries;
+	/* Bits by enum derivation: what the command draws on besides, and needs timelines of. */
+	unsigned derived, timed;
 };
 
 struct selection {
@@ -25,7 +28,18 @@ struct selection {
 	/* Of `threads`, so that its total is the base of percentages. The three have equal
 	 * types. */
 	struct metric metric;
+	/* Where `loaded` is a derived profile, the files' own; or else NULL. */
+	struct profile *recorded;
+	/* Those that were asked for and could be made, unfiltered. */
+	struct profile *derived[DERIVATIONS];
+	const char *no_pace; /* Why it was not the critical path that was chosen, if that is worth
+				telling. */
 };
+
+static inline const struct profile *selection_recorded(const struct selection *selection)
+{
+	return selection->recorded ?: selection->loaded;
+}
 
 /* selection_read() of all the paths, then selection_check(). Free *out even after a failure. */
 MUST_CHECK bool selection_load(const struct selection_options *options, struct selection *out,
@@ -33,6 +47,10 @@ MUST_CHECK bool selection_load(const struct selection_options *options, struct s
 /* For a command that keeps its paths apart. *out starts as all zeros. */
 MUST_CHECK bool selection_read(const struct selection_options *options, const char *const *paths,
 			       size_t count, struct selection *out, struct error *err);
+/* Puts one of its derived profiles in the place of what was loaded. */
+MUST_CHECK bool selection_switch(const struct selection_options *options,
+				 struct selection *selection, enum derivation derivation,
+				 struct error *err);
 /* Tells of patterns and globs that match in none of the selections, and offers near names: as an
  * error if that leaves nothing to show, or else on stderr. */
 MUST_CHECK bool selection_check(const struct selection_options *options,

@@ -103,6 +103,11 @@ size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_fra
 	return count;
 }
 
+char *module_variable_at(const struct module *module, uint64_t elf_addr)
+{
+	return debug_info_variable_at(module->info, elf_addr);
+}
+
 bool module_has_only_exports(const struct module *module)
 {
 	return debug_info_has_only_exports(module->info);

@@ -26,6 +26,9 @@ void module_close(struct module *module); /* Accepts NULL. */
 size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
 		     size_t capacity);
 
+/* The name of the variable at `elf_addr`, for the caller to free; or NULL. */
+char *module_variable_at(const struct module *module, uint64_t elf_addr);
+
 /* Whether it is stripped and has no debug file. Unlike a lookup, this reads next to nothing. */
 bool module_has_only_exports(const struct module *module);
 

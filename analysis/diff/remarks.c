@@ -32,7 +32,7 @@ char *diff_crowding_note(const struct diff *diff)
 	const double notable_share = 0.05, unit_ns = (double)unit_nanoseconds(diff->unit);
 	double old_ns = side_scale(diff->old) * diff->old.runnable_ns,
 	       new_ns = diff->new.runnable_ns;
-	if (strcmp(diff->metric, "wall") != 0 ||
+	if (!metric_holds_waits(diff->metric) ||
 	    fmax(old_ns, new_ns) <= notable_share * unit_ns * (double)diff->old_total)
 		return NULL;
 	return xasprintf("waits for a CPU took %.3f s before and %.3f s now; %s",

@@ -1,5 +1,6 @@
 #include "analysis/select/filter.h"
 
+#include "analysis/select/frames.h"
 #include "common/cleanup.h"
 #include "common/module_glob.h"
 #include "formats/profile/copy.h"
@@ -118,6 +119,7 @@ struct profile *filter_frames(const struct profile *profile, const struct filter
 		drop[i] = (only && !only[i]) || (except && except[i]);
 		if (only)
 			only[i] = !drop[i];
+		drop[i] &= !is_waiter_marker(frame_function(profile, i)->name);
 	}
 	AUTO_FREE bool *keep = xcalloc(profile->samples.count, sizeof *keep);
 	for (size_t i = 0; i < profile->samples.count; i++) {

@@ -66,3 +66,9 @@ const char *frame_module(const struct profile *profile, uint32_t location)
 	uint32_t mapping = profile->locations.items[location].mapping;
 	return mapping == PROFILE_NO_MAPPING ? "" : profile->mappings.items[mapping].path;
 }
+
+bool is_waiter_marker(const char *name)
+{
+	return *name == '[' &&
+	       (strcmp(name, MARKER_WAITER) == 0 || strcmp(name, MARKER_INFERRED_WAITER) == 0);
+}

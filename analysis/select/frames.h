@@ -15,6 +15,9 @@ uint8_t *frame_traits(const struct profile *profile);
 /* The stack's depth without the start-up frames at its root. The leaf always stays. */
 uint32_t depth_without_start_up(const struct sample *sample, const uint8_t *traits);
 
+/* Whether it parts a cause's frames from its waiter's. */
+bool is_waiter_marker(const char *name);
+
 /* The module's path, or "". */
 const char *frame_module(const struct profile *profile, uint32_t location);
 

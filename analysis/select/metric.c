@@ -15,7 +15,17 @@ static bool no_such_metric(const struct profile *profile, const char *name, stru
 		snprintf(err->message + used, sizeof err->message - used, "%s %s", i ? "," : "",
 			 profile->types.items[i].name);
 	}
+	size_t used = strlen(err->message), unused;
+	if (profile->timeline && profile_find_type(profile, "wall", &unused))
+		snprintf(err->message + used, sizeof err->message - used,
+			 ", " METRIC_ELAPSED ", " METRIC_WORK);
 	return false;
+}
+
+bool metric_holds_waits(const char *name)
+{
+	return strcmp(name, "wall") == 0 || strcmp(name, METRIC_ELAPSED) == 0 ||
+	       strcmp(name, METRIC_WORK) == 0;
 }
 
 static void find_counts(const struct profile *profile, struct metric *metric)
@@ -33,7 +43,7 @@ static void find_counts(const struct profile *profile, struct metric *metric)
 
 static void find_companion(const struct profile *profile, struct metric *metric)
 {
-	bool is_wall = strcmp(metric->name, "wall") == 0;
+	bool is_wall = metric_holds_waits(metric->name);
 	const char *other = is_wall ? "cpu" : "wall";
 	if ((is_wall || strcmp(metric->name, "cpu") == 0) &&
 	    profile_find_type(profile, other, &metric->companion_type) &&
@@ -53,7 +63,7 @@ int64_t metric_runnable(const struct metric *metric, const struct sample *sample
  * time than it holds. After a sleep it goes to the sleep that was seen last. */
 static void find_waits_for_cpu(const struct profile *profile, struct metric *metric)
 {
-	if (!metric->has_counts || !metric->companion || strcmp(metric->name, "wall") != 0)
+	if (!metric->has_counts || !metric->companion || !metric_holds_waits(metric->name))
 		return;
 	AUTO_FREE bool *sleeps_at = xcalloc(profile->locations.count, sizeof *sleeps_at);
 	double running = 0;

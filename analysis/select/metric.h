@@ -2,6 +2,10 @@
 #pragma once
 #include "formats/profile/profile.h"
 
+/* No file has these at first; see analysis/waits/derive.h. */
+#define METRIC_ELAPSED "elapsed"
+#define METRIC_WORK "work"
+
 struct metric {
 	const char *name, *unit; /* Borrowed from the profile. */
 	size_t type;
@@ -33,6 +37,9 @@ struct metric {
 /* A NULL name selects the profile's default. The error lists the names that there are. */
 MUST_CHECK bool metric_select(const struct profile *profile, const char *name, struct metric *out,
 			      struct error *err);
+
+/* Wall time, or one that is made of it. */
+bool metric_holds_waits(const char *name);
 
 /* How often the sample's leaf was called; 0 if the profile does not say. */
 static inline int64_t metric_calls(const struct metric *metric, const struct sample *sample)

@@ -149,3 +149,13 @@ enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t
 			best = MAX(best, owners[sample->stack[level]]);
 	return best;
 }
+
+uint32_t own_level(const struct sample *sample, const uint8_t *traits, const uint8_t *owners)
+{
+	uint32_t depth = depth_without_start_up(sample, traits);
+	enum owner best = best_owner(sample, depth, traits, owners);
+	for (uint32_t level = 0; level < depth; level++)
+		if (owners[sample->stack[level]] >= best)
+			return level;
+	return 0;
+}

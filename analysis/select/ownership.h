@@ -15,3 +15,5 @@ uint8_t *frame_owners(const struct profile *profile);
  * those. `traits` are from frame_traits(). */
 enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t *traits,
 		      const uint8_t *owners);
+/* The level of the innermost frame that gives way to none. The sample has frames. */
+uint32_t own_level(const struct sample *sample, const uint8_t *traits, const uint8_t *owners);

@@ -1,6 +1,7 @@
 #include "analysis/timeline/lanes.h"
 
 #include "analysis/select/frames.h"
+#include "analysis/select/metric.h"
 #include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
@@ -40,6 +41,8 @@ static void add_slices(struct lanes *lanes)
 static bool find_time_type(const struct profile *profile, size_t *type)
 {
 	return (profile_find_type(profile, "wall", type) ||
+		profile_find_type(profile, METRIC_ELAPSED, type) ||
+		profile_find_type(profile, METRIC_WORK, type) ||
 		profile_find_type(profile, "cpu", type)) &&
 	       unit_nanoseconds(profile->types.items[*type].unit);
 }

@@ -13,6 +13,9 @@
 #define MARKER_NOT_SAMPLED "[not sampled]" /* Measured time that no sample stands for. */
 #define MARKER_NO_STACK "[blocked, stack unavailable]" /* The system refused the read. */
 #define MARKER_NOT_PROFILED "[not profiled]" /* All of a descendant that has no sampler. */
+/* Between a cause's frames and its waiter's, in no file; see analysis/waits/derive.h. */
+#define MARKER_WAITER "[waited for by]"
+#define MARKER_INFERRED_WAITER "[inferred to be waited for by]"
 
 /* How that warning starts. Readers know it too, since a longer recording would not help. */
 #define WARNING_FELL_BEHIND "the collector fell behind"

@@ -5,14 +5,15 @@
  * ring. All of it is safe in signal context. */
 #pragma once
 #include "common/protocol/rate.h"
+#include "common/protocol/wait_marks.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RING_CONTROL_SIZE = 4096, RING_LOSS_SLOTS = 256 };
+enum { RING_CONTROL_SIZE = 3 * 4096, RING_LOSS_SLOTS = 256 };
 
-/* The first page. The records follow it. */
+/* The first pages. The records follow them. */
 struct ring_control {
 	_Atomic uint64_t positions; /* Tail above head, both in units of WIRE_ALIGNMENT. */
 	_Atomic uint32_t has_losses;
@@ -20,6 +21,8 @@ struct ring_control {
 	char rest_of_cache_line[40];  /* The writers' fields end here, and the reader's begin. */
 	_Atomic uint32_t heartbeat;   /* Changes while a collector is reading. */
 	_Atomic uint32_t notice_kind; /* An enum wire_notice_kind, and a futex. */
+	/* Until these are set, nobody touches `marks`. */
+	_Atomic bool has_marks, has_locks;
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */
@@ -27,6 +30,7 @@ struct ring_control {
 	/* The process that asks to be named under Yama, and the last that has had its answer. */
 	_Atomic uint32_t tracer_wanted, tracer_answered;
 	_Atomic uint32_t tracer_named; /* The same as the last, if the answer was yes. */
+	struct wait_marks marks;
 };
 
 /* One side's private view. */

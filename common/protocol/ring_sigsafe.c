@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-_Static_assert(sizeof(struct ring_control) <= RING_CONTROL_SIZE, "the control page overflows");
+_Static_assert(sizeof(struct ring_control) <= RING_CONTROL_SIZE, "the control pages overflow");
 
 enum {
 	UNIT = WIRE_ALIGNMENT,

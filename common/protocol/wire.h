@@ -7,7 +7,7 @@
 #define WIRE_MAGIC UINT64_C(0x7970656c73) /* Not text, so that a stray client is told apart. */
 
 enum {
-	WIRE_VERSION = 3,
+	WIRE_VERSION = 4,
 	WIRE_ALIGNMENT = 16,
 	WIRE_MAX_RECORD = 288 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
@@ -51,6 +51,9 @@ enum wire_type {
 	WIRE_CLOCKS = 30,
 	/* From a remote sampler: the header, then the name of an engine that it uses, and a NUL. */
 	WIRE_ENGINE_USED = 32,
+	/* Each a wire_wake; see common/protocol/wait_marks.h. */
+	WIRE_WAKE = 33, /* The thread is about to wake a marked address. */
+	WIRE_HELD = 34, /* It held a watched lock at its last sample. */
 	/* Of a service. */
 	WIRE_STATUS = 64, /* See common/protocol/status.h. */
 	WIRE_RATE = 65,	  /* See common/protocol/rate.h. */
@@ -180,6 +183,13 @@ struct wire_lost {
 	uint32_t tid; /* 0 if unknown. */
 	uint32_t reserved;
 	int64_t weight_ns;
+};
+
+struct wire_wake {
+	struct wire_header header;
+	uint64_t address; /* The mark, or the lock's word. */
+	int64_t time_ns;  /* CLOCK_MONOTONIC; only of a wake. */
+	uint32_t tid, reserved[3];
 };
 
 /* In the program's memory. A text is keys and values by turns, each ending in NUL, and a NUL. */

@@ -8,6 +8,7 @@
 #include "daemon/collector/target/command_line.h"
 #include "daemon/collector/target/jit_map_file.h"
 #include "daemon/collector/target/labels.h"
+#include "daemon/collector/waits/waits.h"
 
 #define JIT_MAP_INTERVAL_NS (100 * MILLISECOND_NS)
 
@@ -60,6 +61,7 @@ static void open_process(struct client *client, const struct hello *hello, int p
 				      ? procfs_find_process(hello->pid, pidfd)
 				      : 0,
 		.access.control = client->channel.ring.control,
+		.control = client->has_remote_sampler ? NULL : client->channel.ring.control,
 		.os = &live_os,
 		.is_resumed = wire->header.flags & WIRE_HELLO_RESUMED,
 		.engine = client->counts_calls || client->has_remote_sampler ? WIRE_ENGINE_NONE
@@ -72,6 +74,7 @@ static void open_process(struct client *client, const struct hello *hello, int p
 	};
 	origin_set_command(process->origin, hello->command);
 	access_open(process, !(wire->header.flags & WIRE_HELLO_NO_TRACER));
+	waits_open_process(process);
 	poll_rate_begin(&process->poll_rate, client->connected_ns);
 	process->poll_rate.searched_ns = process->is_resumed ? 0 : client->connected_ns;
 }
@@ -194,6 +197,7 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 	while (process->threads)
 		thread_free(process->threads);
 	labels_free(process);
+	waits_close_process(process);
 	address_space_free(&process->space);
 	access_close(process);
 }

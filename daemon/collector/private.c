@@ -34,6 +34,8 @@ static struct recording *recording;
 static struct output_file output;
 static int outcome_fd = -1;
 static size_t departures;
+static int root_pid;
+static bool has_seen_root;
 
 static void identify(struct hello *hello)
 {
@@ -54,6 +56,7 @@ static struct recording *admit(const struct hello *hello, struct error *err)
 {
 	if (hello->wire->token == tree.token || hello->uid == geteuid()) {
 		unprofiled_forget(hello->pid);
+		has_seen_root |= hello->pid == root_pid;
 		if (!collector_census().arrivals) /* Times count from the program's start. */
 			recording_restart_clock(recording);
 		return recording;
@@ -187,6 +190,8 @@ static struct written follow_tree(const struct private_options *options)
 			continue;
 		bool has_root_ended =
 			written.time_ns || census.waiting || exit_watch_has_ended(&root);
+		if (has_root_ended && has_seen_root)
+			recording_comment(recording, COMMENT_RUN, "whole");
 		if (has_root_ended && is_written_once)
 			break;
 		if (now_ns >= checkpoint_ns &&
@@ -239,6 +244,7 @@ bool private_run(const struct private_options *options, struct error *err)
 	if (!loop_open(err))
 		return false;
 	recording = recording_create();
+	root_pid = options->root;
 	spans_allow();
 	folding_limit_labels();
 	collector_open(TREE_LISTENER_FD, &policy);

@@ -73,7 +73,7 @@ void perf_times_add(struct perf_times *times, struct profile *profile, int64_t t
 	    time_ns <= open->when.end_ns + period_ns / 2)
 		open->when.end_ns = time_ns;
 	timeline_add_slice(profile->timeline, *open);
-	*open = (struct slice){ { time_ns, time_ns + period_ns }, sample, 0 };
+	*open = (struct slice){ { time_ns, time_ns + period_ns }, sample, 0, 0 };
 	profile_bound_timeline(profile);
 }
 

@@ -15,6 +15,7 @@ enum {
 	UNITS_PER_PERIOD = 2,
 	NEW_CODES = 2,
 	UNPACKED_MIB = 1024,
+	HAS_WAKER = SLICE_STORED_FLAGS + 1, /* A flag of the file alone. */
 };
 #define LATEST_NS (INT64_MAX / 2) /* The year 2116. Sums of two times then fit. */
 
@@ -31,7 +32,7 @@ struct numbering {
 };
 
 struct columns {
-	ARRAY(int64_t) places, gaps, extent_starts;
+	ARRAY(int64_t) places, gaps, wakers, extent_starts;
 	ARRAY(uint64_t) lengths, extent_lengths;
 	ARRAY(uint32_t) codes, flags;
 };
@@ -40,6 +41,7 @@ static void columns_free(struct columns *columns)
 {
 	free(columns->places.items);
 	free(columns->gaps.items);
+	free(columns->wakers.items);
 	free(columns->extent_starts.items);
 	free(columns->lengths.items);
 	free(columns->extent_lengths.items);
@@ -115,7 +117,7 @@ static uint32_t code_of(struct numbering *numbering, int64_t number)
 static void fill_columns(const struct profile *profile, struct columns *columns)
 {
 	const struct timeline *timeline = profile->timeline;
-	int64_t start, end, last_end = 0, last_place = 0, last_start = 0;
+	int64_t start, end, last_end = 0, last_place = 0, last_start = 0, last_waker = 0;
 	AUTO_FREE uint32_t *numbers = xcalloc(profile->samples.count, sizeof *numbers);
 	AUTO_FREE uint32_t *next = link_twins(profile);
 	struct numbering numbering = { 0 };
@@ -126,7 +128,12 @@ static void fill_columns(const struct profile *profile, struct columns *columns)
 		ARRAY_PUSH(columns->codes, code_of(&numbering, numbers[slice->sample]));
 		ARRAY_PUSH(columns->gaps, start - last_end);
 		ARRAY_PUSH(columns->lengths, end - start);
-		ARRAY_PUSH(columns->flags, slice->flags & SLICE_STORED_FLAGS);
+		ARRAY_PUSH(columns->flags,
+			   (slice->flags & SLICE_STORED_FLAGS) | (slice->waker ? HAS_WAKER : 0));
+		if (slice->waker) {
+			ARRAY_PUSH(columns->wakers, slice->waker - last_waker);
+			last_waker = slice->waker;
+		}
 		last_end = end;
 	}
 	for (size_t i = 0; i < profile->samples.count; i++) {
@@ -146,6 +153,7 @@ static Pprof__Lifetime encode_lifetime(const struct timeline *timeline,
 {
 	Pprof__Lifetime entry = PPROF__LIFETIME__INIT;
 	entry.pid = lifetime->pid;
+	entry.parent = lifetime->parent;
 	entry.program = (char *)lifetime->program;
 	entry.command = (char *)lifetime->command;
 	entry.start_us = (lifetime->when.start_ns - timeline->whole.start_ns) / MICROSECOND_NS;
@@ -179,6 +187,7 @@ struct bytes pprof_timeline_encode(const struct profile *profile)
 	SET_COLUMN(message, columns, gaps);
 	SET_COLUMN(message, columns, lengths);
 	SET_COLUMN(message, columns, flags);
+	SET_COLUMN(message, columns, wakers);
 	SET_COLUMN(message, columns, extent_starts);
 	SET_COLUMN(message, columns, extent_lengths);
 
@@ -230,6 +239,22 @@ static int64_t number_of(struct numbering *numbering, int64_t code)
 	return numbering->last;
 }
 
+/* The wakers that have been read. */
+struct wakers {
+	size_t count;
+	int64_t last;
+};
+
+static bool read_waker(const Pprof__Timeline *message, struct wakers *wakers, struct slice *slice)
+{
+	if (wakers->count == message->n_wakers ||
+	    __builtin_add_overflow(wakers->last, message->wakers[wakers->count++], &wakers->last) ||
+	    (uint64_t)wakers->last >= WAKER_LIMIT)
+		return false;
+	slice->waker = wakers->last;
+	return true;
+}
+
 static bool read_slices(const struct decoder *decoder)
 {
 	const Pprof__Timeline *message = decoder->message;
@@ -243,10 +268,12 @@ static bool read_slices(const struct decoder *decoder)
 		    (uint64_t)place >= message->sample_count)
 			return false;
 	struct numbering numbering = { 0 };
+	struct wakers wakers = { 0 };
 	for (size_t i = 0; i < count; start += (int64_t)message->lengths[i++]) {
 		uint64_t index = number_of(&numbering, message->codes[i]) - 1;
 		struct slice slice = { .flags = message->flags[i] & SLICE_STORED_FLAGS };
 		if (index >= message->n_places ||
+		    (message->flags[i] & HAS_WAKER && !read_waker(message, &wakers, &slice)) ||
 		    !read_interval(message, message->unit_ns, &start, message->gaps[i],
 				   message->lengths[i], &slice.when))
 			return false;
@@ -282,7 +309,9 @@ static bool read_lifetimes(const struct decoder *decoder)
 	struct profile *profile = decoder->profile;
 	for (size_t i = 0; i < decoder->message->n_lifetimes; i++) {
 		const Pprof__Lifetime *entry = decoder->message->lifetimes[i];
-		struct lifetime lifetime = { entry->pid, entry->program, entry->command, { 0 } };
+		struct lifetime lifetime = {
+			entry->pid, entry->program, entry->command, { 0 }, entry->parent
+		};
 		if (!read_interval(decoder->message, MICROSECOND_NS, &(int64_t){ 0 },
 				   entry->start_us, entry->length_us, &lifetime.when))
 			return false;

@@ -102,7 +102,7 @@ static void add_slices(struct profile *to, const struct timeline *from, const ui
 		if (copy_of[slice->sample] != NO_SAMPLE)
 			timeline_add_slice(to->timeline,
 					   (struct slice){ slice->when, copy_of[slice->sample],
-							   slice->flags });
+							   slice->flags, slice->waker });
 }
 
 static void add_extents(struct profile *to, const struct profile *from, const uint32_t *copy_of)

@@ -219,6 +219,7 @@ void profile_add_lifetime(struct profile *profile, struct lifetime lifetime)
 	struct lifetime *known = key.is_new ? NULL : &timeline->lifetimes.items[*latest];
 	if (known && interval_length(interval_overlap(known->when, lifetime.when)) > -SEAM_NS) {
 		known->when = interval_hull(known->when, lifetime.when);
+		known->parent = known->parent ?: lifetime.parent;
 	} else {
 		*latest = timeline->lifetimes.count;
 		ARRAY_PUSH(timeline->lifetimes, lifetime);

@@ -52,17 +52,20 @@ static bool are_one_wait(const struct slice *first, const struct slice *second)
 static bool are_one(const struct slice *first, const struct slice *second)
 {
 	return first->sample == second->sample && first->when.end_ns == second->when.start_ns &&
-	       first->flags == second->flags && !(first->flags & SLICE_STORED_FLAGS);
+	       first->flags == second->flags && !(first->flags & SLICE_STORED_FLAGS) &&
+	       first->waker == second->waker;
 }
 
 static void join(slice_list *slices, bool (*belong)(const struct slice *, const struct slice *))
 {
 	struct slice *last = slices->items;
 	for (size_t i = 1; i < slices->count; i++) {
-		if (belong(last, &slices->items[i]))
+		if (belong(last, &slices->items[i])) {
 			last->when = interval_hull(last->when, slices->items[i].when);
-		else
+			last->waker = slices->items[i].waker ?: last->waker;
+		} else {
 			*++last = slices->items[i];
+		}
 	}
 	slices->count = last + 1 - slices->items;
 }
@@ -127,8 +130,10 @@ static struct slice take_cell(struct pass *pass)
 		/* Slices overlap only in a file that was given twice, or is damaged. */
 		merged.when.end_ns = MIN(merged.when.end_ns + interval_length(pass->in->when),
 					 MAX(merged.when.end_ns, pass->in->when.end_ns));
-		if (wins_lot(pass->in, interval_length(merged.when), pass->step_ns))
+		if (wins_lot(pass->in, interval_length(merged.when), pass->step_ns)) {
 			merged.sample = pass->in->sample;
+			merged.waker = pass->in->waker;
+		}
 		merged.flags = SLICE_COARSE | (merged.flags & pass->in->flags & SLICE_SAVED);
 	}
 	return merged;
@@ -144,7 +149,8 @@ static void coarsen_track(struct pass *pass)
 		if (is_brief && !is_stall)
 			continue;
 		if (open && !is_stall && open->sample == slice.sample &&
-		    open->flags == slice.flags && open->when.end_ns == slice.when.start_ns) {
+		    open->waker == slice.waker && open->flags == slice.flags &&
+		    open->when.end_ns == slice.when.start_ns) {
 			open->when.end_ns = slice.when.end_ns;
 			continue;
 		}

@@ -41,10 +41,16 @@ enum slice_flag {
 	SLICE_SAVED = 8, /* The collector's: a checkpoint has it. */
 };
 
+/* A waker is a thread's id; or with the first of these, that of a process of which only that much
+ * is known. 0 is none. */
+enum { WAKER_PROCESS = 1 << 23, WAKER_LIMIT = 1 << 24 };
+
 /* A time that one thread spent in one sample. */
 struct slice {
 	struct interval when;
-	uint32_t sample, flags;
+	uint32_t sample;
+	uint32_t flags : 8;
+	uint32_t waker : 24; /* Who ended the wait or, if it goes on, has to. */
 };
 
 /* A process, from its start or its exec to its end or its next exec. */
@@ -52,6 +58,7 @@ struct lifetime {
 	int64_t pid;
 	const char *program, *command; /* The profile's strings. */
 	struct interval when;
+	int64_t parent; /* 0 if unknown. */
 };
 
 typedef ARRAY(struct slice) slice_list;

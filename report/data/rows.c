@@ -65,8 +65,9 @@ static json_t *row_as_json(const struct metric *metric, const struct row_list *l
 		set_real(object, "per_call", metric_per_call(metric, row->total, calls));
 	}
 	if (metric->companion) {
-		bool is_wall = *metric->name == 'w';
-		set_number(object, "wall", is_wall ? row->total : row->beside, true);
+		bool is_wall = metric_holds_waits(metric->name);
+		set_number(object, is_wall ? metric->name : "wall",
+			   is_wall ? row->total : row->beside, true);
 		set_number(object, "cpu", is_wall ? row->beside : row->total, true);
 		if (is_wall)
 			set_number(object, "runnable", row->runnable, true);

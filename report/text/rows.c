@@ -7,6 +7,7 @@
 #include "formats/profile/names.h"
 #include "report/terminal/command_text.h"
 #include "report/text/row_numbers.h"
+#include "report/text/waiters.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -204,7 +205,9 @@ static void shorten_commands(const struct report *report, struct cells *cells, s
 		cells[i].name = names[i];
 }
 
-size_t rows_print(const struct report *report, const struct row_list *list, int max_lines)
+/* `notes` may be NULL, or else has some lines for each of the first rows. */
+static size_t print_table(const struct report *report, const struct row_list *list, int max_lines,
+			  const struct waiter_notes *notes)
 {
 	static const struct cells headings[] = {
 		[GROUP_BY_LINE] = { .name = "function", .position = "source" },
@@ -231,7 +234,8 @@ size_t rows_print(const struct report *report, const struct row_list *list, int 
 	struct layout layout = lay_out(report, &heading, cells, count);
 	size_t shown = max_lines == UNLIMITED ? count : 0;
 	for (int lines = 0; shown < count && (shown < LEAST_ROWS || lines < max_lines); shown++)
-		lines += 1 + (layout.wraps && cells[shown].is_worth_a_line);
+		lines += 1 + (layout.wraps && cells[shown].is_worth_a_line) +
+			 (int)waiter_notes_count(notes, shown);
 	if (shown < count)
 		layout = lay_out(report, &heading, cells, shown);
 	layout.has_commands = grouping == GROUP_BY_COMMAND;
@@ -243,6 +247,7 @@ size_t rows_print(const struct report *report, const struct row_list *list, int 
 		if (i < shown) {
 			numbers_print(report, &layout.numbers, &rows[i]);
 			print_cells(report, &layout, &cells[i]);
+			waiter_notes_print(notes, i, &report->terminal);
 		}
 		free(cells[i].name);
 		free(cells[i].position);
@@ -250,6 +255,19 @@ size_t rows_print(const struct report *report, const struct row_list *list, int 
 		free(cells[i].remark);
 	}
 	return shown;
+}
+
+size_t rows_print(const struct report *report, const struct row_list *list, int max_lines)
+{
+	return print_table(report, list, max_lines, NULL);
+}
+
+size_t rows_print_with_waiters(const struct report *report, const struct row_list *list,
+			       int max_lines)
+{
+	AUTO(waiter_notes_free)
+	struct waiter_notes notes = waiter_notes_create(report, list->rows, list->count);
+	return print_table(report, list, max_lines, &notes);
 }
 
 void rows_print_source_notes(const struct report *report, const struct row *rows, size_t count)

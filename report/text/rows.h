@@ -11,5 +11,8 @@ NEVER_NULL char *row_source(const struct report *report, const struct row *row);
 /* Prints a heading and the rows; fewer if they would take over `max_lines`. Returns how
  * many it printed. */
 size_t rows_print(const struct report *report, const struct row_list *list, int max_lines);
+/* The same for sites, with who waited for the first ones. */
+size_t rows_print_with_waiters(const struct report *report, const struct row_list *list,
+			       int max_lines);
 /* Tells of the rows' source files that have changed or are gone. */
 void rows_print_source_notes(const struct report *report, const struct row *rows, size_t count);

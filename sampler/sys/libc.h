@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -64,11 +65,13 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 	X(pthread_create) X(thrd_create) X(mq_notify) \
 	X(_Fork) X(clone) X(pidfd_spawn) X(pidfd_spawnp) X(system) X(popen) \
 	X(execve) X(execvpe) X(execveat) X(fexecve) X(_exit) \
-	X(dlclose) X(prctl) X(mlockall) X(pthread_setname_np)
+	X(dlclose) X(prctl) X(mlockall) X(pthread_setname_np) \
+	X(cnd_signal) X(cnd_broadcast) X(sem_post) X(pthread_rwlock_unlock) X(pthread_barrier_wait) X(kill)
 
 /* These behave differently in their first version, which old programs still get. */
 #define REVISED_FUNCTIONS(X) \
-	X(timer_create, "GLIBC_2.3.3") X(posix_spawn, "GLIBC_2.15") X(posix_spawnp, "GLIBC_2.15")
+	X(timer_create, "GLIBC_2.3.3") X(posix_spawn, "GLIBC_2.15") X(posix_spawnp, "GLIBC_2.15") \
+	X(pthread_cond_signal, "GLIBC_2.3.2") X(pthread_cond_broadcast, "GLIBC_2.3.2")
 // clang-format on
 
 struct libc {

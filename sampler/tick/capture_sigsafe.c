@@ -8,6 +8,7 @@
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/settings.h"
 #include "sampler/tick/labels_and_pause.h"
+#include "sampler/tick/waits.h"
 #include "sampler/transport/socket_transport.h"
 #include "unwind/walk.h"
 
@@ -214,6 +215,8 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *c
 	if (unfinished)
 		append_stacks(thread, sample->frames + count, &registers, &plan);
 	connection_commit(connection, &sample->header);
+	if (atomic_load_explicit(&connection->ring.control->has_locks, memory_order_relaxed))
+		waits_note_locks(thread, connection);
 }
 
 ON_TICK_PATH void capture_tick(const struct delivery *tick)

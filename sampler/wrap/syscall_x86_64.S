@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #define NO_PLAIN_FORK 0x80500 /* CLONE_VM | CLONE_FILES | CLONE_SETTLS */
+#define WAKING_OPERATIONS 0x43a /* FUTEX_WAKE, both requeues, _WAKE_OP and _WAKE_BITSET */
 
 	.text
 exported_function syscall
@@ -13,7 +14,12 @@ exported_function syscall
 	cmp $\number, %edi
 	je 2f
 	.endr
-	cmp $SYS_clone, %edi
+	cmp $SYS_futex, %edi
+	jne 3f
+	mov $WAKING_OPERATIONS, %eax
+	bt %edx, %eax			/* The flags are in higher bits, which this passes over. */
+	jc 2f
+3:	cmp $SYS_clone, %edi
 	jne 1f
 	mov %esi, %eax
 	and $NO_PLAIN_FORK, %eax

@@ -5,6 +5,7 @@
 #include "sampler/sys/environment.h"
 #include "sampler/sys/seccomp.h"
 #include "sampler/thread_life.h"
+#include "sampler/tick/waits.h"
 #include "sampler/transport/tracer.h"
 #include "sampler/wrap/wrap.h"
 
@@ -121,6 +122,9 @@ long wrap_system_call(long number, const long arguments[6])
 {
 	long result;
 	switch (number) {
+	case SYS_futex:
+		waits_note_futex_wake(arguments[0]);
+		break;
 	case SYS_rt_sigaction:
 		return with_errno(raw_sigaction(arguments));
 	case SYS_rt_sigprocmask:

@@ -3,6 +3,7 @@
 #include "symbolize/dwarf/dwarf_file.h"
 #include "symbolize/dwarf/split_dwarf.h"
 #include "symbolize/elf/problem.h"
+#include "symbolize/elf/variables.h"
 #include "symbolize/search/debug_search.h"
 #include "symbolize/search/mini_debug.h"
 
@@ -150,6 +151,15 @@ size_t debug_info_lookup(struct debug_info *info, uint64_t elf_addr,
 		};
 	}
 	return count;
+}
+
+char *debug_info_variable_at(const struct debug_info *info, uint64_t elf_addr)
+{
+	if (debug_info_has_changed(info) && !info->symbols)
+		return NULL;
+	bool is_detached = info->detached && elf_file_section(info->detached, ".symtab");
+	return variable_name_at(info->program, is_detached ? info->detached : info->program,
+				elf_addr);
 }
 
 bool debug_info_is_sound(const struct debug_info *info)

@@ -27,6 +27,9 @@ bool debug_info_has_only_exports(const struct debug_info *info);
 size_t debug_info_lookup(struct debug_info *info, uint64_t elf_addr,
 			 struct source_frame frames[DWARF_INDEX_MAX_FRAMES], uint64_t *until);
 
+/* As module_variable_at(). */
+char *debug_info_variable_at(const struct debug_info *info, uint64_t elf_addr);
+
 /* As module_problem(). */
 const char *debug_info_problem(const struct debug_info *info);
 /* Whether the answers so far had no problem, and came from debug_info_files() alone. */

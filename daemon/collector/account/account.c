@@ -31,12 +31,14 @@ static void hold(const struct entry *entry)
 {
 	stack_hold(entry->stack);
 	label_set_hold(entry->labels);
+	wait_tags_hold(&entry->tags);
 }
 
 static void release(const struct entry *entry)
 {
 	stack_release(entry->stack);
 	label_set_release(entry->labels);
+	wait_tags_release(&entry->tags);
 }
 
 static void remember(struct entry *last, struct entry entry)
@@ -54,6 +56,7 @@ static bool is_sample(const struct entry *last)
 static bool are_alike(const struct entry *a, const struct entry *b)
 {
 	return a->stack == b->stack && a->labels == b->labels && a->state == b->state &&
+	       memcmp(&a->tags, &b->tags, sizeof a->tags) == 0 &&
 	       memcmp(a->name, b->name, sizeof a->name) == 0;
 }
 
@@ -64,7 +67,10 @@ static struct entry like(const struct entry *model, int state, int64_t count, in
 	entry.state = state;
 	entry.count = count;
 	entry.time_ns = time_ns;
-	entry.flags = state == model->state ? model->flags : 0;
+	if (state != model->state) {
+		entry.flags = entry.wait = entry.waker = 0;
+		entry.tags.awaited = NULL;
+	}
 	return entry;
 }
 
@@ -100,10 +106,33 @@ void account_add(struct account *account, struct entry sample)
 		last->count += entry->count;
 		last->time_ns += entry->time_ns;
 		last->end = entry->end;
+		last->waker = entry->waker;
 		return;
 	}
 	hold(entry);
 	ARRAY_PUSH(account->entries, *entry);
+}
+
+void account_set_waker(struct account *account, uint32_t wait, uint32_t waker)
+{
+	ARRAY_FOREACH(entry, account->entries)
+		if (entry->wait == wait)
+			entry->waker = waker;
+	if (account->last_blocked.wait == wait)
+		account->last_blocked.waker = waker;
+	if (account->slicer.wait == wait)
+		row_timeline_set_waker(&account->recording->timeline, account->slicer.wait_slice,
+				       waker);
+}
+
+void account_note_held(struct account *account, struct wait_object *lock)
+{
+	for (size_t i = account->entries.count; i-- > 0;) {
+		if (account->entries.items[i].count) {
+			wait_tags_add_held(&account->entries.items[i].tags, lock);
+			return;
+		}
+	}
 }
 
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns)
@@ -121,6 +150,7 @@ static struct row_key key_for(const struct account *account, const struct entry 
 	struct row_key key = account->key;
 	key.stack = entry->stack;
 	key.labels = entry->labels;
+	key.tags = entry->tags;
 	key.state = entry->state;
 	if (entry->name[0])
 		memcpy(key.thread, entry->name, sizeof key.thread);
@@ -142,8 +172,8 @@ struct row *account_record(const struct account *account, struct entry entry)
 
 static void lay_out(enum portion_kind kind, const struct entry *entry, struct row *row)
 {
-	slicer_add(
-		(struct portion){ kind, row, entry->time_ns, entry->end, entry->flags, NULL, 0 });
+	slicer_add((struct portion){ kind, row, entry->time_ns, entry->end, entry->flags,
+				     entry->wait, entry->waker, NULL, 0 });
 }
 
 static void emit(struct account *account, struct entry entry, enum portion_kind kind)
@@ -388,9 +418,10 @@ bool account_reconcile(struct account *account, const struct totals *totals,
 		reconcile_brief_off_cpu(account, totals);
 	else if (account->has_wall)
 		reconcile_off_cpu(account, totals, reason);
-	account->slicer =
-		(struct slicer){ &account->recording->timeline, account->period_ns,
-				 account->has_wall, account->slicer.cursor_ns ?: last_ns };
+	account->slicer.timeline = &account->recording->timeline;
+	account->slicer.period_ns = account->period_ns;
+	account->slicer.has_wall = account->has_wall;
+	account->slicer.cursor_ns = account->slicer.cursor_ns ?: last_ns;
 	slicer_close(&account->slicer, totals->now_ns);
 
 	ARRAY_FOREACH(entry, account->entries)

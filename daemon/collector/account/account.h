@@ -15,6 +15,9 @@ struct entry {
 	struct interval end; /* It ended at some time in this. */
 	uint32_t flags;	     /* For its slice. */
 	struct label_set *labels;
+	struct wait_tags tags;
+	uint32_t wait;	/* Which of its thread's waits it is part of; or 0. */
+	uint32_t waker; /* For its slice. */
 	bool is_paused;
 	char name[WIRE_NAME_SIZE]; /* The thread's at the time; empty for its latest. */
 };
@@ -67,6 +70,10 @@ void account_add(struct account *account, struct entry sample);
 /* Time spent waiting for a CPU. After a wake-up the stack was that of the last sleep; after a
  * preemption it was one of those that use the CPU. */
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns);
+
+/* These two tell what is learned only after a sample has been added. */
+void account_set_waker(struct account *account, uint32_t wait, uint32_t waker);
+void account_note_held(struct account *account, struct wait_object *lock); /* At the last. */
 
 /* Gives the present name to the samples so far, and sets `is_renamed_often`. */
 void account_keep_names(struct account *account);

@@ -44,8 +44,14 @@ static void add_slice(struct slicer *slicer, const struct portion *portion, int6
 	if (end_ns <= slicer->cursor_ns)
 		return;
 	if (portion->row)
-		row_timeline_add(slicer->timeline, portion->row,
-				 (struct interval){ slicer->cursor_ns, end_ns }, portion->flags);
+		row_timeline_add(
+			slicer->timeline, portion->row,
+			(struct slice){
+				{ slicer->cursor_ns, end_ns }, 0, portion->flags, portion->waker });
+	if (portion->row && portion->wait) {
+		slicer->wait = portion->wait;
+		slicer->wait_slice = row_timeline_last(slicer->timeline);
+	}
 	slicer->cursor_ns = end_ns;
 }
 

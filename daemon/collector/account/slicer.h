@@ -19,8 +19,9 @@ struct portion {
 	enum portion_kind kind;
 	struct row *row; /* NULL during a pause. */
 	int64_t length_ns;
-	struct interval end; /* It ended at some time in this. */
-	uint32_t flags;	     /* For its slice. */
+	struct interval end;  /* It ended at some time in this. */
+	uint32_t flags;	      /* For its slice. */
+	uint32_t wait, waker; /* As in struct entry. */
 	/* Private: a tick's PORTION_PREEMPTED. */
 	struct row *preempted;
 	int64_t preempted_ns;
@@ -31,6 +32,9 @@ struct slicer {
 	int64_t period_ns;
 	bool has_wall;	   /* Then a thread's time has no holes. */
 	int64_t cursor_ns; /* Where its last slice ends. */
+	/* The latest wait that has a slice, and that slice. */
+	uint32_t wait;
+	struct slice_handle wait_slice;
 };
 
 /* It holds portions until the next slicer_close(), so only one thread may be laid out at a

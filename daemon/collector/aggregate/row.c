@@ -50,6 +50,7 @@ struct row *rows_find_or_add(struct row **rows, const struct row_key *key)
 	row->key = *key;
 	stack_hold(key->stack);
 	label_set_hold(key->labels);
+	wait_tags_hold(&key->tags);
 	origin_hold(key->origin);
 	HASH_ADD(hh, *rows, key, sizeof *key, row);
 	return row;
@@ -71,6 +72,7 @@ static void free_row(struct row *row)
 {
 	stack_release(row->key.stack);
 	label_set_release(row->key.labels);
+	wait_tags_release(&row->key.tags);
 	origin_release(row->key.origin);
 	free(row);
 }

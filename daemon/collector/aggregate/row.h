@@ -3,13 +3,13 @@
 #pragma once
 #include "daemon/collector/aggregate/label_set.h"
 #include "daemon/collector/aggregate/sample_kind.h"
-#include "daemon/collector/code/stack.h"
+#include "daemon/collector/aggregate/wait_object.h"
 #include "formats/profile/timeline.h"
 
 /* One process image, as its samples are labelled. It outlives the process. */
 struct origin {
 	size_t references;
-	int pid;
+	int pid, parent;
 	char *program, *labels;
 	char *command; /* The latest that was seen; may be empty. */
 	struct interval lifetime;
@@ -28,6 +28,7 @@ struct row_key {
 	 * other but reaches no recording. */
 	struct stack *stack;
 	struct label_set *labels;
+	struct wait_tags tags;
 	struct origin *origin;
 	int64_t kind; /* An enum sample_kind. */
 	uint32_t tid;

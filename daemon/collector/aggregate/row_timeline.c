@@ -22,7 +22,7 @@ static void renumber(struct row_timeline *timeline)
 			row->place = timeline->rows.count;
 		}
 		timeline->slices.items[kept++] =
-			(struct slice){ slice->when, row->place - 1, slice->flags };
+			(struct slice){ slice->when, row->place - 1, slice->flags, slice->waker };
 	}
 	timeline->slices.count = kept;
 }
@@ -37,6 +37,7 @@ static uint64_t frame_at(const void *timeline, uint32_t place, uint32_t level)
 static void coarsen(struct row_timeline *timeline)
 {
 	renumber(timeline);
+	timeline->edition++;
 	AUTO(key_set_free) struct key_set tracks = { 0 };
 	AUTO_FREE uint32_t *track_of = xcalloc(timeline->rows.count, sizeof *track_of);
 	for (size_t i = 0; i < timeline->rows.count; i++) {
@@ -49,8 +50,7 @@ static void coarsen(struct row_timeline *timeline)
 	slices_coarsen(&timeline->slices, &source, MOST_SLICES / 3 * 2, &timeline->step_ns);
 }
 
-void row_timeline_add(struct row_timeline *timeline, struct row *row, struct interval when,
-		      uint32_t flags)
+void row_timeline_add(struct row_timeline *timeline, struct row *row, struct slice slice)
 {
 	if (timeline->slices.count >= MOST_SLICES)
 		coarsen(timeline);
@@ -58,7 +58,20 @@ void row_timeline_add(struct row_timeline *timeline, struct row *row, struct int
 		ARRAY_PUSH(timeline->rows, row);
 		row->place = timeline->rows.count;
 	}
-	ARRAY_PUSH(timeline->slices, (struct slice){ when, row->place - 1, flags });
+	slice.sample = row->place - 1;
+	ARRAY_PUSH(timeline->slices, slice);
+}
+
+struct slice_handle row_timeline_last(const struct row_timeline *timeline)
+{
+	return (struct slice_handle){ timeline->edition, timeline->slices.count - 1 };
+}
+
+void row_timeline_set_waker(struct row_timeline *timeline, struct slice_handle handle,
+			    uint32_t waker)
+{
+	if (handle.edition == timeline->edition && handle.index < timeline->slices.count)
+		timeline->slices.items[handle.index].waker = waker;
 }
 
 void row_timeline_forget(struct row_timeline *timeline, const struct row *row)
@@ -116,8 +129,10 @@ static struct row **copy(struct row_timeline *to, struct row *to_rows,
 			counterparts[i] = rows_find(to_rows, &from->rows.items[i]->key);
 	ARRAY_FOREACH(slice, from->slices)
 		if (counterparts[slice->sample] && (is_whole || !(slice->flags & SLICE_SAVED)))
-			row_timeline_add(to, counterparts[slice->sample], slice->when,
-					 slice->flags & ~SLICE_SAVED);
+			row_timeline_add(to, counterparts[slice->sample],
+					 (struct slice){ slice->when, 0,
+							 slice->flags & ~SLICE_SAVED,
+							 slice->waker });
 	ARRAY_FOREACH(origin, from->origins)
 		if (is_whole || (*origin)->lifetime.end_ns > from->saved_ns)
 			list_origin(to, *origin);
@@ -145,7 +160,7 @@ struct row_timeline row_timeline_take(struct row_timeline *timeline)
 	ARRAY_FOREACH(origin, taken.origins)
 		if ((*origin)->listed_in == timeline)
 			(*origin)->listed_in = NULL;
-	*timeline = (struct row_timeline){ 0 };
+	*timeline = (struct row_timeline){ .edition = taken.edition + 1 };
 	return taken;
 }
 

@@ -14,11 +14,23 @@ struct row_timeline {
 	ARRAY(struct row *) rows; /* NULL for one that has gone. */
 	int64_t period_ns, step_ns;
 	ARRAY(struct origin *) origins;
+	uint32_t edition; /* Changes when slices move. */
 	int64_t saved_ns; /* The time of the last checkpoint. */
 };
 
-void row_timeline_add(struct row_timeline *timeline, struct row *row, struct interval when,
-		      uint32_t flags);
+/* The slice's own sample is ignored. */
+void row_timeline_add(struct row_timeline *timeline, struct row *row, struct slice slice);
+
+/* A wait's waker may be learned after its slice has been added. */
+struct slice_handle {
+	uint32_t edition, index;
+};
+
+struct slice_handle row_timeline_last(const struct row_timeline *timeline);
+/* Does nothing if the slice has moved since. */
+void row_timeline_set_waker(struct row_timeline *timeline, struct slice_handle handle,
+			    uint32_t waker);
+
 /* Lengthens the origin's lifetime. */
 void row_timeline_add_origin(struct row_timeline *timeline, struct origin *origin,
 			     struct interval when);

@@ -32,6 +32,7 @@ static struct thread_group *group_for(struct thread_group **groups, const struct
 	origin_release(group->latest.origin);
 	group->latest = *key;
 	group->latest.labels = NULL;
+	group->latest.tags = (struct wait_tags){ 0 };
 	return group;
 }
 

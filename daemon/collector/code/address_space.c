@@ -60,6 +60,15 @@ const struct loaded_module *address_space_find(const struct address_space *space
 		       sizeof *space->modules.items, compare_address);
 }
 
+/* A module's data follows its code. */
+struct frame *address_space_variable(const struct address_space *space, uint64_t address)
+{
+	const struct loaded_module *before = NULL;
+	ARRAY_FOREACH(module, space->modules)
+		before = module->start <= address ? module : before;
+	return before ? binary_variable(before->binary, address - before->bias) : NULL;
+}
+
 /* Frame pointers outside modules cannot be checked, except by leading back into one. */
 static uint32_t count_plausible(const struct address_space *space, const struct trace *trace)
 {

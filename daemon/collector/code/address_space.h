@@ -24,6 +24,9 @@ void address_space_remove(struct address_space *space, uint64_t start);
 /* Borrowed until the next change; NULL outside every module. */
 const struct loaded_module *address_space_find(const struct address_space *space, uint64_t address);
 
+/* NULL unless the address lies in a module's data. */
+struct frame *address_space_variable(const struct address_space *space, uint64_t address);
+
 /* The trace as a stack, with markers and without the sampler's own frames. Returns a reference. */
 struct stack *address_space_resolve(struct address_space *space, const struct trace *trace,
 				    bool rooted);

@@ -195,27 +195,38 @@ static struct frame *add_frame(struct binary *binary, uint64_t key, enum frame_k
 			       uint64_t address)
 {
 	struct frame *frame = xcalloc(1, sizeof *frame);
-	*frame = (struct frame){
-		.kind = kind, .is_named = kind != FRAME_NATIVE, .address = address, .binary = binary
-	};
+	*frame = (struct frame){ .kind = kind,
+				 .is_named = kind != FRAME_NATIVE && kind != FRAME_VARIABLE,
+				 .address = address,
+				 .binary = binary };
 	address_map_add(&binary->frames, key, frame);
-	return frame;
-}
-
-struct frame *binary_frame(struct binary *binary, uint64_t address)
-{
-	struct frame *frame = address_map_find(&binary->frames, address);
-	if (frame)
+	if (frame->is_named)
 		return frame;
-	if (binary->is_generated)
-		return add_frame(binary, address, FRAME_GENERATED, address);
-	frame = add_frame(binary, address, FRAME_NATIVE, address);
 	if (binary->unnamed.count == 0) {
 		binary_hold(binary);
 		ARRAY_PUSH(awaiting_names, binary);
 	}
 	ARRAY_PUSH(binary->unnamed, frame);
 	return frame;
+}
+
+struct frame *binary_frame(struct binary *binary, uint64_t address)
+{
+	return address_map_find(&binary->frames, address)
+		       ?: add_frame(binary, address,
+				    binary->is_generated ? FRAME_GENERATED : FRAME_NATIVE, address);
+}
+
+struct frame *binary_variable(struct binary *binary, uint64_t elf_addr)
+{
+	binary_rules(binary); /* Opens the file. */
+	const Elf64_Phdr *segment;
+	for (size_t i = 0; binary->file && (segment = elf_image_segment(binary->file, i)); i++)
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+		    elf_addr - segment->p_vaddr < segment->p_memsz)
+			return address_map_find(&binary->frames, elf_addr)
+				       ?: add_frame(binary, elf_addr, FRAME_VARIABLE, elf_addr);
+	return NULL;
 }
 
 /* A function may have several names. The high bits of its key tell them apart. */

@@ -47,6 +47,8 @@ void binary_release(struct binary *binary);
 void binaries_sweep(void (*on_free)(const struct binary *binary));
 
 struct frame *binary_frame(struct binary *binary, uint64_t address);
+struct frame *binary_variable(struct binary *binary,
+			      uint64_t elf_addr); /* NULL outside its data. */
 struct frame *binary_import_frame(struct binary *binary, uint64_t address, const char *symbol);
 struct rule_cache *binary_rules(struct binary *binary);
 bool binary_read(struct binary *binary, uint64_t elf_addr, void *out, size_t size);

@@ -7,8 +7,9 @@
 enum frame_kind {
 	FRAME_NATIVE,	 /* An ELF address, which the symbolizer names. */
 	FRAME_GENERATED, /* A run-time address outside every module, which a JIT's map may name. */
-	FRAME_IMPORT, /* A function's ELF address, named by the symbol that it was imported by. */
-	FRAME_MARKER, /* Stands for what is not known. */
+	FRAME_IMPORT,	/* A function's ELF address, named by the symbol that it was imported by. */
+	FRAME_VARIABLE, /* The ELF address of a lock, which is in no thread's stack. */
+	FRAME_MARKER,	/* Stands for what is not known. */
 };
 
 struct source_name {

@@ -170,8 +170,11 @@ static bool ask(void)
 	    errno == ETOOMANYREFS)
 		return false;
 	request.count = frames_asked = MIN(frames.count - frames_done, SYMBOLIZER_BATCH);
-	for (size_t i = 0; i < frames_asked; i++)
-		request.addresses[i] = frames.items[frames_done + i]->address;
+	for (size_t i = 0; i < frames_asked; i++) {
+		const struct frame *frame = frames.items[frames_done + i];
+		request.addresses[i] =
+			frame->address | (frame->kind == FRAME_VARIABLE ? SYMBOLIZER_VARIABLE : 0);
+	}
 	snprintf(request.path, sizeof request.path, "%s", binary->path);
 	asked_ns = clock_ns(CLOCK_MONOTONIC);
 	if (send_with_fd(channel.fd, &request, sizeof request, binary->fd))

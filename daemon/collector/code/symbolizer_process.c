@@ -40,7 +40,14 @@ static void put_number(FILE *out, size_t number)
 static void put_frames(FILE *out, struct module *module, uint64_t address)
 {
 	struct source_frame frames[MAX_INLINE_DEPTH];
-	size_t count = module ? module_lookup(module, address, frames, COUNT_OF(frames)) : 0;
+	AUTO_FREE char *variable = NULL;
+	size_t count = 0;
+	if (module && address & SYMBOLIZER_VARIABLE) {
+		variable = module_variable_at(module, address & ~SYMBOLIZER_VARIABLE);
+		frames[count++] = (struct source_frame){ .function = variable };
+	} else if (module) {
+		count = module_lookup(module, address, frames, COUNT_OF(frames));
+	}
 	put_number(out, count);
 	for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
 		put_text(out, frame->function);

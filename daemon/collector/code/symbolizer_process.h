@@ -9,6 +9,8 @@ enum { SYMBOLIZER_BATCH = 512 };
  */
 enum { SYMBOLIZER_ROOT = SYMBOLIZER_BATCH + 1 };
 
+#define SYMBOLIZER_VARIABLE (UINT64_C(1) << 63) /* In an address: it is that of a variable. */
+
 /* The file is attached. A request with no addresses means that the binary is gone, and has no
  * reply. */
 struct symbolizer_request {

@@ -10,6 +10,8 @@
 #include "daemon/collector/instrument/call_counts.h"
 #include "daemon/collector/offcpu/round.h"
 #include "daemon/collector/target/labels.h"
+#include "daemon/collector/waits/locks.h"
+#include "daemon/collector/waits/marks.h"
 
 enum {
 	MAX_RECORDS_PER_READ =
@@ -146,6 +148,17 @@ static void take_pause(struct process *process, const struct wire_pause *record)
 	round_set_paused(process, record->is_paused);
 }
 
+static void take_wake(struct client *client, const struct wire_wake *record)
+{
+	struct thread *thread = thread_find(&client->process, record->tid);
+	if (record->header.type == WIRE_HELD && thread && !thread->is_finished)
+		locks_take_held(thread, record->address);
+	if (record->header.type == WIRE_WAKE && record->time_ns > 0 &&
+	    record->time_ns < INT64_MAX / 2)
+		marks_take_wake(&client->process, record->address, record->tid,
+				record->time_ns + client->clock_shift_ns);
+}
+
 static void take_record(struct client *client, const struct wire_header *record, int64_t now_ns)
 {
 	const struct wire_lost *lost = AS(wire_lost, record);
@@ -185,6 +198,11 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_SAMPLE:
 		take_sample(client, AS(wire_sample, record), now_ns);
+		break;
+	case WIRE_WAKE:
+	case WIRE_HELD:
+		if (AS(wire_wake, record))
+			take_wake(client, AS(wire_wake, record));
 		break;
 	case WIRE_LOST:
 		if (lost)

@@ -5,6 +5,7 @@
 #include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/offcpu/poller.h"
 #include "daemon/collector/target/labels.h"
+#include "daemon/collector/waits/waits.h"
 
 enum { MAX_THREADS = 1 << 16 };
 #define MAX_CLOCK_NS (INT64_C(1) << 60)
@@ -115,8 +116,10 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 		poller_note_hidden(&client->process);
 	if (thread && !thread->is_finished) {
 		thread_take_report(thread, report);
-		if (report->header.type != WIRE_EXEC)
+		if (report->header.type != WIRE_EXEC) {
+			waits_finish(thread);
 			thread_end(thread, time_of(client, report));
+		}
 	}
 	if (report->header.type == WIRE_THREAD_END)
 		labels_forget_thread(&client->process, report->tid);

@@ -3,6 +3,7 @@
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/target/unwinder.h"
+#include "daemon/collector/waits/waits.h"
 
 #include <errno.h>
 
@@ -148,6 +149,7 @@ enum poll_result sleep_read(struct thread *thread, struct schedule *schedule)
 	if (thread->process->memory_fd < 0)
 		return poll_without_stack(thread, state_of(thread, &call));
 
+	waits_notice(thread, &call);
 	struct stack_copy copy;
 	if (copy_stack(thread, call.sp, &copy) == 0) /* The image has been replaced. */
 		return POLL_GONE;
@@ -155,5 +157,6 @@ enum poll_result sleep_read(struct thread *thread, struct schedule *schedule)
 	bool stood_still = stack;
 	put_first(&thread->polled, (struct sleep){ call.sp, call.pc, state_of(thread, &call),
 						   stack ? stack : recall_stack(thread, &call) });
+	waits_describe(thread, thread->polled.sleeps[0].stack);
 	return stood_still ? POLL_ASLEEP : POLL_WOKE;
 }

@@ -6,6 +6,7 @@
 #include "daemon/collector/offcpu/run_queue.h"
 #include "daemon/collector/offcpu/waker.h"
 #include "daemon/collector/target/labels.h"
+#include "daemon/collector/waits/waits.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -155,12 +156,14 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 		if (deserves_second_walk(thread, gap_ns))
 			polled->is_asleep = sleep_read(thread, &schedule) == POLL_ASLEEP;
 		thread_take_cpu_clock(thread, schedule.cpu_ns);
+		waits_go_on(thread);
 		sleep_on(thread, gap_ns);
 		return true;
 	}
 
 	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
 	note_waking(polled);
+	waits_end(thread);
 	labels_read_for_sleep(thread->process, thread->tid);
 	/* The stack first, as a nap may soon be over. The waits come before the new sleep is added,
 	 * since they followed the one before it. */

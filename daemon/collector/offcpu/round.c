@@ -2,6 +2,7 @@
 
 #include "daemon/collector/offcpu/long_sleepers.h"
 #include "daemon/collector/offcpu/poller.h"
+#include "daemon/collector/waits/waits.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -42,6 +43,7 @@ static bool attend_thread(struct thread *thread, int64_t now_ns, int64_t weight_
 void round_poll(struct process *process, int64_t now_ns, int64_t round_ns, int64_t elapsed_ns)
 {
 	process->poll_rate.round_ns = round_ns;
+	waits_tend_process(process, now_ns);
 	long_sleepers_check(process, now_ns);
 	if (awake_has_none(&process->awake))
 		return;
@@ -80,6 +82,8 @@ void round_reconcile(struct process *process, int64_t now_ns, bool is_alive,
 			catch_up(thread);
 			poller_read_clocks(thread);
 		}
+		if (reason == RECONCILE_FINAL)
+			waits_finish(thread);
 		thread_reconcile(thread, thread->missed_ns ?: process->exec.time_ns ?: now_ns, reason);
 	}
 }

@@ -27,6 +27,18 @@ static void add_users_labels(labels *list, char *text)
 	}
 }
 
+static void add_wait_labels(labels *list, const struct wait_tags *tags)
+{
+	if (tags->awaited) {
+		add_users_label(list, LABEL_WAIT_KIND, wait_kind_name(tags->awaited->kind));
+		add_users_label(list, LABEL_WAIT_OBJECT, wait_object_name(tags->awaited));
+		add_users_label(list, LABEL_WAIT_FOR, tags->awaited->is_for_work ? "work" : "");
+	}
+	for (int i = 0; i < MOST_HELD && tags->held[i]; i++)
+		ARRAY_PUSH(*list, (struct label){ .key = LABEL_HOLDING,
+						  .text = wait_object_name(tags->held[i]) });
+}
+
 labels row_labels(const struct row_key *key, char *users_labels)
 {
 	labels list = { 0 };
@@ -41,6 +53,7 @@ labels row_labels(const struct row_key *key, char *users_labels)
 	if (state_kernel_work(key->state))
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
+	add_wait_labels(&list, &key->tags);
 	for (const char *at = key->labels ? key->labels->text : ""; *at;
 	     at = next_string(next_string(at)))
 		add_users_label(&list, at, next_string(at));

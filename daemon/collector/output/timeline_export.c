@@ -34,11 +34,13 @@ void timeline_export(struct profile *profile, const struct recording *recording,
 			timeline_add_slice(timeline,
 					   (struct slice){ in_unix_time(recording, slice->when),
 							   sample_at[slice->sample],
-							   slice->flags & SLICE_STORED_FLAGS });
+							   slice->flags & SLICE_STORED_FLAGS,
+							   slice->waker });
 	profile_tidy_timeline(profile);
 	ARRAY_FOREACH(origin, from->origins)
 		profile_add_lifetime(
 			profile,
 			(struct lifetime){ (*origin)->pid, (*origin)->program, (*origin)->command,
-					   in_unix_time(recording, (*origin)->lifetime) });
+					   in_unix_time(recording, (*origin)->lifetime),
+					   (*origin)->parent });
 }

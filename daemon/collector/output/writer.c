@@ -30,6 +30,12 @@ static bool is_named(struct job *job)
 {
 	for (; job->unchecked; job->unchecked = job->unchecked->hh.next) {
 		const struct stack *stack = job->unchecked->key.stack;
+		const struct wait_tags *tags = &job->unchecked->key.tags;
+		if (!wait_object_is_named(tags->awaited))
+			return false;
+		for (size_t i = 0; i < MOST_HELD; i++)
+			if (!wait_object_is_named(tags->held[i]))
+				return false;
 		for (size_t i = 0; i < stack->depth; i++)
 			if (!stack->frames[i]->is_named)
 				return false;

@@ -72,5 +72,8 @@ void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns, str
 	entry.flags = flags;
 	entry.is_paused = process->is_paused;
 	entry.labels = process->is_paused ? NULL : labels_of_sleep(process, thread->tid);
+	entry.tags = thread->polled.wait.tags;
+	entry.wait = thread->polled.wait.serial;
+	entry.waker = thread->polled.wait.waker;
 	account_add(&thread->account, entry);
 }

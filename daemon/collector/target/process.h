@@ -8,6 +8,7 @@
 #include "daemon/collector/target/awake_threads.h"
 #include "daemon/collector/target/os_reader.h"
 #include "daemon/collector/target/poll_rate.h"
+#include "daemon/collector/target/wait.h"
 
 /* The calling thread's clocks at an exec, which the next image starts from. */
 struct exec_point {
@@ -35,6 +36,10 @@ struct process {
 	struct program_labels *labels; /* See labels.h. */
 	bool is_paused;
 	uint64_t pause_address; /* Where it keeps that; 0 until it has said. */
+
+	struct ring_control *control; /* NULL unless its sampler reads what we write there. */
+	struct contended_lock locks[WATCHED_LOCKS];
+	struct process *previous_kin, *next_kin; /* See waits/kin.h. */
 
 	struct recording *recording; /* Borrowed. */
 	struct origin *origin;

@@ -62,9 +62,7 @@ struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_
 	thread->account = (struct account){
 		.has_wall = process->has_wall,
 		.recording = process->recording,
-		/* The two ids of a first thread differ across PID namespaces. */
-		.key = { .origin = process->origin,
-			 .tid = tid == process->own_pid ? (uint32_t)process->origin->pid : tid },
+		.key = { .origin = process->origin, .tid = thread_label(process, tid) },
 	};
 	HASH_ADD(hh, process->threads, tid, sizeof tid, thread);
 	awake_add(thread);
@@ -152,6 +150,8 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 		return;
 	thread->is_finished = true;
 	task_close(&thread->task);
+	wait_tags_release(&thread->polled.wait.tags);
+	thread->polled.wait = thread->polled.ended_wait = (struct wait){ 0 };
 	for (size_t i = 0; i < COUNT_OF(thread->polled.sleeps); i++)
 		stack_clear(&thread->polled.sleeps[i].stack);
 }

@@ -19,7 +19,11 @@ struct poll_state {
 	struct schedule schedule;
 	bool is_asleep; /* In sleeps[0], at the last poll. */
 	bool was_refused;
-	struct sleep sleeps[4]; /* The latest first. */
+	struct sleep sleeps[4];	  /* The latest first. */
+	struct waiting_call call; /* Of the latest. */
+	/* The second is the one before, until its waker has had time to speak. */
+	struct wait wait, ended_wait;
+	uint32_t waits;
 	int64_t skipped_ns, asleep_ns, backoff_ns;
 	int64_t earlier_sleep_ns;  /* The longest of late. */
 	int64_t unpolled_since_ns; /* See awake_threads.h. */
@@ -59,6 +63,12 @@ struct thread {
 	struct thread *previous_awake, *next_awake;
 	UT_hash_handle hh;
 };
+
+/* A thread's id in its samples. The two ids of a first thread differ across PID namespaces. */
+static inline uint32_t thread_label(const struct process *process, uint32_t tid)
+{
+	return tid == process->own_pid ? (uint32_t)process->origin->pid : tid;
+}
 
 size_t threads_in_all(void); /* Of every process. */
 struct thread *thread_find(struct process *process, uint32_t tid);

@@ -7,8 +7,8 @@
 #include "daemon/service/profile_file.h"
 #include "daemon/service/workers/capture.h"
 #include "formats/profile/copy.h"
-#include "formats/profile/labels.h"
 #include "formats/profile/merge.h"
+#include "formats/profile/wait_labels.h"
 
 #include <string.h>
 
@@ -74,11 +74,10 @@ static struct profile *narrow(const struct live *live, const struct profile *fro
 		AUTO_FREE uint32_t *stack = xcalloc(sample->depth, sizeof *stack);
 		for (uint32_t i = 0; i < sample->depth; i++)
 			stack[i] = profile_copy_location(profile, from, sample->stack[i]);
-		/* A scraper would make a series of each command line. */
 		AUTO_FREE struct label *labels = xcalloc(sample->label_count, sizeof *labels);
 		uint32_t count = 0;
 		for (uint32_t i = 0; i < sample->label_count; i++)
-			if (strcmp(sample->labels[i].key, LABEL_COMMAND) != 0)
+			if (!label_is_detail(sample->labels[i].key))
 				labels[count++] = sample->labels[i];
 		profile_add_sample(profile,
 				   &(struct sample){ stack, labels, values, sample->depth, count });

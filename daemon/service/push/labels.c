@@ -5,7 +5,7 @@
 #include "common/key_set.h"
 #include "common/text.h"
 #include "daemon/service/store/store_names.h"
-#include "formats/profile/labels.h"
+#include "formats/profile/wait_labels.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -118,8 +118,7 @@ struct push_labels push_labels_choose(const struct profile *window)
 	struct candidate *candidates = NULL;
 	ARRAY_FOREACH(sample, window->samples)
 		for (uint32_t i = 0; i < sample->label_count; i++)
-			if (sample->labels[i].text &&
-			    strcmp(sample->labels[i].key, LABEL_COMMAND) != 0)
+			if (sample->labels[i].text && !label_is_detail(sample->labels[i].key))
 				count_value(&candidates, &sample->labels[i]);
 	HASH_SORT(candidates, ours_first);
 	struct push_labels labels = { 0 };

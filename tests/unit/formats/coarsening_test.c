@@ -22,7 +22,7 @@ static void add(uint32_t track, uint32_t kind, int64_t start, int64_t length, ui
 		slices_coarsen(&slices, &source, BUDGET / 2, &step);
 	track_of[KINDS * track + kind] = track;
 	ARRAY_PUSH(slices,
-		   (struct slice){ { start, start + length }, KINDS * track + kind, flags });
+		   (struct slice){ { start, start + length }, KINDS * track + kind, flags, 0 });
 }
 
 static int64_t time_of(uint32_t kind, struct interval stretch)

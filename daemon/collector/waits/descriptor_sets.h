@@ -1,0 +1,23 @@
+/* daemon/collector/waits/descriptor_sets.h: the descriptors that poll, select or epoll waits for.
+ */
+#pragma once
+#include "daemon/collector/target/thread.h"
+
+enum { MOST_IN_SET = 16 };
+
+/* It has no padding. */
+struct descriptor_set {
+	uint32_t count; /* More than MOST_IN_SET if it is that large, and then none is listed. */
+	struct set_member {
+		int fd;
+		int is_for_writing;
+	} members[MOST_IN_SET];
+};
+
+/* Each returns false if the set cannot be read. */
+bool set_read_poll(const struct process *process, const struct waiting_call *call,
+		   struct descriptor_set *out);
+bool set_read_select(const struct process *process, const struct waiting_call *call,
+		     struct descriptor_set *out);
+/* This one takes a lock of the program's, for as long as the set is large. */
+bool set_read_epoll(const struct process *process, int epoll, struct descriptor_set *out);

@@ -1,0 +1,102 @@
+#include "daemon/collector/waits/marks.h"
+
+#include "common/protocol/ring.h"
+#include "daemon/collector/waits/kin.h"
+
+enum { LOGS = 4096, WAKES_KEPT = 4 };
+#define RENEWED_FOR_NS SECOND_NS		  /* After a sleeper was last seen there. */
+#define SPREAD_INTERVAL_NS (100 * MILLISECOND_NS) /* For the processes that have come since. */
+#define SLOWEST_WAKE_NS MILLISECOND_NS		  /* From its record to the wake-up itself. */
+
+/* Two addresses may share one, and then lose some of their wakers. */
+struct wake_log {
+	uint64_t address;
+	int pid; /* 0 if it is shared. */
+	uint32_t count;
+	int64_t wanted_ns, spread_ns;
+	struct wake {
+		int64_t time_ns;
+		uint32_t waker;
+	} wakes[WAKES_KEPT];
+};
+
+static struct wake_log logs[LOGS];
+
+static int scope_of(const struct process *process, struct mark mark)
+{
+	return mark.is_shared ? 0 : process->origin->pid;
+}
+
+static struct wake_log *place_of(uint64_t address, int pid)
+{
+	return &logs[scramble(address ^ scramble(pid)) % LOGS];
+}
+
+static struct wake_log *find_log(uint64_t address, int pid)
+{
+	struct wake_log *log = place_of(address, pid);
+	return log->address == address && log->pid == pid ? log : NULL;
+}
+
+static void put_mark(const struct process *process, uint64_t address)
+{
+	if (!process->control)
+		return;
+	_Atomic uint64_t *set = marks_near(&process->control->marks, address), *free_way = NULL;
+	for (int way = 0; way < MARK_WAYS; way++) {
+		if (set[way] == address)
+			return;
+		free_way = set[way] ? free_way : &set[way];
+	}
+	*(free_way ?: &set[random() % MARK_WAYS]) = address;
+	if (!process->control->has_marks)
+		process->control->has_marks = true;
+}
+
+void marks_set(const struct process *process, struct mark mark, int64_t now_ns)
+{
+	if (!mark.address || !process->control)
+		return;
+	put_mark(process, mark.address);
+	int pid = scope_of(process, mark);
+	struct wake_log *log = place_of(mark.address, pid);
+	if (!find_log(mark.address, pid))
+		*log = (struct wake_log){ .address = mark.address, .pid = pid };
+	log->wanted_ns = now_ns;
+	if (!mark.is_shared || now_ns - log->spread_ns < SPREAD_INTERVAL_NS)
+		return;
+	log->spread_ns = now_ns;
+	for (const struct process *other = kin_first(); other; other = other->next_kin)
+		if (other->recording == process->recording)
+			put_mark(other, mark.address);
+}
+
+/* Records are read once a round, so a mark that is put back here costs one record a round. */
+void marks_take_wake(const struct process *process, uint64_t address, uint32_t tid, int64_t time_ns)
+{
+	struct wake_log *log = find_log(address, process->origin->pid) ?: find_log(address, 0);
+	if (!log || !address || thread_label(process, tid) >= WAKER_PROCESS)
+		return;
+	log->wakes[log->count++ % WAKES_KEPT] =
+		(struct wake){ time_ns, thread_label(process, tid) };
+	if (time_ns - log->wanted_ns < RENEWED_FOR_NS)
+		put_mark(process, address);
+}
+
+/* The first wake after the sleeper was last seen; failing that, one that was under way then. */
+uint32_t marks_find_waker(const struct process *process, const struct wait *wait)
+{
+	const struct wake_log *log = find_log(wait->mark.address, scope_of(process, wait->mark));
+	const struct wake *after = NULL, *before = NULL;
+	for (size_t i = 0; log && i < MIN(log->count, WAKES_KEPT); i++) {
+		const struct wake *wake = &log->wakes[i];
+		if (wake->time_ns > wait->ended_ns ||
+		    wake->time_ns < wait->last_seen_ns - SLOWEST_WAKE_NS)
+			continue;
+		if (wake->time_ns < wait->last_seen_ns)
+			before = !before || wake->time_ns > before->time_ns ? wake : before;
+		else
+			after = !after || wake->time_ns < after->time_ns ? wake : after;
+	}
+	return after ? after->waker : before ? before->waker : 0;
+}

@@ -1,0 +1,95 @@
+#include "report/text/footer.h"
+
+#include "analysis/sites.h"
+#include "analysis/waits/gain.h"
+#include "common/cleanup.h"
+#include "formats/profile/names.h"
+#include "report/terminal/quantity.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TOP_SITES = 3, MOST_PASSED_OVER = 8, NOTABLE_CPU_PERCENT = 5 };
+
+void footer_print_busiest(const struct report *report)
+{
+	const struct profile *recorded = report->selection->recorded;
+	struct metric cpu;
+	struct error unused;
+	if (!recorded || !metric_select(recorded, "cpu", &cpu, &unused) ||
+	    cpu.total < report->metric.total / 100)
+		return;
+	AUTO(ranking_free) struct ranking sites = sites_compute(recorded, &cpu, ORDER_BY_SELF);
+	AUTO_FREE char *list = xstrdup("");
+	for (size_t i = 0; i < MIN(sites.rows.count, TOP_SITES); i++) {
+		const struct row *row = &sites.rows.items[i];
+		if (i && metric_percent(&cpu, row->self) < NOTABLE_CPU_PERCENT)
+			break;
+		AUTO_FREE char *before = list, *name = name_shortened(row->function),
+			       *position = row->line ? row_position(row) : NULL;
+		list = xasprintf("%s%s %s in %s%s%s", before, i ? "," : ":",
+				 quantity_of(row->self, cpu.unit).text, name,
+				 position ? " at " : "", position ?: "");
+	}
+	terminal_note(&report->terminal, "CPU:", "%s in all threads%s; --metric cpu ranks by that",
+		      quantity_of(cpu.total, cpu.unit).text, list);
+}
+
+static char *describe_gain(const struct report *report, int64_t value)
+{
+	const struct metric *metric = &report->metric;
+	double percent = metric_percent(metric, value);
+	char factor[32] = "";
+	if (!isnan(report_speed_up(report, value)))
+		snprintf(factor, sizeof factor, ", %.*fx as fast", percent < 10 ? 2 : 1,
+			 report_speed_up(report, value));
+	return xasprintf("%s (%s%s)", quantity_of(value, metric->unit).text,
+			 quantity_percent(percent).text, factor);
+}
+
+/* Time that is summed over threads says nothing of the run's. Bytes and the like do add up. */
+static bool can_speak_of_gain(const struct report *report)
+{
+	const struct metric *metric = &report->metric;
+	return report_is_of_run_time(report) ||
+	       (!unit_nanoseconds(metric->unit) && strcmp(metric->name, "samples") != 0);
+}
+
+/* One that only passes nearly everything on is the program itself. */
+static bool is_trunk(const struct metric *metric, const struct row *row)
+{
+	return metric_percent(metric, row->total) >= TRUNK_PERCENT && row->self < row->total / 2;
+}
+
+void footer_print_gain(const struct report *report, const struct row *rows, size_t count)
+{
+	const struct metric *metric = &report->metric;
+	if (!can_speak_of_gain(report))
+		return;
+	struct row sites[TOP_SITES];
+	size_t found = 0, first = 0;
+	while (first < count && is_trunk(metric, &rows[first]))
+		first++;
+	if (first == count || metric_percent(metric, rows[first].total) < 100 - TRUNK_PERCENT)
+		first = 0;
+	for (size_t i = first; i < MIN(count, first + MOST_PASSED_OVER) && found < TOP_SITES; i++)
+		if (site_can_be_removed(report->profile, metric, &rows[i]))
+			sites[found++] = rows[i];
+	if (!found || sites->total <= 0 || sites->total > metric->total ||
+	    (sites->total < rows[first].total &&
+	     metric_percent(metric, sites->total) < 100 - TRUNK_PERCENT))
+		return;
+
+	int64_t one = sites_gain(report->profile, metric, sites, 1),
+		all = sites_gain(report->profile, metric, sites, found);
+	AUTO_FREE char *position = sites->line ? row_position(sites) : NULL;
+	AUTO_FREE char *alone = describe_gain(report, one), *joint = describe_gain(report, all);
+	AUTO_FREE char *others = NULL;
+	if (metric_percent(metric, all - one) >= 1)
+		others = xasprintf("; with the next %s, %s", found > 2 ? "two" : "one", joint);
+	terminal_note(&report->terminal, "Gain:", "removing %s would save at most %s%s",
+		      position
+			      ?: sites->location != rows->location ? sites->function
+								   : "the top site",
+		      alone, others ?: "");
+}
