@@ -3,13 +3,12 @@
 #include "analysis/sites.h"
 #include "analysis/waits/table.h"
 #include "common/cleanup.h"
+#include "common/text.h"
 #include "formats/profile/address.h"
 #include "formats/profile/labels.h"
 #include "formats/profile/names.h"
 #include "formats/profile/wait_labels.h"
 #include "report/terminal/quantity.h"
-
-#include <string.h>
 
 enum { NOTABLE_PERCENT = 10 };
 
@@ -21,9 +20,9 @@ char *row_place(const struct row *row)
 	return *position ? xasprintf("%s (%s)", name, position) : TAKE(name);
 }
 
-/* Of the heaviest wait that lies directly in that line. */
-static char *describe_wait(const struct profile *waiters, const struct metric *metric,
-			   const struct row *line)
+/* NULL if the line only leads to waits. */
+static const struct sample *heaviest_wait(const struct profile *waiters,
+					  const struct metric *metric, const struct row *line)
 {
 	AUTO_FREE bool *holds = sites_mark_samples(waiters, line, 1);
 	const struct sample *heaviest = NULL;
@@ -33,12 +32,21 @@ static char *describe_wait(const struct profile *waiters, const struct metric *m
 		    (!heaviest || sample->values[metric->type] > heaviest->values[metric->type]))
 			heaviest = sample;
 	}
-	if (!heaviest)
-		return xstrdup("");
-	const char *object = sample_label(heaviest, LABEL_WAIT_OBJECT);
-	bool is_telling = *object && strncmp(object, "0x", 2) != 0;
-	return xasprintf(", in %s: %s%s%s", sample_thread(heaviest).name,
-			 sample_label(heaviest, LABEL_WAIT_KIND), is_telling ? " " : "",
+	return heaviest;
+}
+
+static char *describe(const struct profile *waiters, const struct metric *metric,
+		      const struct row *line)
+{
+	struct quantity share = quantity_percent(metric_percent(metric, line->total));
+	const struct sample *wait = heaviest_wait(waiters, metric, line);
+	AUTO_FREE char *place = wait && line->line ? row_position(line) : row_place(line);
+	if (!wait)
+		return xasprintf("%s under %s", share.text, place);
+	const char *object = sample_label(wait, LABEL_WAIT_OBJECT);
+	bool is_telling = *object && !text_starts_with(object, "0x");
+	return xasprintf("%s by %s at %s (%s%s%s)", share.text, sample_thread(wait).name, place,
+			 sample_label(wait, LABEL_WAIT_KIND), is_telling ? " " : "",
 			 is_telling ? object : "");
 }
 
@@ -59,10 +67,7 @@ phrase_list waiter_phrases(const struct report *report, const struct row *site, 
 		double percent = metric_percent(&metric, row->total);
 		if (phrases.count == most || (phrases.count && percent < NOTABLE_PERCENT))
 			break;
-		AUTO_FREE char *place = row_place(row),
-			       *wait = describe_wait(waiters, &metric, row);
-		ARRAY_PUSH(phrases, xasprintf("%s %s %s%s", quantity_percent(percent).text,
-					      *wait ? "at" : "under", place, wait));
+		ARRAY_PUSH(phrases, describe(waiters, &metric, row));
 	}
 	return phrases;
 }

@@ -4,7 +4,7 @@
 
 typedef ARRAY(char *) phrase_list;
 
-/* Such as "75.0% at take (queue.c:20), on the mutex lock", largest first: shares of all the
+/* Such as "75.0% by worker at queue.c:20 (mutex lock)", largest first: shares of all the
  * waiting that the site caused. Empty if that is little, or the selection has no waits. */
 phrase_list waiter_phrases(const struct report *report, const struct row *site, size_t most);
 void phrase_list_free(phrase_list *list);

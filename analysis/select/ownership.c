@@ -35,6 +35,7 @@ static const char *const runtime_files[] = {
 	"*/lib/clang/*",
 	"/usr/include/*bits/*",
 	"/rustc/*",
+	"/usr/src/rustc-*",
 	"/rust/deps/*",
 	"*/lib/rustlib/*",
 	"library/std/*",

@@ -1,20 +1,26 @@
 #include "analysis/waits/critical_path.h"
 
 #include "analysis/waits/charges.h"
+#include "analysis/waits/congestion.h"
 #include "common/cleanup.h"
 
-enum { REMEMBERED_TRACKS = 32 };
+#include <math.h>
+
+enum { REMEMBERED_TRACKS = 32, MOST_SAVED_PERIODS = 16 };
 /* Shares of the path. */
 static const double MUCH_IDLING = 0.1, MUCH_UNKNOWN = 0.25, MOSTLY = 0.8;
 
 struct walk {
 	const struct wait_graph *graph;
 	const struct tracks *tracks;
+	const struct congestion *congestion;
 	struct charges *out;
 	uint32_t root, track;
 	int64_t time_ns, start_ns; /* It has been done from the first on, and ends at the second. */
 	uint32_t queue;		   /* The wait for a lock that it is in; or NO_SLICE. */
 	bool has_just_forked;
+	double unheld_ns; /* For how long of late its congested lock was free, less what that has
+			     bought. */
 	uint32_t earlier[REMEMBERED_TRACKS]; /* Where it has been, the latest first. */
 	size_t earlier_count;
 
@@ -67,6 +73,10 @@ static void give(struct walk *walk, uint32_t slice, int64_t from_ns)
 	charges_add(walk->out, charge, (double)interval_length(when), when);
 	if (slice != NO_SLICE)
 		note_pace(walk, slice, interval_length(when));
+	double held = congestion_at(walk->congestion, walk->track, when.start_ns),
+	       most_ns = (double)(MOST_SAVED_PERIODS * walk->tracks->period_ns);
+	walk->unheld_ns += (1 - held) * (double)interval_length(when);
+	walk->unheld_ns = fmax(fmin(walk->unheld_ns, most_ns), -most_ns);
 	walk->total_ns += (double)interval_length(when);
 	walk->time_ns = when.start_ns;
 }
@@ -146,6 +156,32 @@ static bool stay_in_queue(struct walk *walk)
 	return true;
 }
 
+/* Work outside a congested lock gets only as much of the path as the lock is free. */
+static bool yield_to_lock(struct walk *walk, uint32_t slice)
+{
+	const struct tracks *tracks = walk->tracks;
+	int64_t time_ns = walk->time_ns - 1;
+	uint32_t lock = walk->congestion->lock_of[walk->track];
+	const struct wait_facts *facts = slice_facts(tracks, slice);
+	if (congestion_at(walk->congestion, walk->track, time_ns) == 0 || facts_hold(facts, lock) ||
+	    (facts->kind &&
+	     (facts->object == lock || walk->graph->wakers[slice].track != NO_TRACK)))
+		return false;
+	int64_t from_ns =
+		MAX(tracks->slices[slice].when.start_ns,
+		    walk->time_ns - MAX(tracks->period_ns, tracks->profile->timeline->step_ns));
+	uint32_t hold =
+		walk->unheld_ns < 0 ? wait_graph_holder(walk->graph, lock, time_ns) : NO_SLICE;
+	if (hold == NO_SLICE) {
+		walk->unheld_ns -= (double)(walk->time_ns - from_ns);
+		give(walk, slice, from_ns);
+		return true;
+	}
+	uint32_t beyond = wait_graph_cause(walk->graph, hold, time_ns).last;
+	give(walk, beyond == NO_SLICE ? hold : beyond, from_ns);
+	return true;
+}
+
 static void pass_gap(struct walk *walk, uint32_t next)
 {
 	const struct track *own = track_at(walk, walk->track);
@@ -179,6 +215,8 @@ static void step(struct walk *walk)
 		pass_gap(walk, slice);
 		return;
 	}
+	if (yield_to_lock(walk, slice))
+		return;
 	int64_t start_ns = tracks->slices[slice].when.start_ns;
 	if (!slice_facts(tracks, slice)->kind)
 		give(walk, slice, start_ns);
@@ -276,7 +314,10 @@ struct profile *critical_path(const struct wait_graph *graph, const char *metric
 	struct charges charges;
 	if (!charges_open(graph->tracks.profile, &charges))
 		return NULL;
-	struct walk walk = { .graph = graph, .tracks = &graph->tracks, .out = &charges };
+	AUTO(congestion_free) struct congestion congestion = congestion_find(graph);
+	struct walk walk = {
+		.graph = graph, .congestion = &congestion, .tracks = &graph->tracks, .out = &charges
+	};
 	walk_runs(&walk);
 	struct profile *path = charges_close(&charges, metric);
 	if (doubt_of(&walk))

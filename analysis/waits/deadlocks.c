@@ -33,8 +33,9 @@ static uint32_t last_wait(const struct wait_graph *graph, uint32_t track)
 	return NO_SLICE;
 }
 
-static char *describe_wait(const struct tracks *tracks, uint32_t slice)
+static char *describe_wait(const struct wait_graph *graph, uint32_t slice)
 {
+	const struct tracks *tracks = &graph->tracks;
 	const struct profile *profile = tracks->profile;
 	const struct sample *sample = &profile->samples.items[tracks->slices[slice].sample];
 	AUTO_FREE uint8_t *traits = frame_traits(profile), *owners = frame_owners(profile);
@@ -47,10 +48,11 @@ static char *describe_wait(const struct tracks *tracks, uint32_t slice)
 				 : name_shortened(function->name);
 	}
 	const char *object = sample_label(sample, LABEL_WAIT_OBJECT);
-	return xasprintf("%s (%" PRId64 ") waits at %s on %s%s%s", sample_thread(sample).name,
-			 sample_thread(sample).id, place ?: "an unknown place",
-			 wait_kind_name(slice_facts(tracks, slice)->kind), *object ? " " : "",
-			 object);
+	return xasprintf(
+		"thread %" PRId64 " (%s) waits at %s for thread %" PRId64 " (%s%s%s)",
+		sample_thread(sample).id, sample_thread(sample).name, place ?: "an unknown place",
+		tracks->list.items[graph->wakers[slice].track].tid,
+		wait_kind_name(slice_facts(tracks, slice)->kind), *object ? " " : "", object);
 }
 
 /* Each of them must have waited at one time, or one has only come later. */
@@ -65,15 +67,14 @@ static void note_cycle(const struct wait_graph *graph, const uint32_t *waits, ui
 	do {
 		together = interval_overlap(together, tracks->slices[waits[track]].when);
 		if (++count <= MOST_NAMED) {
-			AUTO_FREE char *before = text, *wait = describe_wait(tracks, waits[track]);
-			text = xasprintf("%s%s%s", before, count > 1 ? ", for " : "", wait);
+			AUTO_FREE char *before = text, *wait = describe_wait(graph, waits[track]);
+			text = xasprintf("%s%s%s", before, count > 1 ? "; " : "", wait);
 		}
 		track = graph->wakers[waits[track]].track;
 	} while (track != first);
 	if (interval_length(together) >= SHORTEST_DEADLOCK_NS)
-		profile_add_comment(to, COMMENT_DEADLOCK "=%s, %sfor %s", text,
-				    count > MOST_NAMED ? "and so on, " : "",
-				    count > 1 ? "the first again" : "itself");
+		profile_add_comment(to, COMMENT_DEADLOCK "=%s%s", text,
+				    count > MOST_NAMED ? "; and so on" : "");
 }
 
 void deadlocks_note(const struct wait_graph *graph, struct profile *to)

@@ -63,8 +63,8 @@ static uint64_t queue_of(const struct wait_facts *facts)
 bool wait_graph_is_lock(const struct wait_graph *graph, const struct wait_facts *facts)
 {
 	return wait_kind_is_lock(facts->kind) ||
-	       (facts->kind == WAIT_FUTEX && facts->object != NO_OBJECT &&
-		graph->is_held[facts->object]);
+	       ((facts->kind == WAIT_FUTEX || facts->kind == WAIT_SEMAPHORE) &&
+		facts->object != NO_OBJECT && graph->is_held[facts->object]);
 }
 
 struct wait_graph wait_graph_create(const struct profile *profile)
@@ -102,6 +102,12 @@ void wait_graph_free(struct wait_graph *graph)
 	free(graph->is_held);
 	free(graph->holds.parts.items);
 	free(graph->queues.parts.items);
+}
+
+uint32_t wait_graph_holder(const struct wait_graph *graph, uint32_t object, int64_t time_ns)
+{
+	const struct covered *part = cover_nearest(&graph->holds, object, time_ns);
+	return part ? part->slice : NO_SLICE;
 }
 
 uint32_t wait_graph_fellow_waiter(const struct wait_graph *graph, uint32_t slice, int64_t time_ns)

@@ -41,6 +41,8 @@ struct cause {
 struct cause wait_graph_cause(const struct wait_graph *graph, uint32_t slice, int64_t time_ns);
 
 bool wait_graph_is_lock(const struct wait_graph *graph, const struct wait_facts *facts);
+/* The slice nearest to that time in which the lock was held; or NO_SLICE. */
+uint32_t wait_graph_holder(const struct wait_graph *graph, uint32_t object, int64_t time_ns);
 /* A slice in which any thread waits at that time as this slice does: for the same lock, with the
  * same stack. Or NO_SLICE. */
 uint32_t wait_graph_fellow_waiter(const struct wait_graph *graph, uint32_t slice, int64_t time_ns);

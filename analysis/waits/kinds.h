@@ -13,6 +13,14 @@ struct wait_facts {
 	uint32_t stack;			  /* The same for equal stacks. */
 };
 
+static inline bool facts_hold(const struct wait_facts *facts, uint32_t object)
+{
+	for (size_t i = 0; i < MOST_HELD; i++)
+		if (facts->held[i] == object)
+			return true;
+	return false;
+}
+
 struct wait_kinds {
 	struct wait_facts *of; /* By sample. */
 	size_t object_count, stack_count;

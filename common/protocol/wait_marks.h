@@ -18,8 +18,20 @@ enum lock_test {
 	LOCK_TEST_TID,	     /* That thread's id. */
 	LOCK_TEST_SELF,	     /* The low half of its pthread_self(). */
 	LOCK_TEST_CONTENDED, /* FUTEX_CONTENDED, whoever it is. */
+	LOCK_TEST_EMPTY,     /* 0, whoever it is: a semaphore that serves as a lock. */
 };
 enum { FUTEX_CONTENDED = 2 };
+
+static inline bool lock_names_owner(enum lock_test test)
+{
+	return test <= LOCK_TEST_SELF;
+}
+
+/* For one that names none. */
+static inline uint32_t lock_value_when_held(enum lock_test test)
+{
+	return test == LOCK_TEST_CONTENDED ? FUTEX_CONTENDED : 0;
+}
 
 /* One that threads have lately waited for. A sample of its holder tells where it is held. */
 struct watched_lock {

@@ -93,9 +93,9 @@ void waits_note_locks(const struct thread *thread, struct connection *connection
 		    !word_is(word, test == LOCK_TEST_TID ? thread->tid
 				   : test == LOCK_TEST_SELF
 					   ? (uint32_t)(uintptr_t)__builtin_thread_pointer()
-					   : FUTEX_CONTENDED))
+					   : lock_value_when_held(test)))
 			continue;
-		if (test == LOCK_TEST_CONTENDED)
+		if (!lock_names_owner(test))
 			atomic_fetch_or(&lock->askers, asker_bit(thread->tid));
 		else
 			tell(connection, WIRE_HELD, word);

@@ -33,7 +33,7 @@ EXPORT int cnd_broadcast(cnd_t *condition)
 
 EXPORT int sem_post(sem_t *semaphore)
 {
-	waits_note_wake((uintptr_t)semaphore, sizeof(uint64_t));
+	waits_note_futex_wake((uintptr_t)semaphore);
 	return REAL(sem_post)(semaphore);
 }
 

@@ -163,12 +163,14 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 
 	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
 	note_waking(polled);
-	waits_end(thread);
+	waits_end(thread, schedule.waited_ns - polled->waited_when_asleep_ns);
 	labels_read_for_sleep(thread->process, thread->tid);
 	/* The stack first, as a nap may soon be over. The waits come before the new sleep is added,
 	 * since they followed the one before it. */
+	int64_t waited_ns = schedule.waited_ns;
 	enum poll_result result = sleep_read(thread, &schedule);
 	polled->is_asleep = result == POLL_ASLEEP;
+	polled->waited_when_asleep_ns = waited_ns;
 	run_queue_take_schedule(thread, &schedule);
 	if (thread->account.is_renamed_often && result != POLL_WOKE &&
 	    (polled->is_asleep || !thread->tick_name[0]))

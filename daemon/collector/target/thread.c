@@ -1,5 +1,6 @@
 #include "daemon/collector/target/thread.h"
 
+#include "common/cleanup.h"
 #include "common/protocol/markers.h"
 #include "daemon/collector/target/labels.h"
 
@@ -150,6 +151,7 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 		return;
 	thread->is_finished = true;
 	task_close(&thread->task);
+	free(TAKE(thread->polled.set));
 	wait_tags_release(&thread->polled.wait.tags);
 	thread->polled.wait = thread->polled.ended_wait = (struct wait){ 0 };
 	for (size_t i = 0; i < COUNT_OF(thread->polled.sleeps); i++)

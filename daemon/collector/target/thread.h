@@ -24,6 +24,9 @@ struct poll_state {
 	/* The second is the one before, until its waker has had time to speak. */
 	struct wait wait, ended_wait;
 	uint32_t waits;
+	uint64_t last_futex;
+	struct descriptor_set *set;    /* Of the latest call that had one. Owned; may be NULL. */
+	int64_t waited_when_asleep_ns; /* For a CPU, in all, when the latest was found. */
 	int64_t skipped_ns, asleep_ns, backoff_ns;
 	int64_t earlier_sleep_ns;  /* The longest of late. */
 	int64_t unpolled_since_ns; /* See awake_threads.h. */

@@ -4,6 +4,8 @@
 #include "common/protocol/wait_marks.h"
 #include "daemon/collector/aggregate/wait_object.h"
 
+enum { MOST_IN_SET = 16 };
+
 /* Where a waker must say that it is one. */
 struct mark {
 	uint64_t address; /* 0 for none. */
@@ -16,6 +18,15 @@ struct lock_word {
 	enum lock_test test;
 };
 
+/* What poll, select or epoll waits for. */
+struct descriptor_set {
+	uint32_t count; /* More than MOST_IN_SET if it is that large, and then none is listed. */
+	struct set_member {
+		int fd;
+		int is_for_writing;
+	} members[MOST_IN_SET];
+};
+
 /* It starts zeroed. */
 struct wait {
 	uint32_t serial; /* Among its thread's; 0 for none. */
@@ -24,7 +35,8 @@ struct wait {
 	struct mark mark;
 	struct lock_word lock;
 	int64_t first_seen_ns, last_seen_ns, looked_up_ns;
-	int64_t ended_ns; /* By then it had; or 0. */
+	int64_t ended_ns;  /* By then it had; or 0. */
+	int64_t queued_ns; /* Woken, it may have seemed asleep for so long, waiting for a CPU. */
 };
 
 /* Mirrors a struct watched_lock. */

@@ -3,17 +3,6 @@
 #pragma once
 #include "daemon/collector/target/thread.h"
 
-enum { MOST_IN_SET = 16 };
-
-/* It has no padding. */
-struct descriptor_set {
-	uint32_t count; /* More than MOST_IN_SET if it is that large, and then none is listed. */
-	struct set_member {
-		int fd;
-		int is_for_writing;
-	} members[MOST_IN_SET];
-};
-
 /* Each returns false if the set cannot be read. */
 bool set_read_poll(const struct process *process, const struct waiting_call *call,
 		   struct descriptor_set *out);

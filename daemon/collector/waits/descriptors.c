@@ -1,5 +1,6 @@
 #include "daemon/collector/waits/descriptors.h"
 
+#include "common/cleanup.h"
 #include "common/text.h"
 #include "daemon/collector/waits/descriptor_sets.h"
 #include "daemon/collector/waits/holders.h"
@@ -202,10 +203,9 @@ static struct verdict judge_set(const struct thread *thread, const struct waitin
 		struct verdict verdict;
 	} known[SETS_KEPT];
 	const struct process *process = thread->process;
-	struct descriptor_set set = { .members[0].fd = (int)call->arguments[0] };
-	if ((use == USE_POLL && !set_read_poll(process, call, &set)) ||
-	    (use == USE_SELECT && !set_read_select(process, call, &set)))
+	if (!thread->polled.set)
 		return (struct verdict){ 0 };
+	struct descriptor_set set = *thread->polled.set;
 	uint64_t key = hash_bytes((uint64_t)process->origin->pid << 8 | use, &set, sizeof set);
 	struct known_set *entry = &known[key % SETS_KEPT];
 	if (entry->key != key || now_ns >= entry->due_ns) {
@@ -229,6 +229,19 @@ static struct verdict judge_set(const struct thread *thread, const struct waitin
 	}
 	wait_object_hold(entry->verdict.object);
 	return entry->verdict;
+}
+
+void descriptors_notice(struct thread *thread, const struct waiting_call *call)
+{
+	enum use use = use_of(call);
+	if (use < USE_POLL)
+		return;
+	struct descriptor_set *set = thread->polled.set ?: xcalloc(1, sizeof *set);
+	*set = (struct descriptor_set){ .members[0].fd = (int)call->arguments[0] };
+	if ((use == USE_POLL && !set_read_poll(thread->process, call, set)) ||
+	    (use == USE_SELECT && !set_read_select(thread->process, call, set)))
+		free(TAKE(set));
+	thread->polled.set = set;
 }
 
 void descriptors_describe(const struct thread *thread, const struct waiting_call *call,

@@ -1,6 +1,7 @@
 #include "daemon/collector/waits/futex.h"
 
 #include "daemon/collector/waits/libc_functions.h"
+#include "daemon/collector/waits/marks.h"
 
 #include <inttypes.h>
 #include <linux/futex.h>
@@ -37,7 +38,7 @@ static void set_object(const struct thread *thread, struct wait *wait, enum wait
 /* Up to glibc 2.42 it expects the thread's id. It always sleeps in that thread's control block. */
 static const struct thread *find_joined(const struct thread *thread, struct futex futex)
 {
-	if (futex.is_private || futex.operation == FUTEX_LOCK_PI)
+	if (futex.is_private || futex.operation == FUTEX_LOCK_PI || futex.expected & FUTEX_WAITERS)
 		return NULL;
 	const struct thread *other = thread_find(thread->process, futex.expected);
 	if (other)
@@ -57,7 +58,7 @@ static uint64_t rwlock_around(struct futex futex)
 	return futex.address - (futex.expected <= HIGHEST_PHASE ? 2 * sizeof(uint32_t) : 0);
 }
 
-/* For a static program, which has no exports to go by. */
+/* Where there are no exports to go by, as in a static program. */
 static bool looks_like_mutex(const struct thread *thread, struct futex futex)
 {
 	enum { KINDS = 1024 };
@@ -73,7 +74,11 @@ static bool is_for_mutex(const struct thread *thread, struct futex futex,
 			 enum libc_function function)
 {
 	bool is_plain = futex.operation == FUTEX_WAIT && futex.expected == FUTEX_CONTENDED;
-	return function == LIBC_MUTEX ||
+	/* The robust, inheriting and timed ones go on in functions that have no name. */
+	bool is_special =
+		futex.operation == FUTEX_LOCK_PI || futex.expected & FUTEX_WAITERS ||
+		(futex.operation == FUTEX_WAIT_BITSET && futex.expected == FUTEX_CONTENDED);
+	return function == LIBC_MUTEX || (function == LIBC_INNER && is_special) ||
 	       (function == LIBC_CONDITION && (is_plain || futex.operation == FUTEX_LOCK_PI)) ||
 	       (function == LIBC_NONE && is_plain && looks_like_mutex(thread, futex));
 }
@@ -119,6 +124,8 @@ void futex_describe(const struct thread *thread, const struct waiting_call *call
 		set_object(thread, wait, WAIT_BARRIER, align_down(address, sizeof(uint64_t)));
 	} else if (is_inner && !futex.expected && futex.operation == FUTEX_WAIT_BITSET) {
 		set_object(thread, wait, WAIT_SEMAPHORE, address);
+		if (marks_is_woken_by_sleepers(thread->process, wait->mark))
+			wait->lock = (struct lock_word){ address, LOCK_TEST_EMPTY };
 	} else {
 		set_object(thread, wait, WAIT_FUTEX, address);
 		if (function == LIBC_SYSCALL && is_contended)

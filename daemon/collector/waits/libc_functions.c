@@ -82,5 +82,6 @@ enum libc_function libc_function_of(const struct stack *stack)
 			if (frame->address - extent->start < extent->size)
 				return extent->function;
 	}
-	return level ? LIBC_INNER : LIBC_NONE;
+	bool is_cut_short = level < stack->depth && stack->frames[level]->kind == FRAME_MARKER;
+	return level && !is_cut_short ? LIBC_INNER : LIBC_NONE;
 }

@@ -4,7 +4,7 @@
 #include "daemon/collector/code/stack.h"
 
 enum libc_function {
-	LIBC_NONE, /* The thread is not in libc. */
+	LIBC_NONE, /* The thread is not in libc, or its stack is too short to tell. */
 	LIBC_INNER,
 	LIBC_MUTEX,
 	LIBC_RWLOCK,

@@ -23,7 +23,7 @@ static uint32_t thread_with_self(const struct process *process, uint64_t self)
 static uint32_t read_tid(const struct process *process, struct lock_word word)
 {
 	uint64_t value = 0;
-	if (!word.address || word.test == LOCK_TEST_CONTENDED ||
+	if (!word.address || !lock_names_owner(word.test) ||
 	    !process_read(process, word.address, &value,
 			  word.test == LOCK_TEST_SELF ? sizeof value : sizeof(uint32_t)) ||
 	    !value)
@@ -63,6 +63,9 @@ void locks_watch(struct process *process, struct lock_word word, struct wait_obj
 	size_t stalest = 0;
 	for (size_t i = 0; i < WATCHED_LOCKS; i++) {
 		if (process->locks[i].word.address == word.address) {
+			if (process->locks[i].word.test != word.test) /* Another has its place. */
+				put_lock(process, i,
+					 (struct contended_lock){ word, object, now_ns });
 			process->locks[i].wanted_ns = now_ns;
 			return;
 		}
@@ -91,9 +94,9 @@ void locks_find_held(const struct thread *thread, uint64_t futex, struct wait_ta
 			continue;
 		if (read_tid(process, lock->word) == thread->tid)
 			wait_tags_add_held(tags, lock->object);
-		else if (lock->word.test == LOCK_TEST_CONTENDED &&
+		else if (!lock_names_owner(lock->word.test) &&
 			 process_read(process, lock->word.address, &state, sizeof state) &&
-			 state == FUTEX_CONTENDED)
+			 state == lock_value_when_held(lock->word.test))
 			process->control->marks.locks[i].askers |= asker_bit(thread->tid);
 	}
 }

@@ -13,6 +13,7 @@ struct wake_log {
 	uint64_t address;
 	int pid; /* 0 if it is shared. */
 	uint32_t count;
+	bool is_woken_by_sleepers;
 	int64_t wanted_ns, spread_ns;
 	struct wake {
 		int64_t time_ns;
@@ -72,18 +73,27 @@ void marks_set(const struct process *process, struct mark mark, int64_t now_ns)
 }
 
 /* Records are read once a round, so a mark that is put back here costs one record a round. */
-void marks_take_wake(const struct process *process, uint64_t address, uint32_t tid, int64_t time_ns)
+void marks_take_wake(struct process *process, uint64_t address, uint32_t tid, int64_t time_ns)
 {
 	struct wake_log *log = find_log(address, process->origin->pid) ?: find_log(address, 0);
 	if (!log || !address || thread_label(process, tid) >= WAKER_PROCESS)
 		return;
 	log->wakes[log->count++ % WAKES_KEPT] =
 		(struct wake){ time_ns, thread_label(process, tid) };
+	const struct thread *waker = thread_find(process, tid);
+	log->is_woken_by_sleepers |= waker && waker->polled.last_futex == address;
 	if (time_ns - log->wanted_ns < RENEWED_FOR_NS)
 		put_mark(process, address);
 }
 
-/* The first wake after the sleeper was last seen; failing that, one that was under way then. */
+bool marks_is_woken_by_sleepers(const struct process *process, struct mark mark)
+{
+	const struct wake_log *log = find_log(mark.address, scope_of(process, mark));
+	return log && log->is_woken_by_sleepers;
+}
+
+/* The first wake after the sleeper was last seen; failing that, the last that may have
+ * come before. */
 uint32_t marks_find_waker(const struct process *process, const struct wait *wait)
 {
 	const struct wake_log *log = find_log(wait->mark.address, scope_of(process, wait->mark));
@@ -91,7 +101,8 @@ uint32_t marks_find_waker(const struct process *process, const struct wait *wait
 	for (size_t i = 0; log && i < MIN(log->count, WAKES_KEPT); i++) {
 		const struct wake *wake = &log->wakes[i];
 		if (wake->time_ns > wait->ended_ns ||
-		    wake->time_ns < wait->last_seen_ns - SLOWEST_WAKE_NS)
+		    wake->time_ns < MAX(wait->last_seen_ns - wait->queued_ns, wait->first_seen_ns) -
+					    SLOWEST_WAKE_NS)
 			continue;
 		if (wake->time_ns < wait->last_seen_ns)
 			before = !before || wake->time_ns > before->time_ns ? wake : before;

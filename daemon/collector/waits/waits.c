@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #define LOCK_WATCHED_FOR_NS SECOND_NS /* After a thread was last seen waiting for it. */
+#define LONGEST_QUEUE_NS (100 * MILLISECOND_NS)
 
 static struct mark mark_of(const struct process *process, const struct waiting_call *call)
 {
@@ -44,12 +45,14 @@ void waits_notice(struct thread *thread, const struct waiting_call *call)
 		return;
 	int64_t now_ns = thread->process->os->now_ns();
 	polled->call = *call;
+	polled->last_futex = call->number == SYS_futex ? call->arguments[0] : polled->last_futex;
 	*wait = (struct wait){ .serial = ++polled->waits,
 			       .waker = child_of(thread->process, call),
 			       .mark = mark_of(thread->process, call),
 			       .first_seen_ns = now_ns,
 			       .last_seen_ns = now_ns };
 	marks_set(thread->process, wait->mark, now_ns);
+	descriptors_notice(thread, call);
 	locks_find_held(thread, call->number == SYS_futex ? call->arguments[0] : 0, &wait->tags);
 }
 
@@ -95,7 +98,7 @@ void waits_go_on(struct thread *thread)
 	look_for_waker(thread, thread->polled.wait.last_seen_ns);
 }
 
-void waits_end(struct thread *thread)
+void waits_end(struct thread *thread, int64_t queued_ns)
 {
 	struct poll_state *polled = &thread->polled;
 	waits_settle(thread);
@@ -103,6 +106,7 @@ void waits_end(struct thread *thread)
 	polled->ended_wait = polled->wait;
 	polled->ended_wait.tags = (struct wait_tags){ 0 };
 	polled->ended_wait.ended_ns = polled->wait.serial ? thread->process->os->now_ns() : 0;
+	polled->ended_wait.queued_ns = queued_ns;
 	polled->wait = (struct wait){ 0 };
 	waits_settle(thread);
 }
@@ -110,7 +114,7 @@ void waits_end(struct thread *thread)
 void waits_finish(struct thread *thread)
 {
 	if (!thread->is_finished)
-		waits_end(thread);
+		waits_end(thread, LONGEST_QUEUE_NS);
 }
 
 void waits_open_process(struct process *process)

@@ -9,7 +9,8 @@ void waits_notice(struct thread *thread, const struct waiting_call *call);
 void waits_describe(struct thread *thread, const struct stack *stack);
 
 void waits_go_on(struct thread *thread); /* It is still the same wait. */
-void waits_end(struct thread *thread);	 /* The thread has run since it was last seen. */
+/* The thread has run since it was last seen, and has waited for a CPU for `queued_ns`. */
+void waits_end(struct thread *thread, int64_t queued_ns);
 /* Looks for the waker of the wait before, whose word may have come late. */
 void waits_settle(struct thread *thread);
 void waits_finish(struct thread *thread); /* Before its account closes. */
