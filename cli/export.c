@@ -223,6 +223,13 @@ static bool keeps_timeline(const void *context)
 	return request->target != TO_FOLDED && request->target != TO_CALLGRIND;
 }
 
+static void ask_for_page(const void *context, struct selection_options *options)
+{
+	const struct request *request = context;
+	if (request->target == TO_HTML && request->split < 0)
+		html_prepare(options);
+}
+
 static const struct option long_options[] = {
 	{ "to", required_argument, NULL, 't' },
 	{ "output", required_argument, NULL, 'o' },
@@ -239,6 +246,7 @@ static const struct reading_command command = {
 	.apply = apply_option,
 	.check = check_request,
 	.uses_timeline = keeps_timeline,
+	.ask_for_derived = ask_for_page,
 	.show = export,
 };
 

@@ -74,6 +74,12 @@ static bool view(const struct reading *reading, const struct selection *selectio
 	return true;
 }
 
+static void ask_for_page(const void *request, struct selection_options *options)
+{
+	(void)request;
+	html_prepare(options);
+}
+
 static const struct reading_command command = {
 	.name = "view",
 	.help = help,
@@ -83,6 +89,7 @@ static const struct reading_command command = {
 	.long_options = long_options,
 	.apply = apply_option,
 	.uses_timeline = always,
+	.ask_for_derived = ask_for_page,
 	.show = view,
 };
 

@@ -113,6 +113,28 @@ static void add_meaning(struct header *header, const struct report *report)
 		    no_pace ? ", since " : "", no_pace ?: "");
 }
 
+static void add_path(struct header *header, const struct report *report)
+{
+	enum { MOST_NAMED = 4, LEAST_PERCENT = 3 };
+	if (strcmp(report->metric.name, METRIC_ELAPSED) != 0)
+		return;
+	AUTO(ranking_free)
+	struct ranking threads = ranking_compute(
+		report->selection->threads, &report->metric,
+		&(struct ranking_options){ .grouping = GROUP_BY_LABEL, .label_key = "thread" });
+	AUTO_FREE char *list = xstrdup("");
+	for (size_t i = 0; i < MIN(threads.rows.count, MOST_NAMED); i++) {
+		const struct row *row = &threads.rows.items[i];
+		if (metric_percent(&report->metric, row->total) < LEAST_PERCENT)
+			break;
+		AUTO_FREE char *before = list;
+		list = xasprintf("%s%s%s in %s", before, i ? ", " : "",
+				 quantity_of(row->total, report->metric.unit).text, row->name);
+	}
+	if (*list)
+		add(header, HEADER_FACT, "Path", "%s", list);
+}
+
 static void add_deadlocks(struct header *header, const struct report *report)
 {
 	const struct selection *selection = report->selection;
@@ -245,6 +267,7 @@ struct header header_create(const struct report *report)
 		add_period(&header, report);
 	add_totals(&header, report);
 	add_meaning(&header, report);
+	add_path(&header, report);
 	add_deadlocks(&header, report);
 	add_quality(&header, report);
 	add_timeline(&header, report);

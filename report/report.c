@@ -74,7 +74,8 @@ static bool has_threads_side_by_side(const struct profile *profile)
 	return count > 1 && profile->timeline;
 }
 
-bool report_is_of_run_time(const struct report *report)
+/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
+static bool is_of_run_time(const struct report *report)
 {
 	if (strcmp(report->metric.name, METRIC_ELAPSED) == 0)
 		return true;
@@ -86,11 +87,17 @@ bool report_is_of_run_time(const struct report *report)
 	return total_ns > 0 && (duration_ns == 0 || fabs(total_ns / duration_ns - 1) < 0.1);
 }
 
+bool report_can_speak_of_gain(const struct report *report)
+{
+	const struct metric *metric = &report->metric;
+	return is_of_run_time(report) ||
+	       (!unit_nanoseconds(metric->unit) && strcmp(metric->name, "samples") != 0);
+}
+
 double report_speed_up(const struct report *report, int64_t value)
 {
 	double percent = metric_percent(&report->metric, value);
-	return report_is_of_run_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent)
-									: NAN;
+	return is_of_run_time(report) && percent < TRUNK_PERCENT ? 100 / (100 - percent) : NAN;
 }
 
 char *row_position(const struct row *row)

@@ -28,8 +28,8 @@ struct report report_create(const struct selection_options *options,
 void report_keep_idle_threads(struct report *report); /* After all. */
 void report_free(struct report *report);
 
-/* Threads that ran side by side add up to more, and what one saves need not shorten the run. */
-bool report_is_of_run_time(const struct report *report);
+/* Of the run's own time it can, and of bytes and the like; not of time summed over threads. */
+bool report_can_speak_of_gain(const struct report *report);
 /* How many times as fast the run would be without `value`; NAN where that does not follow. */
 double report_speed_up(const struct report *report, int64_t value);
 

@@ -223,12 +223,24 @@ struct profile *blame_work(const struct blame *blame, const char *metric)
 	return charges_close(&charges, metric);
 }
 
+/* One that only hands its work on is left out of the work too, but has been kept waiting. */
+static bool waits_for_work(const struct tracks *tracks, const struct blamed *piece)
+{
+	return piece->is_idle && (tracks->kinds.of[piece->sample].is_for_work ||
+				  tracks->kinds.of[piece->last].is_for_work);
+}
+
 struct profile *blame_waits(const struct blame *blame, const char *metric)
 {
 	const struct tracks *tracks = &blame->graph->tracks;
 	struct charges charges;
 	if (!charges_open(tracks->profile, &charges))
 		return NULL;
+	/* Where a stack's other waits have a cause, one that has none has only missed it. */
+	AUTO_FREE bool *is_answered = xcalloc(tracks->kinds.stack_count, sizeof *is_answered);
+	ARRAY_FOREACH(piece, blame->pieces)
+		if (piece->direct != NO_SAMPLE && !waits_for_work(tracks, piece))
+			is_answered[tracks->kinds.of[piece->sample].stack] = true;
 	ARRAY_FOREACH(piece, blame->pieces) {
 		enum wait_kind kind = tracks->kinds.of[piece->sample].kind;
 		bool is_known = piece->direct != NO_SAMPLE;
@@ -243,10 +255,11 @@ struct profile *blame_waits(const struct blame *blame, const char *metric)
 						  &tracks->profile->samples.items[piece->sample],
 						  "state")
 					: wait_kind_name(kind),
-			/* One that only hands its work on is idle, but has been kept waiting. */
-			.is_idle = piece->is_idle &&
-				   (!is_known || tracks->kinds.of[piece->sample].is_for_work ||
-				    tracks->kinds.of[piece->last].is_for_work),
+			.is_idle = is_known ? waits_for_work(tracks, piece)
+					    : piece->is_idle &&
+						      !is_answered[tracks->kinds.of[piece->sample]
+									   .stack] &&
+						      kind != WAIT_JOIN && kind != WAIT_CHILD,
 		};
 		charges_add(&charges, charge, piece->time_ns, piece->when);
 	}

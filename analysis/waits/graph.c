@@ -228,6 +228,14 @@ static struct interval valid_part(const struct tracks *tracks, uint32_t slice, i
 	return (struct interval){ start_ns, start_ns + tracks->period_ns };
 }
 
+/* One who only waits for the same thing is not the other side. */
+static bool queue_together(const struct wait_graph *graph, const struct wait_facts *a,
+			   const struct wait_facts *b)
+{
+	return a->kind == b->kind && a->object == b->object &&
+	       (wait_graph_is_lock(graph, a) || a->kind == WAIT_SIGNAL);
+}
+
 struct cause wait_graph_cause(const struct wait_graph *graph, uint32_t slice, int64_t time_ns)
 {
 	const struct tracks *tracks = &graph->tracks;
@@ -246,9 +254,7 @@ struct cause wait_graph_cause(const struct wait_graph *graph, uint32_t slice, in
 				interval_overlap(cause.valid, valid_part(tracks, next, time_ns));
 		if (next == NO_SLICE || has_slice(&chain, next))
 			break;
-		/* One who only queues for the same lock is not the other side. */
-		is_direct &= wait == slice ||
-			     (wait_graph_is_lock(graph, own) && facts->object == own->object);
+		is_direct &= wait == slice || queue_together(graph, own, facts);
 		cause.direct = is_direct ? next : cause.direct;
 		cause.is_inferred = is_direct ? chain.is_inferred : cause.is_inferred;
 		cause.last = wait = next;

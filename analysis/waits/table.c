@@ -145,15 +145,49 @@ static void copy_side(struct sample_copier *copier, const struct profile *waits,
 		sample_copier_add(copier, side, side->values);
 }
 
-struct profile *wait_row_causes(const struct profile *waits, const struct wait_row *row)
+/* If all is shared, there is nothing better to show. */
+static void drop_shared_root(struct sides *sides)
+{
+	uint32_t shared = 0, own = sides->cause.depth, other = sides->waiter.depth;
+	while (shared < MIN(own, other) &&
+	       sides->cause.stack[own - 1 - shared] == sides->waiter.stack[other - 1 - shared])
+		shared++;
+	sides->cause.depth -= shared < own && shared < other ? shared : 0;
+}
+
+struct profile *wait_row_causes(const struct profile *waits, const struct wait_row *row,
+				bool only_differing)
 {
 	AUTO(sample_copier_free)
 	struct sample_copier copier = { .to = profile_copy_outline(waits) };
 	ARRAY_FOREACH(index, row->samples) {
 		struct sides sides = sides_of(waits, &waits->samples.items[*index]);
+		if (only_differing)
+			drop_shared_root(&sides);
 		copy_side(&copier, waits, &sides.cause);
 	}
 	return copier.to;
+}
+
+size_t wait_row_callers(const struct profile *waits, const struct metric *metric,
+			const struct wait_row *row, const char **names, size_t most)
+{
+	const struct sample *samples = waits->samples.items,
+			    *heaviest = &samples[*row->samples.items];
+	ARRAY_FOREACH(index, row->samples)
+		if (samples[*index].values[metric->type] > heaviest->values[metric->type])
+			heaviest = &samples[*index];
+	struct sample waiter = sides_of(waits, heaviest).waiter;
+	AUTO_FREE uint8_t *traits = frame_traits(waits), *owners = frame_owners(waits);
+	uint32_t own = own_level(&waiter, traits, owners);
+	size_t count = 0;
+	for (uint32_t level = own + 1;
+	     level < depth_without_start_up(&waiter, traits) && count < most; level++) {
+		uint32_t location = waiter.stack[level];
+		if (!traits[location] && owners[location] >= owners[waiter.stack[own]])
+			names[count++] = frame_function(waits, location)->name;
+	}
+	return count;
 }
 
 static bool is_at(const struct profile *profile, uint32_t index, const struct row *line)

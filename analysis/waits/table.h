@@ -22,8 +22,14 @@ struct wait_table wait_table_create(const struct profile *waits, const struct me
 				    size_t most_objects);
 void wait_table_free(struct wait_table *table);
 
-/* A new profile of the stacks that the other side had during the row's waits. */
-struct profile *wait_row_causes(const struct profile *waits, const struct wait_row *row);
+/* A new profile of the stacks that the other side had during the row's waits. With
+ * `only_differing`, they lack the outer frames that the waiter has too. */
+struct profile *wait_row_causes(const struct profile *waits, const struct wait_row *row,
+				bool only_differing);
+/* The names of the functions that lead to the row's line in its heaviest stack, innermost first.
+ * Returns how many there are. */
+size_t wait_row_callers(const struct profile *waits, const struct metric *metric,
+			const struct wait_row *row, const char **names, size_t most);
 /* A new profile of the stacks that waited while the other side was in that line, which may be
  * another profile's. Waits for work are left out. */
 struct profile *waiters_of_line(const struct profile *waits, const struct row *line);

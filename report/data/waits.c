@@ -37,7 +37,7 @@ static void set_line(json_t *object, const char *prefix, const struct row *row)
 static void set_causes(json_t *object, const struct source *source, const struct wait_row *row)
 {
 	const struct report *report = source->report;
-	AUTO(profile_release) struct profile *causes = wait_row_causes(report->profile, row);
+	AUTO(profile_release) struct profile *causes = wait_row_causes(report->profile, row, false);
 	AUTO(ranking_free)
 	struct ranking lines = sites_compute(causes, &report->metric, ORDER_BY_SELF);
 	ranking_finish(&lines, ORDER_BY_TOTAL);

@@ -7,6 +7,8 @@ struct selection;
 struct selection_options;
 struct source_search;
 
+void html_prepare(struct selection_options *options); /* Before the selection is read. */
+
 /* The page's pickers offer the metrics and threads that the selection holds. */
 struct bytes html_report(const struct selection *selection,
 			 const struct selection_options *options);

@@ -45,12 +45,23 @@ void page_add_metric(struct page *page, const struct value_type *type, bool is_f
 	if (is_first_shown)
 		json_object_set_new(page->data, "metric", json_integer(page->metrics.count));
 	ARRAY_PUSH(page->metrics, *type);
+	ARRAY_PUSH(page->layer_of_metric, page->layer);
 	json_array_append_new(json_object_get(page->data, "metrics"),
 			      json_pack("{so ss sI}", "name", page_text(type->name), "unit",
 					type->unit, "nanoseconds",
 					(json_int_t)unit_nanoseconds(type->unit)));
 	json_array_append_new(json_object_get(json_object_get(page->data, "stacks"), "values"),
 			      json_array());
+}
+
+void page_add_hidden_metric(struct page *page, const struct value_type *type, size_t owner,
+			    const char *role)
+{
+	json_t *metrics = json_object_get(page->data, "metrics");
+	size_t number = page->metrics.count;
+	page_add_metric(page, type, false);
+	json_object_set_new(json_array_get(metrics, number), "isHidden", json_true());
+	json_object_set_new(json_array_get(metrics, owner), role, json_integer(number));
 }
 
 void page_add_scope(struct page *page, const char *label, json_t *views)
@@ -106,6 +117,7 @@ struct bytes page_finish(struct page *page, struct sources *sources)
 	free(page->function_of_key.items);
 	free(page->files.items);
 	free(page->metrics.items);
+	free(page->layer_of_metric.items);
 	free(page->stack_of);
 	return (struct bytes){ out.bytes.items, out.bytes.count };
 }

@@ -25,6 +25,10 @@ struct page {
 	ARRAY(uint32_t) function_of_key;
 	ARRAY(struct page_file) files;
 	ARRAY(struct value_type) metrics;
+	/* Derived profiles add stacks and metrics of their own. These are 0 for the recorded one.
+	 */
+	int layer;
+	ARRAY(int) layer_of_metric;
 	uint32_t *stack_of; /* For each sample of the profile that was added last. */
 };
 
@@ -32,10 +36,14 @@ struct page page_create(const char *title);
 /* All of these come before any stack. A time's unit is the finest that any profile has for it. */
 void page_add_metric(struct page *page, const struct value_type *type, bool is_first_shown);
 
+/* One that the picker leaves out: the counts or the CPU time of metric number `owner`. */
+void page_add_hidden_metric(struct page *page, const struct value_type *type, size_t owner,
+			    const char *role);
+
 enum page_side { PAGE_NEW, PAGE_OLD };
 
-/* The profile has all of the metrics. `thread_of` numbers each sample's thread. A diff adds its old
- * side last. */
+/* The profile has all of the metrics of the page's present layer. `thread_of` numbers each sample's
+ * thread. A diff adds its old side last. */
 void page_add_stacks(struct page *page, const struct profile *profile, const uint32_t *thread_of,
 		     enum page_side side);
 /* The number of a function that was on those stacks, or else of the one most like it. -1 if there

@@ -1,17 +1,24 @@
 /* The HTML report of one profile: the text report's header and sites, for each choice of threads
  * and metric. */
 #include "analysis/sites.h"
+#include "analysis/waits/gain.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "report/answer.h"
 #include "report/header.h"
 #include "report/html/html.h"
 #include "report/html/page_data.h"
 #include "report/html/threads.h"
 #include "report/html/timeline.h"
 #include "report/terminal/quantity.h"
+#include "report/waiters.h"
+
+#include <string.h>
 
 /* The page's list of functions is always whole. */
 enum { SITES_OF_ALL = 2000, SITES_OF_SOME = 200 };
+/* Each of these takes a pass over the profile. */
+enum { SITES_WITH_GAIN = 8, MOST_WAITERS = 3 };
 
 struct export
 {
@@ -34,15 +41,30 @@ static json_t *site_json(const struct page *page, const struct report *report,
 	if (metric->companion)
 		json_array_append_new(amounts, json_integer(row->beside));
 	AUTO_FREE char *position = row->line ? NULL : row_position(row);
-	return json_pack("{sI sI sI sI si so so so* so* so* si sI so}", "fn", (json_int_t)function,
+	return json_pack("{sI sI sI sI si so so so* so* so* si sI}", "fn", (json_int_t)function,
 			 "line", (json_int_t)row->line, "total", (json_int_t)row->total, "self",
 			 (json_int_t)row->self, "old", 0, "margin",
 			 page_real(metric_row_margin(metric, row->total, row->squares)), "amounts",
 			 amounts, "where", position ? page_text(position) : NULL, "into",
 			 row->into ? page_brief_name(row->into) : NULL, "via",
 			 row->via ? page_brief_name(row->via) : NULL, "folded", (int)row->folded,
-			 "calls", (json_int_t)call_count_shown(row->calls), "speedUp",
-			 page_real(report_speed_up(report, row->total)));
+			 "calls", (json_int_t)call_count_shown(row->calls));
+}
+
+static void add_gain_and_waiters(json_t *site, const struct report *report, const struct row *row)
+{
+	if (report_can_speak_of_gain(report) &&
+	    site_can_be_removed(report->profile, &report->metric, row)) {
+		int64_t gain = sites_gain(report->profile, &report->metric, row, 1);
+		json_object_update_new(site,
+				       json_pack("{sI so}", "gain", (json_int_t)gain, "speedUp",
+						 page_real(report_speed_up(report, gain))));
+	}
+	AUTO(phrase_list_free) phrase_list phrases = waiter_phrases(report, row, MOST_WAITERS);
+	json_t *waiters = json_array();
+	ARRAY_FOREACH(phrase, phrases)
+		json_array_append_new(waiters, page_text(*phrase));
+	json_object_set_new(site, "waiters", waiters);
 }
 
 static void add_sites(json_t *view, const struct page *page, const struct report *report,
@@ -51,17 +73,37 @@ static void add_sites(json_t *view, const struct page *page, const struct report
 	const struct metric *metric = &report->metric;
 	AUTO(ranking_free)
 	struct ranking ranking = sites_compute(report->profile, metric, ORDER_BY_TOTAL);
-	json_t *sites = json_object_get(view, "sites"), *columns = json_object_get(view, "columns");
-	for (size_t i = 0; i < MIN(ranking.rows.count, most); i++)
-		json_array_append_new(sites, site_json(page, report, &ranking.rows.items[i]));
+	json_t *sites = json_object_get(view, "sites");
+	for (size_t i = 0; i < MIN(ranking.rows.count, most); i++) {
+		json_t *site = site_json(page, report, &ranking.rows.items[i]);
+		if (site && i < SITES_WITH_GAIN && most == SITES_OF_ALL)
+			add_gain_and_waiters(site, report, &ranking.rows.items[i]);
+		json_array_append_new(sites, site);
+	}
 	if (ranking.rows.count > most)
 		json_object_set_new(view, "footnote",
 				    page_format("These are the first %s of %s sites.",
 						quantity_of(most, "count").text,
 						quantity_of(ranking.rows.count, "count").text));
-	json_array_append_new(columns, json_integer(metric->type));
+}
+
+/* A type's number among the page's metrics. */
+static size_t metric_number(const struct page *page, const char *name)
+{
+	size_t number = 0;
+	while (page->layer_of_metric.items[number] != page->layer ||
+	       strcmp(page->metrics.items[number].name, name) != 0)
+		number++;
+	return number;
+}
+
+static void add_columns(json_t *view, const struct page *page, const struct metric *metric)
+{
+	json_t *columns = json_object_get(view, "columns");
+	json_array_append_new(columns, json_integer(metric_number(page, metric->name)));
 	if (metric->companion)
-		json_array_append_new(columns, json_integer(metric->companion_type));
+		json_array_append_new(columns,
+				      json_integer(metric_number(page, metric->companion)));
 }
 
 static void add_header(json_t *view, const struct report *report)
@@ -90,6 +132,7 @@ static bool add_view(struct export *export, json_t *views, const struct scope *s
 	struct report report = report_create(export->options, part, policy, stdout);
 	json_t *view = page_view(report.metric.total, 0);
 	add_header(view, &report);
+	add_columns(view, &export->page, &report.metric);
 	add_sites(view, &export->page, &report, scope->holds ? SITES_OF_SOME : SITES_OF_ALL);
 	json_object_set_new(view, "threads",
 			    report.idle.count ? page_threads_in(&export->threads, report.profile)
@@ -113,13 +156,76 @@ static bool add_scope(struct export *export, const struct scope *scope, enum idl
 
 	json_t *views = json_array();
 	bool has_idle = false;
-	ARRAY_FOREACH(type, export->page.metrics) {
+	ARRAY_FOREACH(type, export->selection->profile->types) {
 		struct error cannot_happen; /* A part has the whole's metrics. */
 		if (metric_select(part.threads, type->name, &part.metric, &cannot_happen))
 			has_idle |= add_view(export, views, scope, &part, policy);
 	}
 	page_add_scope(&export->page, has_idle ? "Working threads" : scope->label, views);
 	return has_idle;
+}
+
+/* The derived profile that the page offers beside the recorded one, and shows first. */
+struct layer {
+	enum derivation derivation; /* DERIVATIONS for none. */
+	const char *no_pace;
+};
+
+/* A filter would have to apply to it too, so with one there is none. */
+static struct layer choose_layer(const struct selection *selection,
+				 const struct selection_options *options)
+{
+	struct layer layer = { DERIVATIONS, NULL };
+	const struct timeline *timeline = selection->profile->timeline;
+	if (selection->profile == selection->loaded && timeline && timeline->slices.count)
+		layer.derivation = answer_derivation(options, selection, &layer.no_pace);
+	return layer;
+}
+
+static void add_metrics(struct export *export, const struct layer *layer)
+{
+	struct page *page = &export->page;
+	const struct selection *selection = export->selection;
+	size_t count = selection->profile->types.count;
+	for (size_t type = 0; type < count; type++)
+		page_add_metric(page, &selection->profile->types.items[type],
+				type == selection->metric.type);
+	if (layer->derivation == DERIVATIONS)
+		return;
+	const struct profile *derived = selection->derived[layer->derivation];
+	page->layer = 1;
+	page_add_metric(page, &derived->types.items[derived->default_type], true);
+	for (size_t type = 0; type < derived->types.count; type++)
+		if (type != derived->default_type)
+			page_add_hidden_metric(page, &derived->types.items[type], count,
+					       strcmp(derived->types.items[type].name, "cpu") == 0
+						       ? "companion"
+						       : "counts");
+	page->layer = 0;
+}
+
+/* Its view is for all threads; the page makes those of others itself. */
+static void add_layer(struct export *export, const struct layer *layer, const struct scope *all)
+{
+	struct selection part = *export->selection;
+	struct error cannot_happen;
+	part.recorded = part.loaded;
+	part.loaded = part.threads = part.profile = part.derived[layer->derivation];
+	part.no_pace = layer->no_pace;
+	if (!metric_select(part.loaded, NULL, &part.metric, &cannot_happen))
+		return;
+	export->page.layer = 1;
+	AUTO_FREE uint32_t *thread_of = page_threads_add(&export->threads, part.loaded);
+	page_add_stacks(&export->page, part.loaded, thread_of, PAGE_NEW);
+	page_add_timeline_layer(&export->page, part.loaded, layer->derivation == DERIVED_ELAPSED);
+	json_t *first = json_array_get(json_object_get(export->page.data, "scopes"), 0);
+	add_view(export, json_object_get(first, "views"), all, &part, KEEP_IDLE_THREADS);
+}
+
+void html_prepare(struct selection_options *options)
+{
+	answer_prepare(options);
+	options->timed = 1u << DERIVED_ELAPSED | 1u << DERIVED_WORK;
 }
 
 struct bytes html_report(const struct selection *selection, const struct selection_options *options)
@@ -130,9 +236,8 @@ struct bytes html_report(const struct selection *selection, const struct selecti
 	struct export export = { .selection = selection,
 				 .options = options,
 				 .page = page_create(title) };
-	for (size_t type = 0; type < profile->types.count; type++)
-		page_add_metric(&export.page, &profile->types.items[type],
-				type == selection->metric.type);
+	struct layer layer = choose_layer(selection, options);
+	add_metrics(&export, &layer);
 	export.thread_of_base = page_threads_add(&export.threads, selection->threads);
 	export.thread_of_shown = page_threads_add(&export.threads, profile);
 	page_add_stacks(&export.page, profile, export.thread_of_shown, PAGE_NEW);
@@ -145,6 +250,8 @@ struct bytes html_report(const struct selection *selection, const struct selecti
 		add_scope(&export, &scopes.all.items[0], KEEP_IDLE_THREADS);
 	for (size_t i = 1; i < scopes.all.count; i++)
 		add_scope(&export, &scopes.all.items[i], KEEP_IDLE_THREADS);
+	if (layer.derivation != DERIVATIONS)
+		add_layer(&export, &layer, &scopes.all.items[0]);
 	scopes_free(&scopes);
 	page_threads_free(&export.threads);
 	free(export.thread_of_base);

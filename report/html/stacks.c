@@ -206,6 +206,14 @@ static void pack_values(const struct profile *profile, const uint32_t *order,
 	}
 }
 
+static void pack_zeros(size_t count, json_t *values)
+{
+	json_t *zero = json_integer(0);
+	for (size_t i = 0; i < count; i++)
+		json_array_append(values, zero);
+	json_decref(zero);
+}
+
 void page_add_stacks(struct page *page, const struct profile *profile, const uint32_t *thread_of,
 		     enum page_side side)
 {
@@ -226,13 +234,17 @@ void page_add_stacks(struct page *page, const struct profile *profile, const uin
 	pack_frames(&packer, order, json_object_get(stacks, "frames"));
 	for (size_t i = 0; i < count; i++)
 		append_integer(threads, thread_of[order[i]]);
-	for (size_t i = 0; i < page->metrics.count; i++)
-		pack_values(profile, order, &page->metrics.items[i],
-			    json_array_get(json_object_get(stacks, "values"), i));
+	for (size_t i = 0; i < page->metrics.count; i++) {
+		json_t *values = json_array_get(json_object_get(stacks, "values"), i);
+		if (page->layer_of_metric.items[i] == page->layer)
+			pack_values(profile, order, &page->metrics.items[i], values);
+		else
+			pack_zeros(count, values);
+	}
 	free(page->stack_of);
 	page->stack_of = xcalloc(count, sizeof *page->stack_of);
 	for (size_t i = 0; i < count; i++)
-		page->stack_of[order[i]] = i;
+		page->stack_of[order[i]] = json_array_size(threads) - count + i;
 	size_t calls_type;
 	if (!profile_find_calls(profile, &calls_type))
 		json_object_set_new(page->data, "isExact", json_false());

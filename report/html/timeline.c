@@ -1,6 +1,7 @@
 #include "report/html/timeline.h"
 
 #include "analysis/timeline/lanes.h"
+#include "analysis/waits/graph.h"
 #include "common/cleanup.h"
 #include "formats/profile/placement.h"
 #include "report/episode_text.h"
@@ -87,26 +88,63 @@ static json_t *base_json(const struct profile *profile, const uint32_t *thread_o
 			 threads, "values", values);
 }
 
+/* With what it waits on, if that is known. The caller frees it. */
+static char *state_text(const struct sample *sample)
+{
+	const char *state = sample_label(sample, "state"),
+		   *kind = sample_label(sample, LABEL_WAIT_KIND),
+		   *object = sample_label(sample, LABEL_WAIT_OBJECT);
+	if (!*kind)
+		return xstrdup(*state ? state : "running");
+	return xasprintf("%s (%s%s%s)", state, kind, *object ? " " : "", object);
+}
+
 static void add_states(json_t *data, const struct page *page, const struct profile *profile)
 {
 	AUTO(key_set_free) struct key_set known = { 0 };
-	json_t *states = json_array(), *state_of = json_array();
+	json_t *states = json_object_get(data, "states"),
+	       *state_of = json_object_get(data, "stateOf");
+	size_t first_state = json_array_size(states), first_stack = json_array_size(state_of);
 	AUTO_FREE uint32_t *numbers = xcalloc(profile->samples.count, sizeof *numbers);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		const char *name = sample_label(sample, "state");
-		struct key key = key_set_add(&known, &name, sizeof name);
-		if (key.is_new)
+		const char *identity[] = { sample_label(sample, "state"),
+					   sample_label(sample, LABEL_WAIT_KIND),
+					   sample_label(sample, LABEL_WAIT_OBJECT) };
+		struct key key = key_set_add(&known, identity, sizeof identity);
+		AUTO_FREE char *name = key.is_new ? state_text(sample) : NULL;
+		if (name)
 			json_array_append_new(states,
-					      json_pack("{so si}", "name",
-							page_text(*name ? name : "running"),
+					      json_pack("{so si}", "name", page_text(name),
 							"activity", sample_activity(sample)));
-		numbers[page->stack_of[i]] = key.number;
+		numbers[page->stack_of[i] - first_stack] = first_state + key.number;
 	}
 	for (size_t i = 0; i < profile->samples.count; i++)
 		append_integer(state_of, numbers[i]);
-	json_object_set_new(data, "states", states);
-	json_object_set_new(data, "stateOf", state_of);
+}
+
+/* Two numbers for each wait whose other side is known: the slices since the last, and its lane. */
+static void add_other_sides(json_t *data, const struct profile *profile, const uint32_t *place_of)
+{
+	AUTO(wait_graph_free) struct wait_graph graph = wait_graph_create(profile);
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+	if (!out)
+		return;
+	for (uint32_t slice = 0, last = 0; slice < graph.tracks.slice_count; slice++) {
+		struct interval when = graph.tracks.slices[slice].when;
+		uint32_t other =
+			wait_graph_cause(&graph, slice, when.start_ns + interval_length(when) / 2)
+				.direct;
+		if (other == NO_SLICE)
+			continue;
+		fprintf(out, "%s%" PRIu32 ",%" PRIu32, ftell(out) ? "," : "", slice - last,
+			place_of[slice_track(&graph.tracks, other)]);
+		last = slice;
+	}
+	fclose(out);
+	json_object_set_new(data, "otherSides", json_stringn_nocheck(text, size));
 }
 
 /* Alike threads stay together. Returns each track's place in the list, for the caller to free. */
@@ -179,9 +217,22 @@ void page_add_timeline(struct page *page, const struct selection *selection,
 		"placement", placement_json(profile, page->stack_of), "base",
 		profile == selection->threads ? json_null()
 					      : base_json(selection->threads, thread_of_base));
+	json_object_update_new(data, json_pack("{s[] s[] s[] ss}", "states", "stateOf", "layers",
+					       "otherSides", ""));
 	add_states(data, page, profile);
 	AUTO(lanes_free) struct lanes lanes = lanes_find(profile);
 	AUTO_FREE uint32_t *place_of = add_lanes(data, &lanes, thread_of_shown);
 	add_episodes(data, &lanes, place_of);
+	if (lanes.threads.count > 1 && !selection->recorded)
+		add_other_sides(data, profile, place_of);
 	json_object_set_new(page->data, "timeline", data);
+}
+
+void page_add_timeline_layer(struct page *page, const struct profile *profile, bool is_path)
+{
+	json_t *data = json_object_get(page->data, "timeline"),
+	       *placement = placement_json(profile, page->stack_of);
+	json_object_set_new(placement, "isPath", json_boolean(is_path));
+	json_array_append_new(json_object_get(data, "layers"), placement);
+	add_states(data, page, profile);
 }

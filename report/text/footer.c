@@ -7,7 +7,6 @@
 #include "report/terminal/quantity.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { TOP_SITES = 3, MOST_PASSED_OVER = 8, NOTABLE_CPU_PERCENT = 5 };
 
@@ -47,14 +46,6 @@ static char *describe_gain(const struct report *report, int64_t value)
 			 quantity_percent(percent).text, factor);
 }
 
-/* Time that is summed over threads says nothing of the run's. Bytes and the like do add up. */
-static bool can_speak_of_gain(const struct report *report)
-{
-	const struct metric *metric = &report->metric;
-	return report_is_of_run_time(report) ||
-	       (!unit_nanoseconds(metric->unit) && strcmp(metric->name, "samples") != 0);
-}
-
 /* One that only passes nearly everything on is the program itself. */
 static bool is_trunk(const struct metric *metric, const struct row *row)
 {
@@ -64,7 +55,7 @@ static bool is_trunk(const struct metric *metric, const struct row *row)
 void footer_print_gain(const struct report *report, const struct row *rows, size_t count)
 {
 	const struct metric *metric = &report->metric;
-	if (!can_speak_of_gain(report))
+	if (!report_can_speak_of_gain(report))
 		return;
 	struct row sites[TOP_SITES];
 	size_t found = 0, first = 0;

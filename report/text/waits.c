@@ -2,6 +2,7 @@
 
 #include "analysis/sites.h"
 #include "common/cleanup.h"
+#include "formats/profile/names.h"
 #include "formats/profile/wait_labels.h"
 #include "report/terminal/quantity.h"
 #include "report/text/header.h"
@@ -14,6 +15,7 @@ enum {
 	TEXT_ROWS = 8,
 	IDLE_ROWS = 3,
 	MOST_CAUSES = 3,
+	MOST_CALLERS = 4,
 	AMOUNT_COLUMNS = 8,
 	MARGIN_COLUMNS = 7,
 	INDENT = AMOUNT_COLUMNS + MARGIN_COLUMNS + 2,
@@ -56,7 +58,7 @@ static void print_causes(const struct report *report, const struct wait_row *row
 {
 	const struct terminal *terminal = &report->terminal;
 	double per_unit = 100 / (double)row->place.total;
-	AUTO(profile_release) struct profile *causes = wait_row_causes(report->profile, row);
+	AUTO(profile_release) struct profile *causes = wait_row_causes(report->profile, row, true);
 	AUTO(ranking_free)
 	struct ranking sites = sites_compute(causes, &report->metric, ORDER_BY_TOTAL);
 	bool is_inferred = 2 * row->inferred > row->place.total - row->unknown;
@@ -76,6 +78,24 @@ static void print_causes(const struct report *report, const struct wait_row *row
 			    " for the outside, a timeout, or a thread that is unknown");
 		fputc('\n', terminal->out);
 	}
+}
+
+/* The line may be within a helper that everybody waits through. */
+static void print_callers(const struct report *report, const struct wait_row *row)
+{
+	const char *names[MOST_CALLERS];
+	size_t count = wait_row_callers(report->profile, &report->metric, row, names, MOST_CALLERS);
+	AUTO_FREE char *text = NULL;
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *before = text, *name = name_shortened(names[i]);
+		text = xasprintf("%s%s %s", before ?: "mostly from", i ? " <" : "", name);
+	}
+	if (!text)
+		return;
+	terminal_pad(&report->terminal, INDENT);
+	terminal_print(&report->terminal, text, STYLE_DIM, MAX(report->terminal.width - INDENT, 1),
+		       CUT_END);
+	fputc('\n', report->terminal.out);
 }
 
 static void print_row(const struct report *report, const struct wait_row *row)
@@ -99,6 +119,7 @@ static void print_row(const struct report *report, const struct wait_row *row)
 	room -= terminal_print(terminal, what, STYLE_BOLD, MAX(room / 2, 1), CUT_END);
 	room -= terminal_print(terminal, " at ", STYLE_DIM, MAX(room, 1), CUT_END);
 	print_place(report, &row->place, room);
+	print_callers(report, row);
 	if (!row->is_for_work)
 		print_causes(report, row);
 }

@@ -1,6 +1,6 @@
 // The state as the page's address holds it. That is by name, since the same address may lead to a
 // newer profile, in which everything has another number.
-import { hasSources, report } from './stacks.js';
+import { hasSources, metricNames, report } from './stacks.js';
 import { betweenText, stretchFromText } from './stretch.js';
 
 /** @type {State} */
@@ -66,10 +66,7 @@ export function stateFromAddress() {
   if (between !== null && !stretch) absences.push(`The stretch ${between} is not in this profile.`);
   return {
     stretch,
-    metric: position(
-      'metric',
-      report.metrics.map(({ name }) => name),
-    ),
+    metric: position('metric', metricNames),
     scope: position(
       'scope',
       report.scopes.map(({ label }) => label),

@@ -1,6 +1,6 @@
 // The pickers, tabs and buttons around the views, and the keys that work anywhere.
 import { byId, recall, remember } from './dom.js';
-import { report } from './stacks.js';
+import { metricNames, report } from './stacks.js';
 import { onChange, state, update } from './state.js';
 
 /** @param {string} selector */
@@ -132,7 +132,7 @@ function pressAnywhere(event, nextEpisode) {
     5: open({ detail: 'calls' }, 'callers'),
     6: () => focusOn('flame'),
     '/': () => byId('search', HTMLInputElement).select(),
-    m: () => update({ metric: (state.metric + 1) % report.metrics.length }),
+    m: () => update({ metric: (state.metric + 1) % metricNames.length }),
     t: () => update({ scope: (state.scope + 1) % report.scopes.length }),
     T: () => update({ scope: (state.scope || report.scopes.length) - 1 }),
     n: () => nextEpisode(1),
@@ -155,10 +155,7 @@ function pressAnywhere(event, nextEpisode) {
 /** @param {(direction: number) => void} nextEpisode */
 export function connectControls(nextEpisode) {
   for (const part of all(report.isDiff ? '.profile-only' : '.diff-only')) part.remove();
-  connectPicker(
-    'metric',
-    report.metrics.map((metric) => metric.name),
-  );
+  connectPicker('metric', metricNames);
   connectPicker(
     'scope',
     report.scopes.map((scope) => scope.label),

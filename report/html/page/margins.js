@@ -14,11 +14,22 @@ function metricNamed(name) {
  * @param {number} metric
  */
 export function companionOf(metric) {
-  const { name } = report.metrics[metric];
-  return name === 'wall' ? metricNamed('cpu') : name === 'cpu' ? metricNamed('wall') : -1;
+  const { name, companion } = report.metrics[metric];
+  return companion ?? metricNamed(name === 'cpu' ? 'wall' : holdsWaits(metric) ? 'cpu' : '');
 }
 
-export const COUNTS = metricNamed('samples');
+/**
+ * The one that has its numbers of samples, or -1.
+ * @param {number} metric
+ */
+export function countsOf(metric) {
+  return report.metrics[metric].counts ?? metricNamed('samples');
+}
+
+/** @param {number} metric */
+function holdsWaits(metric) {
+  return ['wall', 'elapsed', 'work'].includes(report.metrics[metric].name);
+}
 
 /**
  * What the waits for a CPU add to each observation, and the part of them that followed a sleep.
@@ -28,8 +39,8 @@ export const COUNTS = metricNamed('samples');
  */
 function waitsForCpu(members, values, metric) {
   const cpu = values[companionOf(metric)];
-  if (report.metrics[metric].name !== 'wall' || !cpu) return { stretch: 1, woken: 0 };
-  const [wall, counts] = [values[metric], values[COUNTS]];
+  if (!holdsWaits(metric) || !cpu) return { stretch: 1, woken: 0 };
+  const [wall, counts] = [values[metric], values[countsOf(metric)]];
   /** @param {number} stack */
   const leafOf = (stack) => stacks.frames[stacks.starts[stack + 1] - 1];
   const sleepsAt = new Set();
@@ -57,11 +68,11 @@ function waitsForCpu(members, values, metric) {
  */
 export function marginsOf(members, values, metric, total, thinning) {
   const squares = new Float64Array(values[metric].length);
-  if (COUNTS < 0) return { squares, of: () => null };
+  if (countsOf(metric) < 0) return { squares, of: () => null };
   const { stretch, woken } = waitsForCpu(members, values, metric);
   let [allSquares, shown] = [0, 0];
   for (const stack of members) {
-    const count = values[COUNTS][stack];
+    const count = values[countsOf(metric)][stack];
     const value = values[metric][stack] * (values[companionOf(metric)]?.[stack] ? stretch : 1);
     squares[stack] = count > 0 ? ((value * value) / count) * thinning : 0;
     allSquares += squares[stack];

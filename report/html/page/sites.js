@@ -174,10 +174,9 @@ function heaviestFirst(a, b) {
  * @param {Float64Array} weights By stack, as is the next.
  * @param {Float64Array | undefined} beside
  * @param {Margins} margins
- * @param {(total: number) => number | null} speedUp
  * @returns {Site[]}
  */
-export function rankSites(members, weights, beside, margins, speedUp) {
+export function rankSites(members, weights, beside, margins) {
   const folder = new Folder();
   const withFrames = members.filter((stack) => stacks.starts[stack + 1] > stacks.starts[stack]);
   for (const stack of withFrames) {
@@ -200,7 +199,6 @@ export function rankSites(members, weights, beside, margins, speedUp) {
       calls: 0,
       margin: margins.of(total, squares),
       amounts: beside ? [total, line.beside] : [total],
-      speedUp: speedUp(total),
       into: 2 * library.weight > total ? nameOf(library.candidate) : undefined,
       via: nameOf(via),
       folded,

@@ -77,3 +77,6 @@ export function placeText(fn, line) {
 export function lineText(fn, line) {
   return report.files[report.functions[fn].file].lines[line]?.trim() ?? '';
 }
+
+/** Those that the picker offers. */
+export const metricNames = report.metrics.filter((it) => !it.isHidden).map((it) => it.name);

@@ -73,7 +73,8 @@ function keepSomethingSelected() {
   if (own || old || calls) return;
   const { sites, changes, total } = subset.view;
   /** @param {Site} site */
-  const isTelling = (site) => Math.max(site.total, total - site.total) < TRUNK_SHARE * total;
+  const isTelling = (site) =>
+    Math.max(site.total, total - site.total) < TRUNK_SHARE * total || 2 * site.self > total;
   const first = changes.find((row) => !row.isEcho) ?? sites.find(isTelling) ?? sites[0];
   Object.assign(state, { fn: first?.fn ?? -1, line: first?.line ?? 0 });
 }

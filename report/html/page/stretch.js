@@ -3,31 +3,36 @@
 import { report } from './stacks.js';
 
 /**
- * @param {PackedPlacement} packed
+ * @param {PackedPlacement[]} parts Each one's slices follow those of the one before.
  * @param {number} stackCount
  * @returns {Placement}
  */
-function unpack(packed, stackCount) {
-  /** @type {number[]} */
-  const numbers = JSON.parse(`[${packed.slices}]`);
-  const count = numbers.length / 3;
+function unpack(parts, stackCount) {
+  /** @type {number[][]} */
+  const lists = parts.map((part) => JSON.parse(`[${part.slices}]`));
+  const count = lists.reduce((sum, list) => sum + list.length / 3, 0);
   const placement = {
     stacks: new Uint32Array(count),
     starts: new Float64Array(count),
     ends: new Float64Array(count),
     isCoarse: new Uint8Array(count),
     lengths: new Float64Array(stackCount),
-    followers: packed.followers,
+    followers: parts.flatMap((part) => part.followers),
+    firsts: [0],
   };
-  for (let slice = 0, end = 0; slice < count; slice++) {
-    const stack = numbers[3 * slice];
-    const start = end + numbers[3 * slice + 1];
-    end = start + Math.floor(numbers[3 * slice + 2] / 2);
-    placement.stacks[slice] = stack;
-    placement.starts[slice] = start;
-    placement.ends[slice] = Math.max(Math.min(end, WHOLE), start + 1e-3);
-    placement.isCoarse[slice] = numbers[3 * slice + 2] % 2;
-    placement.lengths[stack] += placement.ends[slice] - start;
+  let slice = 0;
+  for (const numbers of lists) {
+    for (let at = 0, end = 0; at < numbers.length; at += 3, slice++) {
+      const stack = numbers[at];
+      const start = end + numbers[at + 1];
+      end = start + Math.floor(numbers[at + 2] / 2);
+      placement.stacks[slice] = stack;
+      placement.starts[slice] = start;
+      placement.ends[slice] = Math.max(Math.min(end, WHOLE), start + 1e-3);
+      placement.isCoarse[slice] = numbers[at + 2] % 2;
+      placement.lengths[stack] += placement.ends[slice] - start;
+    }
+    placement.firsts.push(slice);
   }
   return placement;
 }
@@ -35,11 +40,13 @@ function unpack(packed, stackCount) {
 const { timeline } = report;
 /** The timeline's length. */
 export const WHOLE = timeline ? timeline.lengthNs / timeline.grainNs : 0;
-const NONE = { slices: '', followers: [] };
 
-export const slices = unpack(timeline?.placement ?? NONE, report.stacks.threads.length);
+export const slices = unpack(
+  timeline ? [timeline.placement, ...timeline.layers] : [],
+  report.stacks.threads.length,
+);
 export const baseSlices = timeline?.base
-  ? unpack(timeline.base.placement, timeline.base.threads.length)
+  ? unpack([timeline.base.placement], timeline.base.threads.length)
   : slices;
 
 /**
@@ -84,10 +91,10 @@ export function valuesIn(placement, values, stretch) {
 export function thinningIn(stretch) {
   if (!stretch || !timeline?.stepNs) return 1;
   const step = timeline.stepNs / timeline.grainNs;
-  const { starts, ends, isCoarse } = baseSlices;
+  const { starts, ends, isCoarse, firsts } = baseSlices;
   let time = 0;
   let spacings = 0;
-  for (let slice = 0; slice < starts.length; slice++) {
+  for (let slice = 0; slice < firsts[1]; slice++) {
     const length = Math.min(ends[slice], stretch[1]) - Math.max(starts[slice], stretch[0]);
     if (length <= 0 || (!isCoarse[slice] && length >= step)) continue;
     time += length;

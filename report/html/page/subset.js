@@ -1,13 +1,14 @@
 // The stacks that count under a choice of threads, metric and stretch. The report has views of the
 // whole time for the usual choices; the others are made here.
 import { TIME, amountText, countText } from './format.js';
-import { COUNTS, companionOf, marginsOf } from './margins.js';
+import { companionOf, countsOf, marginsOf } from './margins.js';
 import { rankSites } from './sites.js';
 import { firstOldStack, report } from './stacks.js';
 import { WHOLE, baseSlices, slices, thinningIn, valuesIn } from './stretch.js';
 
 const FEW_SAMPLES = 100;
 const TRUNK = 0.98;
+const USER = 2;
 const callsMetric = report.isExact ? report.metrics.findIndex(({ name }) => name === 'calls') : -1;
 
 /**
@@ -48,7 +49,7 @@ function totalsOf(threads, metric, shown, stretch) {
   const members = membersAmong(threads, (base ?? report.stacks).threads, () => true);
   return values.map((list, index) =>
     members.reduce(
-      (sum, stack) => sum + (index !== COUNTS || values[metric][stack] ? list[stack] : 0),
+      (sum, stack) => sum + (index !== countsOf(metric) || values[metric][stack] ? list[stack] : 0),
       0,
     ),
   );
@@ -63,8 +64,8 @@ function totalText(totals, metric) {
   const text = (index) =>
     `${totals[index] ? amountText(totals[index], report.metrics[index]) : 0} ${report.metrics[index].name}`;
   const parts = [metric, companionOf(metric)].filter((index) => index >= 0).map(text);
-  const count = totals[COUNTS];
-  if (COUNTS >= 0 && COUNTS !== metric) {
+  const count = totals[countsOf(metric)];
+  if (countsOf(metric) >= 0 && countsOf(metric) !== metric) {
     parts.push(`from ${countText(count)} sample${count === 1 ? '' : 's'}`);
   }
   return parts.join(', ');
@@ -83,12 +84,14 @@ function computeSubset(threads, metric, stretch) {
   const totals = totalsOf(threads, metric, values, stretch);
   const total = totals[metric];
   const lengthNs = (stretch ? stretch[1] - stretch[0] : WHOLE) * (report.timeline?.grainNs ?? 0);
-  const isElapsed = Math.abs((total * report.metrics[metric].nanoseconds) / lengthNs - 1) < 0.1;
+  const { nanoseconds } = report.metrics[metric];
+  const isRunTime =
+    report.timeline?.lanes.length === 1 && Math.abs((total * nanoseconds) / lengthNs - 1) < 0.1;
   const thinning = thinningIn(stretch);
   const margins = marginsOf(members, values, metric, total, thinning);
   const beside = companionOf(metric);
   const notes = report.scopes[0].views[metric].notes.filter((it) => it.startsWith('Warning'));
-  const isRough = totals[COUNTS] / thinning < FEW_SAMPLES;
+  const isRough = totals[countsOf(metric)] / thinning < FEW_SAMPLES;
   /** @type {View} */
   const view = {
     threads,
@@ -101,11 +104,15 @@ function computeSubset(threads, metric, stretch) {
     notes,
     footnote: '',
     columns: beside < 0 ? [metric] : [metric, beside],
-    sites: rankSites(members, weights, values[beside], margins, (part) =>
-      isElapsed && part < TRUNK * total ? total / (total - part) : null,
-    ),
+    sites: rankSites(members, weights, values[beside], margins),
     changes: [],
   };
+  // With several threads, the gain takes more than the page knows.
+  for (const site of isRunTime ? view.sites : []) {
+    if (report.functions[site.fn].owner !== USER) continue;
+    site.gain = site.total;
+    site.speedUp = site.total < TRUNK * total ? total / (total - site.total) : null;
+  }
   if (thinning > 1) {
     view.facts.push(['Timeline', `has kept one observation in ${Math.ceil(thinning)} here`]);
   }
@@ -119,8 +126,9 @@ function computeSubset(threads, metric, stretch) {
  * @returns {Subset}
  */
 export function makeSubset(scope, metric, stretch) {
-  const view = report.scopes[scope].views[metric];
-  const threads = view ? view.threads : (report.scopes[scope].threads ?? null);
+  const { views, threads: own = views[0]?.threads ?? null } = report.scopes[scope];
+  const view = views[metric];
+  const threads = view ? view.threads : own;
   if (stretch || !view) return computeSubset(threads, metric, stretch);
   const weights = meansOf(metric);
   const calls = callsMetric < 0 ? null : meansOf(callsMetric);

@@ -17,22 +17,22 @@ function showFacts(absences) {
   byId('notes', HTMLElement).replaceChildren(...notes.map((note) => element('li', '', note)));
 }
 
-/** What the selected site is worth: all of its time, at the very most. */
-function gainText() {
+/** Who waited for the selected site, and what it is worth at the very most. */
+function siteText() {
   const { view, metric } = subset;
   const site = view.sites.find(({ fn, line }) => line && fn === state.fn && line === state.line);
-  if (!site || site.total <= 0 || site.total > TRUNK_SHARE * view.total) {
-    return report.isDiff ? '' : "A site's share is the most that removing it could save.";
-  }
+  const waiters = site?.waiters?.length ? `Waited for ${site.waiters.join('; ')}. ` : '';
+  const isTrunk = site && site.total > TRUNK_SHARE * view.total && site.self < site.total / 2;
+  if (!site?.gain || site.gain < 0 || isTrunk) return waiters;
   const factor = site.speedUp;
-  const speed = factor ? `: ${factor.toFixed(site.total < 0.1 * view.total ? 2 : 1)}× as fast` : '';
-  const saving = amountText(site.total, metric);
-  return `Removing ${placeText(site.fn, site.line)} would save at most ${saving}${speed}.`;
+  const speed = factor ? `: ${factor.toFixed(site.gain < 0.1 * view.total ? 2 : 1)}× as fast` : '';
+  const saving = amountText(site.gain, metric);
+  return `${waiters}Removing ${placeText(site.fn, site.line)} would save at most ${saving}${speed}.`;
 }
 
 function showFootnote() {
   const isRanking = state.list === 'sites' || state.list === 'changes';
-  const text = isRanking ? `${gainText()} ${subset.view.footnote}`.trim() : '';
+  const text = isRanking ? `${siteText()} ${subset.view.footnote}`.trim() : '';
   const footnote = byId('footnote', HTMLElement);
   footnote.textContent = text;
   footnote.hidden = !isRanking;

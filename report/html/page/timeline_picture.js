@@ -1,10 +1,12 @@
 // Paints the timeline: an axis, all threads together, and the lanes that are in sight.
 import { report } from './stacks.js';
 import { secondsAt, slices } from './stretch.js';
+import { pathByLane } from './waits.js';
 
 export const LANE_HEIGHT = 18;
 export const AXIS_HEIGHT = 18;
 export const SUM_HEIGHT = 34;
+const PATH_HEIGHT = 3;
 const COLUMN_WIDTH = 4;
 const TICK_DISTANCE = 90;
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
@@ -148,6 +150,20 @@ class Painter {
     this.pen.fillText(name + end, 2, y, room);
   }
 
+  /**
+   * @param {Stretch[]} parts
+   * @param {number} top
+   */
+  path(parts, top) {
+    const { scene, pen } = this;
+    this.use('--text');
+    for (const [start, end] of parts) {
+      if (end < scene.sight[0] || start > scene.sight[1]) continue;
+      const left = Math.max(xOf(scene, start), scene.labelWidth);
+      pen.fillRect(left, top, xOf(scene, end) - left, PATH_HEIGHT);
+    }
+  }
+
   /** @param {number} top Below this, it veils what is not chosen. */
   stretch(top) {
     const { scene, pen, height } = this;
@@ -239,6 +255,7 @@ export function paintLanes(canvas, scene, { top, height, laneHeight }) {
     painter.label(lanes[index].label, y + laneHeight / 2 + 1, '--text');
     const sums = measure(scene, [lanes[index]], columnCount(scene));
     painter.columns(sums, COLOURS.length, y + laneHeight - 1, laneHeight - 5);
+    painter.path(pathByLane[index] ?? [], y + laneHeight - 1 - PATH_HEIGHT);
     painter.use('--match');
     for (const { lane, start, end, isPhase } of episodes) {
       if (lane !== index || isPhase || end < scene.sight[0]) continue;

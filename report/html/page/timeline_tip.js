@@ -4,6 +4,7 @@ import { TIME, amountText } from './format.js';
 import { placeText, report, stacks } from './stacks.js';
 import { slices } from './stretch.js';
 import { sliceAfter, timeText } from './timeline_picture.js';
+import { otherSideOf } from './waits.js';
 
 const MOST_FRAMES = 12;
 const ACTIVITY_WORDS = ['computing', 'waiting for a CPU', 'blocked in'];
@@ -49,8 +50,12 @@ export function describeSlice(timeline, lane, slice) {
   const length = amountText((slices.ends[slice] - slices.starts[slice]) * timeline.grainNs, TIME);
   const when = timeText(timeline, slices.starts[slice], timeline.grainNs / 1e9);
   const among = slices.isCoarse[slice] ? ', among other things' : '';
+  const other = timeline.lanes[otherSideOf(slice) ?? -1];
   return [
     element('div', '', element('b', '', lane.label), ` at ${when}: ${length} ${state}${among}`),
+    ...(other
+      ? [element('div', '', 'for ', element('b', '', other.label), '; click to see what that did')]
+      : []),
     ...frameLines(stack),
   ];
 }

@@ -1,7 +1,7 @@
 // The timeline's answers to pointer and keyboard. A choice of stretch goes to every other pane.
 import { byId, element } from './dom.js';
 import { TIME, amountText } from './format.js';
-import { report, stacks, wholeOf } from './stacks.js';
+import { metricNames, report, stacks, wholeOf } from './stacks.js';
 import { follow, onChange, state, subset, update } from './state.js';
 import { WHOLE, betweenText, slices } from './stretch.js';
 import {
@@ -16,6 +16,7 @@ import {
 } from './timeline_picture.js';
 import { describeSlice, sliceAt } from './timeline_tip.js';
 import { placeTip } from './tip.js';
+import { otherSideOf, pathByLane } from './waits.js';
 /** @import { Scene } from './timeline_picture.js' */
 
 const LEAST_DRAG = 3;
@@ -53,6 +54,7 @@ export class TimelineView {
     byId('timeline-extent', HTMLElement).style.height =
       `${timeline.lanes.length * this.#laneHeight}px`;
     byId('timeline-pane', HTMLElement).hidden = false;
+    byId('path-legend', HTMLElement).hidden = !pathByLane.length;
     this.#connectPointer();
     this.#connectTools();
     this.#host.addEventListener('keydown', (event) => this.#press(event));
@@ -229,11 +231,13 @@ export class TimelineView {
     if (hasMoved) follow({ stretch: this.#scene.stretch });
     else if (event.button) return;
     else if (event.offsetX >= this.#scene.labelWidth) this.#click(event);
-    else if (lane) follow({ scope: scopeOf(lane) === state.scope ? 0 : scopeOf(lane) });
+    else if (lane)
+      follow({ scope: scopeOf(lane) === state.scope ? 0 : scopeOf(lane), metric: ownTime() });
   }
 
   /**
-   * Chooses the stall or the long slice that is there, or else nothing.
+   * Goes to the other side of the wait that is there; or chooses the stall or the long slice that
+   * is there, or else nothing.
    * @param {MouseEvent} event
    */
   #click(event) {
@@ -250,9 +254,32 @@ export class TimelineView {
     const slice = this.#sliceUnder(event);
     const [start, end] = [slices.starts[slice], slices.ends[slice]];
     const isWide = slice >= 0 && xOf(scene, end) - xOf(scene, start) > 2 * GRIP;
-    if (episode >= 0) this.#open(episode);
+    const other = otherSideOf(slice);
+    if (other !== undefined) this.#crossTo(other, [start, end]);
+    else if (episode >= 0) this.#open(episode);
     else if (state.stretch) follow({ stretch: null });
     else if (isWide && end - start < WHOLE) follow({ stretch: [start, end] });
+  }
+
+  /**
+   * @param {number} lane
+   * @param {Stretch} stretch
+   */
+  #crossTo(lane, stretch) {
+    this.#scrollTo(lane);
+    follow({
+      stretch,
+      scope: scopeOf(this.#scene.timeline.lanes[lane]),
+      metric: ownTime(),
+      fn: -1,
+    });
+  }
+
+  /** @param {number} lane */
+  #scrollTo(lane) {
+    const top = lane * this.#laneHeight;
+    const lowest = top + this.#laneHeight - this.#scroller.clientHeight;
+    this.#scroller.scrollTop = Math.min(Math.max(this.#scroller.scrollTop, lowest), top);
   }
 
   /** @param {number} index Of an episode; or -1 for the whole. */
@@ -263,14 +290,13 @@ export class TimelineView {
       follow({ stretch: null, scope: 0 });
       return;
     }
-    const top = episode.lane * this.#laneHeight;
-    const lowest = top + this.#laneHeight - this.#scroller.clientHeight;
-    this.#scroller.scrollTop = Math.min(Math.max(this.#scroller.scrollTop, lowest), top);
+    this.#scrollTo(episode.lane);
     this.#picker.selectedIndex = index + 1;
     this.#bringIntoSight([episode.start, episode.end]);
     follow({
       stretch: within(episode.start, episode.end),
       scope: scopeOf(lanes[episode.lane]),
+      metric: ownTime(),
       fn: -1,
     });
   }
@@ -382,6 +408,13 @@ export class TimelineView {
 function within(start, end) {
   [start, end] = [Math.max(start, 0), Math.min(end, WHOLE)];
   return start < end ? [start, end] : null;
+}
+
+/** The metric for looking at one thread, of whose time a derived one has only a part. */
+function ownTime() {
+  return report.metrics[state.metric].counts === undefined
+    ? state.metric
+    : metricNames.indexOf('wall');
 }
 
 /** @param {Lane} lane */

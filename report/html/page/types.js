@@ -35,6 +35,9 @@
  * @property {{name: string, activity: number}[]} states An activity is 0 for computing, 1 for
  *   waiting for a CPU, 2 for blocked.
  * @property {number[]} stateOf By stack.
+ * @property {(PackedPlacement & {isPath: boolean})[]} layers Of the stacks that a derived metric adds.
+ * @property {string} otherSides Two numbers for each wait that has a known one: how many slices it
+ *   is after the last such wait, and that side's lane.
  * @property {Lane[]} lanes
  * @property {Episode[]} episodes The longest first.
  */
@@ -55,6 +58,7 @@
  * @property {Uint8Array} isCoarse
  * @property {Float64Array} lengths By stack, of all its slices.
  * @property {number[]} followers
+ * @property {number[]} firsts Where each part's slices begin, and where the last one's end.
  */
 
 /** @typedef {[start: number, end: number]} Stretch */
@@ -81,6 +85,10 @@
  * @property {string} name
  * @property {string} unit
  * @property {number} nanoseconds In one unit; 0 if it is no time.
+ * @property {number} [counts] A derived metric has its own counts and CPU time. Those are hidden,
+ *   and come last.
+ * @property {number} [companion]
+ * @property {boolean} [isHidden]
  */
 
 /**
@@ -124,7 +132,9 @@
  * @typedef {object} SiteDetails
  * @property {number | null} margin
  * @property {number[]} amounts
- * @property {number | null} speedUp Of the run without it; null where that does not follow.
+ * @property {number} [gain] The most that removing it could save, where that can be said.
+ * @property {number | null} [speedUp] Of the run without it; null where that does not follow.
+ * @property {string[]} [waiters] Who waited for it.
  * @property {string} [where] For a site without a line.
  * @property {string} [into] The library function in which most of its time goes.
  * @property {string} [via] The outermost of the functions that only lead here.
