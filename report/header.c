@@ -5,6 +5,7 @@
 #include "common/cleanup.h"
 #include "common/protocol/markers.h"
 #include "common/text.h"
+#include "formats/profile/labels.h"
 #include "report/terminal/quantity.h"
 
 #include <math.h>
@@ -113,10 +114,20 @@ static void add_meaning(struct header *header, const struct report *report)
 		    no_pace ? ", since " : "", no_pace ?: "");
 }
 
+static bool has_several_names(const struct profile *profile)
+{
+	ARRAY_FOREACH(sample, profile->samples)
+		if (strcmp(sample_thread(sample).name,
+			   sample_thread(profile->samples.items).name) != 0)
+			return true;
+	return false;
+}
+
 static void add_path(struct header *header, const struct report *report)
 {
 	enum { MOST_NAMED = 4, LEAST_PERCENT = 3 };
-	if (strcmp(report->metric.name, METRIC_ELAPSED) != 0)
+	if (strcmp(report->metric.name, METRIC_ELAPSED) != 0 ||
+	    !has_several_names(selection_recorded(report->selection)))
 		return;
 	AUTO(ranking_free)
 	struct ranking threads = ranking_compute(

@@ -5,6 +5,7 @@
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "formats/profile/labels.h"
+#include "formats/profile/wait_labels.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ struct thread {
 	double wall, cpu;
 	double runnable, waiting[WAIT_KINDS];
 	const struct sample *longest_wait;
-	bool is_idle;
+	bool is_awaited, is_idle;
 };
 
 typedef ARRAY(struct thread) thread_list;
@@ -86,6 +87,7 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 		int64_t wall = sample->values[metric->type];
 		thread->wall += (double)wall;
 		thread->cpu += (double)sample->values[metric->companion_type];
+		thread->is_awaited |= *sample_label(sample, LABEL_AWAITED) != '\0';
 		enum wait wait = wait_of(profile, sample);
 		thread->waiting[wait] += (double)wall;
 		if (sample_activity(sample) == ACTIVITY_RUNNABLE)
@@ -119,7 +121,8 @@ static bool sat_idle(const struct thread *thread, const struct metric *metric)
 	if (share_of(thread, waiting) < MOSTLY || share_of(thread, thread->cpu) >= HARDLY_RAN)
 		return false;
 	return waits_for_others(thread) ||
-	       share_of(thread, (double)thread->longest_wait->values[metric->type]) >= PARKED;
+	       (!thread->is_awaited &&
+		share_of(thread, (double)thread->longest_wait->values[metric->type]) >= PARKED);
 }
 
 static bool wait_alike(const struct thread *a, const struct thread *b)

@@ -3,7 +3,7 @@
  *
  * Such a thread hardly ran, and either waited for other threads and processes or stayed parked in
  * one place. A thread that waits for a lock or a disk is at work, and so is a program's own main
- * thread unless it waits for others. */
+ * thread, or one that others wait for, unless it waits for others itself. */
 #pragma once
 #include "analysis/select/metric.h"
 

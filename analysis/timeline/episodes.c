@@ -277,6 +277,25 @@ static bool is_worth_listing(const struct search *search, const struct streak *p
 	       (!depth || (double)range_length(phase->range) >= LEAST_INNER_PHASE * life_ns);
 }
 
+/* Within a stall, an inner line has the same neighbours on both sides only by chance. */
+static void drop_parts_of_stalls(streak_list *phases, const streak_list *stalls)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(phase, *phases) {
+		bool is_part = false;
+		for (size_t i = 0; i < MIN(stalls->count, MOST_AT_A_LINE) && !is_part; i++) {
+			const struct streak *stall = &stalls->items[i];
+			is_part = stall->level < phase->level &&
+				  interval_length(interval_overlap(range_time(stall->range),
+								   range_time(phase->range))) >
+					  range_length(phase->range) / 2;
+		}
+		if (!is_part)
+			phases->items[kept++] = *phase;
+	}
+	phases->count = kept;
+}
+
 /* What is usual differs from phase to phase, so each is searched by itself, as is what lies
  * between them. */
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_PHASES bounds it.
@@ -286,6 +305,7 @@ static void search_range(struct search *search, struct range whole, int depth)
 		return;
 	streak_list stalls = { 0 }, candidates = { 0 };
 	sort_out(search, whole, &stalls, &candidates);
+	drop_parts_of_stalls(&candidates, &stalls);
 	streak_list phases = disjoint_among(&candidates, outermost_first, whole);
 	sort(&phases, earliest_first);
 	if (!phases.count || depth == DEEPEST_PHASES) {

@@ -20,12 +20,16 @@ bool charges_open(const struct profile *from, struct charges *out)
 	    unit_nanoseconds(from->types.items[out->wall_type].unit) != 1)
 		return false;
 	bool has_blocked_time = from->default_type == out->wall_type;
+	double total = 0;
 	ARRAY_FOREACH(sample, from->samples) {
-		if (sample->values[out->wall_type] < 0 || sample->values[out->counts_type] < 0)
+		int64_t wall = sample->values[out->wall_type],
+			count = sample->values[out->counts_type];
+		if (wall < 0 || count < 0)
 			return false;
-		has_blocked_time |= sample->values[out->wall_type] != sample->values[out->cpu_type];
+		total += (double)wall + (double)count;
+		has_blocked_time |= wall != sample->values[out->cpu_type];
 	}
-	return has_blocked_time;
+	return has_blocked_time && total < (double)(INT64_MAX / 2); /* Sums are rounded. */
 }
 
 void charges_add(struct charges *charges, struct charge charge, double time_ns,

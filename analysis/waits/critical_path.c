@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { REMEMBERED_TRACKS = 32, MOST_SAVED_PERIODS = 16 };
+enum { REMEMBERED_TRACKS = 32, MOST_SAVED_GRAINS = 16 };
 /* Shares of the path. */
 static const double MUCH_IDLING = 0.1, MUCH_UNKNOWN = 0.25, MOSTLY = 0.8;
 
@@ -74,7 +74,7 @@ static void give(struct walk *walk, uint32_t slice, int64_t from_ns)
 	if (slice != NO_SLICE)
 		note_pace(walk, slice, interval_length(when));
 	double held = congestion_at(walk->congestion, walk->track, when.start_ns),
-	       most_ns = (double)(MOST_SAVED_PERIODS * walk->tracks->period_ns);
+	       most_ns = (double)(MOST_SAVED_GRAINS * walk->tracks->grain_ns);
 	walk->unheld_ns += (1 - held) * (double)interval_length(when);
 	walk->unheld_ns = fmax(fmin(walk->unheld_ns, most_ns), -most_ns);
 	walk->total_ns += (double)interval_length(when);
@@ -168,8 +168,7 @@ static bool yield_to_lock(struct walk *walk, uint32_t slice)
 	     (facts->object == lock || walk->graph->wakers[slice].track != NO_TRACK)))
 		return false;
 	int64_t from_ns =
-		MAX(tracks->slices[slice].when.start_ns,
-		    walk->time_ns - MAX(tracks->period_ns, tracks->profile->timeline->step_ns));
+		MAX(tracks->slices[slice].when.start_ns, walk->time_ns - tracks->grain_ns);
 	uint32_t hold =
 		walk->unheld_ns < 0 ? wait_graph_holder(walk->graph, lock, time_ns) : NO_SLICE;
 	if (hold == NO_SLICE) {

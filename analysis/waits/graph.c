@@ -219,13 +219,13 @@ static bool has_slice(const struct chain *chain, uint32_t slice)
 	return false;
 }
 
-/* A stand-in holds for a period, and the next is drawn anew. */
+/* A stand-in holds for a grain, and the next is drawn anew. */
 static struct interval valid_part(const struct tracks *tracks, uint32_t slice, int64_t time_ns)
 {
 	if (slice != NO_SLICE && !interval_distance(tracks->slices[slice].when, time_ns))
 		return tracks->slices[slice].when;
-	int64_t start_ns = time_ns - time_ns % tracks->period_ns;
-	return (struct interval){ start_ns, start_ns + tracks->period_ns };
+	int64_t start_ns = time_ns - time_ns % tracks->grain_ns;
+	return (struct interval){ start_ns, start_ns + tracks->grain_ns };
 }
 
 /* One who only waits for the same thing is not the other side. */

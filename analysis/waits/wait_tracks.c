@@ -5,6 +5,8 @@
 #include "formats/profile/labels.h"
 #include "formats/profile/tracks.h"
 
+enum { MOST_GRAINS = 200000 };
+
 /* A process lives before its first thread's first slice, and has a lifetime for each image. */
 static void add_lifetimes(struct tracks *tracks)
 {
@@ -36,6 +38,7 @@ static void add_times(struct tracks *tracks)
 	tracks->slices = timeline->slices.items;
 	tracks->slice_count = timeline->slices.count;
 	tracks->period_ns = timeline->period_ns;
+	tracks->grain_ns = MAX(timeline->period_ns, interval_length(timeline->whole) / MOST_GRAINS);
 	for (size_t first = 0, end; first < tracks->slice_count; first = end) {
 		end = track_end(timeline, tracks->track_of, first);
 		struct track *track = &tracks->list.items[slice_track(tracks, first)];

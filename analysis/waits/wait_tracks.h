@@ -18,6 +18,7 @@ struct tracks {
 	const struct slice *slices;
 	size_t slice_count;
 	int64_t period_ns;
+	int64_t grain_ns; /* The period, or more in a run so long that it would take too many. */
 	struct wait_kinds kinds;
 	ARRAY(struct track) list;
 	uint32_t *track_of; /* By sample. */

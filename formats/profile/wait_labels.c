@@ -44,5 +44,5 @@ enum wait_kind wait_kind_named(const char *name)
 bool label_is_detail(const char *key)
 {
 	return strcmp(key, LABEL_COMMAND) == 0 || strcmp(key, LABEL_WAIT_OBJECT) == 0 ||
-	       strcmp(key, LABEL_HOLDING) == 0;
+	       strcmp(key, LABEL_HOLDING) == 0 || strcmp(key, LABEL_AWAITED) == 0;
 }

@@ -6,6 +6,7 @@
 #define LABEL_WAIT_OBJECT "wait_object"
 #define LABEL_WAIT_FOR "wait_for" /* "work", where a server waits for its clients. */
 #define LABEL_HOLDING "holding"	  /* A lock that others wait for. There may be several. */
+#define LABEL_AWAITED "awaited"	  /* "yes" in a thread that others waited for. */
 
 enum { MOST_HELD = 2 };
 
@@ -45,5 +46,5 @@ static inline bool wait_kind_is_lock(enum wait_kind kind)
 	return kind >= WAIT_MUTEX && kind <= WAIT_FILE_LOCK;
 }
 
-/* Whether the label has so many values that a scraper must not make a series of each. */
+/* Whether it is one that a scraper must not make a series of each value of. */
 bool label_is_detail(const char *key);

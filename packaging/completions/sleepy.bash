@@ -26,7 +26,7 @@ _sleepy_offer_value() {
 	"--by KIND"*) value="site|line|function|class|file|module|address|thread|process|program|command|state|label:" ;;
 	"--engine "*) value="auto|timer|itimer|perf|ptrace" ;;
 	"--format FORMAT") value="text|json" ;;
-	"--metric "*) value="wall|cpu|samples|calls" ;;
+	"--metric "*) value="wall|cpu|elapsed|work|samples|calls" ;;
 	"--pid "*) value=$(cd /proc && echo [0-9]*) ;;
 	*" DIR") compopt -o dirnames; return ;;
 	*" FILE" | *" OUT" | *" PATH") compopt -o default; return ;;

@@ -39,7 +39,7 @@ for flag in ${(k)descriptions}; do
 	"--by KIND"*) action="(site line function class file module address thread process program command state label\:)" ;;
 	"--engine "*) action="(auto timer itimer perf ptrace)" ;;
 	"--format FORMAT") action="(text json)" ;;
-	"--metric "*) action="(wall cpu samples calls)" ;;
+	"--metric "*) action="(wall cpu elapsed work samples calls)" ;;
 	"--pid "*) action=_pids ;;
 	*" DIR") action="_files -/" ;;
 	*" FILE" | *" OUT" | *" PATH") action=_files ;;

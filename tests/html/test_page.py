@@ -187,8 +187,7 @@ class Page(PageTest):
             profile = Profile().stack("main#1 big#2", 800).stack("main#3 small#4", 200)
             profile.add(10, seconds * 10**9)
             self.open(profile)
-            self.assertIn("would save at most 800 ms", self.one("#footnote"))
-            self.assertEqual(("5.0× as fast" in self.one("#footnote"),
+            self.assertEqual(("at most 800 ms: 5.0× as fast" in self.one("#footnote"),
                               "5.0x as fast" in self.text(self.profile)), (is_claimed,) * 2)
 
     def test_a_function_without_a_first_line_is_one_in_all_its_files(self):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 from browsing import PageTest
-from timing import ANSWER, COARSE, IDLE, START, Timed, event_loop
+from timing import ANSWER, COARSE, IDLE, START, Timed, event_loop, relay
 
 LIBRARY = "@/usr/lib/libz.so"
 
@@ -42,7 +42,8 @@ class Timeline(PageTest):
                                     (4, 0, ["--metric", "cpu"])):
             self.open(random_profile(seed, step), *options)
             for scope, thread in ("All threads", "*"), ("t2 (2)", "2"):
-                self.show(f"between=0.5,1.777&scope={scope}")
+                metric = "cpu" if "cpu" in options else "wall"
+                self.show(f"between=0.5,1.777&scope={scope}&metric={metric}")
                 report = self.json("--between=0.5,1.777", "--thread", thread, *options,
                                    self.profile)
                 found = self.rows("sites", ".name", ".share", ".margin")
@@ -110,3 +111,36 @@ class Timeline(PageTest):
         self.do("click", "#timeline-canvas", {"x": 20, "y": height - 5})
         self.assertEqual(self.one("#scope", "it.value"), "pool (1000)")
         self.assertIn(("last", "3.2%"), self.rows("sites", ".name", ".share"))
+
+
+class Waits(PageTest):
+    def sites(self):
+        return self.rows("sites", ".name", ".share")
+
+    def test_the_page_leads_with_the_path_and_a_stretch_has_the_command_lines(self):
+        self.open(relay())
+        self.assertEqual(self.one("#metric", "it.value"), "elapsed")
+        self.assertEqual(self.sites()[0], ("work", "40.0%"))
+        self.assertRegex(self.one("#footnote"), "^Waited for 100.0% by app .* at most 400 ms")
+        self.do("evaluate", "location.hash = 'between=0.3,0.9'")
+        rows = self.json("--metric=elapsed", "--between=0.3,0.9", self.profile)["rows"]
+        self.assertEqual(self.rows("sites", ".name", ".share", ".margin"),
+                         [(row["function"], f"{row['total_percent']:.1f}%",
+                           f"±{row['margin_percent']:.1f}") for row in rows])
+
+    def test_the_path_is_drawn_in_the_lanes_that_it_runs_through(self):
+        self.open(relay())
+        is_dark = """[0, 1, 2].map((lane) => it.getContext('2d').getImageData(
+            it.width * 0.6, lane * 18 + 15, 1, 1).data[0] < 60)"""
+        self.assertEqual(sum(self.one("#timeline-canvas", is_dark)), 1)
+
+    def test_a_click_on_a_wait_leads_to_its_other_side(self):
+        self.open(relay())
+        x = self.one("#timeline-canvas", "it.clientWidth") // 2
+        for lane in range(3):
+            self.do("hover", "#timeline-canvas", dict(x=x, y=18 * lane + 8))
+            if "for worker (2)" in self.one("#timeline-tip"):
+                self.assertIn("condition done", self.one("#timeline-tip"))
+                self.do("click", "#timeline-canvas", dict(x=x, y=18 * lane + 8))
+        self.assertEqual(self.one("#scope", "it.value"), "worker (2)")
+        self.assertEqual(self.sites(), [("work", "66.7%"), ("work", "33.3%")])

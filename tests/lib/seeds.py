@@ -62,6 +62,15 @@ def timeline():
     return [whole, gzip.compress(overview, mtime=0)]
 
 
+def waits():
+    """Each slice is its thread, kind, stack, held lock, waker, flags, gap and length."""
+    chance = random.Random(1)
+    return [bytes([2, step]) + b"".join(
+        bytes([tid, chance.randrange(21) * chance.randrange(2), chance.randrange(4),
+               chance.randrange(3), chance.randrange(6), 1, 0, chance.choice((4, 4, 9, 200))])
+        for _ in range(12) for tid in range(5)) for step in (0, 3)]
+
+
 def folded():
     return [b"main;parse line;operator new(unsigned long) 3\r\n# note\n\nmain;0x4011f0\t5\n"]
 
@@ -148,7 +157,7 @@ def record(kind, flags, body):
 
 
 def client(*records, flags=1):
-    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 3, 1, 0, 7, 4 * 10**6,
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 4, 1, 0, 7, 4 * 10**6,
                         512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
     return bytes([len(hello)]) + hello + b"".join(records)
 
@@ -174,7 +183,8 @@ def records():
             client(*start, sample(18, registers + copy + copy), thread(9, 0, 10**7),
                    record(10, 0, b""), record(4, 0, struct.pack("<Q", 0x1000)), sample(5),
                    record(8, 0, struct.pack("<IIq", 7, 0, 10**6)), record(13, 0, b"careful\0"),
-                   thread(6, 0, 10**9))]
+                   record(33, 0, struct.pack("<QqI", 0x5000, 10**9, 7)),
+                   record(34, 0, struct.pack("<QqI", 0x5008, 0, 7)), thread(6, 0, 10**9))]
 
 
 def calls():

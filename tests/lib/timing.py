@@ -6,7 +6,7 @@ import zlib
 
 from reading import MS, Recording, field, varint
 
-ONE_WAIT, CONTINUES, COARSE = 1, 2, 4
+ONE_WAIT, CONTINUES, COARSE, HAS_WAKER = 1, 2, 4, 8
 START = 1_700_000_000  # 2023-11-14T22:13:20Z
 PERIOD = 4
 
@@ -30,14 +30,14 @@ class Timed(Recording):
         self.start, self.step = round(start * 10**9), step
         self.numbers, self.slices, self.clocks, self.lifetimes = {}, [], {}, []
 
-    def do(self, stack, time, state="running", flags=0, tid=1, **labels):
+    def do(self, stack, time, state="running", flags=0, tid=1, waker=0, **labels):
         """A stack of None lets the time pass."""
         start = self.clocks.get(tid, 0)
         self.clocks[tid] = start + time
         if stack:
             key = (stack, state, (("tid", tid), *labels.items()))
             self.slices.append((tid, start, time, self.numbers.setdefault(key, len(self.numbers)),
-                                flags))
+                                flags | HAS_WAKER * bool(waker), waker))
         return self
 
     def wait(self, stack, time, state="futex", **labels):
@@ -49,17 +49,17 @@ class Timed(Recording):
                 self.do(*step, **labels)
         return self
 
-    def lived(self, pid, command, start, end):
+    def lived(self, pid, command, start, end, parent=0):
         self.lifetimes.append(b"".join(
             field(number, value) for number, value in enumerate(
                 (pid, command.split()[0].encode(), command.encode(), start * 1000,
-                 (end - start) * 1000), 1)))
+                 (end - start) * 1000, parent), 1)))
         return self
 
     def add_samples(self):
         """Returns their digest."""
         times, digest = [0] * len(self.numbers), 0
-        for _, _, time, number, _ in self.slices:
+        for _, _, time, number, _, _ in self.slices:
             times[number] += time
         for (stack, state, labels), time in zip(self.numbers, times):
             count = 0 if state == "runnable" else max(time // PERIOD, 1)
@@ -71,20 +71,21 @@ class Timed(Recording):
     def message(self, digest, version):
         used, samples, gaps, end, last = {}, [], [], 0, 0
         slices = sorted(self.slices)
-        for _, start, time, number, _ in slices:
+        for _, start, time, number, _, _ in slices:
             step = used.get(number, 0) - last
             samples.append(2 + 2 * abs(step) - (step < 0) if number in used else 0)
             last = used.setdefault(number, len(used) + 1)
             gaps.append(start - end)
             end = start + time
-        order = [0, *used]
+        order, wakers = [0, *used], [0, *(it[5] for it in slices if it[5])]
         facts = (self.start, max(self.clocks.values()) * MS, PERIOD * MS, self.step * MS, MS)
         return b"".join([
             field(1, version), field(2, len(used)), b"\x1d", struct.pack("<I", digest),
             *(field(number, value) for number, value in enumerate(facts, 4)),
             packed(10, [b - a for a, b in zip(order, order[1:])], True), packed(11, samples),
             packed(12, gaps, True), packed(13, [it[2] for it in slices]),
-            packed(14, [it[4] for it in slices]), *(field(17, it) for it in self.lifetimes)])
+            packed(14, [it[4] for it in slices]), *(field(17, it) for it in self.lifetimes),
+            packed(18, [b - a for a, b in zip(wakers, wakers[1:])], True)])
 
     def gzipped(self, version=1, spoil=lambda timeline: timeline):
         before = self.body, dict(self.frames), dict(self.modules)
@@ -107,3 +108,21 @@ def event_loop(**options):
     profile.rounds(20, ("main#3 rebuild#30 compute#20", 4), ("main#3 rebuild#30 compute#21", 4))
     profile.rounds(100, IDLE, ANSWER).wait("main#2 save#40", 200, "fsync")
     return profile.rounds(100, IDLE, ANSWER)
+
+
+def whole_run():
+    """One that began and ended within its recording."""
+    return Timed(comments=("engine=timer", "command=./app", "run=whole"))
+
+
+def relay():
+    """The first thread starts a worker, waits 600 ms for it, and ends at 1 s. A third thread
+    computes throughout."""
+    profile = whole_run().do("main#1 prepare#10", 100)
+    profile.wait("main#2 collect#11", 600, waker=2, wait_kind="condition", wait_object="done")
+    profile.do("main#3 finish#12", 300)
+    profile.do(None, 100, tid=2).do("work#20", 400, tid=2, thread="worker")
+    profile.wait("work#21", 200, "fsync", tid=2, thread="worker", wait_kind="file",
+                 wait_object="/data/log")
+    profile.wait("work#22", 300, tid=2, thread="worker", wait_kind="condition")
+    return profile.do("index#30", 1000, tid=3, thread="indexer")

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/protocol/markers.h"
+#include "daemon/collector/output/awaited.h"
 #include "daemon/collector/output/call_warnings.h"
 #include "daemon/collector/output/row_labels.h"
 #include "daemon/collector/output/stack_export.h"
@@ -12,6 +13,7 @@
 struct exporter {
 	struct profile *profile;
 	struct stack_export *stacks;
+	struct key_set awaited;
 	bool has_kind[SAMPLE_KINDS];
 	size_t type_of[SAMPLE_KINDS][MAX_VALUES]; /* Where each value goes in the profile. */
 };
@@ -30,7 +32,9 @@ static uint32_t export_row(struct exporter *exporter, const struct row *row)
 	for (int i = 0; i < MAX_VALUES; i++)
 		values[exporter->type_of[key->kind][i]] += own.of[i];
 	AUTO_FREE char *users_labels = xstrdup(key->origin->labels);
-	labels list = row_labels(key, users_labels);
+	labels list = row_labels(
+		key, users_labels,
+		key_set_find(&exporter->awaited, &key->tid, sizeof key->tid, &(uint32_t){ 0 }));
 	struct sample sample = { stack.items, list.items, values, stack.count, list.count };
 	uint32_t index = stack.count ? profile_add_sample(exporter->profile, &sample) : NO_SAMPLE;
 	free(stack.items);
@@ -132,7 +136,8 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 
 struct profile *export_profile(const struct recording *recording)
 {
-	struct exporter exporter = { .profile = start_profile(recording) };
+	struct exporter exporter = { .profile = start_profile(recording),
+				     .awaited = awaited_threads(recording) };
 	add_types(&exporter, recording);
 	exporter.stacks = stack_export_create(exporter.profile, recording);
 	export_rows(&exporter, recording);
@@ -145,5 +150,6 @@ struct profile *export_profile(const struct recording *recording)
 			"warning=--only and --except leave out every function that ran");
 
 	stack_export_free(exporter.stacks);
+	key_set_free(&exporter.awaited);
 	return exporter.profile;
 }

@@ -39,7 +39,7 @@ static void add_wait_labels(labels *list, const struct wait_tags *tags)
 						  .text = wait_object_name(tags->held[i]) });
 }
 
-labels row_labels(const struct row_key *key, char *users_labels)
+labels row_labels(const struct row_key *key, char *users_labels, bool is_awaited)
 {
 	labels list = { 0 };
 	add_label(&list, (struct label){ .key = "pid", .number = key->origin->pid });
@@ -54,6 +54,7 @@ labels row_labels(const struct row_key *key, char *users_labels)
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
 	add_wait_labels(&list, &key->tags);
+	add_users_label(&list, LABEL_AWAITED, is_awaited ? "yes" : "");
 	for (const char *at = key->labels ? key->labels->text : ""; *at;
 	     at = next_string(next_string(at)))
 		add_users_label(&list, at, next_string(at));

@@ -9,4 +9,4 @@ typedef ARRAY(struct label) labels;
 
 /* `users_labels` is a copy of the origin's, which this cuts up. The labels borrow from both
  * arguments, and the caller frees their array. */
-labels row_labels(const struct row_key *key, char *users_labels);
+labels row_labels(const struct row_key *key, char *users_labels, bool is_awaited);

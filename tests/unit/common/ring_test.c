@@ -117,7 +117,8 @@ START_TEST(a_ring_that_is_kept_empty_stays_in_its_first_pages)
 {
 	for (uint32_t number = 0; number < 5000; number++) {
 		struct numbered *record = reserve(WIRE_SAMPLE, 0, number, 300), copy;
-		ck_assert_int_lt((char *)record - (char *)ring.control, 40 * 1024);
+		ck_assert_int_lt((char *)record - (char *)ring.control,
+				 RING_CONTROL_SIZE + 36 * 1024);
 		ring_commit(&ring, &record->header);
 		ck_assert(take(&copy) && !take(&copy));
 	}

@@ -14,7 +14,7 @@ static void *transfer(void *unused)
 
 static void *give_up(void *unused)
 {
-	nap(0.6);
+	NAP(0.6);
 	exit(unused != NULL);
 }
 

@@ -1,11 +1,13 @@
-/* locks KIND spin|sleep MICROSECONDS: four workers queue for a lock. Each also does something else,
- * as long, outside it. With 0 microseconds the held part is left out. */
+/* locks KIND spin|sleep MICROSECONDS [forever]: four workers queue for a lock. Each also does
+ * something else, as long, outside it. With 0 microseconds the held part is left out. If it runs
+ * for ever, it prints a line for each hold. */
 #include "work.h"
 
 #include <fcntl.h>
 #include <semaphore.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 enum { WORKERS = 4 };
 
@@ -13,7 +15,7 @@ static pthread_mutex_t guard;
 static pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
 static sem_t ticket;
 static const char *kind;
-static int spins, rounds;
+static int spins, rounds, is_endless;
 static double hold, outside, *holding;
 
 #define TAKE(file)                                                                             \
@@ -37,15 +39,15 @@ static int give(int file)
 static void *worker(void *unused)
 {
 	int file = open("lock file", O_RDWR | O_CREAT, 0600);
-	for (int i = 0; i < rounds; i++) {
-		nap(outside);		  /* SITE:outside */
+	for (int i = 0; i < rounds || is_endless; i++) {
+		NAP(outside);		  /* SITE:outside */
 		REQUIRE(TAKE(file) == 0); /* SITE:take */
 		double began = wall_seconds();
 		// clang-format off
-		if (spins) { SPIN(hold); } else if (hold > 0) { nap(hold); } /* SITE:hold */
+		if (spins) { SPIN(hold); } else if (hold > 0) { NAP(hold); } /* SITE:hold */
 		// clang-format on
 		*holding += wall_seconds() - began;
-		REQUIRE(give(file) == 0);
+		REQUIRE(give(file) == 0 && (!is_endless || write(STDOUT_FILENO, "\n", 1) == 1));
 	}
 	return unused;
 }
@@ -63,7 +65,9 @@ static void set_up(void)
 
 int main(int argc, char **argv)
 {
-	REQUIRE(argc == 4);
+	REQUIRE(argc >= 4);
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	is_endless = argc > 4;
 	kind = argv[1];
 	spins = IS(argv[2], "spin");
 	hold = atof(argv[3]) / 1e6;

@@ -7,15 +7,15 @@ int main(void)
 	for (int step = 0; step < 20; step++) {
 #pragma omp parallel for num_threads(4) schedule(static)
 		for (int part = 0; part < 4; part++) {
-			nap(0.01);
+			NAP(0.01);
 			double from = wall_seconds();
 			if (part == 1 + step % 3) {
-				nap(0.04); /* SITE:extra */
+				NAP(0.04); /* SITE:extra */
 				extra += wall_seconds() - from;
 			}
 		}
 		double from = wall_seconds();
-		nap(0.02); /* SITE:serial */
+		NAP(0.02); /* SITE:serial */
 		serial += wall_seconds() - from;
 	}
 	print_truth("extra", extra, wall_seconds() - began);

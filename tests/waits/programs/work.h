@@ -7,15 +7,11 @@
 
 #define IS(text, word) (strcmp(text, word) == 0)
 
-/* A macro, so that the time is spent in the line that uses it. */
+/* Macros, so that the time is spent in the lines that use them. */
+#define NAP(seconds) usleep((useconds_t)((seconds)*1e6))
 #define SPIN(seconds)                                                          \
 	for (double end_ = wall_seconds() + (seconds); wall_seconds() < end_;) \
 		for (volatile int i_ = 0; i_ < 5000; i_++)
-
-static inline void nap(double seconds)
-{
-	usleep((useconds_t)(seconds * 1e6));
-}
 
 static inline pthread_t start(void *(*routine)(void *), void *argument)
 {
