@@ -13,13 +13,13 @@
 static const double HARDLY_RAN = 0.03, MOSTLY = 0.8, PARKED = 0.5;
 enum { LOCK_DEPTH = 6 }; /* How near the leaf a lock's own functions are. */
 
-enum wait { WAIT_NONE, WAIT_FOR_OTHERS, WAIT_FOR_EVENT, WAIT_KINDS };
+enum idling { NO_IDLING, FOR_OTHERS, FOR_EVENT, IDLINGS };
 
 struct thread {
 	struct idle_id id;
 	const char *program;
 	double wall, cpu;
-	double runnable, waiting[WAIT_KINDS];
+	double runnable, waiting[IDLINGS];
 	const struct sample *longest_wait;
 	bool is_awaited, is_idle;
 };
@@ -46,7 +46,7 @@ static bool waits_for_lock(const struct profile *profile, const struct sample *s
 	return false;
 }
 
-static enum wait wait_of(const struct profile *profile, const struct sample *sample)
+static enum idling wait_of(const struct profile *profile, const struct sample *sample)
 {
 	static const char for_others[] =
 		" futex futex_waitv wait4 waitid pause rt_sigsuspend rt_sigtimedwait ";
@@ -57,8 +57,8 @@ static enum wait wait_of(const struct profile *profile, const struct sample *sam
 		"stopped ";
 	const char *state = sample_label(sample, "state");
 	if (is_word_of(state, for_others))
-		return waits_for_lock(profile, sample) ? WAIT_NONE : WAIT_FOR_OTHERS;
-	return is_word_of(state, for_event) ? WAIT_FOR_EVENT : WAIT_NONE;
+		return waits_for_lock(profile, sample) ? NO_IDLING : FOR_OTHERS;
+	return is_word_of(state, for_event) ? FOR_EVENT : NO_IDLING;
 }
 
 static struct idle_id id_of(const struct sample *sample)
@@ -88,11 +88,11 @@ static thread_list list_threads(const struct profile *profile, const struct metr
 		thread->wall += (double)wall;
 		thread->cpu += (double)sample->values[metric->companion_type];
 		thread->is_awaited |= *sample_label(sample, LABEL_AWAITED) != '\0';
-		enum wait wait = wait_of(profile, sample);
+		enum idling wait = wait_of(profile, sample);
 		thread->waiting[wait] += (double)wall;
 		if (sample_activity(sample) == ACTIVITY_RUNNABLE)
 			thread->runnable += (double)wall;
-		if (wait != WAIT_NONE &&
+		if (wait != NO_IDLING &&
 		    (!thread->longest_wait || wall > thread->longest_wait->values[metric->type]))
 			thread->longest_wait = sample;
 		if (thread->longest_wait == sample || !thread->longest_wait)
@@ -112,12 +112,12 @@ static double share_of(const struct thread *thread, double time)
 
 static bool waits_for_others(const struct thread *thread)
 {
-	return share_of(thread, thread->waiting[WAIT_FOR_OTHERS]) >= MOSTLY;
+	return share_of(thread, thread->waiting[FOR_OTHERS]) >= MOSTLY;
 }
 
 static bool sat_idle(const struct thread *thread, const struct metric *metric)
 {
-	double waiting = thread->waiting[WAIT_FOR_OTHERS] + thread->waiting[WAIT_FOR_EVENT];
+	double waiting = thread->waiting[FOR_OTHERS] + thread->waiting[FOR_EVENT];
 	if (share_of(thread, waiting) < MOSTLY || share_of(thread, thread->cpu) >= HARDLY_RAN)
 		return false;
 	return waits_for_others(thread) ||

@@ -17,11 +17,13 @@ bool site_can_be_removed(const struct profile *profile, const struct metric *met
 		return false;
 	AUTO(wait_kinds_free) struct wait_kinds kinds = wait_kinds_find(profile);
 	AUTO_FREE bool *holds = sites_mark_samples(profile, site, 1);
-	int64_t waiting = 0;
+	int64_t within = 0, outside = 0;
 	for (size_t i = 0; i < profile->samples.count; i++)
-		if (holds[i] && wait_is_for_thread(kinds.of[i].kind))
-			waiting += profile->samples.items[i].values[metric->type];
-	return waiting <= site->total / 2;
+		if (wait_is_for_thread(kinds.of[i].kind))
+			*(holds[i] ? &within : &outside) +=
+				profile->samples.items[i].values[metric->type];
+	return within <= site->total / 2 &&
+	       (outside <= site->total || strcmp(metric->name, METRIC_ELAPSED) != 0);
 }
 
 int64_t sites_gain(const struct profile *profile, const struct metric *metric,

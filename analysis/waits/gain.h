@@ -2,7 +2,8 @@
 #pragma once
 #include "analysis/ranking.h"
 
-/* Whether it is the user's to change, and more than a wait for another thread. */
+/* Whether it is the user's to change, more than a wait for another thread, and on a critical
+ * path more than the waits whose cause is unknown. */
 bool site_can_be_removed(const struct profile *profile, const struct metric *metric,
 			 const struct row *site);
 

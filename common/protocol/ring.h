@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RING_CONTROL_SIZE = 3 * 4096, RING_LOSS_SLOTS = 256 };
+enum { RING_CONTROL_SIZE = 4 * 4096, RING_LOSS_SLOTS = 256 };
 
 /* The first pages. The records follow them. */
 struct ring_control {
@@ -21,8 +21,7 @@ struct ring_control {
 	char rest_of_cache_line[40];  /* The writers' fields end here, and the reader's begin. */
 	_Atomic uint32_t heartbeat;   /* Changes while a collector is reading. */
 	_Atomic uint32_t notice_kind; /* An enum wire_notice_kind, and a futex. */
-	/* Until these are set, nobody touches `marks`. */
-	_Atomic bool has_marks, has_locks;
+	_Atomic bool has_locks;	      /* In `marks`. */
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */

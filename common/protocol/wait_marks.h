@@ -11,7 +11,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MARK_LINE_SHIFT = 6, MARK_SET_BITS = 8, MARK_WAYS = 4, WATCHED_LOCKS = 8 };
+enum {
+	MARK_LINE_SHIFT = 6,
+	MARK_SET_BITS = 8,
+	MARK_WAYS = 4,
+	WATCHED_LOCKS = 8,
+	MARK_HINTS = 4096
+};
 
 /* What a lock's word holds while a thread has the lock. */
 enum lock_test {
@@ -44,6 +50,9 @@ struct watched_lock {
 
 struct wait_marks {
 	struct watched_lock locks[WATCHED_LOCKS];
+	/* By mark_hint(): 0 if no object that starts there has a mark or is watched. It is all that
+	 * most wakers look at. */
+	_Atomic uint8_t hints[MARK_HINTS];
 	_Atomic uint64_t sets[1 << MARK_SET_BITS][MARK_WAYS];
 };
 
@@ -56,6 +65,11 @@ static inline uint64_t asker_bit(uint32_t tid)
 static inline uint64_t mark_of_signal(uint32_t pid)
 {
 	return UINT64_C(1) << 62 | (uint64_t)pid << MARK_LINE_SHIFT;
+}
+
+static inline uint32_t mark_hint(uint64_t address)
+{
+	return (address >> MARK_LINE_SHIFT) % MARK_HINTS;
 }
 
 /* By cache line, as a waker knows the object and a sleeper only a word within it. */

@@ -27,8 +27,7 @@ static inline _Atomic uint64_t *find_mark(const struct connection *connection, u
 					  uint64_t size)
 {
 	struct ring_control *control = connection ? connection->ring.control : NULL;
-	if (!control || !address ||
-	    !atomic_load_explicit(&control->has_marks, memory_order_relaxed))
+	if (!control || !address)
 		return NULL;
 	_Atomic uint64_t *mark = find_in(marks_near(&control->marks, address), address, size);
 	uint64_t last = address + size - 1;
@@ -37,36 +36,26 @@ static inline _Atomic uint64_t *find_mark(const struct connection *connection, u
 		       : find_in(marks_near(&control->marks, last), address, size);
 }
 
-bool waits_is_marked(uint64_t address, uint64_t size)
-{
-	return find_mark(connection_current(), address, size);
-}
-
 /* An object may have a mark on each of its words. */
-__attribute__((noinline)) static void take_marks(struct connection *connection, uint64_t address,
-						 uint64_t size)
+void waits_note_wake(uint64_t address, uint64_t size)
 {
-	if (!in_own_process())
-		return;
+	struct connection *connection = connection_current();
 	_Atomic uint64_t *mark;
-	for (int i = 0; i < MARK_WAYS && (mark = find_mark(connection, address, size)); i++) {
+	for (int i = 0;
+	     i < MARK_WAYS && (mark = find_mark(connection, address, size)) && in_own_process();
+	     i++) {
 		uint64_t taken = atomic_exchange(mark, 0);
 		if (taken - address < size)
 			tell(connection, WIRE_WAKE, taken);
 	}
 }
 
-void waits_note_wake(uint64_t address, uint64_t size)
-{
-	struct connection *connection = connection_current();
-	if (find_mark(connection, address, size))
-		take_marks(connection, address, size);
-}
-
 void waits_note_futex_wake(uint64_t address)
 {
 	struct connection *connection = connection_current();
 	struct ring_control *control = connection ? connection->ring.control : NULL;
+	if (!waits_may_be_marked(address))
+		return;
 	for (int i = 0; control && control->has_locks && i < WATCHED_LOCKS; i++) {
 		struct watched_lock *lock = &control->marks.locks[i];
 		if (lock->word == address && lock->askers && current_thread &&

@@ -47,7 +47,10 @@ void connection_after_fork(void);
 
 /* NULL while there is no collector. A connection stays usable for seconds after it is replaced. */
 struct connection *connection_current(void);
-/* The same, but reconnects first if the program has closed our socket and `insist` is set. */
+/* The hints of its marks (common/protocol/wait_marks.h), or else zeros. */
+extern _Atomic(const _Atomic uint8_t *) connection_hints __attribute__((visibility("hidden")));
+/* The same as connection_current(), but reconnects first if the program has closed our socket and
+ * `insist` is set. */
 struct connection *connection_for_final_records(bool insist);
 
 /* Each thread's view of whether the collector is alive. */

@@ -25,6 +25,8 @@
 
 READ_BY_TICK static struct connection connections[2];
 READ_BY_TICK static _Atomic(struct connection *) current;
+static _Atomic uint8_t no_hints[MARK_HINTS];
+_Atomic(const _Atomic uint8_t *) connection_hints = no_hints;
 static uint32_t epoch;
 static atomic_bool connecting;
 static int64_t last_attempt_ns;
@@ -74,6 +76,7 @@ static enum connection_outcome replace_connection(bool resumed)
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
 	memcpy(slot, &fresh, sizeof fresh);
 	atomic_store(&current, slot);
+	connection_hints = slot->ring.control->marks.hints;
 	rendezvous.ring = (uintptr_t)slot->ring.control;
 	if (old)
 		socket_transport_close(old);
@@ -88,6 +91,7 @@ enum connection_outcome connection_open(void)
 void connection_after_fork(void)
 {
 	struct connection *inherited = atomic_exchange(&current, NULL);
+	connection_hints = no_hints;
 	rendezvous.ring = 0;
 	tracer_leave_to_program(false);
 	if (inherited)

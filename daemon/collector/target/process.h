@@ -39,6 +39,7 @@ struct process {
 
 	struct ring_control *control; /* NULL unless its sampler reads what we write there. */
 	struct contended_lock locks[WATCHED_LOCKS];
+	int64_t stale_hints_ns;			 /* Since when its marks may have some; or 0. */
 	struct process *previous_kin, *next_kin; /* See waits/kin.h. */
 
 	struct recording *recording; /* Borrowed. */

@@ -35,18 +35,21 @@ static void set_object(const struct thread *thread, struct wait *wait, enum wait
 		kind, false, text, address_space_variable(&thread->process->space, address));
 }
 
-/* Up to glibc 2.42 it expects the thread's id. It always sleeps in that thread's control block. */
-static const struct thread *find_joined(const struct thread *thread, struct futex futex)
+/* Up to glibc 2.42 it expects the thread's id, which may be yet to announce itself. It always
+ * sleeps in that thread's control block. Returns the id, or 0. */
+static uint32_t find_joined(const struct thread *thread, struct futex futex, bool is_in_libc)
 {
-	if (futex.is_private || futex.operation == FUTEX_LOCK_PI || futex.expected & FUTEX_WAITERS)
-		return NULL;
-	const struct thread *other = thread_find(thread->process, futex.expected);
-	if (other)
-		return other != thread ? other : NULL;
-	for (other = thread->process->threads; other; other = other->hh.next)
+	enum { HIGHEST_STATE = 3 };
+	if (futex.is_private || futex.operation == FUTEX_LOCK_PI ||
+	    futex.expected >= WAKER_PROCESS || futex.expected == thread->tid)
+		return 0;
+	if (thread_find(thread->process, futex.expected) ||
+	    (is_in_libc && futex.expected > HIGHEST_STATE))
+		return futex.expected;
+	for (const struct thread *other = thread->process->threads; other; other = other->hh.next)
 		if (other != thread && futex.address - other->stack_top < CONTROL_BLOCK_SIZE)
-			break;
-	return other;
+			return other->tid;
+	return 0;
 }
 
 /* Readers sleep at its first or third word, and writers at its third or fourth. */
@@ -99,11 +102,11 @@ void futex_describe(const struct thread *thread, const struct waiting_call *call
 	uint64_t address = futex.address;
 	enum libc_function function = libc_function_of(stack);
 	bool is_inner = function == LIBC_INNER, is_contended = futex.expected == FUTEX_CONTENDED;
-	const struct thread *joined =
-		is_inner || function == LIBC_NONE ? find_joined(thread, futex) : NULL;
+	uint32_t joined =
+		is_inner || function == LIBC_NONE ? find_joined(thread, futex, is_inner) : 0;
 	if (joined) {
 		wait->tags.awaited = wait_object_of(WAIT_JOIN, false, "", NULL);
-		wait->waker = thread_label(thread->process, joined->tid) % WAKER_PROCESS;
+		wait->waker = thread_label(thread->process, joined) % WAKER_PROCESS;
 		wait->mark.address = 0;
 	} else if (is_for_mutex(thread, futex, function)) {
 		describe_lock(thread, wait, WAIT_MUTEX, address,

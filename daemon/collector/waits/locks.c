@@ -1,6 +1,7 @@
 #include "daemon/collector/waits/locks.h"
 
 #include "common/protocol/ring.h"
+#include "daemon/collector/waits/marks.h"
 
 /* A lock keeps its place against newcomers for so long, or none would be watched for long. */
 #define TENURE_NS (200 * MILLISECOND_NS)
@@ -48,6 +49,7 @@ static void put_lock(struct process *process, size_t place, struct contended_loc
 	shared->word = shared->askers = 0;
 	shared->test = lock.word.test;
 	shared->word = lock.word.address;
+	marks_hint(process, lock.word.address);
 	bool has_locks = false;
 	for (size_t i = 0; i < WATCHED_LOCKS; i++)
 		has_locks |= process->locks[i].object != NULL;

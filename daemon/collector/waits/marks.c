@@ -39,6 +39,38 @@ static struct wake_log *find_log(uint64_t address, int pid)
 	return log->address == address && log->pid == pid ? log : NULL;
 }
 
+/* The object may start in the line before. */
+static void hint(_Atomic uint8_t *hints, uint64_t address)
+{
+	enum { LARGEST_OBJECT = 48 };
+	const uint32_t places[] = { mark_hint(address), mark_hint(address - LARGEST_OBJECT + 1) };
+	for (size_t i = 0; address && i < COUNT_OF(places); i++)
+		if (!atomic_load_explicit(&hints[places[i]], memory_order_relaxed))
+			atomic_store_explicit(&hints[places[i]], 1, memory_order_relaxed);
+}
+
+void marks_hint(const struct process *process, uint64_t address)
+{
+	hint(process->control->marks.hints, address);
+}
+
+void marks_tidy(struct process *process, int64_t now_ns)
+{
+	if (!process->stale_hints_ns || now_ns - process->stale_hints_ns < RENEWED_FOR_NS)
+		return;
+	process->stale_hints_ns = 0;
+	struct wait_marks *marks = &process->control->marks;
+	_Atomic uint8_t needed[MARK_HINTS] = { 0 };
+	for (size_t set = 0; set < COUNT_OF(marks->sets); set++)
+		for (int way = 0; way < MARK_WAYS; way++)
+			hint(needed, marks->sets[set][way]);
+	for (size_t i = 0; i < WATCHED_LOCKS; i++)
+		hint(needed, marks->locks[i].word);
+	for (size_t i = 0; i < MARK_HINTS; i++)
+		if (!needed[i] && marks->hints[i])
+			marks->hints[i] = 0;
+}
+
 static void put_mark(const struct process *process, uint64_t address)
 {
 	if (!process->control)
@@ -50,8 +82,7 @@ static void put_mark(const struct process *process, uint64_t address)
 		free_way = set[way] ? free_way : &set[way];
 	}
 	*(free_way ?: &set[random() % MARK_WAYS]) = address;
-	if (!process->control->has_marks)
-		process->control->has_marks = true;
+	marks_hint(process, address);
 }
 
 void marks_set(const struct process *process, struct mark mark, int64_t now_ns)
@@ -76,6 +107,8 @@ void marks_set(const struct process *process, struct mark mark, int64_t now_ns)
 void marks_take_wake(struct process *process, uint64_t address, uint32_t tid, int64_t time_ns)
 {
 	struct wake_log *log = find_log(address, process->origin->pid) ?: find_log(address, 0);
+	if (process->control && !process->stale_hints_ns)
+		process->stale_hints_ns = process->os->now_ns();
 	if (!log || !address || thread_label(process, tid) >= WAKER_PROCESS)
 		return;
 	log->wakes[log->count++ % WAKES_KEPT] =

@@ -130,6 +130,7 @@ void waits_open_process(struct process *process)
 void waits_tend_process(struct process *process, int64_t now_ns)
 {
 	locks_forget(process, now_ns - LOCK_WATCHED_FOR_NS);
+	marks_tidy(process, now_ns);
 }
 
 void waits_close_process(struct process *process)
