@@ -5,12 +5,17 @@
 
 enum {
 	FEW_THREADS = 32, /* Up to here, all are looked at in every round. */
+	/* Among more than the first, one that computes for less than this part of the time is left
+	 * to the sweeps. */
+	MANY_THREADS = 64,
+	LIGHT_SHARE = 20,
 	/* The shares of the time that each chore may take. */
 	CLOCK_SHARE = 200,
 	LIST_SHARE = 20,
 	SWEEP_SHARE = 50,
 };
 #define WORTH_A_SWEEP_NS MILLISECOND_NS
+#define JUDGED_AFTER_NS (50 * MILLISECOND_NS)
 #define STALE_CLOCK_NS (10 * MILLISECOND_NS)
 #define BRIEF_LIFE_NS \
 	(4 * MILLISECOND_NS) /* The collector adds up the threads that are this brief. */
@@ -20,7 +25,8 @@ struct enrolled {
 	struct attached_thread attached_thread;
 	char name[WIRE_NAME_SIZE];
 	unsigned polls;
-	bool is_active, has_gone;
+	int64_t judged_ns, judged_cpu_ns;
+	bool is_active, is_light, has_gone;
 	UT_hash_handle hh;
 };
 
@@ -75,7 +81,8 @@ static struct enrolled *enrol(struct thread_list *thread_list, int tid, struct t
 		task_close(&attached_thread->task);
 		return NULL;
 	}
-	attached_thread->polled_ns = clock_ns(CLOCK_MONOTONIC);
+	attached_thread->polled_ns = thread.judged_ns = clock_ns(CLOCK_MONOTONIC);
+	thread.judged_cpu_ns = attached_thread->schedule.cpu_ns;
 	struct enrolled *kept = xmemdup(&thread, sizeof thread);
 	HASH_ADD_INT(thread_list->all, tid, kept);
 	activate(thread_list, kept);
@@ -186,9 +193,25 @@ static void poll_index(struct thread_list *thread_list, struct enrolled *thread,
 	int64_t before_ns = attached_thread->schedule.cpu_ns;
 	thread->has_gone = !attached_thread_poll(attached_thread, now_ns, round_ns);
 	thread_list->explained_ns += attached_thread->schedule.cpu_ns - before_ns;
+	if (now_ns - thread->judged_ns >= JUDGED_AFTER_NS) {
+		thread->is_light =
+			(attached_thread->schedule.cpu_ns - thread->judged_cpu_ns) * LIGHT_SHARE <
+			now_ns - thread->judged_ns;
+		thread->judged_ns = now_ns;
+		thread->judged_cpu_ns = attached_thread->schedule.cpu_ns;
+	}
 	/* Threads name themselves early on. The collector keeps up with those that last. */
 	if (++thread->polls <= 16 && (thread->polls & (thread->polls - 1)) == 0)
 		task_read_name(&attached_thread->task, thread->name);
+}
+
+static bool needs_every_round(const struct thread_list *thread_list, const struct enrolled *thread,
+			      int64_t now_ns)
+{
+	size_t count = HASH_COUNT(thread_list->all);
+	return count <= FEW_THREADS ||
+	       !(attached_thread_is_idle(&thread->attached_thread, now_ns) ||
+		 (count > MANY_THREADS && thread->is_light));
 }
 
 /* Returns whether any has run. */
@@ -205,8 +228,7 @@ static bool poll_active(struct thread_list *thread_list, size_t first, int64_t n
 		struct enrolled *thread = thread_list->active.items[i];
 		if (thread->has_gone)
 			dismiss(thread_list, thread, now_ns);
-		else if (HASH_COUNT(thread_list->all) > FEW_THREADS &&
-			 attached_thread_is_idle(&thread->attached_thread, now_ns))
+		else if (!needs_every_round(thread_list, thread, now_ns))
 			thread->is_active = false;
 		else
 			thread_list->active.items[kept++] = thread;
@@ -222,10 +244,15 @@ static void sweep_idle(struct thread_list *thread_list, int64_t now_ns, int64_t 
 	HASH_ITER(hh, thread_list->all, thread, next) {
 		if (thread->is_active)
 			continue;
-		poll_index(thread_list, thread, now_ns, round_ns);
+		const struct attached_thread *own = &thread->attached_thread;
+		/* For one that keeps waking, the sweeps are its rounds. */
+		bool keeps_waking = !attached_thread_is_idle(own, own->polled_ns);
+		poll_index(thread_list, thread, now_ns,
+			   keeps_waking ? MAX(round_ns, now_ns - own->polled_ns) : round_ns);
 		if (thread->has_gone)
 			dismiss(thread_list, thread, now_ns);
-		else if (!attached_thread_is_idle(&thread->attached_thread, now_ns))
+		else if (!attached_thread_is_idle(own, now_ns) &&
+			 (!keeps_waking || needs_every_round(thread_list, thread, now_ns)))
 			activate(thread_list, thread);
 	}
 	duty_cycle_end(&thread_list->sweep_duty_cycle);

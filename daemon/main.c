@@ -29,6 +29,8 @@ static const char usage[] =
 	"  --window SECONDS    how much time a file covers (60)\n"
 	"  --keep-days N       delete older windows (14; 0 keeps all)\n"
 	"  --keep-size SIZE    delete the oldest windows beyond this size (2G; 0 keeps all)\n"
+	"  --poll-budget P     per cent of a CPU, for each user, for looking at blocked\n"
+	"                      threads (2, and up to 6 for thousands; 0 is no limit)\n"
 	"  --listen ADDR:PORT  serve profiles, metrics and reports over HTTP\n"
 	"  --token-file FILE   the secret that HTTP requests must show\n"
 	"  --push URL          send each window to this Pyroscope server\n"
@@ -63,6 +65,7 @@ static bool parse_service(int argc, char **argv, struct service_options *service
 		{ "listen", required_argument, NULL, SETTING + 5 },
 		{ "token-file", required_argument, NULL, SETTING + 6 },
 		{ "push", required_argument, NULL, SETTING + 7 },
+		{ "poll-budget", required_argument, NULL, SETTING + 8 },
 		{ "config", required_argument, NULL, 'c' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },

@@ -73,6 +73,19 @@ static void add_timeline(struct header *header, const struct report *report)
 		    quantity_of(timeline->step_ns, "ns").text);
 }
 
+static void add_polls(struct header *header, const struct report *report)
+{
+	long long most_ms = 0;
+	ARRAY_FOREACH(comment, report->selection->loaded->comments)
+		most_ms = MAX(most_ms, atoll(comment_value(*comment, COMMENT_POLL_MS) ?: ""));
+	if (most_ms > 0 && most_ms < INT32_MAX && metric_holds_waits(report->metric.name))
+		add(header, HEADER_FACT, "Polls",
+		    "up to %s apart for some blocked threads, to stay cheap; margins allow for "
+		    "that, "
+		    "and --poll-budget buys more",
+		    quantity_of(most_ms * MILLISECOND_NS, "ns").text);
+}
+
 static void add_totals(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->selection->metric;
@@ -282,6 +295,7 @@ struct header header_create(const struct report *report)
 	add_deadlocks(&header, report);
 	add_quality(&header, report);
 	add_timeline(&header, report);
+	add_polls(&header, report);
 	add_base(&header, report);
 	add_crowding(&header, report);
 	add_warnings(&header, report);

@@ -209,11 +209,11 @@ static struct waker find_child(const struct finder *finder, uint32_t slice, int6
 			       survivors > 1 && is_cut_off(finder->tracks, ended->end_ns) };
 }
 
-static struct waker find_waker(const struct finder *finder, uint32_t slice)
+static struct waker find_waker(const struct finder *finder, uint32_t slice, uint32_t named)
 {
 	const struct tracks *tracks = finder->tracks;
 	const struct wait_facts *facts = slice_facts(tracks, slice);
-	uint32_t named = tracks->slices[slice].waker, waiter = slice_track(tracks, slice);
+	uint32_t waiter = slice_track(tracks, slice);
 	int64_t pid = tracks->list.items[waiter].pid;
 	if (named & WAKER_PROCESS)
 		return find_in_process(finder, slice, named & ~WAKER_PROCESS);
@@ -243,9 +243,19 @@ struct waker *wakers_find(const struct tracks *tracks)
 				 .is_in_team = flags + tracks->list.count };
 	list_threads(&finder);
 	list_children(&finder);
-	for (uint32_t slice = 0; slice < tracks->slice_count; slice++)
-		wakers[slice] =
-			slice_facts(tracks, slice)->kind ? find_waker(&finder, slice) : nobody;
+	/* A coarse slice stands for waits like the next one seen, whose waker may be known only
+	 * later.
+	 */
+	AUTO_FREE uint32_t *next_named =
+		xcalloc(tracks->profile->samples.count, sizeof *next_named);
+	for (uint32_t slice = tracks->slice_count; slice-- > 0;) {
+		const struct slice *own = &tracks->slices[slice];
+		uint32_t *named = &next_named[own->sample];
+		*named = own->waker ?: own->flags & SLICE_COARSE ? *named : 0;
+		wakers[slice] = slice_facts(tracks, slice)->kind
+					? find_waker(&finder, slice, *named)
+					: nobody;
+	}
 	free(finder.by_tid.items);
 	free(finder.by_pid.items);
 	free(finder.by_parent.items);

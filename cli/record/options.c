@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/parse_seconds.h"
 #include "common/protocol/paths.h"
+#include "common/protocol/poll_budget.h"
 #include "common/protocol/wire.h"
 #include "common/suggest.h"
 #include "formats/profile/pattern.h"
@@ -27,6 +28,8 @@ const char record_help[] =
 	"  --engine E         auto, timer, itimer, perf or ptrace (auto); with --pid or a\n"
 	"                     static program, auto, perf or ptrace\n"
 	"  --cpu-only         leave blocked time out\n"
+	"  --poll-budget P    per cent of a CPU for looking at blocked threads (2, and up\n"
+	"                     to 6 for thousands; 0 is no limit). More narrows the margins\n"
 	"  --duration S       write the profile after S seconds; COMMAND runs on\n"
 	"  -q, --quiet        do not print the top of the report\n"
 	"\n"
@@ -146,6 +149,12 @@ static bool add_pids(const char *text, struct record_request *request, struct er
 	return true;
 }
 
+static bool check_poll_budget(const char *name, const char *value, struct error *err)
+{
+	return poll_budget_parse(value, &(int64_t){ 0 }) ||
+	       error_set(err, "%s takes " POLL_BUDGET_FORM ", not '%s'", name, value);
+}
+
 static bool take_option(int option, const char *value, struct record_request *request,
 			struct error *err)
 {
@@ -163,6 +172,9 @@ static bool take_option(int option, const char *value, struct record_request *re
 		return set_engine(value, request, err);
 	case 'c':
 		return setenv("SLEEPY_WALL", "0", 1) == 0;
+	case 'b':
+		return check_poll_budget("--poll-budget", value, err) &&
+		       setenv("SLEEPY_POLL_BUDGET", value, 1) == 0;
 	case 'd':
 		request->duration = value;
 		return parse_seconds("--duration", value, &request->duration_ns, err);
@@ -224,6 +236,9 @@ bool record_complete_plan(struct record_request *request, struct error *err)
 	plan->period_ns = SECOND_NS / WIRE_DEFAULT_HZ;
 	if (strlen(plan->labels) > WIRE_MAX_LABELS)
 		return error_set(err, "SLEEPY_LABELS is longer than %d bytes", WIRE_MAX_LABELS);
+	const char *budget = getenv("SLEEPY_POLL_BUDGET");
+	if (budget && *budget && !check_poll_budget("SLEEPY_POLL_BUDGET", budget, err))
+		return false;
 	return !hz || !*hz || set_rate("SLEEPY_HZ", hz, request, err);
 }
 
@@ -236,6 +251,7 @@ bool record_parse(int argc, char **argv, struct record_request *request, struct 
 		{ "hz", required_argument, NULL, 'z' },
 		{ "engine", required_argument, NULL, 'e' },
 		{ "cpu-only", no_argument, NULL, 'c' },
+		{ "poll-budget", required_argument, NULL, 'b' },
 		{ "duration", required_argument, NULL, 'd' },
 		{ "calls", no_argument, NULL, 'C' },
 		{ "only", required_argument, NULL, OPTION_ONLY },

@@ -1,6 +1,7 @@
 #include "common/os/broker.h"
 
 #include "common/cleanup.h"
+#include "common/clock.h"
 #include "common/hash_table.h"
 #include "common/memory.h"
 #include "common/os/fd_passing.h"
@@ -16,7 +17,7 @@ struct served {
 };
 
 static int channel = -1, broker;
-static bool has_died;
+static bool has_died, has_answered;
 static struct served *served;
 static struct broker_reply reply;
 
@@ -38,6 +39,16 @@ void broker_close(void)
 bool broker_has_died(void)
 {
 	return has_died;
+}
+
+int64_t broker_cpu_ns(void)
+{
+	static int64_t cpu_ns;
+	clockid_t clock;
+	if (has_answered && clock_getcpuclockid(broker, &clock) == 0)
+		cpu_ns = MAX(cpu_ns, clock_ns(clock));
+	has_answered = false;
+	return cpu_ns;
 }
 
 static bool tell(enum broker_action action, int pid, int tid, const char *text, int fd)
@@ -67,6 +78,7 @@ static bool hear(int *fd)
 		has_died = true;
 		reply.error = EPIPE;
 	}
+	has_answered = true;
 	errno = reply.error;
 	return !reply.error;
 }

@@ -5,10 +5,12 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 void broker_connect(int socket, int child); /* Takes both over. */
 void broker_close(void);
 bool broker_has_died(void);
+int64_t broker_cpu_ns(void); /* What it had used at some time since its last answer; or 0. */
 
 /* Whether it agrees to serve this process, until as many releases have come. */
 bool broker_take(int pid);

@@ -1,6 +1,7 @@
 #include "daemon/collector/collector.h"
 
 #include "common/clock.h"
+#include "common/os/broker.h"
 #include "common/os/exit_watch.h"
 #include "common/os/resource_limit.h"
 #include "daemon/collector/code/symbolizer.h"
@@ -16,6 +17,9 @@
  * answered soon, and looking at blocked threads more often would cost more than it tells. */
 #define SHORTEST_ROUND_NS MILLISECOND_NS
 #define LONGEST_ROUND_NS (12 * MILLISECOND_NS)
+/* Among many, a process whose threads the budget has thinned sits out some rounds. */
+#define PAUSE_PER_MEMBER_NS (200 * MICROSECOND_NS)
+#define LONGEST_PAUSE_NS (100 * MILLISECOND_NS)
 #define TIDY_INTERVAL_NS SECOND_NS
 #define SWEEP_INTERVAL_NS (30 * SECOND_NS)
 /* A client whose end cannot be watched is let go when silent. It comes back with its next tick. */
@@ -24,7 +28,9 @@
 struct member {
 	struct client *client;
 	struct exit_watch exit;
-	int64_t missed_ns; /* Of the round that was under way when it came. */
+	int64_t missed_ns; /* Of the round that was under way when it came, less those passed over.
+			    */
+	int64_t due_ns;	   /* Rounds before this pass it over. */
 	bool has_left;	   /* Whether the policy has been told. */
 	bool is_resting;   /* Those that are come last in the list. */
 	struct member *prev, *next;
@@ -32,7 +38,7 @@ struct member {
 
 static const struct policy *policy;
 static struct member *members;
-static size_t arrivals, spawns;
+static size_t member_count, arrivals, spawns;
 static int64_t round_ns = LONGEST_ROUND_NS, last_round_ns, next_round_ns, tidied_ns, swept_ns;
 static int64_t full_round_ns; /* The last one that included the resting members. */
 
@@ -61,6 +67,7 @@ static void remove_member(struct member *member)
 	exit_watch_stop(&member->exit);
 	client_free(member->client);
 	DL_DELETE(members, member);
+	member_count--;
 	free(member);
 }
 
@@ -166,6 +173,7 @@ bool collector_take(const struct hello *sent, int socket, int memfd, struct erro
 		member->client->process.born =
 			finish_ended(earlier, resumed_ns > 0 ? MIN(resumed_ns, now_ns) : now_ns);
 	DL_PREPEND(members, member);
+	member_count++;
 	plan_first_round(member, now_ns);
 	return true;
 }
@@ -190,6 +198,7 @@ void collector_open(int listener, const struct policy *new_policy)
 	policy = new_policy;
 	tidied_ns = swept_ns = clock_ns(CLOCK_MONOTONIC);
 	srandom(tidied_ns);
+	srand48(tidied_ns);
 	handshake_open(listener, &handlers);
 }
 
@@ -224,8 +233,29 @@ static void sort_by_rest(struct member *member)
 		DL_PREPEND(members, member);
 }
 
+static int64_t pause_for(const struct client *client, int64_t now_ns)
+{
+	const struct process *process = &client->process;
+	if (!client->channel.ring.control || client->calls || !process->awake.list.count ||
+	    !poll_rate_is_backed_off(&process->poll_rate, now_ns))
+		return 0;
+	return MIN(MIN((int64_t)member_count * PAUSE_PER_MEMBER_NS, LONGEST_PAUSE_NS),
+		   process->poll_rate.narrowest_ns / 2);
+}
+
+/* Polls of the processes that it serves are partly its work. */
+static void charge_broker(void)
+{
+	static int64_t charged_ns;
+	int64_t cpu_ns = broker_cpu_ns();
+	strata_note_cost(cpu_ns - charged_ns, 0);
+	charged_ns = cpu_ns;
+}
+
 static void run_round(int64_t now_ns)
 {
+	charge_broker();
+	strata_plan(now_ns, round_ns);
 	int64_t shortest_ns = LONGEST_ROUND_NS;
 	bool is_for_all = now_ns - full_round_ns >= awake_rest_ns();
 	full_round_ns = is_for_all ? now_ns : full_round_ns;
@@ -237,9 +267,14 @@ static void run_round(int64_t now_ns)
 			finish_ended(member, now_ns);
 			continue;
 		}
+		if (now_ns < member->due_ns) {
+			member->missed_ns -= now_ns - last_round_ns;
+			continue;
+		}
 		client_attend(member->client, now_ns, round_ns,
 			      now_ns - last_round_ns - member->missed_ns);
 		member->missed_ns = 0;
+		member->due_ns = now_ns + pause_for(member->client, now_ns);
 		shortest_ns = MIN(shortest_ns, round_for(member->client, now_ns));
 		sort_by_rest(member);
 		take_stock(member);

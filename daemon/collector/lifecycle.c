@@ -172,7 +172,8 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	if (command)
 		origin_set_command(process->origin, command);
 	round_poll(process, now_ns, round_ns, elapsed_ns);
-	if (now_ns - client->jit_map_sought_ns >= JIT_MAP_INTERVAL_NS && process->awake.first) {
+	if (now_ns - client->jit_map_sought_ns >= JIT_MAP_INTERVAL_NS &&
+	    process->awake.list.count) {
 		client->jit_map_sought_ns = now_ns;
 		jit_map_file_seek(process, client->connected_ns);
 	}

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/exit_watch.h"
+#include "common/protocol/poll_budget.h"
 #include "common/protocol/process_tree.h"
 #include "daemon/collector/aggregate/folding.h"
 #include "daemon/collector/collector.h"
@@ -10,6 +11,7 @@
 #include "daemon/collector/output/call_warnings.h"
 #include "daemon/collector/output/checkpoint.h"
 #include "daemon/collector/output/output_file.h"
+#include "daemon/collector/target/strata.h"
 #include "daemon/collector/unprofiled.h"
 
 #include <fcntl.h>
@@ -245,6 +247,9 @@ bool private_run(const struct private_options *options, struct error *err)
 		return false;
 	recording = recording_create();
 	root_pid = options->root;
+	int64_t budget;
+	if (poll_budget_parse(getenv("SLEEPY_POLL_BUDGET") ?: "", &budget))
+		strata_set_budget(budget);
 	spans_allow();
 	folding_limit_labels();
 	collector_open(TREE_LISTENER_FD, &policy);

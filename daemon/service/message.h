@@ -34,7 +34,7 @@ struct message {
 			int hz, enabled;
 		} rule;
 		struct {
-			int64_t window_ns, max_processes;
+			int64_t window_ns, max_processes, poll_budget;
 		} settings;
 		struct {
 			int counter;

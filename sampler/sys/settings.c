@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/program_list.h"
 #include "common/protocol/call_table.h"
+#include "common/protocol/poll_budget.h"
 #include "common/tick_path.h"
 #include "sampler/sys/environment.h"
 #include "sampler/sys/glibc.h"
@@ -68,6 +69,14 @@ static bool read_rate(struct error *err)
 	return true;
 }
 
+/* A private collector reads it for itself, but has nobody to tell. */
+static bool check_poll_budget(struct error *err)
+{
+	const char *value = environment_get("SLEEPY_POLL_BUDGET");
+	return !value || poll_budget_parse(value, &(int64_t){ 0 }) ||
+	       error_set(err, "SLEEPY_POLL_BUDGET=%s is not " POLL_BUDGET_FORM, value);
+}
+
 static bool check_labels(const char *labels, struct error *err)
 {
 	if (labels && strlen(labels) > WIRE_MAX_LABELS)
@@ -127,7 +136,7 @@ bool settings_read(struct error *err)
 {
 	unsigned engine, transport, cpu_only, calls;
 	const char *labels = environment_get("SLEEPY_LABELS");
-	if (!read_rate(err) ||
+	if (!read_rate(err) || !check_poll_budget(err) ||
 	    !read_choice("SLEEPY_ENGINE", "auto, timer, itimer, perf", &engine, err) ||
 	    !read_choice("SLEEPY_TRANSPORT", "auto, ring, socket", &transport, err) ||
 	    !read_choice("SLEEPY_WALL", "1, 0", &cpu_only, err) ||

@@ -172,6 +172,8 @@ struct row *account_record(const struct account *account, struct entry entry)
 
 static void lay_out(enum portion_kind kind, const struct entry *entry, struct row *row)
 {
+	/* What a poll stands for beyond its moment fills the room around the ticks. */
+	kind = kind == PORTION_SEEN && entry->flags & SLICE_COARSE ? PORTION_UNSEEN : kind;
 	slicer_add((struct portion){ kind, row, entry->time_ns, entry->end, entry->flags,
 				     entry->wait, entry->waker, NULL, 0 });
 }
@@ -198,6 +200,7 @@ static void hand_to_short_threads(struct account *account, enum kind kind,
 			key.stack ? rows_find_or_add(&recording->rows, &key) : NULL);
 	}
 	time.when = account->batch;
+	time.poll_ns = account->is_thinned ? account->poll_ns : 0;
 	short_threads_add_time(&recording->short_threads, &account->key, time, account->period_ns);
 	account->emitted_cpu_ns += time.cpu_ns;
 	account->emitted_off_cpu_ns +=
@@ -223,7 +226,8 @@ static int64_t spacing_ns(const struct account *account, int state)
 static void emit_tail(struct account *account, const struct entry *last, int state, int64_t time_ns,
 		      const char *marker)
 {
-	if (!is_sample(last) || time_ns <= 0 || time_ns > 2 * spacing_ns(account, state)) {
+	if (!is_sample(last) || time_ns <= 0 ||
+	    time_ns > (account->is_thinned ? CHANCE_PERIODS : 2) * spacing_ns(account, state)) {
 		emit_marker(account, marker, state, time_ns);
 		return;
 	}
@@ -359,6 +363,13 @@ static bool has_slept_briefly(const struct account *account, const struct totals
 	       due < BRIEF_SLEEP_POLLS * spacing_ns(account, STATE_BLOCKED);
 }
 
+/* The same holds for a thread that has lived for only a few of the budget's spacings. */
+static bool has_few_polls(const struct account *account, const struct totals *totals)
+{
+	return account->is_thinned && account->has_wall && !account->lacks_stacks &&
+	       totals->life_ns < BRIEF_SLEEP_POLLS * account->poll_ns;
+}
+
 static void reconcile_off_cpu(struct account *account, const struct totals *totals,
 			      enum reconcile_reason reason)
 {
@@ -390,7 +401,7 @@ static void reconcile_off_cpu(struct account *account, const struct totals *tota
 	 * CPU or, where the CPU clock cannot be read, a long system call. */
 	bool may_wait = reason == RECONCILE_ROUTINE && !has_ticks;
 	const char *marker = account->lacks_stacks ? MARKER_NO_STACK : MARKER_NOT_SAMPLED;
-	if (final && has_slept_briefly(account, totals, due)) {
+	if ((final && has_slept_briefly(account, totals, due)) || has_few_polls(account, totals)) {
 		hand_to_short_threads(account, BLOCKED,
 				      (struct short_thread_time){ .blocked_ns = due });
 	} else if (was_seen_blocked) {
@@ -399,7 +410,8 @@ static void reconcile_off_cpu(struct account *account, const struct totals *tota
 		int64_t given = is_explained(account, STATE_BLOCKED, due, nominal) ? due : nominal;
 		spread(account, BLOCKED, given, AS_THEY_ARE);
 		emit_marker(account, marker, STATE_BLOCKED, due - given);
-	} else if (final) {
+	} else if (final ||
+		   (reason == RECONCILE_FOR_FILE && account->is_thinned && totals->sleeps != 0)) {
 		emit_tail(account, &account->last_blocked, STATE_BLOCKED, due, marker);
 	} else if (due - doubt > chance_ns(account, STATE_BLOCKED) && !may_wait) {
 		emit_marker(account, marker, STATE_BLOCKED, due - doubt);
@@ -409,10 +421,13 @@ static void reconcile_off_cpu(struct account *account, const struct totals *tota
 bool account_reconcile(struct account *account, const struct totals *totals,
 		       enum reconcile_reason reason)
 {
-	if (reason == RECONCILE_ROUTINE && totals->life_ns < LONG_LIFE * account->period_ns)
+	if (reason == RECONCILE_ROUTINE &&
+	    (totals->life_ns < LONG_LIFE * account->period_ns || has_few_polls(account, totals)))
 		return false;
 	int64_t last_ns = account->batch.end_ns ?: totals->now_ns - totals->life_ns;
 	account->batch = (struct interval){ MIN(last_ns, totals->now_ns), totals->now_ns };
+	if (account->is_thinned && account->has_wall)
+		account->recording->poll_ns = MAX(account->recording->poll_ns, account->poll_ns);
 	reconcile_cpu(account, totals, reason);
 	if (account->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * account->period_ns)
 		reconcile_brief_off_cpu(account, totals);

@@ -58,6 +58,7 @@ void short_threads_add_time(struct thread_group **groups, const struct row_key *
 	group->time.cpu_ns = add_saturating(group->time.cpu_ns, time.cpu_ns);
 	group->time.runnable_ns = add_saturating(group->time.runnable_ns, time.runnable_ns);
 	group->time.blocked_ns = add_saturating(group->time.blocked_ns, time.blocked_ns);
+	group->time.poll_ns = MAX(group->time.poll_ns, time.poll_ns);
 	add_off_cpu(&group->time.plain, time.plain);
 	add_off_cpu(&group->time.mixed, time.mixed);
 	group->period_ns = MAX(group->period_ns, period_ns);
@@ -81,8 +82,9 @@ static void spread(const struct thread_group *group, int state, int64_t time_ns,
 	for (const struct row *row = group->samples; row; row = row->hh.next)
 		if (state_uses_cpu(row->key.state) == on_cpu)
 			weight_left = add_saturating(weight_left, row->values.of[TIME_WALL]);
+	int64_t spacing_ns = MAX(group->period_ns, on_cpu ? 0 : group->time.poll_ns);
 	bool is_explained = state == STATE_RUNNABLE ||
-			    time_ns / MAX_SCALE - CHANCE_PERIODS * group->period_ns <= weight_left;
+			    time_ns / MAX_SCALE - CHANCE_PERIODS * spacing_ns <= weight_left;
 	int64_t time_left = !weight_left ? 0 : is_explained ? time_ns : weight_left;
 
 	add_marker(group, MARKER_NOT_SAMPLED, state, time_ns - time_left, rows);
@@ -128,7 +130,7 @@ static bool is_ripe(const struct thread_group *group, int64_t least_samples)
 	int64_t longest_ns =
 		MAX(MAX(time->cpu_ns, time->start_up_ns),
 		    MAX(time->blocked_ns, MAX(time->plain.time_ns, time->mixed.time_ns)));
-	return longest_ns >= least_samples * group->period_ns;
+	return longest_ns >= least_samples * MAX(group->period_ns, time->poll_ns);
 }
 
 void short_threads_reconcile(struct thread_group **groups, struct row **rows, int64_t least_samples)

@@ -11,6 +11,7 @@ struct thread_group;
 struct short_thread_time {
 	struct interval when;
 	int64_t start_up_ns, cpu_ns, runnable_ns, blocked_ns;
+	int64_t poll_ns; /* Between polls of a thread that the budget has thinned; or 0. */
 	/* Time off the CPU of threads that only slept, which is blocked time too, and of those that
 	 * were preempted as well. The first show how much of the second went to sleeps. */
 	struct off_cpu {

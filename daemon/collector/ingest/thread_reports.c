@@ -4,8 +4,8 @@
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/offcpu/poller.h"
+#include "daemon/collector/offcpu/round.h"
 #include "daemon/collector/target/labels.h"
-#include "daemon/collector/waits/waits.h"
 
 enum { MAX_THREADS = 1 << 16 };
 #define MAX_CLOCK_NS (INT64_C(1) << 60)
@@ -117,7 +117,7 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 	if (thread && !thread->is_finished) {
 		thread_take_report(thread, report);
 		if (report->header.type != WIRE_EXEC) {
-			waits_finish(thread);
+			round_finish_thread(thread, time_of(client, report));
 			thread_end(thread, time_of(client, report));
 		}
 	}

@@ -49,11 +49,11 @@ static int64_t add_up_threads(struct process *process)
 {
 	int64_t sum = process->awake.unpolled_cpu_ns;
 	size_t restless = 0;
-	for (struct thread *thread = process->awake.first; thread; thread = thread->next_awake)
-		restless += !is_sound_asleep(thread);
-	if (restless > MAX_RESTLESS)
-		return -1;
-	for (struct thread *thread = process->awake.first; thread; thread = thread->next_awake) {
+	ARRAY_FOREACH(awake, process->awake.list)
+		if (!is_sound_asleep(awake->thread) && ++restless > MAX_RESTLESS)
+			return -1;
+	ARRAY_FOREACH(awake, process->awake.list) {
+		struct thread *thread = awake->thread;
 		struct schedule schedule = thread->polled.schedule;
 		if (!is_sound_asleep(thread) && !thread->missed_ns && !thread->is_finished)
 			process->os->read_schedule(&thread->task, &schedule);

@@ -11,7 +11,8 @@
 #include <errno.h>
 #include <signal.h>
 
-enum { STALL_PERIODS = 12 };
+/* A gap is a stall from so many periods, spacings or usual gaps between rounds on. */
+enum { STALL_PERIODS = 12, STALL_SPACINGS = 2, STALL_GAPS = 6 };
 /* The most between two polls: the larger of the first, and of the second for each thread. */
 #define MAX_BACKOFF_NS (250 * MILLISECOND_NS)
 #define BACKOFF_PER_THREAD_NS (500 * MICROSECOND_NS)
@@ -82,16 +83,25 @@ static void sleep_on(struct thread *thread, int64_t time_ns)
 	polled->backoff_ns = is_worth_it ? backoff_ns : 0;
 }
 
-/* The thread has run at some time in the last `gap_ns`. Returns how much of that the present poll
- * stands for. */
+/* A machine that always holds the collector up costs precision. A single stall hides what was. */
+static bool is_stall(const struct thread *thread, int64_t weight_ns)
+{
+	const struct process *process = thread->process;
+	return weight_ns > MAX(MAX(STALL_PERIODS * process->period_ns, SHORTEST_STALL_NS),
+			       MAX(STALL_SPACINGS * thread->polled.spacing_ns,
+				   STALL_GAPS * process->poll_rate.usual_gap_ns));
+}
+
+/* The thread has run at some time in the last `gap_ns`. Returns how much the present poll stands
+ * for. */
 static int64_t account_for_gap(struct thread *thread, const struct schedule *now, int64_t gap_ns,
-			       int64_t skipped_ns)
+			       int64_t skipped_ns, int64_t weight_ns)
 {
 	const struct poll_state *polled = &thread->polled;
 	int64_t period_ns = thread->process->period_ns, now_ns = thread->process->os->now_ns();
 	int64_t active_ns = MAX(0, now->cpu_ns - polled->schedule.cpu_ns + now->waited_ns -
 					   polled->schedule.waited_ns);
-	if (gap_ns - skipped_ns > MAX(STALL_PERIODS * period_ns, SHORTEST_STALL_NS)) {
+	if (is_stall(thread, weight_ns)) {
 		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
 		int64_t missed_ns =
 			polled->schedule.timeslices ? gap_ns - period_ns - active_ns : 0;
@@ -108,7 +118,7 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 	if (half_ns)
 		thread_add_sleep(thread, 0, half_ns, (struct interval){ now_ns - gap_ns, now_ns },
 				 SLICE_SAME_WAIT);
-	return gap_ns - skipped_ns + half_ns;
+	return weight_ns + half_ns;
 }
 
 /* A remote sampler learns of a library a moment late. So a broken stack is tried again each time
@@ -143,10 +153,12 @@ static void read_name(struct thread *thread)
 bool poller_poll(struct thread *thread, int64_t weight_ns)
 {
 	struct poll_state *polled = &thread->polled;
-	int64_t skipped_ns = polled->skipped_ns, gap_ns = skipped_ns + weight_ns;
+	int64_t skipped_ns = polled->skipped_ns,
+		gap_ns = thread->process->poll_rate.clock_ns - polled->clock_ns;
 	polled->skipped_ns = gap_ns < polled->backoff_ns ? gap_ns : 0;
 	if (polled->skipped_ns)
 		return true;
+	polled->clock_ns += gap_ns;
 
 	struct schedule schedule;
 	enum reading reading = read_schedule(thread, &schedule);
@@ -161,7 +173,7 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 		return true;
 	}
 
-	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns);
+	weight_ns = account_for_gap(thread, &schedule, gap_ns, skipped_ns, weight_ns);
 	note_waking(polled);
 	waits_end(thread, schedule.waited_ns - polled->waited_when_asleep_ns);
 	labels_read_for_sleep(thread->process, thread->tid);
@@ -177,7 +189,8 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 		read_name(thread);
 	if (result == POLL_ASLEEP || result == POLL_WOKE) {
 		add_new_sleep(thread, weight_ns);
-		poll_rate_note_activity(&thread->process->poll_rate);
+		if (!thread_is_thinned(thread))
+			poll_rate_note_activity(&thread->process->poll_rate);
 	}
 	return result != POLL_GONE;
 }

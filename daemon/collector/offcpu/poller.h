@@ -10,7 +10,8 @@ enum {
 	BACKOFF_DIVISOR = 8,
 };
 
-/* One poll, which stands for `weight_ns`. Both return false if the thread has gone. */
+/* One poll, which stands for `weight_ns` unless the thread has not run since the last. Both return
+ * false if the thread has gone. */
 bool poller_poll(struct thread *thread, int64_t weight_ns);
 /* Brings the thread's name and clocks up to date, before a reconciliation. */
 bool poller_read_clocks(struct thread *thread);

@@ -134,6 +134,16 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 			"; a lower rate, fewer threads or a less busy machine would help");
 }
 
+/* Rounded up to a power of two, so that a thousand windows have only a few between them. */
+static void note_thinning(struct profile *profile, const struct recording *recording)
+{
+	long long ms = 1;
+	while (ms < recording->poll_ns / MILLISECOND_NS)
+		ms *= 2;
+	if (recording->poll_ns)
+		profile_add_comment(profile, COMMENT_POLL_MS "=%lld", ms);
+}
+
 struct profile *export_profile(const struct recording *recording)
 {
 	struct exporter exporter = { .profile = start_profile(recording),
@@ -142,6 +152,7 @@ struct profile *export_profile(const struct recording *recording)
 	exporter.stacks = stack_export_create(exporter.profile, recording);
 	export_rows(&exporter, recording);
 	note_lateness(exporter.profile, recording);
+	note_thinning(exporter.profile, recording);
 	if (calls_explain_lack(recording))
 		profile_add_comment(exporter.profile, "warning=%s", calls_explain_lack(recording));
 	else if (!exporter.has_kind[SAMPLE_TIME] && exporter.profile->samples.count == 0)

@@ -1,9 +1,10 @@
 #include "daemon/collector/target/awake_threads.h"
 
+#include "common/cleanup.h"
 #include "daemon/collector/target/labels.h"
 #include "daemon/collector/target/thread.h"
 
-#include <utlist.h>
+#include <math.h>
 
 /* A sleeping process's ring and exit wait so long for each such process, and no longer than that.
  */
@@ -17,20 +18,56 @@ int64_t awake_rest_ns(void)
 	return MIN((int64_t)sleeping_processes * REST_PER_PROCESS_NS, LONGEST_REST_NS);
 }
 
+/* As if polls had been going on, a half to one and a half apart. The golden ratio spreads threads
+ * that arrive together evenly. */
+static double first_phase(void)
+{
+	static double place = -1;
+	place = place < 0 ? drand48() : fmod(place + (sqrt(5) - 1) / 2, 1);
+	return place < 0.5 ? place : 1.5 - sqrt(2 * (1 - place));
+}
+
 void awake_add(struct thread *thread)
 {
 	struct awake_threads *awake = &thread->process->awake;
 	sleeping_processes -= awake_has_none(awake);
-	DL_APPEND2(awake->first, thread, previous_awake, next_awake);
+	thread->awake_index = awake->list.count;
+	ARRAY_PUSH(awake->list, (struct awake_thread){ thread, stratum_join(thread->stratum_key),
+						       first_phase() });
 }
 
 void awake_remove(struct thread *thread)
 {
 	struct awake_threads *awake = &thread->process->awake;
 	awake_resume_polling(thread);
-	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list by now.
-	DL_DELETE2(awake->first, thread, previous_awake, next_awake);
+	struct awake_thread *place = &awake->list.items[thread->awake_index];
+	stratum_leave(place->stratum);
+	*place = awake->list.items[--awake->list.count];
+	place->thread->awake_index = thread->awake_index;
+	if (!awake->list.count) {
+		free(TAKE(awake->list.items));
+		awake->list.capacity = 0;
+	}
 	sleeping_processes += awake_has_none(awake);
+}
+
+struct stratum *awake_stratum(const struct thread *thread)
+{
+	return thread->polled.unpolled_since_ns
+		       ? NULL
+		       : thread->process->awake.list.items[thread->awake_index].stratum;
+}
+
+void awake_move(struct thread *thread, uint64_t stratum_key)
+{
+	if (stratum_key == thread->stratum_key)
+		return;
+	thread->stratum_key = stratum_key;
+	if (!awake_stratum(thread))
+		return;
+	struct awake_thread *place = &thread->process->awake.list.items[thread->awake_index];
+	stratum_leave(place->stratum);
+	place->stratum = stratum_join(stratum_key);
 }
 
 void awake_stop_polling(struct thread *thread, int64_t now_ns)
@@ -55,6 +92,7 @@ void awake_resume_polling(struct thread *thread)
 				 moment(polled->unpolled_since_ns + verified_ns), SLICE_SAME_WAIT);
 		polled->skipped_ns =
 			MAX(0, process->os->now_ns() - polled->unpolled_since_ns - verified_ns);
+		polled->clock_ns = process->poll_rate.clock_ns - polled->skipped_ns;
 	}
 	polled->unpolled_since_ns = 0;
 	awake_add(thread);

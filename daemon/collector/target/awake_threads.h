@@ -3,6 +3,7 @@
  */
 #pragma once
 #include "common/os/duty_cycle.h"
+#include "daemon/collector/target/strata.h"
 #include "formats/profile/timeline.h"
 
 #include <stddef.h>
@@ -12,9 +13,15 @@
 
 struct thread;
 
+struct awake_thread {
+	struct thread *thread;
+	struct stratum *stratum;
+	double phase; /* Until its next poll, in mean times between two. */
+};
+
 /* It starts zeroed. */
 struct awake_threads {
-	struct thread *first; /* A list by `next_awake`. */
+	ARRAY(struct awake_thread) list; /* In no order. */
 	size_t unpolled;
 	int64_t unpolled_cpu_ns; /* Their clocks, added up. */
 
@@ -28,6 +35,8 @@ struct awake_threads {
 
 void awake_add(struct thread *thread); /* A new one. */
 void awake_remove(struct thread *thread);
+struct stratum *awake_stratum(const struct thread *thread); /* NULL unless it is awake. */
+void awake_move(struct thread *thread, uint64_t stratum_key);
 
 void awake_stop_polling(struct thread *thread, int64_t now_ns);
 /* Credits an unpolled thread with the sleep that has been verified. Accepts an awake one. */
@@ -39,7 +48,7 @@ void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns, str
 
 static inline bool awake_has_none(const struct awake_threads *awake)
 {
-	return awake->unpolled && !awake->first;
+	return awake->unpolled && !awake->list.count;
 }
 
 /* How long processes of which that holds may go without a round. It grows with their number. */

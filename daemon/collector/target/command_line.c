@@ -7,7 +7,7 @@
 char *command_line_read(struct process *process, int64_t age_ns)
 {
 	if (age_ns < MAX(process->command_due_ns, FIRST_READING_NS) || !process->procfs_pid ||
-	    !process->awake.first)
+	    !process->awake.list.count)
 		return NULL;
 	process->command_due_ns = age_ns + MIN(age_ns, LONGEST_PAUSE_NS);
 	return procfs_command(process->procfs_pid);

@@ -20,6 +20,11 @@ struct poll_rate {
 	int64_t round_ns;    /* The usual time between polls, of late. */
 	int64_t searched_ns; /* For threads that nobody has announced. */
 	int rounds_to_skip;  /* -1 at first. */
+	int64_t clock_ns;    /* The weights of all its rounds, added up. */
+	/* The times that the budget puts between polls of a thread: the least, and the most of
+	 * late. */
+	int64_t narrowest_ns, widest_ns;
+	int64_t usual_gap_ns; /* Between rounds, as late as they come. */
 };
 
 /* The process has just arrived. While many do, as in a build, it is the crowd whose time matters,

@@ -11,6 +11,12 @@ size_t threads_in_all(void)
 	return thread_count;
 }
 
+int64_t thread_spacing_ns(const struct thread *thread)
+{
+	const struct stratum *stratum = awake_stratum(thread);
+	return stratum ? (int64_t)(strata_pace_ns(thread->process->period_ns) * stratum->root) : 0;
+}
+
 struct thread *thread_find(struct process *process, uint32_t tid)
 {
 	struct thread *thread;
@@ -60,6 +66,10 @@ struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_
 	thread->cpu_at_begin_ns = cpu_ns;
 	thread->sleeps = thread->sleeps_when_reconciled = -1;
 	thread->polled.sorted_wait_ns = -1;
+	thread->polled.scheduled_ns = time_ns;
+	thread->polled.clock_ns = thread->first_clock_ns = process->poll_rate.clock_ns;
+	const char *program = process->origin->program;
+	thread->stratum_key = hash_bytes(tid == process->own_pid, program, strlen(program));
 	thread->account = (struct account){
 		.has_wall = process->has_wall,
 		.recording = process->recording,
@@ -123,6 +133,11 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 	if (thread->is_finished)
 		return;
 	awake_resume_polling(thread);
+	/* One that has never been polled may have been passed over all its life. */
+	thread->polled.spacing_ns = MAX(thread->polled.spacing_ns, thread_spacing_ns(thread));
+	if (thread->polled.clock_ns == thread->first_clock_ns)
+		thread->polled.spacing_ns =
+			MAX(thread->polled.spacing_ns, thread->process->poll_rate.widest_ns);
 	struct totals totals = {
 		.now_ns = now_ns,
 		.life_ns = MAX(0, now_ns - thread->began_ns),
@@ -140,12 +155,15 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 	};
 	thread->reconciled_ns = now_ns;
 	thread->account.period_ns = thread->process->period_ns;
-	thread->account.poll_ns = thread->process->poll_rate.round_ns;
+	thread->account.poll_ns =
+		MAX(thread->process->poll_rate.round_ns, thread->polled.spacing_ns);
+	thread->account.is_thinned = thread_is_thinned(thread);
 	thread->account.lacks_stacks = thread->process->lacks_stacks;
 	if (account_reconcile(&thread->account, &totals, reason)) {
 		if (thread->sleeps >= 0)
 			thread->sleeps_when_reconciled = thread->sleeps;
 		thread->sleeps = -1;
+		thread->polled.spacing_ns = thread_spacing_ns(thread);
 	}
 	if (reason != RECONCILE_FINAL)
 		return;

@@ -27,12 +27,16 @@ struct poll_state {
 	uint64_t last_futex;
 	struct descriptor_set *set;    /* Of the latest call that had one. Owned; may be NULL. */
 	int64_t waited_when_asleep_ns; /* For a CPU, in all, when the latest was found. */
+	int64_t clock_ns;	       /* Its process's poll_rate.clock_ns at the last poll. */
+	int64_t spacing_ns; /* The longest that the budget has put between polls of late; or 0. */
 	int64_t skipped_ns, asleep_ns, backoff_ns;
+	uint64_t job; /* What it is alike with others in; 0 until it has been seen asleep. */
+	int64_t awaited_until_ns;
 	int64_t earlier_sleep_ns;  /* The longest of late. */
 	int64_t unpolled_since_ns; /* See awake_threads.h. */
 	/* For telling the two kinds of wait for a CPU apart. */
 	struct task_status status;
-	int64_t sorted_wait_ns, sorted_timeslices;
+	int64_t sorted_wait_ns, sorted_timeslices, scheduled_ns;
 	int open_sleeps, open_preemptions; /* The weight of the wait that is under way. */
 	int close_polls, sleepless_sortings;
 };
@@ -63,7 +67,9 @@ struct thread {
 	struct starvation starvation;
 	struct account account;
 	struct poll_state polled;
-	struct thread *previous_awake, *next_awake;
+	uint64_t stratum_key;
+	int64_t first_clock_ns;
+	size_t awake_index;
 	UT_hash_handle hh;
 };
 
@@ -73,7 +79,15 @@ static inline uint32_t thread_label(const struct process *process, uint32_t tid)
 	return tid == process->own_pid ? (uint32_t)process->origin->pid : tid;
 }
 
-size_t threads_in_all(void); /* Of every process. */
+/* Whether the budget leaves so much between its polls that they tell how much, but hardly when. */
+static inline bool thread_is_thinned(const struct thread *thread)
+{
+	return thread->polled.spacing_ns >
+	       BACKOFF_PERIODS * MAX(thread->process->period_ns, MILLISECOND_NS);
+}
+
+size_t threads_in_all(void);				/* Of every process. */
+int64_t thread_spacing_ns(const struct thread *thread); /* As the budget has it now; or 0. */
 struct thread *thread_find(struct process *process, uint32_t tid);
 /* Ends any earlier thread with that id. `cpu_ns` may be -1. */
 struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_ns, int64_t cpu_ns);

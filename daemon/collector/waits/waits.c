@@ -113,8 +113,7 @@ void waits_end(struct thread *thread, int64_t queued_ns)
 
 void waits_finish(struct thread *thread)
 {
-	if (!thread->is_finished)
-		waits_end(thread, LONGEST_QUEUE_NS);
+	waits_end(thread, LONGEST_QUEUE_NS);
 }
 
 void waits_open_process(struct process *process)

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/parse_seconds.h"
 #include "common/protocol/paths.h"
+#include "common/protocol/poll_budget.h"
 #include "common/protocol/sockets.h"
 #include "common/suggest.h"
 #include "common/text.h"
@@ -11,7 +12,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum kind { TEXT, PATH, ADDRESS, URL, SECONDS, DAYS, SIZE, NUMBER };
+enum kind { TEXT, PATH, ADDRESS, URL, SECONDS, DAYS, SIZE, NUMBER, PERCENT };
 
 static const struct setting {
 	const char *key;
@@ -23,6 +24,7 @@ static const struct setting {
 	{ "window", SECONDS, offsetof(struct config, window_ns) },
 	{ "keep-days", DAYS, offsetof(struct config, keep_ns) },
 	{ "keep-size", SIZE, offsetof(struct config, keep_bytes) },
+	{ "poll-budget", PERCENT, offsetof(struct config, poll_budget) },
 	{ "listen", ADDRESS, offsetof(struct config, listen) },
 	{ "token-file", PATH, offsetof(struct config, token_file) },
 	{ "hosts", TEXT, offsetof(struct config, hosts) },
@@ -62,6 +64,7 @@ struct config config_with_defaults(void)
 				.window_ns = 60 * SECOND_NS,
 				.keep_ns = 14 * DAY_NS,
 				.keep_bytes = INT64_C(2) << 30,
+				.poll_budget = POLL_BUDGET_DEFAULT,
 				.max_processes = 4096,
 				.max_memory = INT64_C(2) << 30 };
 }
@@ -145,6 +148,9 @@ bool config_set(struct config *config, const char *name, const char *value, cons
 	void *field = (char *)config + setting->offset;
 	if (setting->kind == SECONDS)
 		return parse_seconds(name, value, field, err);
+	if (setting->kind == PERCENT)
+		return poll_budget_parse(value, field) ||
+		       error_set(err, "%s takes " POLL_BUDGET_FORM ", not '%s'", name, value);
 	if (!is_text(setting->kind))
 		return parse_amount(setting->kind, name, value, field, err);
 	if (!check_text(setting->kind, name, value, err))

@@ -21,6 +21,7 @@ struct config {
 	char *socket, *folder;
 	int64_t window_ns;
 	int64_t keep_ns, keep_bytes; /* 0 for no limit. */
+	int64_t poll_budget;	     /* Of each worker; see common/protocol/poll_budget.h. */
 
 	char *listen, *token_file;
 	char *hosts; /* Further names that a request's Host header may hold, between commas. */

@@ -5,6 +5,7 @@
 #include "common/os/log.h"
 #include "daemon/collector/lifecycle.h"
 #include "daemon/collector/output/writer.h"
+#include "daemon/collector/target/strata.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/worker/capture.h"
 #include "daemon/service/worker/rules.h"
@@ -238,6 +239,7 @@ static void take_settings(const struct message *message)
 	window_ns = message->settings.window_ns;
 	window_end_ns = MIN(window_end_ns, clock_ns(CLOCK_MONOTONIC) + window_ns);
 	max_clients = message->settings.max_processes;
+	strata_set_budget(message->settings.poll_budget);
 	rules_take_effect();
 	cut_all();
 	for (struct service *service = services; service; service = service->hh.next) {

@@ -67,7 +67,8 @@ static void send_settings(struct worker *worker)
 			     -1);
 	mailbox_send(&worker->mailbox,
 		     (struct message){ MESSAGE_SETTINGS,
-				       .settings = { config->window_ns, config->max_processes } },
+				       .settings = { config->window_ns, config->max_processes,
+						     config->poll_budget } },
 		     -1);
 }
 

@@ -1,5 +1,6 @@
 #include "tests/unit/collector/script.h"
 
+#include "common/protocol/poll_budget.h"
 #include "daemon/collector/offcpu/round.h"
 
 #include <errno.h>
@@ -163,6 +164,7 @@ void script_begin(void)
 				     .recording = recording_create(),
 				     .origin = origin_create(FIRST_TID, "script", "") };
 	scripted.space.generated = binary_for_generated_code();
+	strata_set_budget(POLL_BUDGET_UNLIMITED);
 	poll_rate_begin(&scripted.poll_rate, now_ns);
 }
 
@@ -211,6 +213,7 @@ void script_run(int64_t ms)
 		pass_time(MIN(end_ns, now_ns + PERIOD_NS / 2 + rand_r(&seed) % PERIOD_NS));
 		int64_t elapsed_ns = now_ns - last_round_ns;
 		last_round_ns = now_ns;
+		strata_plan(now_ns, PERIOD_NS);
 		round_poll(&scripted, now_ns, PERIOD_NS, elapsed_ns);
 	}
 }

@@ -1,0 +1,89 @@
+#include "daemon/collector/offcpu/lot.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+	/* As far in as a C++ or Rust thread's own function lies, or main(). */
+	OUTER_FRAMES = 4,
+	AWAITED_STRATUM = 1,
+	/* The widest spacing is remembered for a few times its own length. */
+	REMEMBERED_SPACINGS = 2,
+};
+
+const drawn_list *lot_draw(struct process *process, int64_t round_weight_ns)
+{
+	static drawn_list drawn;
+	drawn.count = 0;
+	double pace_ns = strata_pace_ns(process->period_ns), weight_ns = (double)round_weight_ns;
+	double narrowest_ns = (double)INT32_MAX, widest_ns = 0;
+	ARRAY_FOREACH(awake, process->awake.list) {
+		double spacing_ns = pace_ns * awake->stratum->root;
+		narrowest_ns = MIN(narrowest_ns, spacing_ns);
+		widest_ns = MAX(widest_ns, spacing_ns);
+		if (spacing_ns > weight_ns) {
+			awake->phase -= weight_ns / spacing_ns;
+			if (awake->phase > 0)
+				continue;
+			/* A random length keeps the polls from falling into step with the thread.
+			 */
+			awake->phase += 0.5 + drand48();
+		}
+		struct poll_state *polled = &awake->thread->polled;
+		polled->spacing_ns = MAX(polled->spacing_ns, (int64_t)spacing_ns);
+		ARRAY_PUSH(drawn,
+			   (struct drawn){ awake->thread, (int64_t)MAX(spacing_ns, weight_ns) });
+	}
+	struct poll_rate *rate = &process->poll_rate;
+	rate->narrowest_ns = (int64_t)narrowest_ns;
+	rate->widest_ns =
+		MAX((int64_t)widest_ns, rate->widest_ns - round_weight_ns / REMEMBERED_SPACINGS);
+	return &drawn;
+}
+
+/* The members of a pool differ in a number, and in where their first function is just then. */
+static uint64_t job_of(const struct thread *thread, const struct stack *stack)
+{
+	uint64_t job = thread->stratum_key;
+	for (const char *at = thread->account.key.thread; *at; at++)
+		job = isdigit((unsigned char)*at) ? job : scramble(job + *at);
+	for (size_t i = stack->depth - MIN(stack->depth, OUTER_FRAMES); i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+		uint64_t start;
+		if (frame->kind == FRAME_NATIVE &&
+		    rule_cache_function_start(binary_rules(frame->binary), frame->address, &start))
+			job = scramble(job + start);
+	}
+	return job | 2;
+}
+
+static void promote_waker(const struct thread *waiter, int64_t now_ns)
+{
+	const struct wait *wait = &waiter->polled.wait;
+	struct process *process = waiter->process;
+	bool is_join = wait->tags.awaited && wait->tags.awaited->kind == WAIT_JOIN;
+	struct thread *waker =
+		is_join || wait->lock.address
+			? thread_find(process, wait->waker == (uint32_t)process->origin->pid
+						       ? process->own_pid
+						       : wait->waker)
+			: NULL;
+	if (!waker || waker->is_finished || !thread_spacing_ns(waker))
+		return;
+	/* A lock soon changes hands. */
+	int64_t until_ns = is_join ? INT64_MAX : now_ns + 2 * process->poll_rate.round_ns;
+	waker->polled.awaited_until_ns = MAX(waker->polled.awaited_until_ns, until_ns);
+	waker->polled.job = waker->polled.job ?: waker->stratum_key | 2;
+	awake_move(waker, AWAITED_STRATUM);
+}
+
+void lot_note_poll(struct thread *thread, int64_t now_ns)
+{
+	struct poll_state *polled = &thread->polled;
+	if (!polled->job && polled->sleeps[0].stack)
+		polled->job = job_of(thread, polled->sleeps[0].stack);
+	if (polled->job && now_ns >= polled->awaited_until_ns)
+		awake_move(thread, polled->job);
+	if (polled->is_asleep && polled->wait.waker)
+		promote_waker(thread, now_ns);
+}
