@@ -223,6 +223,12 @@ static bool keeps_timeline(const void *context)
 	return request->target != TO_FOLDED && request->target != TO_CALLGRIND;
 }
 
+static bool keeps_threads(const void *context)
+{
+	const struct request *request = context;
+	return request->split >= 0 || (keeps_timeline(request) && request->target != TO_HTML);
+}
+
 static void ask_for_page(const void *context, struct selection_options *options)
 {
 	const struct request *request = context;
@@ -246,6 +252,7 @@ static const struct reading_command command = {
 	.apply = apply_option,
 	.check = check_request,
 	.uses_timeline = keeps_timeline,
+	.needs_windows = keeps_threads,
 	.ask_for_derived = ask_for_page,
 	.show = export,
 };

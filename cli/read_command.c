@@ -1,5 +1,6 @@
 #include "cli/read_command.h"
 
+#include "analysis/waits/sum.h"
 #include "common/cleanup.h"
 #include "common/parse_time.h"
 #include "common/suggest.h"
@@ -179,8 +180,11 @@ static void reading_free(struct reading *reading)
 
 static bool run(const struct reading_command *command, struct reading *reading, struct error *err)
 {
-	reading->options.files.wants_sums =
+	reading->options.files.drops_timeline =
 		!command->uses_timeline || !command->uses_timeline(reading->request);
+	if (!(command->needs_windows && command->needs_windows(reading->request)) &&
+	    !filter_needs_ids(&reading->options.filter))
+		reading->options.files.sum_up = sum_of_window;
 	if (command->ask_for_derived)
 		command->ask_for_derived(reading->request, &reading->options);
 	if (command->run)

@@ -26,8 +26,11 @@ struct reading_command {
 	bool (*apply)(void *request, int option, const char *value, struct error *err);
 	/* Finds bad usage in the command line as a whole; or NULL. */
 	bool (*check)(const struct reading *reading, struct error *err);
-	/* Whether it shows more than sums; NULL if it never does. */
+	/* Whether it draws on a timeline, if there is one; NULL if it never does. */
 	bool (*uses_timeline)(const void *request);
+	/* Whether a store's sums will not do, which lack that and the ids; NULL if they always
+	 * will. */
+	bool (*needs_windows)(const void *request);
 	/* Sets what the options say of derived profiles; or NULL. */
 	void (*ask_for_derived)(const void *request, struct selection_options *options);
 	/* May switch the selection to one of those, before it is shown; or NULL. */

@@ -2,6 +2,7 @@
 #include "cli/read_command.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/profile/labels.h"
 #include "report/answer.h"
 #include "report/data/rows.h"
 #include "report/text/ranking.h"
@@ -95,6 +96,13 @@ static bool gives_answer(const void *context)
 	return request->by_site && request->format == OUTPUT_TEXT;
 }
 
+static bool shows_ids(const void *context)
+{
+	const struct ranking_options *ranking = &((const struct request *)context)->ranking;
+	return ranking->grouping == GROUP_BY_THREAD || ranking->grouping == GROUP_BY_PROCESS ||
+	       (ranking->label_key && label_is_id(ranking->label_key));
+}
+
 static void ask_for_answer(const void *request, struct selection_options *options)
 {
 	if (gives_answer(request))
@@ -132,6 +140,7 @@ static const struct reading_command command = {
 						 { 0 } },
 	.apply = apply_option,
 	.uses_timeline = gives_answer,
+	.needs_windows = shows_ids,
 	.ask_for_derived = ask_for_answer,
 	.choose = choose_answer,
 	.show = print_report,

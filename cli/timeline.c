@@ -51,6 +51,7 @@ static const struct reading_command command = {
 						 { 0 } },
 	.apply = apply_option,
 	.uses_timeline = always,
+	.needs_windows = always,
 	.show = show_timeline,
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 #include "common/memory.h"
 
+#include <string.h>
+
 bool text_is_utf8(const char *text);
 
 /* These return a copy for the caller to free. */
@@ -17,3 +19,9 @@ NEVER_NULL char *text_without_tabs(const char *text);
 const char *text_base_name(const char *path);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* In a list of strings that each end in NUL. */
+static inline const char *next_string(const char *text)
+{
+	return text + strlen(text) + 1;
+}

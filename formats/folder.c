@@ -113,7 +113,7 @@ static void add_file(struct lister *lister, const struct entries *entries, int i
 		listing->passed_over++;
 	} else {
 		ARRAY_PUSH(listing->files,
-			   (struct listed_file){ xstrdup(path), start, start && service });
+			   (struct listed_file){ xstrdup(path), start, start && service, false });
 	}
 }
 

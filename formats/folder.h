@@ -21,8 +21,12 @@ struct file_choice {
 	struct time_span span;
 	ARRAY(const char *) services; /* Globs, of which any may match. */
 	struct stretch stretch;
-	bool are_runs;	 /* Then the stretch counts from each file's own start, but in a store. */
-	bool wants_sums; /* And no timeline, which is dear to merge. */
+	bool are_runs; /* Then the stretch counts from each file's own start, but in a store. */
+	bool drops_timeline; /* It is dear to merge. */
+	/* NULL if the caller needs the timeline or the ids of threads. Otherwise a long range of a
+	 * store is read from its sums, and this makes one of the part of a window that lies in
+	 * `stretch`. */
+	struct profile *(*sum_up)(const struct profile *window, struct interval stretch);
 };
 
 bool file_choice_has_service(const struct file_choice *choice, const char *service);
@@ -31,6 +35,7 @@ struct listed_file {
 	char *path;
 	bool is_window;		/* Of a store. */
 	bool is_service_chosen; /* As its folder's name shows. */
+	bool is_summed;
 };
 
 /* Starts zeroed. */

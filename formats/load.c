@@ -10,6 +10,7 @@
 #include "formats/profile/limits.h"
 #include "formats/profile/merge.h"
 #include "formats/profile/placement.h"
+#include "formats/time_set.h"
 #include "formats/window_name.h"
 
 #include <errno.h>
@@ -17,14 +18,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* With more windows than this, over more time than that, a range is a long one. */
+enum { MOST_IN_DETAIL = 180 };
+#define LONGEST_IN_DETAIL_NS (3600 * SECOND_NS)
+
 struct loader {
 	const struct file_choice *choice;
 	struct provenance *provenance;
 	struct profile *merged;
 	struct profile_merger *merger;
 	struct key_set known_lines;
-	ARRAY(struct interval) intervals; /* One for each file that counts. */
-	bool has_stretch_to_cut;	  /* It counts from a start that only all the files tell. */
+	time_set intervals; /* Of the files that count. */
+	bool makes_sum;
+	bool has_stretch_to_cut; /* It counts from a start that only all the files tell. */
 
 	struct offshoots *offshoots; /* May be NULL. */
 	struct branch {
@@ -140,6 +146,37 @@ static bool cut_file(struct loader *loader, const struct listed_file *file,
 	return true;
 }
 
+static void sum_up(const struct loader *loader, struct profile **profile, struct interval *interval)
+{
+	struct time_span span = loader->choice->span;
+	if (can_be_cut(span, *profile))
+		*interval = interval_overlap(*interval, span_interval(span));
+	AUTO(profile_release) struct profile *window = *profile;
+	*profile = loader->choice->sum_up(window, *interval);
+	if (!window->timeline)
+		profile_add_comment(*profile, COMMENT_UNTIMED "=yes");
+}
+
+static bool merge(struct loader *loader, struct profile **profile, struct error *err)
+{
+	if (!loader->merged) {
+		loader->merged = TAKE(*profile);
+		return true;
+	}
+	fingerprints_drop_known(*profile, &loader->known_lines);
+	loader->merger = loader->merger ?: profile_merger_create(loader->merged);
+	return profile_merger_add(loader->merger, *profile, err);
+}
+
+static void note_file(struct provenance *provenance, const struct listed_file *file,
+		      bool has_timeline)
+{
+	ARRAY_PUSH(provenance->files, xstrdup(file->path));
+	provenance->is_store &= file->is_window;
+	if (!has_timeline && !provenance->untimed)
+		provenance->untimed = provenance->files.items[provenance->files.count - 1];
+}
+
 bool loader_add(struct loader *loader, const struct listed_file *file, struct profile **profile,
 		struct error *err)
 {
@@ -156,26 +193,75 @@ bool loader_add(struct loader *loader, const struct listed_file *file, struct pr
 		return true;
 	}
 	bool has_timeline = (*profile)->timeline;
-	if (!cut_file(loader, file, profile, err))
+	if (!loader->makes_sum && !cut_file(loader, file, profile, err))
 		return false;
 	struct interval interval = interval_of(*profile, file->path);
-	if (choice->wants_sums && !loader->has_stretch_to_cut)
+	if (loader->makes_sum)
+		sum_up(loader, profile, &interval);
+	if (choice->drops_timeline && !loader->has_stretch_to_cut)
 		profile_drop_timeline(*profile);
-	if (loader->merged) {
-		fingerprints_drop_known(*profile, &loader->known_lines);
-		loader->merger = loader->merger ?: profile_merger_create(loader->merged);
-		if (!profile_merger_add(loader->merger, *profile, err))
-			return false;
-	} else {
-		loader->merged = TAKE(*profile);
-	}
+	if (!merge(loader, profile, err))
+		return false;
 	ARRAY_PUSH(loader->intervals, interval);
-	ARRAY_PUSH(loader->provenance->files, xstrdup(file->path));
-	loader->provenance->is_store &= file->is_window;
-	if (!has_timeline && !loader->provenance->untimed)
-		loader->provenance->untimed =
-			loader->provenance->files.items[loader->provenance->files.count - 1];
+	note_file(loader->provenance, file, has_timeline);
 	return true;
+}
+
+bool is_long_range(const struct file_choice *choice, const struct listed_file *files, size_t count)
+{
+	if (!choice->sum_up || choice->stretch.text || count <= MOST_IN_DETAIL)
+		return false;
+	struct interval starts = { 0 };
+	for (const struct listed_file *file = files; file < files + count; file++) {
+		int64_t start_ns = window_name_start(text_base_name(file->path));
+		if (!start_ns)
+			return false;
+		starts = interval_hull(starts, (struct interval){ start_ns, start_ns });
+	}
+	return interval_length(starts) > LONGEST_IN_DETAIL_NS;
+}
+
+static bool lies_within(const time_set *times, struct interval span)
+{
+	return times->items[0].start_ns >= span.start_ns &&
+	       times->items[times->count - 1].end_ns <= span.end_ns;
+}
+
+/* False if its windows must be read instead. */
+static bool add_sum(struct loader *loader, struct listed_file *windows, size_t count,
+		    struct profile **sum)
+{
+	time_set times = { 0 };
+	struct error unused;
+	bool has_timelines = !profile_comment(*sum, COMMENT_UNTIMED);
+	bool is_usable =
+		time_set_parse(profile_comment(*sum, COMMENT_SUM) ?: "", &times) &&
+		lies_within(&times, span_interval(loader->choice->span)) &&
+		(windows->is_service_chosen ||
+		 file_choice_has_service(loader->choice, profile_comment(*sum, "service") ?: ""));
+	profile_drop_comments(*sum, COMMENT_SUM);
+	is_usable = is_usable && merge(loader, sum, &unused);
+	for (size_t i = 0; is_usable && i < times.count; i++)
+		ARRAY_PUSH(loader->intervals, times.items[i]);
+	for (size_t i = 0; is_usable && i < count; i++) {
+		note_file(loader->provenance, &windows[i], has_timelines);
+		windows[i].is_summed = true;
+	}
+	free(times.items);
+	return is_usable;
+}
+
+void loader_add_sums(struct loader *loader, struct listed_file *windows, const sum_places *places,
+		     sum_reader *read, void *context)
+{
+	loader->makes_sum = true;
+	ARRAY_FOREACH(place, *places) {
+		struct listed_file *own = &windows[place->first];
+		AUTO(profile_release)
+		struct profile *sum = own->is_summed ? NULL : read(context, place);
+		if (sum && add_sum(loader, own, place->count, &sum))
+			loader->has_service = true;
+	}
 }
 
 static bool is_gone(const char *path)
@@ -195,7 +281,8 @@ static bool add_offshoots(struct loader *loader, const struct listed_file *file,
 	      file_choice_has_service(loader->choice, profile_comment(profile, "service") ?: "")))
 		return true;
 	struct profile *made[MOST_OFFSHOOTS] = { 0 };
-	loader->offshoots->make(profile, wanted, made);
+	if (!loader->makes_sum && !profile_comment(profile, COMMENT_SUM)) /* It has them in it. */
+		loader->offshoots->make(profile, wanted, made);
 	bool ok = true;
 	for (size_t i = 0; i < MOST_OFFSHOOTS; i++) {
 		if (made[i])
@@ -221,7 +308,21 @@ static bool add_file(struct loader *loader, const struct listed_file *file, bool
 	       error_prefix(err, "%s", file->path);
 }
 
-static bool add_folder(struct loader *loader, const char *folder, struct error *err)
+static struct profile *read_sum(void *unused, const struct sum_place *place)
+{
+	(void)unused;
+	struct bytes content;
+	struct profile *sum = NULL;
+	struct error err;
+	if (!file_read(place->path, LIMIT_FILE_MIB * MIB, &content, &err))
+		return NULL;
+	bool is_whole = profile_decode(content, &sum, &err);
+	free(content.data);
+	return is_whole ? sum : NULL;
+}
+
+/* A range must be all that is read, or ids and a timeline would be in only a part. */
+static bool add_folder(struct loader *loader, const char *folder, bool is_alone, struct error *err)
 {
 	AUTO(folder_listing_free) struct folder_listing listing = { 0 };
 	if (!folder_list(folder, loader->choice, &listing, err))
@@ -233,42 +334,38 @@ static bool add_folder(struct loader *loader, const char *folder, struct error *
 	if (listing.forbidden.count && !loader->first_forbidden)
 		loader->first_forbidden = xstrdup(listing.forbidden.items[0]);
 	loader->forbidden_count += listing.forbidden.count;
+	if (is_alone && is_long_range(loader->choice, listing.files.items, listing.files.count)) {
+		AUTO(sum_places_free)
+		sum_places places = sum_places_of(listing.files.items, listing.files.count);
+		loader_add_sums(loader, listing.files.items, &places, read_sum, NULL);
+	}
 	ARRAY_FOREACH(file, listing.files)
-		if (!add_file(loader, file, true, err))
+		if (!file->is_summed && !add_file(loader, file, true, err))
 			return false;
 	return true;
 }
 
-static bool add_path(struct loader *loader, const char *path, struct error *err)
+static bool add_path(struct loader *loader, const char *path, bool is_alone, struct error *err)
 {
 	AUTO_FREE char *name = xstrdup(strcmp(path, "-") == 0 ? "/dev/stdin" : path);
 	if (is_folder(name))
-		return add_folder(loader, name, err);
-	struct listed_file file = { name, window_name_start(text_base_name(name)), false };
+		return add_folder(loader, name, is_alone, err);
+	struct listed_file file = { name, window_name_start(text_base_name(name)), false, false };
 	return add_file(loader, &file, false, err);
-}
-
-static int earlier_first(const void *left, const void *right)
-{
-	const struct interval *a = left, *b = right;
-	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
 /* Services run side by side, so their durations do not add up. */
 static void measure_time(struct loader *loader)
 {
 	struct provenance *provenance = loader->provenance;
-	qsort(loader->intervals.items, loader->intervals.count, sizeof *loader->intervals.items,
-	      earlier_first);
-	int64_t covered = 0;
-	provenance->first_unix_ns = provenance->last_unix_ns = loader->intervals.items[0].start_ns;
-	ARRAY_FOREACH(interval, loader->intervals) {
-		covered += MAX(interval->end_ns - MAX(interval->start_ns, provenance->last_unix_ns),
-			       0);
-		provenance->last_unix_ns = MAX(provenance->last_unix_ns, interval->end_ns);
-	}
+	int64_t covered_ns = time_set_tidy(&loader->intervals);
+	provenance->first_unix_ns = loader->intervals.items[0].start_ns;
+	provenance->last_unix_ns = loader->intervals.items[loader->intervals.count - 1].end_ns;
 	if (provenance->is_store)
-		loader->merged->duration_ns = covered;
+		loader->merged->duration_ns = covered_ns;
+	AUTO_FREE char *times = loader->makes_sum ? time_set_text(&loader->intervals) : NULL;
+	if (times)
+		profile_add_comment(loader->merged, COMMENT_SUM "=%s", times);
 }
 
 /* The caller frees it. */
@@ -322,7 +419,7 @@ static bool cut_merged(struct loader *loader, struct error *err)
 		interval->start_ns = MIN(MAX(interval->start_ns, whole.start_ns), whole.end_ns);
 		interval->end_ns = MIN(MAX(interval->end_ns, whole.start_ns), whole.end_ns);
 	}
-	if (loader->choice->wants_sums)
+	if (loader->choice->drops_timeline)
 		profile_drop_timeline(loader->merged);
 	return true;
 }
@@ -346,7 +443,7 @@ static void start_branches(struct loader *loader, struct offshoots *offshoots)
 	for (size_t i = 0; offshoots && i < MOST_OFFSHOOTS; i++) {
 		struct branch *branch = &loader->branches[i];
 		branch->choice = *loader->choice;
-		branch->choice.wants_sums |= !(offshoots->timed & 1u << i);
+		branch->choice.drops_timeline |= !(offshoots->timed & 1u << i);
 		if (offshoots->wanted & 1u << i)
 			branch->loader = loader_create(&branch->choice, &branch->provenance);
 	}
@@ -354,7 +451,7 @@ static void start_branches(struct loader *loader, struct offshoots *offshoots)
 
 static bool finish_branches(struct loader *loader, struct error *err)
 {
-	for (size_t i = 0; i < MOST_OFFSHOOTS; i++) {
+	for (size_t i = 0; i < MOST_OFFSHOOTS && !loader->makes_sum; i++) {
 		struct loader *own = loader->branches[i].loader;
 		if (own && own->has_stretch_to_cut && !cut_merged(own, err))
 			return false;
@@ -372,7 +469,7 @@ bool profile_load(const char *const *paths, size_t count, const struct file_choi
 	AUTO(loader_release) struct loader *loader = loader_create(&own, provenance);
 	start_branches(loader, offshoots);
 	for (size_t i = 0; i < count; i++)
-		if (!add_path(loader, paths[i], err))
+		if (!add_path(loader, paths[i], count == 1, err))
 			return false;
 	if (!(loader->merged ? !loader->has_stretch_to_cut || cut_merged(loader, err)
 			     : error_nothing_chosen(loader, err)) ||

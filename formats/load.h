@@ -2,6 +2,7 @@
 #pragma once
 #include "formats/folder.h"
 #include "formats/profile/profile.h"
+#include "formats/sum_name.h"
 
 /* Where a profile came from. Starts zeroed. */
 struct provenance {
@@ -44,6 +45,14 @@ struct loader *loader_create(const struct file_choice *choice, struct provenance
 /* May take *profile, which is the file's. A failure leaves the loader as it was. */
 MUST_CHECK bool loader_add(struct loader *loader, const struct listed_file *file,
 			   struct profile **profile, struct error *err);
+/* Whether these files are windows, and so many that sums are better. */
+bool is_long_range(const struct file_choice *choice, const struct listed_file *files, size_t count);
+/* Returns NULL if there is none, or it cannot be read. */
+typedef struct profile *sum_reader(void *context, const struct sum_place *place);
+/* From now on it makes a sum. It adds the stored ones that it can use, and sets the `is_summed` of
+ * their windows; the caller then adds the others. */
+void loader_add_sums(struct loader *loader, struct listed_file *windows, const sum_places *places,
+		     sum_reader *read, void *context);
 struct profile *loader_finish(struct loader *loader); /* NULL if no file counts. */
 void loader_release(struct loader **loader);
 

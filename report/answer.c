@@ -35,6 +35,9 @@ static bool has_enough(const struct profile *profile)
 
 static bool has_several_threads(const struct selection *selection)
 {
+	ARRAY_FOREACH(comment, selection->loaded->comments)
+		if (strcmp(*comment, COMMENT_IDS "=" IDS_OF_SEVERAL) == 0)
+			return true;
 	size_t count;
 	free(profile_tracks(selection->loaded, &count));
 	return count > (selection->provenance.is_store ? 1 : selection->provenance.files.count);

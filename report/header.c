@@ -62,7 +62,10 @@ static void add_timeline(struct header *header, const struct report *report)
 {
 	const struct selection *selection = report->selection;
 	const struct timeline *timeline = selection->loaded->timeline;
-	if (selection->loaded->thinning > 0)
+	if (profile_comment(selection->loaded, COMMENT_IDS))
+		add(header, HEADER_FACT, "Timeline",
+		    "none, and threads only by name: so long a range is read from sums");
+	else if (selection->loaded->thinning > 0)
 		add(header, HEADER_NOTE, "Timeline",
 		    "it has kept one observation in %.0f here, to stay within its budget; margins "
 		    "allow for that",
@@ -80,9 +83,8 @@ static void add_polls(struct header *header, const struct report *report)
 		most_ms = MAX(most_ms, atoll(comment_value(*comment, COMMENT_POLL_MS) ?: ""));
 	if (most_ms > 0 && most_ms < INT32_MAX && metric_holds_waits(report->metric.name))
 		add(header, HEADER_FACT, "Polls",
-		    "up to %s apart for some blocked threads, to stay cheap; margins allow for "
-		    "that, "
-		    "and --poll-budget buys more",
+		    "about %s apart for each of many threads, to stay cheap; margins allow for "
+		    "that, and --poll-budget buys more",
 		    quantity_of(most_ms * MILLISECOND_NS, "ns").text);
 }
 

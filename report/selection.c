@@ -1,5 +1,6 @@
 #include "report/selection.h"
 
+#include "analysis/waits/sum.h"
 #include "common/cleanup.h"
 #include "report/resolve/resolve.h"
 
@@ -59,6 +60,8 @@ bool selection_read(const struct selection_options *options, const char *const *
 	bool ok = profile_load(paths, count, &options->files, &offshoots, &out->loaded,
 			       &out->provenance, err);
 	memcpy(out->derived, offshoots.profiles, sizeof out->derived);
+	if (ok && profile_comment(out->loaded, COMMENT_SUM))
+		sum_unpack(&out->loaded, offshoots.wanted, out->derived);
 	ok = ok &&
 	     resolve_profile(&out->loaded, options->binaries.items, options->binaries.count, err);
 	for (size_t i = 0; ok && i < DERIVATIONS; i++)

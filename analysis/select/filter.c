@@ -130,6 +130,26 @@ struct profile *filter_frames(const struct profile *profile, const struct filter
 	return copy_part(profile, keep, drop, true);
 }
 
+static bool may_match_number(const char *glob)
+{
+	return strchr(glob, '[') ||
+	       (!glob[strspn(glob, "0123456789*?\\")] && glob[strspn(glob, "*")]);
+}
+
+bool filter_needs_ids(const struct filter *filter)
+{
+	bool needs_ids = false;
+	ARRAY_FOREACH(glob, filter->threads)
+		needs_ids |= may_match_number(*glob);
+	ARRAY_FOREACH(glob, filter->processes)
+		needs_ids |= may_match_number(*glob);
+	ARRAY_FOREACH(label, filter->labels) {
+		AUTO_FREE char *key = xstrndup(*label, strcspn(*label, "="));
+		needs_ids |= label_is_id(key);
+	}
+	return needs_ids;
+}
+
 void filter_free(struct filter *filter)
 {
 	free(filter->threads.items);

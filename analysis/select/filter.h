@@ -32,4 +32,6 @@ bool sample_has_state(const struct sample *sample, const char *glob);
 /* An empty glob matches the samples without that label. */
 bool sample_has_label(const struct sample *sample, const char *key_and_glob);
 
+bool filter_needs_ids(const struct filter *filter); /* Of threads or processes. */
+
 void filter_free(struct filter *filter);

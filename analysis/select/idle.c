@@ -7,6 +7,7 @@
 #include "formats/profile/labels.h"
 #include "formats/profile/wait_labels.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Shares of a thread's wall time. */
@@ -186,14 +187,47 @@ static struct idle_threads sum_up(const thread_list *threads)
 
 bool idle_threads_hold(const struct idle_threads *idle, const struct sample *sample)
 {
+	if (!idle->ids)
+		return idle->count && *sample_label(sample, LABEL_IDLE);
 	struct idle_id id = id_of(sample);
 	return idle->count && bsearch(&id, idle->ids, idle->count, sizeof id, compare_ids);
+}
+
+/* A sum cannot tell threads apart, so it is their mean number. */
+static struct idle_threads find_by_label(const struct profile *profile, const struct metric *metric)
+{
+	struct idle_threads idle = { .are_alike = true };
+	int64_t most = 0;
+	ARRAY_FOREACH(sample, profile->samples) {
+		int64_t wall = sample->values[metric->type];
+		if (!*sample_label(sample, LABEL_IDLE) || wall <= 0)
+			continue;
+		idle.total += wall;
+		if (sample_activity(sample) != ACTIVITY_BLOCKED)
+			continue;
+		const char *name = sample_thread(sample).name,
+			   *state = sample_label(sample, "state");
+		idle.are_alike &= !most || (name == idle.name && state == idle.state);
+		if (wall > most) {
+			most = wall;
+			idle.name = name;
+			idle.state = state;
+		}
+	}
+	if (!most || idle.total >= metric->total)
+		return (struct idle_threads){ 0 };
+	double total_ns = (double)idle.total * (double)unit_nanoseconds(metric->unit);
+	idle.count = (size_t)fmin(fmax(round(total_ns / (double)MAX(profile->duration_ns, 1)), 1),
+				  INT32_MAX);
+	return idle;
 }
 
 struct idle_threads idle_threads_find(const struct profile *profile, const struct metric *metric)
 {
 	if (!metric->companion || strcmp(metric->name, "wall") != 0)
 		return (struct idle_threads){ 0 };
+	if (profile_comment(profile, COMMENT_IDS))
+		return find_by_label(profile, metric);
 	thread_list threads = list_threads(profile, metric);
 	ARRAY_FOREACH(thread, threads)
 		thread->is_idle = sat_idle(thread, metric);

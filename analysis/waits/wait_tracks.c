@@ -67,12 +67,12 @@ struct tracks tracks_create(const struct profile *profile)
 				 .track_of = profile_tracks(profile, &count) };
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		if (tracks.track_of[i] == tracks.list.count)
+		if (tracks.track_of[i] >= tracks.list.count)
 			ARRAY_PUSH(tracks.list, (struct track){ .pid = sample_process(sample).id,
 								.tid = sample_thread(sample).id,
 								.sample = i });
 	}
-	if (profile->timeline)
+	if (profile->timeline && tracks.list.items)
 		add_times(&tracks);
 	return tracks;
 }

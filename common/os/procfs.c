@@ -235,7 +235,7 @@ void procfs_list_threads(int pid, void (*visit)(void *context, int tid), void *c
 
 struct task task_of(int pid, int tid)
 {
-	return (struct task){ pid, tid, -1, -1, -1 };
+	return (struct task){ pid, tid, -1, -1, -1, false };
 }
 
 void task_close(struct task *task)
@@ -292,7 +292,8 @@ static bool read_call_text(struct task *task, char *text, size_t size)
 		return read_kept(task, "syscall", &task->call_fd, text, size);
 	/* A thread that runs is not worth waking the broker for. */
 	close_fd(&task->call_fd);
-	if (read_kept(task, "stat", &task->state_fd, text, size) && state_in(text) == 'R')
+	if (!task->mostly_sleeps && read_kept(task, "stat", &task->state_fd, text, size) &&
+	    state_in(text) == 'R')
 		return snprintf(text, size, "running") > 0;
 	return broker_read_call(task->pid, task->tid, text, size);
 }

@@ -57,6 +57,7 @@ const char *procfs_field(const char *text, const char *key);
 struct task {
 	int pid, tid;
 	int schedule_fd, call_fd, state_fd;
+	bool mostly_sleeps; /* A hint, which its owner may set. */
 };
 
 struct task task_of(int pid, int tid);

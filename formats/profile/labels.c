@@ -60,6 +60,11 @@ struct entity sample_process(const struct sample *sample)
 	return (struct entity){ sample_label(sample, "process"), number_label(sample, "pid") };
 }
 
+bool label_is_id(const char *key)
+{
+	return strcmp(key, "pid") == 0 || strcmp(key, "tid") == 0;
+}
+
 bool entity_matches(struct entity entity, const char *glob)
 {
 	if (glob_matches(glob, entity.name))

@@ -5,6 +5,12 @@
 /* The command line of the sample's process. Programs have labels called `command` of their own. */
 #define LABEL_COMMAND "cmdline"
 
+/* A store's sums have no `pid` and `tid`. This comment says of how many threads those were left
+ * out, and the label is in the samples of the threads that were idle in their window. */
+#define COMMENT_IDS "ids_left_out"
+#define IDS_OF_SEVERAL "several"
+#define LABEL_IDLE "idle_thread"
+
 /* A thread or a process. */
 struct entity {
 	const char *name; /* Borrowed from the profile; empty if unknown. */
@@ -22,6 +28,8 @@ enum activity sample_activity(const struct sample *sample); /* Running, if it ha
 const char *sample_command(const struct sample *sample);
 struct entity sample_thread(const struct sample *sample);
 struct entity sample_process(const struct sample *sample);
+
+bool label_is_id(const char *key);
 
 /* Whether `glob` matches its name or its number. */
 bool entity_matches(struct entity entity, const char *glob);

@@ -104,6 +104,21 @@ void profile_add_comment(struct profile *profile, const char *format, ...)
 		ARRAY_PUSH(profile->comments, comment);
 }
 
+void profile_drop_comments(struct profile *profile, const char *key)
+{
+	struct key_set *known = &profile->index->comments;
+	key_set_free(known);
+	*known = (struct key_set){ 0 };
+	size_t kept = 0;
+	ARRAY_FOREACH(comment, profile->comments) {
+		if (comment_value(*comment, key))
+			continue;
+		key_set_add(known, comment, sizeof *comment);
+		profile->comments.items[kept++] = *comment;
+	}
+	profile->comments.count = kept;
+}
+
 uint32_t profile_add_mapping(struct profile *profile, const struct mapping *mapping)
 {
 	struct mapping own = *mapping;

@@ -74,6 +74,7 @@ void profile_add_type(struct profile *profile, const char *name,
 		      const char *unit); /* Before any sample. */
 /* A comment that the profile already holds is not repeated. */
 PRINTF_LIKE(2) void profile_add_comment(struct profile *profile, const char *format, ...);
+void profile_drop_comments(struct profile *profile, const char *key); /* All `key=value`. */
 uint32_t profile_add_mapping(struct profile *profile, const struct mapping *mapping);
 uint32_t profile_add_function(struct profile *profile, const struct function *function);
 uint32_t profile_add_location(struct profile *profile, const struct location *location);

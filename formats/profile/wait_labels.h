@@ -12,7 +12,7 @@ enum { MOST_HELD = 2 };
 
 /* The comment `run=whole`: the first process began and ended within the recording. */
 #define COMMENT_RUN "run"
-/* The budget for polling left up to so long between polls of some threads. */
+/* The budget for polling left about so long between polls of some threads. */
 #define COMMENT_POLL_MS "poll_ms"
 
 enum wait_kind {

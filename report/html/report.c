@@ -177,7 +177,9 @@ static struct layer choose_layer(const struct selection *selection,
 {
 	struct layer layer = { DERIVATIONS, NULL };
 	const struct timeline *timeline = selection->profile->timeline;
-	if (selection->profile == selection->loaded && timeline && timeline->slices.count)
+	if (selection->profile == selection->loaded &&
+	    (timeline ? timeline->slices.count > 0
+		      : profile_comment(selection->loaded, COMMENT_IDS) != NULL))
 		layer.derivation = answer_derivation(options, selection, &layer.no_pace);
 	return layer;
 }
@@ -217,7 +219,9 @@ static void add_layer(struct export *export, const struct layer *layer, const st
 	export->page.layer = 1;
 	AUTO_FREE uint32_t *thread_of = page_threads_add(&export->threads, part.loaded);
 	page_add_stacks(&export->page, part.loaded, thread_of, PAGE_NEW);
-	page_add_timeline_layer(&export->page, part.loaded, layer->derivation == DERIVED_ELAPSED);
+	if (part.loaded->timeline)
+		page_add_timeline_layer(&export->page, part.loaded,
+					layer->derivation == DERIVED_ELAPSED);
 	json_t *first = json_array_get(json_object_get(export->page.data, "scopes"), 0);
 	add_view(export, json_object_get(first, "views"), all, &part, KEEP_IDLE_THREADS);
 }

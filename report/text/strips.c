@@ -38,8 +38,9 @@ static const char *glyph_of(const struct terminal *terminal, struct cell cell)
 	if (runnable > running && runnable > cell.alive_ns / 4)
 		return runnable_mark(terminal);
 	if (running > 0 && (running > cell.alive_ns / 32 || blocked <= 0)) {
+		const size_t heights = COUNT_OF(bars);
 		size_t height =
-			(size_t)MIN(running / cell.alive_ns * COUNT_OF(bars), COUNT_OF(bars) - 1);
+			MIN((size_t)(running / cell.alive_ns * (double)heights), heights - 1);
 		return terminal_glyph(terminal, bars[height], plain[height]);
 	}
 	return blocked > 0 ? terminal_glyph(terminal, "·", ".")

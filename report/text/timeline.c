@@ -96,7 +96,7 @@ static void print_entries(const struct timeline_view *view, const char *heading,
 			  const entry_list *entries, size_t first, size_t end, size_t left_out)
 {
 	const struct terminal *terminal = &view->report->terminal;
-	if (first == end)
+	if (first == end || !entries->items)
 		return;
 	fputc('\n', terminal->out);
 	terminal_print(terminal, heading, STYLE_DIM, terminal->width, CUT_END);
@@ -122,7 +122,7 @@ void timeline_print_text(const struct timeline_view *view)
 	if (entries.items)
 		qsort(entries.items + stalls, entries.count - stalls, sizeof *entries.items,
 		      earliest_first);
-	size_t marked_count = MIN(entries.count, USUAL_STALLS + USUAL_PHASES);
+	size_t marked_count = entries.items ? MIN(entries.count, USUAL_STALLS + USUAL_PHASES) : 0;
 	const struct episode *marked[USUAL_STALLS + USUAL_PHASES];
 	for (size_t i = 0; i < marked_count; i++)
 		marked[i] = entries.items[i].episode;

@@ -4,6 +4,7 @@
 #include "sampler/wrap/wrap.h"
 
 /* The usual case is two loads and a jump, with no frame. `object` is the argument of `note`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is one.
 #define WRAP_WAKE(wrapper, name, type, note)                                                   \
 	__attribute__((noinline)) static int tell_and_##name(type *object)                     \
 	{                                                                                      \
@@ -17,6 +18,7 @@
 			return tell_and_##name(object);                                        \
 		return libc.name(object);                                                      \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define NOTE_WHOLE waits_note_wake((uintptr_t)object, sizeof *object)
 
@@ -39,8 +41,8 @@ static void note_if_last(const pthread_barrier_t *object)
 		NOTE_WHOLE;
 }
 
-// NOLINTBEGIN(readability-redundant-declaration,
-// readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-*): the C library declares these too.
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage): once resolved, none is NULL.
 WRAP_WAKE(cnd_signal, cnd_signal, cnd_t, NOTE_WHOLE)
 WRAP_WAKE(cnd_broadcast, cnd_broadcast, cnd_t, NOTE_WHOLE)
 WRAP_WAKE(sem_post, sem_post, sem_t, waits_note_futex_wake((uintptr_t)object))
@@ -48,7 +50,8 @@ WRAP_WAKE(pthread_barrier_wait, pthread_barrier_wait, pthread_barrier_t, note_if
 /* Sleepers are at its first four words. */
 WRAP_WAKE(pthread_rwlock_unlock, pthread_rwlock_unlock, pthread_rwlock_t,
 	  waits_note_wake((uintptr_t)object, 4 * sizeof(uint32_t)))
-// NOLINTEND(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(clang-analyzer-core.CallAndMessage)
+// NOLINTEND(readability-*)
 
 /* Processes wake each other this way, as PostgreSQL's do. */
 EXPORT int kill(pid_t pid, int signo)

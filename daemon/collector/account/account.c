@@ -200,7 +200,7 @@ static void hand_to_short_threads(struct account *account, enum kind kind,
 			key.stack ? rows_find_or_add(&recording->rows, &key) : NULL);
 	}
 	time.when = account->batch;
-	time.poll_ns = account->is_thinned ? account->poll_ns : 0;
+	time.poll_ns = account->widest_poll_ns;
 	short_threads_add_time(&recording->short_threads, &account->key, time, account->period_ns);
 	account->emitted_cpu_ns += time.cpu_ns;
 	account->emitted_off_cpu_ns +=
@@ -227,7 +227,7 @@ static void emit_tail(struct account *account, const struct entry *last, int sta
 		      const char *marker)
 {
 	if (!is_sample(last) || time_ns <= 0 ||
-	    time_ns > (account->is_thinned ? CHANCE_PERIODS : 2) * spacing_ns(account, state)) {
+	    time_ns > (account->widest_poll_ns ? CHANCE_PERIODS : 2) * spacing_ns(account, state)) {
 		emit_marker(account, marker, state, time_ns);
 		return;
 	}
@@ -366,8 +366,8 @@ static bool has_slept_briefly(const struct account *account, const struct totals
 /* The same holds for a thread that has lived for only a few of the budget's spacings. */
 static bool has_few_polls(const struct account *account, const struct totals *totals)
 {
-	return account->is_thinned && account->has_wall && !account->lacks_stacks &&
-	       totals->life_ns < BRIEF_SLEEP_POLLS * account->poll_ns;
+	return account->has_wall && !account->lacks_stacks &&
+	       totals->life_ns < BRIEF_SLEEP_POLLS * account->widest_poll_ns;
 }
 
 static void reconcile_off_cpu(struct account *account, const struct totals *totals,
@@ -410,8 +410,8 @@ static void reconcile_off_cpu(struct account *account, const struct totals *tota
 		int64_t given = is_explained(account, STATE_BLOCKED, due, nominal) ? due : nominal;
 		spread(account, BLOCKED, given, AS_THEY_ARE);
 		emit_marker(account, marker, STATE_BLOCKED, due - given);
-	} else if (final ||
-		   (reason == RECONCILE_FOR_FILE && account->is_thinned && totals->sleeps != 0)) {
+	} else if (final || (reason == RECONCILE_FOR_FILE && account->widest_poll_ns &&
+			     totals->sleeps != 0)) {
 		emit_tail(account, &account->last_blocked, STATE_BLOCKED, due, marker);
 	} else if (due - doubt > chance_ns(account, STATE_BLOCKED) && !may_wait) {
 		emit_marker(account, marker, STATE_BLOCKED, due - doubt);
@@ -426,8 +426,6 @@ bool account_reconcile(struct account *account, const struct totals *totals,
 		return false;
 	int64_t last_ns = account->batch.end_ns ?: totals->now_ns - totals->life_ns;
 	account->batch = (struct interval){ MIN(last_ns, totals->now_ns), totals->now_ns };
-	if (account->is_thinned && account->has_wall)
-		account->recording->poll_ns = MAX(account->recording->poll_ns, account->poll_ns);
 	reconcile_cpu(account, totals, reason);
 	if (account->has_wall && totals->life_ns < ENOUGH_LIFE_FOR_WALL * account->period_ns)
 		reconcile_brief_off_cpu(account, totals);

@@ -47,8 +47,8 @@ struct totals {
 struct account {
 	int64_t period_ns;
 	int64_t poll_ns; /* Between polls of the blocked thread, where that exceeds the period. */
+	int64_t widest_poll_ns; /* The same among its process's threads, if it is thinned; or 0. */
 	bool has_wall;
-	bool is_thinned;       /* By the budget for polling. */
 	bool is_renamed_often; /* Then each sample keeps the name that it was taken under. */
 	bool is_starved;       /* See daemon/collector/offcpu/waker.h. */
 	bool lacks_stacks;     /* The blocked thread's cannot be read. */

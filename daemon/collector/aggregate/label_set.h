@@ -2,17 +2,13 @@
  * kept once. NULL is the empty set. */
 #pragma once
 #include "common/hash_table.h"
+#include "common/text.h"
 
 struct label_set {
 	size_t references;
 	UT_hash_handle hh;
 	char text[]; /* Keys and values by turns, each with its NUL, and then one more. */
 };
-
-static inline const char *next_string(const char *text)
-{
-	return text + strlen(text) + 1;
-}
 
 struct label_set *label_set_of(const char *text); /* Returns a reference. */
 void label_set_hold(struct label_set *set);

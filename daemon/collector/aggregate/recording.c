@@ -118,7 +118,8 @@ static void add_all_but_rows(struct recording *sum, const struct recording *snap
 {
 	sum->period_ns = MAX(sum->period_ns, snapshot->period_ns);
 	sum->unseen_ns = add_saturating(sum->unseen_ns, snapshot->unseen_ns);
-	sum->poll_ns = MAX(sum->poll_ns, snapshot->poll_ns);
+	sum->thinned_polls += snapshot->thinned_polls;
+	sum->thinned_ns = add_saturating(sum->thinned_ns, snapshot->thinned_ns);
 	sum->has_wall |= snapshot->has_wall;
 	sum->call_modes |= snapshot->call_modes;
 	recording_reach_back(sum, snapshot->start_ns);
@@ -148,7 +149,7 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 	add_all_but_rows(snapshot, recording);
 	snapshot->rows = TAKE(recording->rows);
 	snapshot->timeline = row_timeline_take(&recording->timeline);
-	recording->unseen_ns = recording->poll_ns = 0;
+	recording->unseen_ns = recording->thinned_polls = recording->thinned_ns = 0;
 	recording_restart_clock(recording);
 	return snapshot;
 }

@@ -16,7 +16,7 @@ struct recording {
 	int64_t start_unix_ns, start_ns, end_ns;
 	uint64_t changes;  /* Whoever adds to the short threads counts it here. */
 	int64_t unseen_ns; /* Threads' time that has no stack because the collector came late. */
-	int64_t poll_ns;   /* The most that the budget has put between polls of a thread; or 0. */
+	int64_t thinned_polls, thinned_ns; /* Those of thinned threads, and their weights. */
 	int64_t samples, lost_samples, all_unseen_ns; /* Snapshots leave these alone. */
 
 	/* The policy's. */

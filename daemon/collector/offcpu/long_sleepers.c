@@ -55,7 +55,8 @@ static int64_t add_up_threads(struct process *process)
 	ARRAY_FOREACH(awake, process->awake.list) {
 		struct thread *thread = awake->thread;
 		struct schedule schedule = thread->polled.schedule;
-		if (!is_sound_asleep(thread) && !thread->missed_ns && !thread->is_finished)
+		if (!is_sound_asleep(thread) && thread->task.tid && !thread->missed_ns &&
+		    !thread->is_finished)
 			process->os->read_schedule(&thread->task, &schedule);
 		sum += schedule.cpu_ns;
 	}

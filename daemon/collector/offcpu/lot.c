@@ -1,6 +1,7 @@
 #include "daemon/collector/offcpu/lot.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -25,9 +26,7 @@ const drawn_list *lot_draw(struct process *process, int64_t round_weight_ns)
 			awake->phase -= weight_ns / spacing_ns;
 			if (awake->phase > 0)
 				continue;
-			/* A random length keeps the polls from falling into step with the thread.
-			 */
-			awake->phase += 0.5 + drand48();
+			awake->phase += awake->thread->polled.job ? 1 : -log1p(-drand48());
 		}
 		struct poll_state *polled = &awake->thread->polled;
 		polled->spacing_ns = MAX(polled->spacing_ns, (int64_t)spacing_ns);
@@ -41,20 +40,31 @@ const drawn_list *lot_draw(struct process *process, int64_t round_weight_ns)
 	return &drawn;
 }
 
-/* The members of a pool differ in a number, and in where their first function is just then. */
-static uint64_t job_of(const struct thread *thread, const struct stack *stack)
+/* By functions, as the members of a pool differ in where their first one is just then. */
+static void find_job(struct thread *thread, const struct stack *stack)
 {
 	uint64_t job = thread->stratum_key;
-	for (const char *at = thread->account.key.thread; *at; at++)
-		job = isdigit((unsigned char)*at) ? job : scramble(job + *at);
-	for (size_t i = stack->depth - MIN(stack->depth, OUTER_FRAMES); i < stack->depth; i++) {
+	for (size_t i = stack ? stack->depth - MIN(stack->depth, OUTER_FRAMES) : 0;
+	     stack && i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 		uint64_t start;
 		if (frame->kind == FRAME_NATIVE &&
 		    rule_cache_function_start(binary_rules(frame->binary), frame->address, &start))
 			job = scramble(job + start);
 	}
-	return job | 2;
+	thread->polled.job = scramble(job) ?: 1;
+	if (awake_stratum(thread))
+		thread->process->awake.list.items[thread->awake_index].phase =
+			awake_first_phase(thread);
+}
+
+/* Their names differ in a number. */
+static uint64_t stratum_key_of(const struct thread *thread)
+{
+	uint64_t key = thread->polled.job;
+	for (const char *at = thread->account.key.thread; *at; at++)
+		key = isdigit((unsigned char)*at) ? key : key * 31 + *at;
+	return key;
 }
 
 static void promote_waker(const struct thread *waiter, int64_t now_ns)
@@ -73,7 +83,8 @@ static void promote_waker(const struct thread *waiter, int64_t now_ns)
 	/* A lock soon changes hands. */
 	int64_t until_ns = is_join ? INT64_MAX : now_ns + 2 * process->poll_rate.round_ns;
 	waker->polled.awaited_until_ns = MAX(waker->polled.awaited_until_ns, until_ns);
-	waker->polled.job = waker->polled.job ?: waker->stratum_key | 2;
+	if (!waker->polled.job)
+		find_job(waker, NULL);
 	awake_move(waker, AWAITED_STRATUM);
 }
 
@@ -81,9 +92,9 @@ void lot_note_poll(struct thread *thread, int64_t now_ns)
 {
 	struct poll_state *polled = &thread->polled;
 	if (!polled->job && polled->sleeps[0].stack)
-		polled->job = job_of(thread, polled->sleeps[0].stack);
+		find_job(thread, polled->sleeps[0].stack);
 	if (polled->job && now_ns >= polled->awaited_until_ns)
-		awake_move(thread, polled->job);
+		awake_move(thread, stratum_key_of(thread));
 	if (polled->is_asleep && polled->wait.waker)
 		promote_waker(thread, now_ns);
 }

@@ -62,7 +62,7 @@ static void note_waking(struct poll_state *polled)
 	polled->asleep_ns = polled->backoff_ns = 0;
 }
 
-static void sleep_on(struct thread *thread, int64_t time_ns)
+static void sleep_on(struct thread *thread, int64_t time_ns, int64_t weight_ns)
 {
 	struct poll_state *polled = &thread->polled;
 	/* A thread that was stopped on its way out of a system call still shows that call. */
@@ -74,7 +74,7 @@ static void sleep_on(struct thread *thread, int64_t time_ns)
 	int64_t period_ns = thread->process->period_ns;
 	thread_add_sleep(thread,
 			 MAX(1, MIN((time_ns + period_ns / 2) / period_ns, 2 * BACKOFF_PERIODS)),
-			 time_ns, moment(thread->process->os->now_ns()), SLICE_SAME_WAIT);
+			 weight_ns, moment(thread->process->os->now_ns()), SLICE_SAME_WAIT);
 	polled->asleep_ns += time_ns;
 	int64_t backoff_ns =
 		MIN(polled->asleep_ns / BACKOFF_DIVISOR,
@@ -101,6 +101,7 @@ static int64_t account_for_gap(struct thread *thread, const struct schedule *now
 	int64_t period_ns = thread->process->period_ns, now_ns = thread->process->os->now_ns();
 	int64_t active_ns = MAX(0, now->cpu_ns - polled->schedule.cpu_ns + now->waited_ns -
 					   polled->schedule.waited_ns);
+	thread->task.mostly_sleeps = active_ns < gap_ns / 4;
 	if (is_stall(thread, weight_ns)) {
 		AUTO_STACK struct stack *marker = stack_of_marker(MARKER_NOT_SAMPLED);
 		int64_t missed_ns =
@@ -143,6 +144,18 @@ static void add_new_sleep(struct thread *thread, int64_t weight_ns)
 	thread_add_sleep(thread, 1, weight_ns - unproven_ns, moment(now_ns), SLICE_ONE_WAIT);
 }
 
+/* Where the budget sets the pace, more rounds would bring no more polls. */
+static void note_new_sleep(const struct thread *thread, int64_t weight_ns)
+{
+	struct recording *recording = thread->process->recording;
+	if (!thread_is_thinned(thread)) {
+		poll_rate_note_activity(&thread->process->poll_rate);
+		return;
+	}
+	recording->thinned_polls++;
+	recording->thinned_ns = add_saturating(recording->thinned_ns, weight_ns);
+}
+
 static void read_name(struct thread *thread)
 {
 	char name[WIRE_NAME_SIZE];
@@ -169,7 +182,8 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 			polled->is_asleep = sleep_read(thread, &schedule) == POLL_ASLEEP;
 		thread_take_cpu_clock(thread, schedule.cpu_ns);
 		waits_go_on(thread);
-		sleep_on(thread, gap_ns);
+		/* The gap is certain, but only equal weights keep the lot unbiased. */
+		sleep_on(thread, gap_ns, skipped_ns ? gap_ns : weight_ns);
 		return true;
 	}
 
@@ -189,10 +203,26 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 		read_name(thread);
 	if (result == POLL_ASLEEP || result == POLL_WOKE) {
 		add_new_sleep(thread, weight_ns);
-		if (!thread_is_thinned(thread))
-			poll_rate_note_activity(&thread->process->poll_rate);
+		note_new_sleep(thread, weight_ns);
 	}
 	return result != POLL_GONE;
+}
+
+void poller_finish(struct thread *thread, int64_t end_ns)
+{
+	const struct poll_state *polled = &thread->polled;
+	if (!polled->is_asleep || !(polled->skipped_ns || thread_is_thinned(thread)))
+		return;
+	/* Each turn on a CPU ends in a sleep or a preemption. */
+	bool has_not_slept_again =
+		thread->sleeps >= 0 && thread->last_preemptions &&
+		thread->sleeps + thread->last_preemptions - 1 == polled->schedule.timeslices;
+	int64_t cpu_ns = thread->cpu_at_begin_ns + thread->cpu_ns - polled->schedule.cpu_ns,
+		gap_ns = end_ns - MAX(cpu_ns, 0) - polled->seen_ns,
+		slept_ns = has_not_slept_again ? gap_ns : MIN(gap_ns, polled->skipped_ns / 2);
+	if (slept_ns > 0)
+		thread_add_sleep(thread, 0, slept_ns, moment(polled->seen_ns + slept_ns),
+				 SLICE_SAME_WAIT);
 }
 
 static bool is_sampled_by_kernel_tick(const struct process *process)
@@ -246,8 +276,14 @@ static void add_if_unknown(void *context, int tid)
 
 void poller_find_threads(struct process *process, int64_t now_ns)
 {
-	if (process->procfs_pid &&
-	    process->os->count_threads(process->procfs_pid) > HASH_COUNT(process->threads))
-		process->os->list_threads(process->procfs_pid, add_if_unknown,
-					  &(struct search){ process, now_ns });
+	enum { LIST_SHARE = 500, FEW_TO_LIST = 100 };
+	struct duty_cycle *lists = &process->poll_rate.lists;
+	size_t count = process->procfs_pid ? process->os->count_threads(process->procfs_pid) : 0;
+	if (count <= HASH_COUNT(process->threads) ||
+	    (count > FEW_TO_LIST && !duty_cycle_allows(lists, now_ns, LIST_SHARE)))
+		return;
+	int64_t before_ns = process->os->own_cpu_ns();
+	process->os->list_threads(process->procfs_pid, add_if_unknown,
+				  &(struct search){ process, now_ns });
+	*lists = (struct duty_cycle){ now_ns, process->os->own_cpu_ns() - before_ns };
 }

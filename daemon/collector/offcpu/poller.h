@@ -10,11 +10,14 @@ enum {
 	BACKOFF_DIVISOR = 8,
 };
 
-/* One poll, which stands for `weight_ns` unless the thread has not run since the last. Both return
+/* One poll, which stands for `weight_ns`. Both return
  * false if the thread has gone. */
 bool poller_poll(struct thread *thread, int64_t weight_ns);
 /* Brings the thread's name and clocks up to date, before a reconciliation. */
 bool poller_read_clocks(struct thread *thread);
+
+/* For a thread that has ended long after its last poll: how long the sleep seen then went on. */
+void poller_finish(struct thread *thread, int64_t end_ns);
 
 /* Adds the threads that the sampler has not announced: libc's own, and those made by clone. */
 void poller_find_threads(struct process *process, int64_t now_ns);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A thinned thread is reconciled after so many polls, and the usual gap is a mean of so many. */
-enum { POLLS_PER_RECONCILIATION = 3, GAPS_AVERAGED = 8 };
+enum { POLLS_PER_RECONCILIATION = 8, GAPS_AVERAGED = 8 };
 #define RECONCILE_INTERVAL_NS (100 * MILLISECOND_NS)
 #define SEARCH_INTERVAL_NS (100 * MILLISECOND_NS)
 
@@ -109,6 +109,8 @@ void round_finish_thread(struct thread *thread, int64_t time_ns)
 {
 	if (thread->is_finished)
 		return;
+	awake_resume_polling(thread);
+	poller_finish(thread, time_ns);
 	waits_finish(thread);
 	run_queue_estimate_rest(thread, time_ns);
 }

@@ -10,6 +10,8 @@
 #include "formats/profile/copy.h"
 #include "formats/profile/limits.h"
 
+#include <math.h>
+
 struct exporter {
 	struct profile *profile;
 	struct stack_export *stacks;
@@ -134,14 +136,15 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 			"; a lower rate, fewer threads or a less busy machine would help");
 }
 
-/* Rounded up to a power of two, so that a thousand windows have only a few between them. */
+/* Rounded to a power of two, so that a thousand windows have only a few between them. */
 static void note_thinning(struct profile *profile, const struct recording *recording)
 {
-	long long ms = 1;
-	while (ms < recording->poll_ns / MILLISECOND_NS)
-		ms *= 2;
-	if (recording->poll_ns)
-		profile_add_comment(profile, COMMENT_POLL_MS "=%lld", ms);
+	enum { NOTABLE_POLLS = 50 };
+	if (recording->thinned_polls < NOTABLE_POLLS)
+		return;
+	double ms =
+		(double)recording->thinned_ns / (double)recording->thinned_polls / MILLISECOND_NS;
+	profile_add_comment(profile, COMMENT_POLL_MS "=%.0f", exp2(round(log2(ms + 1))));
 }
 
 struct profile *export_profile(const struct recording *recording)

@@ -18,13 +18,17 @@ int64_t awake_rest_ns(void)
 	return MIN((int64_t)sleeping_processes * REST_PER_PROCESS_NS, LONGEST_REST_NS);
 }
 
-/* As if polls had been going on, a half to one and a half apart. The golden ratio spreads threads
- * that arrive together evenly. */
-static double first_phase(void)
+/* The golden ratio spreads threads that come together evenly, so that each round polls its due part
+ * of them, and not a number that is left to chance.
+ *
+ * A newcomer's first poll moves it to another stratum. So its wait for that must be one without
+ * memory, or the two strata would not cover its time exactly once between them. */
+double awake_first_phase(const struct thread *thread)
 {
-	static double place = -1;
-	place = place < 0 ? drand48() : fmod(place + (sqrt(5) - 1) / 2, 1);
-	return place < 0.5 ? place : 1.5 - sqrt(2 * (1 - place));
+	static double places[2];
+	double *place = &places[!thread->polled.job];
+	*place = *place > 0 ? fmod(*place + (sqrt(5) - 1) / 2, 1) : drand48();
+	return thread->polled.job ? *place : -log1p(-*place);
 }
 
 void awake_add(struct thread *thread)
@@ -33,7 +37,7 @@ void awake_add(struct thread *thread)
 	sleeping_processes -= awake_has_none(awake);
 	thread->awake_index = awake->list.count;
 	ARRAY_PUSH(awake->list, (struct awake_thread){ thread, stratum_join(thread->stratum_key),
-						       first_phase() });
+						       awake_first_phase(thread) });
 }
 
 void awake_remove(struct thread *thread)
@@ -107,6 +111,7 @@ void thread_add_sleep(struct thread *thread, int64_t count, int64_t time_ns, str
 	const struct sleep *sleep = &thread->polled.sleeps[0];
 	struct entry entry = entry_of(process->is_paused ? NULL : sleep->stack, sleep->state, count,
 				      time_ns, end);
+	thread->polled.seen_ns = end.end_ns;
 	entry.flags = flags;
 	entry.is_paused = process->is_paused;
 	entry.labels = process->is_paused ? NULL : labels_of_sleep(process, thread->tid);

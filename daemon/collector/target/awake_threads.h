@@ -36,6 +36,7 @@ struct awake_threads {
 void awake_add(struct thread *thread); /* A new one. */
 void awake_remove(struct thread *thread);
 struct stratum *awake_stratum(const struct thread *thread); /* NULL unless it is awake. */
+double awake_first_phase(const struct thread *thread);
 void awake_move(struct thread *thread, uint64_t stratum_key);
 
 void awake_stop_polling(struct thread *thread, int64_t now_ns);

@@ -5,6 +5,8 @@
  * computing, or on sleeping, and ticks can wait in the ring. The choice rests on earlier rounds
  * alone, and a poll weighs as much as the time since the last, so shares stay unbiased. */
 #pragma once
+#include "common/os/duty_cycle.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,8 +21,9 @@ struct poll_rate {
 	/* Kept by offcpu/round.c. */
 	int64_t round_ns;    /* The usual time between polls, of late. */
 	int64_t searched_ns; /* For threads that nobody has announced. */
-	int rounds_to_skip;  /* -1 at first. */
-	int64_t clock_ns;    /* The weights of all its rounds, added up. */
+	struct duty_cycle lists;
+	int rounds_to_skip; /* -1 at first. */
+	int64_t clock_ns;   /* The weights of all its rounds, added up. */
 	/* The times that the budget puts between polls of a thread: the least, and the most of
 	 * late. */
 	int64_t narrowest_ns, widest_ns;

@@ -6,13 +6,15 @@
 #include "common/protocol/wire.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Shares of a CPU. A crowd gets more by default, as each of its threads is seen so seldom. */
 static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.06;
 /* What is left unspent is saved up to here, and pays for a brief run that needs a few times the
  * budget. */
 #define RESERVE_NS (100.0 * MILLISECOND_NS)
-enum { MOST_FROM_RESERVE = 6 };
+enum { MOST_FROM_RESERVE = 6, STEADY_ROUNDS = 8 };
+static const double MOST_DRIFT = 0.2;
 /* The cost of a visit is the mean over about so much spending, or over a time that allows it. */
 #define REMEMBERED_NS (4.0 * MILLISECOND_NS)
 #define FIRST_GUESS_NS (10.0 * MICROSECOND_NS)
@@ -23,7 +25,7 @@ static double sum_of_roots;
 
 static int64_t setting = POLL_BUDGET_DEFAULT, planned_ns;
 static double recent_ns = REMEMBERED_NS, recent_visits = REMEMBERED_NS / FIRST_GUESS_NS;
-static double round_cost_ns, round_visits, saved_ns = RESERVE_NS, pace_ns;
+static double round_cost_ns, round_visits, saved_ns = RESERVE_NS, drift = 1, pace_ns;
 
 static double budget(void)
 {
@@ -91,7 +93,10 @@ void strata_plan(int64_t now_ns, int64_t round_ns)
 	       wanted = visit_ns * (double)thread_count / (double)round_ns;
 	bool is_affordable = setting == POLL_BUDGET_UNLIMITED ||
 			     wanted <= budget() * (saved_ns > 0 ? MOST_FROM_RESERVE : 1);
-	pace_ns = is_affordable ? 0 : visit_ns / budget();
+	/* A pace that wanders keeps the polls from falling into step with a thread. */
+	if (random() % STEADY_ROUNDS == 0)
+		drift = 1 + MOST_DRIFT * (2 * drand48() - 1);
+	pace_ns = is_affordable ? 0 : drift * visit_ns / budget();
 }
 
 /* Whoever asks for a higher rate than the default gets that many more polls by default. */

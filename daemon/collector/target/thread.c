@@ -67,7 +67,7 @@ struct thread *thread_begin(struct process *process, uint32_t tid, int64_t time_
 	thread->sleeps = thread->sleeps_when_reconciled = -1;
 	thread->polled.sorted_wait_ns = -1;
 	thread->polled.scheduled_ns = time_ns;
-	thread->polled.clock_ns = thread->first_clock_ns = process->poll_rate.clock_ns;
+	thread->polled.clock_ns = process->poll_rate.clock_ns;
 	const char *program = process->origin->program;
 	thread->stratum_key = hash_bytes(tid == process->own_pid, program, strlen(program));
 	thread->account = (struct account){
@@ -128,16 +128,22 @@ void thread_add_loss(struct thread *thread, int64_t weight_ns)
 				  moment(thread->process->os->now_ns())));
 }
 
+/* One that has never been polled may have been passed over all its life. */
+static int64_t widest_poll_ns(const struct thread *thread)
+{
+	int64_t widest_ns = MAX(thread->polled.spacing_ns, thread->process->poll_rate.widest_ns);
+	bool is_thinned = thread->polled.schedule.timeslices
+				  ? thread_is_thinned(thread)
+				  : process_is_thinned_at(thread->process, widest_ns);
+	return is_thinned ? widest_ns : 0;
+}
+
 void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reason reason)
 {
 	if (thread->is_finished)
 		return;
 	awake_resume_polling(thread);
-	/* One that has never been polled may have been passed over all its life. */
 	thread->polled.spacing_ns = MAX(thread->polled.spacing_ns, thread_spacing_ns(thread));
-	if (thread->polled.clock_ns == thread->first_clock_ns)
-		thread->polled.spacing_ns =
-			MAX(thread->polled.spacing_ns, thread->process->poll_rate.widest_ns);
 	struct totals totals = {
 		.now_ns = now_ns,
 		.life_ns = MAX(0, now_ns - thread->began_ns),
@@ -157,7 +163,7 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 	thread->account.period_ns = thread->process->period_ns;
 	thread->account.poll_ns =
 		MAX(thread->process->poll_rate.round_ns, thread->polled.spacing_ns);
-	thread->account.is_thinned = thread_is_thinned(thread);
+	thread->account.widest_poll_ns = widest_poll_ns(thread);
 	thread->account.lacks_stacks = thread->process->lacks_stacks;
 	if (account_reconcile(&thread->account, &totals, reason)) {
 		if (thread->sleeps >= 0)

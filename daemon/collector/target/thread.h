@@ -27,6 +27,7 @@ struct poll_state {
 	uint64_t last_futex;
 	struct descriptor_set *set;    /* Of the latest call that had one. Owned; may be NULL. */
 	int64_t waited_when_asleep_ns; /* For a CPU, in all, when the latest was found. */
+	int64_t seen_ns;	       /* Until when its sleep has been accounted for. */
 	int64_t clock_ns;	       /* Its process's poll_rate.clock_ns at the last poll. */
 	int64_t spacing_ns; /* The longest that the budget has put between polls of late; or 0. */
 	int64_t skipped_ns, asleep_ns, backoff_ns;
@@ -68,7 +69,6 @@ struct thread {
 	struct account account;
 	struct poll_state polled;
 	uint64_t stratum_key;
-	int64_t first_clock_ns;
 	size_t awake_index;
 	UT_hash_handle hh;
 };
@@ -79,11 +79,15 @@ static inline uint32_t thread_label(const struct process *process, uint32_t tid)
 	return tid == process->own_pid ? (uint32_t)process->origin->pid : tid;
 }
 
-/* Whether the budget leaves so much between its polls that they tell how much, but hardly when. */
+/* Whether polls that are so far apart tell how much, but hardly when. */
+static inline bool process_is_thinned_at(const struct process *process, int64_t spacing_ns)
+{
+	return spacing_ns > BACKOFF_PERIODS * MAX(process->period_ns, MILLISECOND_NS);
+}
+
 static inline bool thread_is_thinned(const struct thread *thread)
 {
-	return thread->polled.spacing_ns >
-	       BACKOFF_PERIODS * MAX(thread->process->period_ns, MILLISECOND_NS);
+	return process_is_thinned_at(thread->process, thread->polled.spacing_ns);
 }
 
 size_t threads_in_all(void);				/* Of every process. */

@@ -116,3 +116,13 @@ void window_list_free(window_list *windows)
 		window_free(window);
 	free(windows->items);
 }
+
+struct store_reader query_reader(const char *folder, const struct window_query *query,
+				 const window_list *windows)
+{
+	struct store_reader reader = { .folder = folder, .owner = query->uid };
+	ARRAY_FOREACH(window, *windows)
+		ARRAY_PUSH(reader.windows,
+			   (struct listed_file){ (char *)window->path, true, true, false });
+	return reader;
+}

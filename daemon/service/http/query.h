@@ -2,6 +2,7 @@
 #pragma once
 #include "common/memory.h"
 #include "daemon/service/http/server.h"
+#include "daemon/service/store/reader.h"
 #include "daemon/service/store/store.h"
 #include "formats/folder.h"
 
@@ -25,3 +26,6 @@ typedef ARRAY(struct stored_window) window_list;
 window_list query_windows(const char *folder, const struct window_query *query);
 void window_free(struct stored_window *window); /* One of such a list. */
 void window_list_free(window_list *windows);
+/* For such a list of one service; it is yet to be started. */
+struct store_reader query_reader(const char *folder, const struct window_query *query,
+				 const window_list *windows);

@@ -1,9 +1,9 @@
 #include "daemon/service/http/report.h"
 
+#include "analysis/waits/sum.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/protocol/paths.h"
-#include "daemon/service/http/reader.h"
 #include "daemon/service/profile_file.h"
 #include "formats/load.h"
 
@@ -17,18 +17,19 @@
 #include <sys/wait.h>
 
 /* One bad file does not cost the whole range. *whole is NULL if no window counts. */
-static bool merge_windows(const struct window_query *query, const window_list *windows, int opener,
+static bool merge_windows(const struct file_choice *choice, struct store_reader *reader,
 			  struct profile **whole, struct provenance *provenance, struct error *err)
 {
-	struct file_choice choice = { .span = query->span };
-	AUTO(loader_release) struct loader *loader = loader_create(&choice, provenance);
+	AUTO(loader_release) struct loader *loader = loader_create(choice, provenance);
+	if (is_long_range(choice, reader->windows.items, reader->windows.count))
+		store_reader_add_sums(reader, loader);
 	size_t left_out = 0;
-	for (size_t i = 0; i < windows->count; i++) {
-		struct listed_file file = { (char *)windows->items[i].path, true, true };
+	for (size_t i = 0; i < reader->windows.count; i++) {
+		const struct listed_file *file = &reader->windows.items[i];
 		AUTO(profile_release) struct profile *part = NULL;
-		if (!web_reader_read(opener, i, &part, err) ||
-		    (part && !loader_add(loader, &file, &part, err))) {
-			error_prefix(err, "%s", file.path);
+		if (!file->is_summed && (!store_reader_read(reader, i, &part, err) ||
+					 (part && !loader_add(loader, file, &part, err)))) {
+			error_prefix(err, "%s", file->path);
 			left_out++;
 		}
 	}
@@ -113,16 +114,18 @@ bool web_report_write(const char *folder, const struct window_query *query, enum
 {
 	AUTO(window_list_free) window_list windows = query_windows(folder, query);
 	AUTO_CLOSE int program = -1;
-	AUTO(web_reader_stop) int opener = -1;
+	AUTO(store_reader_stop) struct store_reader reader = query_reader(folder, query, &windows);
+	struct file_choice choice = { .span = query->span,
+				      .sum_up = form == REPORT_HTML ? sum_of_window : NULL };
 	AUTO(profile_release) struct profile *whole = NULL;
 	AUTO(provenance_free) struct provenance provenance = { 0 };
 	if (windows.count == 0)
 		return true;
 	if ((form == REPORT_HTML && !open_sleepy(&program, err)) ||
-	    !web_reader_start(folder, &windows, query->uid, &opener, err) ||
-	    !merge_windows(query, &windows, opener, &whole, &provenance, err))
+	    !store_reader_start(&reader, err) ||
+	    !merge_windows(&choice, &reader, &whole, &provenance, err))
 		return false;
-	web_reader_stop(&opener);
+	store_reader_stop(&reader);
 	if (!whole)
 		return true;
 	if (form == REPORT_PPROF)

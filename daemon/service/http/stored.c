@@ -5,9 +5,9 @@
 #include "common/os/subprocess.h"
 #include "common/protocol/paths.h"
 #include "daemon/service/http/index.h"
-#include "daemon/service/http/reader.h"
 #include "daemon/service/http/report.h"
 #include "daemon/service/http/routes.h"
+#include "daemon/service/http/survey.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -42,7 +42,7 @@ static bool write_index(const struct window_query *query, int output, struct err
 	AUTO(window_list_free) window_list windows = query_windows(store, query);
 	AUTO_FREE struct overview *overviews =
 		xcalloc(query->service ? windows.count : 0, sizeof *overviews);
-	if (query->service && !web_reader_survey(store, query, &windows, overviews, err))
+	if (query->service && !survey_windows(store, query, &windows, overviews, err))
 		return false;
 	FILE *out = fdopen(dup(output), "w");
 	if (out)

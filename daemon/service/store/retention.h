@@ -1,5 +1,5 @@
-/* daemon/service/store/retention.h: keeps the store within its age and size, and its gauges up to
- * date. */
+/* daemon/service/store/retention.h: keeps the store within its age and size, and its sums and
+ * gauges up to date. */
 #pragma once
 #include "daemon/service/config/config.h"
 

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "daemon/service/store/store_names.h"
+#include "formats/sum_name.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -62,34 +63,40 @@ static bool descend(int *folder, const char *name, struct user owner, struct err
 	return true;
 }
 
-static bool write_in_service_folder(int parent, const struct window *window, struct bytes content,
+/* The names of a service's folder and of a file in it. */
+struct destination {
+	struct user owner;
+	const char *service, *name;
+};
+
+static bool write_in_service_folder(int parent, struct destination to, struct bytes content,
 				    struct error *err)
 {
 	AUTO_CLOSE int current = dup(parent);
-	if (!descend(&current, name_service_folder(window->service).text, window->user, err))
+	if (!descend(&current, to.service, to.owner, err))
 		return false;
 	if (fchdir(current) != 0)
 		return error_from_errno(err, errno, "cannot enter the service's folder");
-	if (!file_write(name_window(window->start_unix_ns).text, content, FILE_SYNCED, err))
+	if (!file_write(to.name, content, FILE_SYNCED, err))
 		return false;
 	return fsync(current) == 0 || errno == EINVAL ||
 	       error_from_errno(err, errno, "cannot sync the service's folder");
 }
 
-static bool write_within(const char *folder, const struct window *window, struct bytes content,
+static bool write_within(const char *folder, struct destination to, struct bytes content,
 			 struct error *err)
 {
 	AUTO_CLOSE int current = open_top(folder);
 	if (current < 0)
 		return error_from_errno(err, errno, "cannot open it");
-	struct user owner = window->user;
+	struct user owner = to.owner;
 	if (owner.uid != geteuid() &&
 	    !(descend(&current, name_user_folder(owner.uid).text, owner, err) &&
 	      user_become(owner, err)))
 		return false;
 	/* A sweep may remove the service's folder while it is empty. */
 	for (int tries = 0; tries < 2; tries++)
-		if (write_in_service_folder(current, window, content, err))
+		if (write_in_service_folder(current, to, content, err))
 			return true;
 	return false;
 }
@@ -97,8 +104,21 @@ static bool write_within(const char *folder, const struct window *window, struct
 bool store_write(const char *folder, const struct window *window, struct bytes content,
 		 struct error *err)
 {
+	struct file_name service = name_service_folder(window->service),
+			 name = name_window(window->start_unix_ns);
+	struct destination to = { window->user, service.text, name.text };
 	return store_open(folder, err) &&
-	       (write_within(folder, window, content, err) || error_prefix(err, "%s", folder));
+	       (write_within(folder, to, content, err) || error_prefix(err, "%s", folder));
+}
+
+bool store_write_sum(const char *folder, const char *path, struct user owner, struct bytes content,
+		     struct error *err)
+{
+	const char *name = text_base_name(path);
+	AUTO_FREE char *above = xstrndup(path, MAX(name - path, 1) - 1);
+	return write_within(folder, (struct destination){ owner, text_base_name(above), name },
+			    content, err) ||
+	       error_prefix(err, "%s", folder);
 }
 
 /* A file in a service's folder. */
@@ -183,75 +203,81 @@ void store_list(const char *folder,
 	search_store(&(struct search){ visit_window, visit, context }, folder);
 }
 
-static void remove_leftover(struct search *unused, struct finding *finding)
+static void visit_or_tidy(struct search *search, struct finding *finding)
 {
-	(void)unused;
-	if (text_starts_with(finding->name, ".sleepy-") && text_ends_with(finding->name, ".tmp") &&
-	    clock_ns(CLOCK_REALTIME) - finding->window.written_unix_ns > LEFTOVER_AGE_NS)
+	if (is_sum_name(finding->name))
+		search->visit(search->context, &finding->window);
+	else if (text_starts_with(finding->name, ".sleepy-") &&
+		 text_ends_with(finding->name, ".tmp") &&
+		 clock_ns(CLOCK_REALTIME) - finding->window.written_unix_ns > LEFTOVER_AGE_NS)
 		unlinkat(finding->folder, finding->name, 0);
+	else
+		visit_window(search, finding);
 }
 
-void store_remove_leftovers(const char *folder)
+void store_take_stock(const char *folder,
+		      void (*visit)(void *context, const struct stored_window *window),
+		      void *context)
 {
-	search_store(&(struct search){ .on_file = remove_leftover }, folder);
+	search_store(&(struct search){ visit_or_tidy, visit, context }, folder);
 }
 
 /* A window's path, taken apart. */
-struct location {
+struct whereabouts {
 	char *parts;
 	const char *service, *name;
 	int parent, folder; /* What holds the service's folder, and that folder. */
 };
 
-static void forget_location(struct location *location)
+static void forget_whereabouts(struct whereabouts *place)
 {
-	free(location->parts);
-	close_fd(&location->parent);
-	close_fd(&location->folder);
+	free(place->parts);
+	close_fd(&place->parent);
+	close_fd(&place->folder);
 }
 
-static struct location locate(const char *folder, const char *path)
+static struct whereabouts locate(const char *folder, const char *path)
 {
-	struct location location = { .parts = xstrdup(path),
+	struct whereabouts place = { .parts = xstrdup(path),
 				     .parent = open_top(folder),
 				     .folder = -1 };
-	char *rest = location.parts;
-	location.service = strsep(&rest, "/");
+	char *rest = place.parts;
+	place.service = strsep(&rest, "/");
 	uid_t uid;
-	if (rest && read_user_folder(location.service, &uid)) {
-		AUTO_CLOSE int top = location.parent;
-		location.parent = open_inner(top, location.service);
-		location.service = strsep(&rest, "/");
+	if (rest && read_user_folder(place.service, &uid)) {
+		AUTO_CLOSE int top = place.parent;
+		place.parent = open_inner(top, place.service);
+		place.service = strsep(&rest, "/");
 	}
-	location.name = rest;
+	place.name = rest;
 	struct file_name service;
 	int64_t start_unix_ns;
-	if (rest && read_service_folder(location.service, &service) &&
-	    read_window_name(rest, &start_unix_ns))
-		location.folder = open_inner(location.parent, location.service);
-	return location;
+	if (rest && read_service_folder(place.service, &service) &&
+	    (read_window_name(rest, &start_unix_ns) || is_sum_name(rest)))
+		place.folder = open_inner(place.parent, place.service);
+	return place;
 }
 
-int store_open_window(const char *folder, const char *path)
+int store_open_file(const char *folder, const char *path)
 {
-	AUTO(forget_location) struct location location = locate(folder, path);
-	if (location.folder < 0)
+	AUTO(forget_whereabouts) struct whereabouts place = locate(folder, path);
+	if (place.folder < 0)
 		return -1;
-	AUTO_CLOSE int fd = openat(location.folder, location.name,
-				   O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int fd =
+		openat(place.folder, place.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct stat status, holder;
 	/* A user may have linked a file of someone else's into their folder. */
 	bool is_window = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-			 fstat(location.folder, &holder) == 0 &&
+			 fstat(place.folder, &holder) == 0 &&
 			 (geteuid() != 0 || holder.st_uid == 0 || status.st_uid == holder.st_uid);
 	return is_window ? take_fd(&fd) : -1;
 }
 
-bool store_remove_window(const char *folder, const char *path)
+bool store_remove_file(const char *folder, const char *path)
 {
-	AUTO(forget_location) struct location location = locate(folder, path);
-	if (location.folder < 0 || unlinkat(location.folder, location.name, 0) != 0)
+	AUTO(forget_whereabouts) struct whereabouts place = locate(folder, path);
+	if (place.folder < 0 || unlinkat(place.folder, place.name, 0) != 0)
 		return false;
-	unlinkat(location.parent, location.service, AT_REMOVEDIR);
+	unlinkat(place.parent, place.service, AT_REMOVEDIR);
 	return true;
 }

@@ -1,112 +1,142 @@
 #include "daemon/service/store/sweep.h"
 
-#include "common/hash_table.h"
-#include "common/memory.h"
+#include "common/cleanup.h"
 #include "daemon/service/store/store.h"
 
 /* Once a large store is full, a sweep makes room for many windows at once. */
 enum { LARGE_STORE_FILES = 1000, ROOM_DIVISOR = 50 };
-
-struct candidate {
-	char *path;
-	int64_t written_unix_ns, size;
-};
-
-struct holding {
-	uid_t uid;
-	ARRAY(struct candidate) windows;
-	size_t next; /* Those before it have been dealt with. */
-	int64_t bytes;
-	UT_hash_handle hh;
-};
+#define JUST_ENDED_NS (3600 * SECOND_NS)
 
 struct sweep {
 	const char *folder;
-	struct holding *holdings;
+	struct stock *stocks;
 	struct sweep_result result;
 };
 
 static void note_window(void *context, const struct stored_window *window)
 {
 	struct sweep *sweep = context;
-	struct holding *holding;
-	HASH_FIND(hh, sweep->holdings, &window->uid, sizeof window->uid, holding);
-	if (!holding) {
-		holding = xcalloc(1, sizeof *holding);
-		holding->uid = window->uid;
-		HASH_ADD(hh, sweep->holdings, uid, sizeof holding->uid, holding);
+	struct stock *stock;
+	HASH_FIND(hh, sweep->stocks, &window->uid, sizeof window->uid, stock);
+	if (!stock) {
+		stock = xcalloc(1, sizeof *stock);
+		stock->uid = window->uid;
+		HASH_ADD(hh, sweep->stocks, uid, sizeof stock->uid, stock);
 	}
-	ARRAY_PUSH(holding->windows, (struct candidate){ xstrdup(window->path),
-							 window->written_unix_ns, window->size });
-	holding->bytes += window->size;
-	sweep->result.files++;
+	struct stocked_file file = { xstrdup(window->path), window->written_unix_ns, window->size };
+	if (window->start_unix_ns)
+		ARRAY_PUSH(stock->windows, file);
+	else
+		ARRAY_PUSH(stock->sums, file);
+	stock->bytes += window->size;
+	sweep->result.files += window->start_unix_ns != 0;
 	sweep->result.bytes += window->size;
 }
 
 static int compare_ages(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct stocked_file *a = left, *b = right;
 	return a->written_unix_ns == b->written_unix_ns	 ? strcmp(a->path, b->path)
 	       : a->written_unix_ns < b->written_unix_ns ? -1
 							 : 1;
 }
 
-static const struct candidate *oldest_of(const struct holding *holding)
+static const struct stocked_file *oldest_of(const struct stock *stock)
 {
-	return holding && holding->next < holding->windows.count
-		       ? &holding->windows.items[holding->next]
-		       : NULL;
+	return stock && stock->next < stock->windows.count ? &stock->windows.items[stock->next]
+							   : NULL;
 }
 
-static void delete_oldest(struct sweep *sweep, struct holding *holding)
+static void delete_oldest(struct sweep *sweep, struct stock *stock)
 {
-	const struct candidate *oldest = &holding->windows.items[holding->next++];
-	if (!store_remove_window(sweep->folder, oldest->path)) {
+	const struct stocked_file *oldest = &stock->windows.items[stock->next++];
+	if (!store_remove_file(sweep->folder, oldest->path)) {
 		sweep->result.undeletable++;
 		return;
 	}
-	holding->bytes -= oldest->size;
+	stock->bytes -= oldest->size;
 	sweep->result.bytes -= oldest->size;
 	sweep->result.files--;
 	sweep->result.deleted++;
 }
 
-static struct holding *largest_holding(const struct sweep *sweep)
+static void delete_stale_sums(struct sweep *sweep, struct stock *stock, const struct sum_plan *plan)
 {
-	struct holding *largest = sweep->holdings;
-	for (struct holding *holding = largest; holding; holding = holding->hh.next)
-		if (holding->bytes > largest->bytes)
-			largest = holding;
+	size_t kept = 0;
+	ARRAY_FOREACH(sum, stock->sums) {
+		if (sum_plan_has(plan, sum->path) || !store_remove_file(sweep->folder, sum->path)) {
+			stock->sums.items[kept++] = *sum;
+			continue;
+		}
+		stock->bytes -= sum->size;
+		sweep->result.bytes -= sum->size;
+		free(sum->path);
+	}
+	stock->sums.count = kept;
+}
+
+static struct stock *largest_stock(const struct sweep *sweep)
+{
+	struct stock *largest = sweep->stocks;
+	for (struct stock *stock = largest; stock; stock = stock->hh.next)
+		if (stock->bytes > largest->bytes)
+			largest = stock;
 	return largest;
 }
 
-static void free_holding(struct holding *holding)
+static void free_stock(struct stock *stock)
 {
-	ARRAY_FOREACH(window, holding->windows)
+	ARRAY_FOREACH(window, stock->windows)
 		free(window->path);
-	free(holding->windows.items);
-	free(holding);
+	ARRAY_FOREACH(sum, stock->sums)
+		free(sum->path);
+	free(stock->windows.items);
+	free(stock->sums.items);
+	free(stock);
 }
 
-struct sweep_result sweep_store(const char *folder, struct sweep_limits limits, int64_t now_unix_ns)
+static bool is_too_large(const struct sweep *sweep, struct sweep_limits limits)
+{
+	return limits.bytes && sweep->result.bytes > limits.bytes;
+}
+
+static void make_room(struct sweep *sweep, struct sweep_limits limits)
+{
+	/* No window should go for the sake of a sum that is out of date. */
+	for (struct stock *stock = sweep->stocks; stock; stock = stock->hh.next) {
+		AUTO(sum_plan_free) struct sum_plan plan = sum_plan_of(stock);
+		delete_stale_sums(sweep, stock, &plan);
+	}
+	if (!is_too_large(sweep, limits))
+		return;
+	int64_t room = sweep->result.files > LARGE_STORE_FILES ? limits.bytes / ROOM_DIVISOR : 0;
+	while (sweep->result.bytes > limits.bytes - room && oldest_of(largest_stock(sweep)))
+		delete_oldest(sweep, largest_stock(sweep));
+}
+
+struct sweep_result sweep_store(const char *folder, struct sweep_limits limits, int64_t now_unix_ns,
+				struct sum_wishes wishes, FILE *jobs)
 {
 	struct sweep sweep = { .folder = folder };
-	store_remove_leftovers(folder);
-	store_list(folder, note_window, &sweep);
-	for (struct holding *holding = sweep.holdings; holding; holding = holding->hh.next) {
-		qsort(holding->windows.items, holding->windows.count, sizeof(struct candidate),
-		      compare_ages);
-		while (limits.age_ns && oldest_of(holding) &&
-		       now_unix_ns - oldest_of(holding)->written_unix_ns > limits.age_ns)
-			delete_oldest(&sweep, holding);
+	store_take_stock(folder, note_window, &sweep);
+	for (struct stock *stock = sweep.stocks; stock; stock = stock->hh.next) {
+		if (stock->windows.count)
+			qsort(stock->windows.items, stock->windows.count,
+			      sizeof *stock->windows.items, compare_ages);
+		while (limits.age_ns && oldest_of(stock) &&
+		       now_unix_ns - oldest_of(stock)->written_unix_ns > limits.age_ns)
+			delete_oldest(&sweep, stock);
 	}
-	if (limits.bytes && sweep.result.bytes > limits.bytes) {
-		int64_t room =
-			sweep.result.files > LARGE_STORE_FILES ? limits.bytes / ROOM_DIVISOR : 0;
-		while (sweep.result.bytes > limits.bytes - room &&
-		       oldest_of(largest_holding(&sweep)))
-			delete_oldest(&sweep, largest_holding(&sweep));
+	if (is_too_large(&sweep, limits))
+		make_room(&sweep, limits);
+	/* Nor for the sums of the past. A full store gets them as it turns over. */
+	if (!sweep_has_room(sweep.result.bytes, limits))
+		wishes.after_unix_ns = wishes.before_unix_ns - JUST_ENDED_NS;
+	for (struct stock *stock = sweep.stocks; stock; stock = stock->hh.next) {
+		AUTO(sum_plan_free) struct sum_plan plan = sum_plan_of(stock);
+		delete_stale_sums(&sweep, stock, &plan);
+		sweep.result.has_more_jobs |= !sum_plan_print_jobs(&plan, stock, wishes, jobs);
 	}
-	HASH_FREE_ALL(sweep.holdings, free_holding);
+	HASH_FREE_ALL(sweep.stocks, free_stock);
 	return sweep.result;
 }

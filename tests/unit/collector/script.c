@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-enum { MAX_THREADS = 2000, MAX_SITES = 8, SITE_BYTES = 0x100, STACK_TOP = 1 << 20 };
+enum { MAX_SITES = 8, SITE_BYTES = 0x100, STACK_TOP = 1 << 20 };
 #define READ_COST_NS (5 * MICROSECOND_NS) /* So a nap can end while its stack is read. */
 
 static struct actor {
@@ -20,7 +20,7 @@ static int64_t now_ns, last_round_ns, truth_ns[QUEUE + 1][MAX_SITES];
 static unsigned seed;
 
 struct process scripted;
-int64_t script_reads;
+int64_t script_reads, script_cost_ns;
 bool script_refuses_stacks;
 
 static void enter_step(struct actor *actor, const struct step *next)
@@ -55,6 +55,7 @@ static struct actor *read_actor(const struct task *task)
 {
 	script_reads++;
 	now_ns += READ_COST_NS;
+	script_cost_ns += READ_COST_NS;
 	struct actor *actor = &actors[task->tid - FIRST_TID];
 	follow(actor, now_ns);
 	return actor;
@@ -82,6 +83,7 @@ static bool read_call(struct task *task, struct waiting_call *out)
 	const struct step *step = read_actor(task)->step;
 	*out = (struct waiting_call){ .running = step->action != SLEEP,
 				      .number = SYS_futex,
+				      .arguments = { STACK_TOP / 2 },
 				      .sp = STACK_TOP - 64,
 				      .pc = address_of(step->site) };
 	errno = EPERM;
@@ -99,6 +101,7 @@ static ssize_t read_memory(int fd, void *out, size_t size, off_t address)
 {
 	(void)fd;
 	now_ns += READ_COST_NS;
+	script_cost_ns += READ_COST_NS;
 	size = MIN(size, (size_t)MAX(STACK_TOP - address, 0));
 	memset(out, 0, size);
 	return (ssize_t)size;
@@ -174,7 +177,8 @@ void script_add_thread(const struct step *steps, bool is_announced)
 	*actor = (struct actor){ .steps = steps, .followed_ns = now_ns };
 	enter_step(actor, steps);
 	if (is_announced)
-		thread_begin(&scripted, FIRST_TID + actor_count, now_ns, 0);
+		thread_set_name(thread_begin(&scripted, FIRST_TID + actor_count, now_ns, 0),
+				(const char[WIRE_NAME_SIZE]){ "scripted" });
 	actor_count++;
 }
 

@@ -15,10 +15,11 @@ struct step {
 
 #define SCRIPT(...) ((const struct step[]){ __VA_ARGS__, { END, 0, 0 } })
 
-enum { FIRST_TID = 100, ANY_SITE = -1, ANY_STATE = INT32_MIN };
+enum { MAX_THREADS = 5000, FIRST_TID = 100, ANY_SITE = -1, ANY_STATE = INT32_MIN };
 
 extern struct process scripted;
-extern int64_t script_reads; /* Of /proc. */
+extern int64_t script_reads;   /* Of /proc. */
+extern int64_t script_cost_ns; /* Of those, and of reading stacks. */
 extern bool script_refuses_stacks;
 
 void script_begin(void);

@@ -98,7 +98,7 @@ static void connect_pipes(void)
 {
 	for (int side = CLIENT; side <= SERVER; side++) {
 		const char *name = side == CLIENT ? "replies.fifo" : "requests.fifo";
-		int ends[2];
+		int ends[2] = { -1, -1 };
 		unlink(name);
 		REQUIRE(IS(kind, "fifo") ? mkfifo(name, 0600) == 0 : pipe(ends) == 0);
 		in[side] = IS(kind, "fifo") ? open(name, O_RDONLY | O_NONBLOCK) : ends[0];

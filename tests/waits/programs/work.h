@@ -11,7 +11,8 @@
 #define NAP(seconds) usleep((useconds_t)((seconds)*1e6))
 #define SPIN(seconds)                                                          \
 	for (double end_ = wall_seconds() + (seconds); wall_seconds() < end_;) \
-		for (volatile int i_ = 0; i_ < 5000; i_++)
+		for (volatile int i_ = 0; i_ < 5000;)                          \
+	i_++
 
 static inline pthread_t start(void *(*routine)(void *), void *argument)
 {
