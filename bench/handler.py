@@ -18,7 +18,7 @@ int main(int, char **argv) {
     std::cout << found.begin()->second.get();
 }
 """
-WARMING_RUNS = 12
+WARMING_RUNS = 2
 
 
 class Run(NamedTuple):
@@ -62,14 +62,16 @@ def main(build: Path, rounds: int) -> None:
     Path("unit.cc").write_text(SOURCE)
     preload = dict(LD_PRELOAD=str(build_timed_sampler(build)))
     rounds = min(rounds, 5)
-    results = {
-        "first run": [compile_once(dict(preload, SLEEPY_OUTPUT="p.pb.gz")) for _ in range(rounds)]
-    }
+    private = dict(preload, SLEEPY_OUTPUT="p.pb.gz")
+    caches = [dict(private, XDG_CACHE_HOME=f"{Path.cwd()}/cache{n}") for n in range(rounds)]
+    results = {name: [compile_once(env) for env in caches]
+               for name in ("first run", "second run, with a private collector")}
     with collector(build) as service:
         runs = [compile_once({**service.env, **preload}) for _ in range(WARMING_RUNS + rounds)]
         results[f"after {WARMING_RUNS} runs, with a service"] = runs[WARMING_RUNS:]
     means = each(results, lambda run: run.mean_us)
     show("Time inside the handler on cc1plus", "us", means, at_most=dict.fromkeys(means, 15))
     shares = each(results, lambda run: run.calling)
-    show("Samples in which the handler made a system call", "%", shares)
+    show("Samples in which the handler made a system call", "%", shares,
+         at_most=dict(zip(shares, (20, 2, 2))))
     show("The same in a run's second half", "%", each(results, lambda run: run.calling_late))

@@ -33,7 +33,7 @@ struct query {
 	row_receiver *receive;
 	void *context;
 	uint64_t wanted_start, wanted_end;
-	bool checks_rows;
+	bool checks_rows, has_read_file;
 	uint64_t pc;
 	long reads_left, misses;
 	unsigned load_count;
@@ -89,6 +89,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	if (write || query->reads_left-- <= 0)
 		return -UNW_EINVAL;
 	const struct frame_entry *entry = query->entry;
+	query->has_read_file |= !(address >> ORIGIN_SHIFT);
 	if (address == INDEX_ADDRESS) {
 		*word = (entry->table - entry->base) << 32 |
 			(uint32_t)(entry->function - entry->base);
@@ -293,20 +294,47 @@ static bool names_unknown_register(const struct row_layout *row)
 	return row->return_column >= COLUMNS;
 }
 
+/* A few hundred rows make up nearly all of any table. One that read nothing of the file holds no
+ * expression, so it means the same wherever it stands. */
+static struct rule rule_of_row(struct query *query, void *row, size_t size, uint64_t start,
+			       uint64_t end)
+{
+	enum { KEPT_ROWS = 512, LARGEST_ROW = 256 };
+	static struct kept_row {
+		size_t size;
+		struct rule rule;
+		uint64_t words[LARGEST_ROW / WORD];
+	} kept[KEPT_ROWS];
+	uint64_t hash = 0, word;
+	for (size_t at = 0; at + WORD <= size; at += WORD)
+		hash = (hash + *(uint64_t *)memcpy(&word, (char *)row + at, WORD)) * 0x100000001b3;
+	struct kept_row *place = &kept[scramble(hash) % KEPT_ROWS];
+	if (size && place->size == size && memcmp(place->words, row, size) == 0)
+		return place->rule;
+
+	query->has_read_file = false;
+	struct rule rule = { .kind = RULE_UNSUPPORTED };
+	if (!query->checks_rows || !names_unknown_register(row))
+		rule = apply_row(query, row, start);
+	if (query->has_read_file && end - start >= PLT_STUB)
+		recognise_plt(query, row, start, &rule);
+	if (!query->has_read_file && rule.kind != RULE_UNSUPPORTED && size <= sizeof place->words) {
+		place->size = size;
+		place->rule = rule;
+		memcpy(place->words, row, size);
+	}
+	return rule;
+}
+
 static int take_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
 {
-	(void)size;
 	struct query *query = context;
 	if (start >= query->wanted_end)
 		return -UNW_ESTOPUNWIND;
 	if (start < end && end > query->wanted_start) {
 		long reads_left = query->reads_left;
 		query->reads_left = MAX_ROW_READS;
-		struct rule rule = { .kind = RULE_UNSUPPORTED };
-		if (!query->checks_rows || !names_unknown_register(row))
-			rule = apply_row(query, row, start);
-		if (end - start >= PLT_STUB)
-			recognise_plt(query, row, start, &rule);
+		struct rule rule = rule_of_row(query, row, size, start, end);
 		query->reads_left = query->reads_left > 0 ? reads_left : 0;
 		query->receive(query->context, start, end, &rule);
 	}

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-enum { RULE_TABLE_SLOTS = 8192, RULE_TABLE_SIZE = 2 << 20 };
+enum { RULE_TABLE_SLOTS = 32768, RULE_TABLE_SIZE = 8 << 20 };
 
 /* One side's private view of RULE_TABLE_SIZE bytes. */
 struct rule_table {
@@ -19,6 +19,12 @@ struct rule_table {
 /* NULL if the page that holds `elf_addr` has not been added. */
 const struct rule *rule_table_find(const struct rule_table *table, uint64_t identity,
 				   uint64_t elf_addr);
+
+/* Where the next page will lie. */
+static inline char *rule_table_end(const struct rule_table *table)
+{
+	return (char *)table->memory + RULE_TABLE_SLOTS * sizeof(uint64_t) + table->used;
+}
 
 /* Does nothing if the page is there already, or the table is full. */
 void rule_table_add(struct rule_table *table, uint64_t identity, uint64_t elf_addr,

@@ -8,8 +8,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum { NICENESS = 10 };
 
 struct subprocess {
 	subprocess_done *on_done; /* NULL once it is cancelled. */
@@ -46,6 +50,8 @@ static void close_others(const struct subprocess_order *order, int channel, int 
 static _Noreturn void work(const struct subprocess_order *order, int channel, int output)
 {
 	close_others(order, channel, output);
+	if (order->gives_way && prctl(PR_GET_SECCOMP) == 0) /* A filter may kill for it. */
+		setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), NICENESS));
 	struct error outcome = { "it failed" };
 	if (user_become(order->user, &outcome) && order->work(order->context, output, &outcome))
 		outcome.message[0] = '\0';

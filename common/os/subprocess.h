@@ -18,6 +18,7 @@ struct subprocess_order {
 	void *context;
 	const int *fds; /* What the child needs besides stderr and `output`; it closes the rest. */
 	size_t fd_count;
+	bool gives_way; /* To other work, on a busy machine. */
 };
 
 /* Calls on_done once, from the event loop and never from within this call. */

@@ -5,6 +5,7 @@
 #include "common/os/exit_watch.h"
 #include "common/os/resource_limit.h"
 #include "daemon/collector/code/symbolizer.h"
+#include "daemon/collector/code/whole_rules.h"
 #include "daemon/collector/ingest/handshake.h"
 #include "daemon/collector/ingest/records.h"
 #include "daemon/collector/lifecycle.h"
@@ -199,6 +200,7 @@ void collector_open(int listener, const struct policy *new_policy)
 	tidied_ns = swept_ns = clock_ns(CLOCK_MONOTONIC);
 	srandom(tidied_ns);
 	srand48(tidied_ns);
+	whole_rules_open();
 	handshake_open(listener, &handlers);
 }
 
@@ -207,6 +209,7 @@ void collector_close(void)
 	collector_finish(false);
 	while (members)
 		remove_member(members);
+	whole_rules_close();
 	symbolizer_stop();
 	waker_stop();
 }

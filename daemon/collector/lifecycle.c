@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "daemon/collector/gperftools_spans.h"
 #include "daemon/collector/ingest/records.h"
+#include "daemon/collector/ingest/rules_ahead.h"
 #include "daemon/collector/instrument/call_counts.h"
 #include "daemon/collector/offcpu/round.h"
 #include "daemon/collector/target/command_line.h"
@@ -199,6 +200,7 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 		thread_free(process->threads);
 	labels_free(process);
 	waits_close_process(process);
+	rules_ahead_note_end(client);
 	address_space_free(&process->space);
 	access_close(process);
 }

@@ -1,7 +1,7 @@
 """Whole stacks, of computing and of blocked threads alike."""
 from pathlib import Path
 
-from harness import ProductTest
+from harness import ProductTest, eventually
 
 BUILDS = {
     "optimised": ("gcc", "-O2"),
@@ -135,3 +135,21 @@ class Stacks(ProductTest):
             sampled = profile.cpu() - profile.cpu("[start-up]")
             self.assertGreater(profile.cpu("__libc_start_main") / sampled, 0.9)
             self.assertLess(profile.cpu("[truncated]") / sampled, 0.04)
+
+    def test_a_large_programs_rules_are_kept_and_a_damaged_file_is_made_again(self):
+        (self.scratch.dir / "unit.cc").write_text('#include <regex>\nstd::regex pattern("a");')
+        cache = self.scratch.bin / "cache"
+        cache.mkdir()
+        cache.chmod(0o777)
+
+        def compile_and_find_rules():
+            profile = self.scratch.profile(["g++", "-S", "unit.cc"]).profile
+            self.assertGreater(profile.cpu(process="cc1plus"), 0)
+            self.assertEqual(profile.select("[truncated]", process="cc1plus"), [])
+            return [path for path in cache.rglob("*.rules") if path.stat().st_size > 2**20]
+
+        (rules,) = eventually(compile_and_find_rules, "the compiler's rules")
+        whole = rules.read_bytes()
+        compile_and_find_rules()
+        rules.write_bytes(whole[:1000] + bytes(2**20) + whole[1000 + 2**20:])
+        eventually(lambda: compile_and_find_rules() and rules.read_bytes() == whole, "new rules")

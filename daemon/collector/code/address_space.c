@@ -27,12 +27,13 @@ void address_space_add(struct address_space *space, const struct wire_module *mo
 		       struct binary *binary)
 {
 	remove_overlapping(space, module->start, module->end);
-	struct loaded_module added = { module->start,
-				       module->end,
-				       module->bias,
-				       module->identity,
-				       module->header.flags & WIRE_MODULE_SAMPLER,
-				       binary };
+	struct loaded_module added = { .start = module->start,
+				       .end = module->end,
+				       .bias = module->bias,
+				       .identity = module->identity,
+				       .is_sampler = module->header.flags & WIRE_MODULE_SAMPLER,
+				       .is_program = module->header.flags & WIRE_MODULE_PROGRAM,
+				       .binary = binary };
 	ARRAY_PUSH(space->modules, added);
 	struct loaded_module *slot = &space->modules.items[space->modules.count - 1];
 	for (; slot > space->modules.items && slot[-1].start > added.start; slot--)
@@ -52,7 +53,7 @@ static int compare_address(const void *key, const void *element)
 	return address < module->start ? -1 : address >= module->end;
 }
 
-const struct loaded_module *address_space_find(const struct address_space *space, uint64_t address)
+struct loaded_module *address_space_find(const struct address_space *space, uint64_t address)
 {
 	if (space->modules.count == 0)
 		return NULL;

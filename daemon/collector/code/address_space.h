@@ -7,7 +7,12 @@
 struct loaded_module {
 	uint64_t start, end, bias, identity;
 	bool is_sampler;
+	bool is_program;
 	struct binary *binary;
+
+	/* Kept by ingest/rules_ahead.c. */
+	bool has_all_rules;
+	int64_t misses, misses_when_given, missed_tick;
 };
 
 struct address_space {
@@ -22,7 +27,7 @@ void address_space_add(struct address_space *space, const struct wire_module *mo
 		       struct binary *binary);
 void address_space_remove(struct address_space *space, uint64_t start);
 /* Borrowed until the next change; NULL outside every module. */
-const struct loaded_module *address_space_find(const struct address_space *space, uint64_t address);
+struct loaded_module *address_space_find(const struct address_space *space, uint64_t address);
 
 /* NULL unless the address lies in a module's data. */
 struct frame *address_space_variable(const struct address_space *space, uint64_t address);

@@ -168,6 +168,7 @@ static void destroy(struct binary *binary)
 	elf_image_close(binary->file);
 	close_fd(&binary->fd);
 	close_fd(&binary->root);
+	free(binary->whole_rules.data);
 	free(binary->unnamed.items);
 	free(binary->problem);
 	free(binary->path);

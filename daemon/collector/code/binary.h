@@ -3,6 +3,7 @@
  * named frames. */
 #pragma once
 #include "common/address_map.h"
+#include "common/file.h"
 #include "common/hash_table.h"
 #include "common/memory.h"
 #include "common/protocol/wire.h"
@@ -21,6 +22,13 @@ struct binary {
 	char *problem; /* Why names may be missing, or NULL. */
 	bool is_unreadable;	       /* The symbolizer has given up on it. */
 	ARRAY(struct frame *) unnamed; /* Frames that the symbolizer has not been asked about. */
+
+	/* Kept by whole_rules.c. */
+	struct bytes whole_rules;
+	size_t misses;
+	bool has_sought_rules, has_learned_rules;
+	int64_t usual_ticks; /* In the life of a process that has it as its program; 0 if unknown.
+			      */
 
 	/* Private. */
 	size_t references;

@@ -19,7 +19,6 @@
 #include <sys/syscall.h>
 
 enum { SMALLEST_RING = 512 * 1024, LARGEST_RING = 64 << 20 };
-enum { FEW_MISSES = 16, COPIES_PER_MISS = 8, MAX_BYTES_AHEAD = RULE_TABLE_SIZE / 2 };
 #define MAX_STALL_NS SECOND_NS
 #define NOTICE_INTERVAL_NS (250 * MILLISECOND_NS)
 
@@ -158,29 +157,11 @@ int64_t channel_resumed_ns(const struct channel *channel)
 	return channel->ring.control ? channel->ring.control->resumed_ns : 0;
 }
 
-/* The pages that other processes have needed are all given at once, when the misses have cost about
- * as much as that will. So a brief process is spared the copying, and a longer one most misses. */
-static void add_to_table(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
-			 uint64_t elf_addr, const struct rule_page *page)
-{
-	uint32_t used = channel->rules.used;
-	rule_table_add(&channel->rules, identity, elf_addr, page);
-	size_t count = rule_cache_page_count(cache);
-	if (channel->rules.used == used ||
-	    ++channel->missed_pages < FEW_MISSES + count / COPIES_PER_MISS)
-		return;
-	channel->missed_pages = 0;
-	for (size_t i = 0; i < count && channel->rules.used < MAX_BYTES_AHEAD; i++) {
-		page = rule_cache_page_at(cache, i, &elf_addr);
-		rule_table_add(&channel->rules, identity, elf_addr, page);
-	}
-}
-
-void channel_send_rules(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
-			uint64_t elf_addr, const struct rule_page *page)
+void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,
+			const struct rule_page *page)
 {
 	if (channel->ring.control) {
-		add_to_table(channel, identity, cache, elf_addr, page);
+		rule_table_add(&channel->rules, identity, elf_addr, page);
 		return;
 	}
 	uint64_t key = scramble(identity + elf_addr / RULE_PAGE_BYTES),

@@ -3,7 +3,6 @@
 #pragma once
 #include "common/error.h"
 #include "common/protocol/ring.h"
-#include "unwind/rule_cache.h"
 #include "unwind/rule_table.h"
 
 struct channel {
@@ -14,7 +13,6 @@ struct channel {
 	int64_t stalled_since_ns, last_notice_ns;
 	bool is_stuck; /* Nothing sound follows the stalled record. */
 	uint32_t peeked_size;
-	size_t missed_pages;	 /* Since pages were last given ahead of need. */
 	uint64_t sent_pages[64]; /* The latest on the socket, by hash, so as not to repeat them. */
 };
 
@@ -34,7 +32,7 @@ void channel_beat(struct channel *channel, int64_t now_ns);
 void channel_set_rate(struct channel *channel, uint32_t rate);
 /* When the sampler turned to this channel from an earlier one; 0 if it does not say. */
 int64_t channel_resumed_ns(const struct channel *channel);
-/* The sampler has needed this page of the module that has that identity and those rules. */
-void channel_send_rules(struct channel *channel, uint64_t identity, const struct rule_cache *cache,
-			uint64_t elf_addr, const struct rule_page *page);
+/* The sampler has needed this page of the module that has that identity. */
+void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,
+			const struct rule_page *page);
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text);

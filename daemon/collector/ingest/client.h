@@ -24,4 +24,5 @@ struct client {
 	int64_t exit_ns;
 	bool is_waiting;  /* At its exit, for the notice that the file is written. */
 	bool is_finished; /* Its accounts are closed. */
+	int64_t ticks;	  /* That it has sent. */
 };

@@ -83,8 +83,7 @@ static void take_sample(struct client *client, const struct wire_sample *sample,
 		return;
 	unsigned flags = sample->header.flags;
 	bool is_paused = flags & WIRE_SAMPLE_PAUSED;
-	AUTO_STACK struct stack *stack =
-		is_paused ? NULL : stack_of_sample(thread, sample, &client->channel);
+	AUTO_STACK struct stack *stack = is_paused ? NULL : stack_of_sample(thread, sample, client);
 	if (!stack && !is_paused) {
 		reject(client);
 		thread_add_loss(thread, sample->weight_ns);

@@ -1,13 +1,21 @@
 #include "daemon/collector/ingest/sample_stack.h"
 
+#include "daemon/collector/ingest/rules_ahead.h"
 #include "daemon/collector/target/unwinder.h"
 
 enum { MAX_OMITTED = 1 << 24 };
 
-static void publish_page(void *channel, const struct loaded_module *module, uint64_t elf_addr,
+/* The sampler's table tells which of the pages it has lacked. */
+static void publish_page(void *context, struct loaded_module *module, uint64_t elf_addr,
 			 const struct rule_page *page)
 {
-	channel_send_rules(channel, module->identity, binary_rules(module->binary), elf_addr, page);
+	struct client *client = context;
+	uint32_t used = client->channel.rules.used;
+	channel_send_rules(&client->channel, module->identity, elf_addr, page);
+	if (client->channel.rules.used == used || module->missed_tick == client->ticks)
+		return;
+	module->missed_tick = client->ticks;
+	rules_ahead_note_miss(client, module);
 }
 
 static void load_trace(struct trace *trace, const struct wire_sample *sample)
@@ -34,19 +42,20 @@ static bool take_copy(struct stack_copy *rest, struct stack_copy *out)
 }
 
 struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample,
-			      struct channel *channel)
+			      struct client *client)
 {
 	size_t room = sample->header.size - sizeof *sample,
 	       frames_size = sample->frame_count * sizeof *sample->frames;
 	if (sample->frame_count > TRACE_CAPACITY || frames_size > room ||
 	    sample->omitted > MAX_OMITTED)
 		return NULL;
+	client->ticks++;
 	struct trace trace;
 	load_trace(&trace, sample);
 	struct capture capture = { .trace = &trace,
 				   .is_rooted = sample->header.flags & WIRE_SAMPLE_ROOTED,
 				   .on_page = publish_page,
-				   .context = channel };
+				   .context = client };
 	if (!(sample->header.flags & WIRE_SAMPLE_UNFINISHED))
 		return unwind_capture(thread, &capture);
 

@@ -19,7 +19,7 @@ static const struct rule *find_rule(struct walk_source *source, uint64_t address
 {
 	const struct remote_source *remote = (struct remote_source *)source;
 	const struct capture *capture = remote->capture;
-	const struct loaded_module *module = address_space_find(&remote->process->space, address);
+	struct loaded_module *module = address_space_find(&remote->process->space, address);
 	if (!module)
 		return &rule_no_table;
 	uint64_t elf_addr = address - module->bias;

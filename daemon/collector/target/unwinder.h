@@ -15,7 +15,7 @@ struct capture {
 	bool stands_still;	       /* Then what lies outside the copies may be read. */
 	bool was_read;		       /* Set if it was. */
 	/* Told of each page of rules that was needed; may be NULL. */
-	void (*on_page)(void *context, const struct loaded_module *module, uint64_t elf_addr,
+	void (*on_page)(void *context, struct loaded_module *module, uint64_t elf_addr,
 			const struct rule_page *page);
 	void *context;
 };

@@ -15,11 +15,8 @@
 #include "formats/profile/limits.h"
 
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { NICENESS = 10 };
 #define TIMEOUT_NS (900 * SECOND_NS) /* A reader is its user's, who may stop it. */
 #define RETRY_NS (3600 * SECOND_NS)
 
@@ -56,8 +53,6 @@ const struct key_set *summing_failures(void)
 static bool make_sum(void *unused, int output, struct error *err)
 {
 	(void)unused;
-	if (prctl(PR_GET_SECCOMP) == 0) /* A filter may kill for it. */
-		setpriority(PRIO_PROCESS, 0, NICENESS);
 	AUTO(store_reader_stop)
 	struct store_reader reader = { .folder = run.folder, .owner = run.uid };
 	for (const char *path = run.windows; *path; path = next_string(path))
@@ -167,7 +162,7 @@ static void start_job(void)
 		run.next = next_string(run.next);
 	run.next++;
 	run.subprocess = subprocess_start(&(struct subprocess_order){
-		.user = user_self(), .work = make_sum, .on_done = on_made });
+		.user = user_self(), .work = make_sum, .on_done = on_made, .gives_way = true });
 	loop_set_timer(&run.deadline, clock_ns(CLOCK_MONOTONIC) + TIMEOUT_NS, give_up, NULL);
 }
 

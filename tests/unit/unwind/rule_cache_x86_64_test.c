@@ -4,6 +4,7 @@
 #include "unwind/cfi.h"
 #include "unwind/registers.h"
 #include "unwind/rule_cache.h"
+#include "unwind/rule_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -126,6 +127,43 @@ START_TEST(damaged_tables_give_rules_that_are_safe_to_follow)
 }
 END_TEST
 
+START_TEST(a_file_of_rules_holds_them_all_and_shows_any_damage)
+{
+	int fd = open(libraries[2], O_RDONLY);
+	struct elf_image *image;
+	struct error err;
+	ck_assert(elf_image_open(fd, &image, &err));
+	struct rule_cache *cache = rule_cache_create(image);
+	const Elf64_Phdr *code = find_segment(image, PT_LOAD, PF_X);
+	uint64_t start = code->p_vaddr + 5, end = code->p_vaddr + code->p_filesz;
+	struct bytes file = rule_file_build(cache, start, end);
+	ck_assert(rule_file_is_valid(file, start, end));
+
+	struct rule_table table = { xcalloc(RULE_TABLE_SIZE, 1), 0 };
+	rule_file_add_to(file, &table, 7);
+	for (uint64_t at = start; at < end; at += 7) {
+		const struct rule *rule = rule_table_find(&table, 7, at);
+		if (!rule ||
+		    memcmp(rule, rule_page_find(rule_cache_page(cache, at), at), sizeof *rule) != 0)
+			ck_abort_msg("another rule at %#lx", at);
+	}
+	ck_assert_ptr_null(rule_table_find(&table, 8, start));
+
+	ck_assert(!rule_file_is_valid(file, start, end + RULE_PAGE_BYTES));
+	for (size_t at = 0; at < file.size; at += 1 + at / 16) {
+		ck_assert(!rule_file_is_valid((struct bytes){ file.data, at }, start, end));
+		file.data[at] ^= 4;
+		ck_assert(!rule_file_is_valid(file, start, end));
+		file.data[at] ^= 4;
+	}
+	free(table.memory);
+	free(file.data);
+	rule_cache_free(cache);
+	elf_image_close(image);
+	close(fd);
+}
+END_TEST
+
 /* If this fails with a new libunwind, see whether that one checks register numbers itself. */
 START_TEST(libunwinds_rows_have_the_known_layout)
 {
@@ -136,6 +174,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, libunwinds_rows_have_the_known_layout);
+	tcase_add_test(tests, a_file_of_rules_holds_them_all_and_shows_any_damage);
 	tcase_add_loop_test(tests, rules_equal_libdws, 0, COUNT_OF(libraries));
 	tcase_add_loop_test(tests, damaged_tables_give_rules_that_are_safe_to_follow, 0, 40);
 }
