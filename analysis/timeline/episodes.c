@@ -491,14 +491,15 @@ struct episodes episodes_find(const struct profile *profile)
 	struct episodes episodes = { 0 };
 	struct search search = { profile, &episodes.lines,
 				 .view = thread_view_create(profile, &episodes.lines) };
-	search.finder = streak_finder_create(&search.view);
 	size_t track_count;
 	AUTO_FREE uint32_t *track_of = profile_tracks(profile, &track_count);
+	search.finder = streak_finder_create(&search.view, track_count);
 	const slice_list *slices = &profile->timeline->slices;
 	for (size_t first = 0, end; first < slices->count; first = end) {
 		end = track_end(profile->timeline, track_of, first);
 		search.thread = (struct range){ slices->items + first, slices->items + end };
 		search.first_of_thread = search.found.count;
+		thread_view_turn_to(&search.view, search.thread);
 		search_range(&search, search.thread, 0);
 		add_waits(&search, EPISODE_WAIT);
 		add_waits(&search, EPISODE_STARVED);

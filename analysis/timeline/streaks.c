@@ -7,10 +7,10 @@
 
 static const double NEARLY_ALWAYS = 0.95;
 static const double USUAL_SHARE = 0.9;	 /* A line that has more is the thread's routine. */
-static const double FALSE_ALARMS = 1e-3; /* For each range that is searched. */
+static const double FALSE_ALARMS = 1e-3; /* For each range that is searched, if there are few. */
 static const double LONGEST_DIP = 15;	 /* What a streak may lose, and still go on. */
 
-enum { CROWD = 8 };
+enum { CROWD = 8, FEW_THREADS = 8 };
 
 struct tally {
 	double observations;
@@ -24,14 +24,15 @@ struct streak_finder {
 	const struct thread_view *view;
 	struct tally *tallies; /* By line. */
 	ARRAY(uint32_t) present;
-	double total, chance;
+	double false_alarms, total, chance;
 	streak_list found;
 };
 
-struct streak_finder *streak_finder_create(const struct thread_view *view)
+struct streak_finder *streak_finder_create(const struct thread_view *view, size_t thread_count)
 {
-	struct streak_finder finder = { view, .tallies = xcalloc(view->line_count,
-								 sizeof(struct tally)) };
+	struct streak_finder finder = { view, xcalloc(view->line_count, sizeof(struct tally)),
+					.false_alarms = FALSE_ALARMS * FEW_THREADS /
+							(double)MAX(thread_count, FEW_THREADS) };
 	return xmemdup(&finder, sizeof finder);
 }
 
@@ -63,7 +64,7 @@ static void weigh_lines(struct streak_finder *finder, struct range range)
 		tally->loss = share > USUAL_SHARE ? 0 : log((1 - share) / (1 - NEARLY_ALWAYS));
 	}
 	finder->total = total;
-	finder->chance = log(fmax(total * (double)finder->present.count, 1) / FALSE_ALARMS);
+	finder->chance = log(fmax(total * (double)finder->present.count, 1) / finder->false_alarms);
 }
 
 static void close_streak(struct streak_finder *finder, struct tally *tally)

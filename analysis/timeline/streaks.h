@@ -15,7 +15,7 @@ typedef ARRAY(struct streak) streak_list;
 
 /* Keeps its tables from one search to the next. */
 struct streak_finder;
-struct streak_finder *streak_finder_create(const struct thread_view *view);
+struct streak_finder *streak_finder_create(const struct thread_view *view, size_t thread_count);
 void streak_finder_free(struct streak_finder *finder);
 /* Those of at least a third of the least episode's length, unsorted. The caller frees the items. */
 streak_list streaks_find(struct streak_finder *finder, struct range range);

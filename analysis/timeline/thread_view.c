@@ -11,7 +11,8 @@ struct thread_view thread_view_create(const struct profile *profile, struct rank
 	AUTO_FREE size_t *last_holder = xcalloc(lines->rows.count, sizeof *last_holder);
 	struct thread_view view = { profile->timeline, lines->rows.count,
 				    xcalloc(profile->samples.count, 1),
-				    xcalloc(profile->samples.count + 1, sizeof(size_t)), NULL };
+				    .first_line =
+					    xcalloc(profile->samples.count + 1, sizeof(size_t)) };
 	ARRAY(uint32_t) all = { .items = xcalloc(1, sizeof(uint32_t)), .capacity = 1 };
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
@@ -39,9 +40,31 @@ void thread_view_free(struct thread_view *view)
 	free(view->lines);
 }
 
+/* Such is the time that a rare poll stands for. The poll has a slice of its own. */
+static bool is_between_polls(const struct thread_view *view, const struct slice *slice)
+{
+	return slice->flags & SLICE_COARSE && !view->timeline->step_ns;
+}
+
+void thread_view_turn_to(struct thread_view *view, struct range thread)
+{
+	int64_t unseen_ns = 0, polls = 1;
+	for (const struct slice *slice = thread.first; slice < thread.end; slice++) {
+		if (is_between_polls(view, slice))
+			unseen_ns += interval_length(slice->when);
+		else
+			polls += slice > thread.first && is_between_polls(view, slice - 1);
+	}
+	view->spacing_ns = unseen_ns > range_length(thread) / 4
+				   ? MIN(unseen_ns / polls, TIMELINE_LONGEST_PERIOD_NS)
+				   : 0;
+}
+
 double evidence_of(const struct thread_view *view, const struct slice *slice)
 {
-	if (view->activities[slice->sample] == ACTIVITY_RUNNABLE || !lines_of(view, slice).count)
+	if (view->activities[slice->sample] == ACTIVITY_RUNNABLE || !lines_of(view, slice).count ||
+	    is_between_polls(view, slice))
 		return 0;
-	return slice_observations(slice, view->timeline->period_ns, view->timeline->step_ns);
+	return slice_observations(slice, MAX(view->timeline->period_ns, view->spacing_ns),
+				  view->timeline->step_ns);
 }

@@ -5,7 +5,7 @@
 #include "formats/profile/labels.h"
 
 /* What is shorter than so many periods never stands out. */
-enum { LEAST_EPISODE_PERIODS = 10 };
+enum { LEAST_EPISODE_PERIODS = 10, LEAST_EPISODE_SPACINGS = 4 };
 
 struct line_list {
 	const uint32_t *items; /* Root first, each once. */
@@ -17,6 +17,7 @@ struct thread_view {
 	size_t line_count;
 	uint8_t *activities; /* By sample. */
 	/* Private. */
+	int64_t spacing_ns; /* Between the polls of the present thread, if those were rare. */
 	size_t *first_line;
 	uint32_t *lines;
 };
@@ -29,6 +30,7 @@ struct range {
 /* Adds a row for each line to `lines`. */
 struct thread_view thread_view_create(const struct profile *profile, struct ranking *lines);
 void thread_view_free(struct thread_view *view);
+void thread_view_turn_to(struct thread_view *view, struct range thread);
 
 static inline struct line_list lines_of(const struct thread_view *view, const struct slice *slice)
 {
@@ -48,7 +50,8 @@ static inline int64_t range_length(struct range range)
 
 static inline int64_t least_episode_ns(const struct thread_view *view)
 {
-	return LEAST_EPISODE_PERIODS * MAX(view->timeline->period_ns, MILLISECOND_NS);
+	return MAX(LEAST_EPISODE_PERIODS * MAX(view->timeline->period_ns, MILLISECOND_NS),
+		   LEAST_EPISODE_SPACINGS * view->spacing_ns);
 }
 
 /* 0 where the stack is unknown or, as in a wait for a CPU, a guess. */

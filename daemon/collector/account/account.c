@@ -101,7 +101,7 @@ void account_add(struct account *account, struct entry sample)
 			 sample);
 	struct entry *last =
 		account->entries.count ? &account->entries.items[account->entries.count - 1] : NULL;
-	if (last && are_alike(last, entry) &&
+	if (last && are_alike(last, entry) && !(last->flags & SLICE_COARSE) &&
 	    (entry->flags & SLICE_CONTINUES || kind_of(entry) == WOKEN)) {
 		last->count += entry->count;
 		last->time_ns += entry->time_ns;
@@ -233,7 +233,7 @@ static void emit_tail(struct account *account, const struct entry *last, int sta
 	}
 	struct entry tail = like(last, state == STATE_RUNNABLE ? state : last->state, 0, time_ns);
 	tail.end = moment(account->batch.end_ns);
-	tail.flags = 0;
+	tail.flags = time_ns > 2 * account->period_ns ? SLICE_COARSE : 0;
 	emit(account, tail, PORTION_UNSEEN);
 }
 
@@ -243,6 +243,18 @@ static int64_t nominal_ns(const struct account *account, enum kind kind)
 	ARRAY_FOREACH(entry, account->entries)
 		sum += kind_of(entry) == kind ? entry->time_ns : 0;
 	return sum;
+}
+
+/* Rare polls may be given far more time than they saw, which must not pass for one long wait. */
+static int64_t emit_unproven(struct account *account, const struct entry *entry, int64_t share_ns)
+{
+	struct entry rest = like(entry, entry->state, 0, share_ns - entry->time_ns);
+	if (!account->widest_poll_ns || entry->flags & SLICE_COARSE ||
+	    rest.time_ns <= account->period_ns)
+		return 0;
+	rest.flags = SLICE_COARSE;
+	emit(account, rest, PORTION_UNSEEN);
+	return rest.time_ns;
 }
 
 /* Emits the entries of one kind so that they add up to `time_ns`: AS_THEY_ARE, or else as the
@@ -258,6 +270,8 @@ static void spread(struct account *account, enum kind kind, int64_t time_ns, int
 		if (kind_of(entry) != kind)
 			continue;
 		int64_t share = take_share(&time_ns, &weight_left, entry->time_ns);
+		if (kind == BLOCKED && state == AS_THEY_ARE)
+			share -= emit_unproven(account, entry, share);
 		emit(account,
 		     like(entry, state == AS_THEY_ARE ? entry->state : state,
 			  state == AS_THEY_ARE ? entry->count : 0, share),

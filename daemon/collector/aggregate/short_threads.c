@@ -6,7 +6,7 @@
 
 /* More time than this per nominal weight, with so many periods for chance, is not due to chance or
  * load: some of the threads could not be sampled. */
-enum { MAX_SCALE = 4, CHANCE_PERIODS = 8, ENOUGH_SLEEPS = 16 };
+enum { MAX_SCALE = 4, CHANCE_PERIODS = 8, ENOUGH_SLEEPS = 16, SCARCE_PART = 20 };
 
 struct thread_group {
 	char *kind;
@@ -74,14 +74,20 @@ static void add_marker(const struct thread_group *group, const char *name, int s
 	rows_add(rows, &key, time_values(state, 0, time_ns), group->time.when);
 }
 
-/* Waits for a CPU are spread over the stacks that then used it. */
-static void spread(const struct thread_group *group, int state, int64_t time_ns, struct row **rows)
+static int64_t nominal_ns(const struct thread_group *group, bool on_cpu)
 {
-	bool on_cpu = state != STATE_BLOCKED;
-	int64_t weight_left = 0;
+	int64_t sum_ns = 0;
 	for (const struct row *row = group->samples; row; row = row->hh.next)
 		if (state_uses_cpu(row->key.state) == on_cpu)
-			weight_left = add_saturating(weight_left, row->values.of[TIME_WALL]);
+			sum_ns = add_saturating(sum_ns, row->values.of[TIME_WALL]);
+	return sum_ns;
+}
+
+/* Over the stacks that computed, or over those that slept. */
+static void spread(const struct thread_group *group, bool on_cpu, int state, int64_t time_ns,
+		   struct row **rows)
+{
+	int64_t weight_left = nominal_ns(group, on_cpu);
 	int64_t spacing_ns = MAX(group->period_ns, on_cpu ? 0 : group->time.poll_ns);
 	bool is_explained = state == STATE_RUNNABLE ||
 			    time_ns / MAX_SCALE - CHANCE_PERIODS * spacing_ns <= weight_left;
@@ -92,7 +98,10 @@ static void spread(const struct thread_group *group, int state, int64_t time_ns,
 		if (state_uses_cpu(row->key.state) != on_cpu)
 			continue;
 		struct row_key key = row->key;
-		key.state = state == STATE_RUNNABLE ? state : key.state;
+		if (state == STATE_RUNNABLE) {
+			key.state = state;
+			key.tags.awaited = NULL;
+		}
 		int64_t count = state == STATE_RUNNABLE ? 0 : row->values.of[VALUE_COUNT],
 			share = take_share(&time_left, &weight_left, row->values.of[TIME_WALL]);
 		if (key.stack)
@@ -114,6 +123,18 @@ static void split_off_cpu(struct thread_group *group)
 	time->runnable_ns = add_saturating(time->runnable_ns, preempted_ns);
 	time->blocked_ns = add_saturating(add_saturating(time->blocked_ns, time->plain.time_ns),
 					  time->mixed.time_ns - preempted_ns);
+}
+
+/* No clock of a brief thread tells its sleep from the wait for a CPU that follows. Where CPUs are
+ * scarce, that wait is the part which polls did not find asleep. */
+static int64_t woken_ns(const struct thread_group *group)
+{
+	const struct short_thread_time *time = &group->time;
+	int64_t asleep_ns = nominal_ns(group, false);
+	return time->runnable_ns > time->blocked_ns / SCARCE_PART &&
+			       time->blocked_ns / MAX_SCALE <= asleep_ns
+		       ? MAX(time->blocked_ns - asleep_ns, 0)
+		       : 0;
 }
 
 static void free_group(struct thread_group *group)
@@ -141,9 +162,12 @@ void short_threads_reconcile(struct thread_group **groups, struct row **rows, in
 			continue;
 		split_off_cpu(group);
 		add_marker(group, MARKER_START_UP, STATE_COMPUTING, group->time.start_up_ns, rows);
-		spread(group, STATE_COMPUTING, group->time.cpu_ns, rows);
-		spread(group, STATE_RUNNABLE, group->time.runnable_ns, rows);
-		spread(group, STATE_BLOCKED, group->time.blocked_ns, rows);
+		int64_t woken = woken_ns(group);
+		spread(group, true, STATE_COMPUTING, group->time.cpu_ns, rows);
+		spread(group, true, STATE_RUNNABLE, group->time.runnable_ns, rows);
+		spread(group, false, STATE_BLOCKED, group->time.blocked_ns - woken, rows);
+		if (woken)
+			spread(group, false, STATE_RUNNABLE, woken, rows);
 		HASH_DEL(*groups, group);
 		free_group(group);
 	}

@@ -78,7 +78,8 @@ static void promote_waker(const struct thread *waiter, int64_t now_ns)
 						       ? process->own_pid
 						       : wait->waker)
 			: NULL;
-	if (!waker || waker->is_finished || !thread_spacing_ns(waker))
+	/* A join may be polled no more by the time that the budget bites. */
+	if (!waker || waker->is_finished || (!is_join && !thread_spacing_ns(waker)))
 		return;
 	/* A lock soon changes hands. */
 	int64_t until_ns = is_join ? INT64_MAX : now_ns + 2 * process->poll_rate.round_ns;

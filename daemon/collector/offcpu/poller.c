@@ -72,9 +72,13 @@ static void sleep_on(struct thread *thread, int64_t time_ns, int64_t weight_ns)
 		polled->sleeps[0].state = STATE_STOPPED;
 	/* The polls that a backed-off round has left out would have seen the same. */
 	int64_t period_ns = thread->process->period_ns;
+	struct interval now = moment(thread->process->os->now_ns());
+	int64_t unproven_ns = weight_ns > time_ns + period_ns ? weight_ns - time_ns : 0;
 	thread_add_sleep(thread,
 			 MAX(1, MIN((time_ns + period_ns / 2) / period_ns, 2 * BACKOFF_PERIODS)),
-			 weight_ns, moment(thread->process->os->now_ns()), SLICE_SAME_WAIT);
+			 weight_ns - unproven_ns, now, SLICE_SAME_WAIT);
+	if (unproven_ns)
+		thread_add_sleep(thread, 0, unproven_ns, now, SLICE_COARSE);
 	polled->asleep_ns += time_ns;
 	int64_t backoff_ns =
 		MIN(polled->asleep_ns / BACKOFF_DIVISOR,
@@ -136,8 +140,10 @@ static bool deserves_second_walk(const struct thread *thread, int64_t gap_ns)
 /* A poll that comes late stands for much, but proves no long wait. */
 static void add_new_sleep(struct thread *thread, int64_t weight_ns)
 {
-	int64_t now_ns = thread->process->os->now_ns(),
-		poll_ns = MAX(thread->process->period_ns, thread->process->poll_rate.round_ns);
+	const struct process *process = thread->process;
+	int64_t now_ns = process->os->now_ns(),
+		poll_ns = MAX(process->period_ns,
+			      thread_is_thinned(thread) ? 0 : process->poll_rate.round_ns);
 	int64_t unproven_ns = weight_ns > 2 * poll_ns ? weight_ns - poll_ns : 0;
 	if (unproven_ns)
 		thread_add_sleep(thread, 0, unproven_ns, moment(now_ns - poll_ns), SLICE_COARSE);
