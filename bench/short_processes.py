@@ -47,7 +47,7 @@ def with_record(build: Path) -> Use:
 
 
 def main(build: Path, rounds: int) -> None:
-    sources = [path for folder in FOLDERS for path in sorted((ROOT / folder).glob("*.c"))]
+    sources = [path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.c"))]
     rules = [
         f"all: {number}.o\n{number}.o:\n\tcc -O2 -g -D_GNU_SOURCE -I{ROOT} -c {source} -o $@\n"
         for number, source in enumerate(sources)
@@ -63,7 +63,7 @@ def main(build: Path, rounds: int) -> None:
         uses = paired(rounds, ways)
     CDLL(None).prctl(SET_CHILD_SUBREAPER, 0)
     title = f"CPU time of a build of {len(sources)} files, {3 * len(sources)} processes"
-    targets = dict.fromkeys(list(ways)[1:], 1.05)
+    targets = dict.fromkeys(list(ways)[1:], 1.03)
     show(title, "s", each(uses, sum), peer="plain", at_most=targets)
     del uses["plain"]
     shares = each(uses, lambda use: 100 * use.collector / use.build)
