@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from collector import collector
+from collector import Collector, collector
 from compare import Figures, installed, output, paired, show
 from sampler import PERF
 
@@ -24,7 +24,7 @@ NGINX = """daemon off; worker_processes 2; pid pid; error_log errors; events {{}
 http {{ access_log off; keepalive_requests 1000000; server {{ listen 127.0.0.1:{}; root {}; }}
 client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t;
 scgi_temp_path t; }}"""
-TURNS_PER_START = 4
+TURNS_PER_START, CPUS = 6, len(os.sched_getaffinity(0))
 
 
 class Server(NamedTuple):
@@ -95,19 +95,30 @@ def running(server: Server, prefix: list[str], env: dict[str, str]) -> Iterator[
                 os.killpg(process.pid, signal.SIGINT)
 
 
-def measure(server: Server, rounds: int, env: dict[str, str]) -> Figures:
+def with_share(service: Collector, load: Callable[[], float], shares: list[float]) -> float:
+    before, began = service.cpu_seconds(), time.monotonic()
+    rate = load()
+    shares.append(100 * (service.cpu_seconds() - before) / (time.monotonic() - began) / CPUS)
+    return rate
+
+
+def measure(name: str, rounds: int, service: Collector, env: dict[str, str]) -> None:
     """Two starts of one server differ by a per cent or two, so it is started again and again."""
-    profilers = {"plain": ([], {}), "sleepy": ([], env)}
+    server, profilers = SERVERS[name], {"plain": ([], {}), "sleepy": ([], env)}
     if installed("perf"):
-        profilers["perf with DWARF stacks"] = (PERF.replace("cpu-clock:u", "cpu-clock").split(), {})
-    figures: Figures = {name: [] for name in profilers}
+        profilers["perf with DWARF stacks"] = (PERF.split(), {})
+    figures: Figures = {way: [] for way in profilers}
+    shares: list[float] = []
     for _ in range(max(rounds // 3, 1)):
         with ExitStack() as servers:
-            ways = {name: partial(server.load, servers.enter_context(running(server, *how)))
-                    for name, how in profilers.items()}
-            for name, rates in paired(TURNS_PER_START, ways).items():
-                figures[name] += [1e6 / rate for rate in rates]
-    return figures
+            ways = {way: partial(server.load, servers.enter_context(running(server, *how)))
+                    for way, how in profilers.items()}
+            ways["sleepy"] = partial(with_share, service, ways["sleepy"], shares)
+            for way, rates in paired(TURNS_PER_START, ways).items():
+                figures[way] += [1e6 / rate for rate in rates]
+    show(f"{name}: the time for each request", "us", figures, peer="plain", at_most=1.02)
+    show("The collector's part, which the machine's drift affects less", f"% of {CPUS} CPUs",
+         {"sleepy": shares})
 
 
 def main(build: Path, rounds: int) -> None:
@@ -116,10 +127,9 @@ def main(build: Path, rounds: int) -> None:
     with collector(build) as service:
         env = dict(LD_PRELOAD=library, SLEEPY_SOCKET=os.path.abspath(service.env["SLEEPY_SOCKET"]))
         for name, server in SERVERS.items():
-            if not all(map(installed, server.programs)):
+            if all(map(installed, server.programs)):
+                measure(name, rounds, service, env)
+            else:
                 show(name, "us", {name: []})
-                continue
-            figures = measure(server, rounds, env)
-            show(f"{name}: the time for each request", "us", figures, peer="plain", at_most=1.02)
         if not service.status()["figures"]["samples"]:
             raise RuntimeError("the servers were not sampled")

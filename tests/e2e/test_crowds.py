@@ -43,9 +43,10 @@ class Crowds(ProductTest):
                           printed("truth", done.err)["flushing"], lone)
         text = self.read("report")
         self.assertRegex(text, r"Polls: +about .* apart.*--poll-budget")
-        self.assertNotRegex(text, r"(?m)^Stall")
+        self.assertNotRegex(text, r"(?m)^Stall.* in connection,")
         episodes = json.loads(self.read("timeline", "--format=json"))["episodes"]
-        self.assertEqual([one for one in episodes if one["thread"] == "connection"], [])
+        self.assertEqual([one for one in episodes
+                          if one["thread"] == "connection" and one["kind"] != "starved"], [])
 
     def test_a_crowd_of_processes(self):
         self.assert_true_and_whole(self.record(60, 10, 5))

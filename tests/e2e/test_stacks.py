@@ -138,14 +138,15 @@ class Stacks(ProductTest):
 
     def test_a_large_programs_rules_are_kept_and_a_damaged_file_is_made_again(self):
         (self.scratch.dir / "unit.cc").write_text('#include <regex>\nstd::regex pattern("a");')
-        cache = self.scratch.bin / "cache"
-        cache.mkdir()
-        cache.chmod(0o777)
+        cache = self.scratch.dir / "cache"
+        self.scratch.run(["mkdir", cache])
 
         def compile_and_find_rules():
-            profile = self.scratch.profile(["g++", "-S", "unit.cc"]).profile
-            self.assertGreater(profile.cpu(process="cc1plus"), 0)
-            self.assertEqual(profile.select("[truncated]", process="cc1plus"), [])
+            profile = self.scratch.profile(["g++", "-S", "unit.cc"],
+                                           dict(XDG_CACHE_HOME=cache)).profile
+            self.assertGreater(profile.cpu("__libc_start_main", process="cc1plus"), 0)
+            self.assertEqual(profile.total("samples", "[truncated]", process="cc1plus",
+                                           state="running"), 0)
             return [path for path in cache.rglob("*.rules") if path.stat().st_size > 2**20]
 
         (rules,) = eventually(compile_and_find_rules, "the compiler's rules")

@@ -163,7 +163,9 @@ START_TEST(a_brief_threads_preemption_is_not_taken_for_sleep)
 		reconcile(3 + 5 * preemptions, 1, 1, RECONCILE_FINAL);
 	}
 	preemptions = -1;
-	ck_assert_int_eq(recorded("c", SYS_read), 800);
+	/* What the polls did not find asleep was a wait for a CPU. */
+	ck_assert_int_eq(recorded("c", SYS_read), 532);
+	ck_assert_int_eq(recorded("c", STATE_RUNNABLE), 800 - 532);
 	ck_assert_int_eq(recorded("a", STATE_RUNNABLE), 200);
 }
 END_TEST

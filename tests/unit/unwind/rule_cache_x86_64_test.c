@@ -147,7 +147,7 @@ START_TEST(a_file_of_rules_holds_them_all_and_shows_any_damage)
 		    memcmp(rule, rule_page_find(rule_cache_page(cache, at), at), sizeof *rule) != 0)
 			ck_abort_msg("another rule at %#lx", at);
 	}
-	ck_assert_ptr_null(rule_table_find(&table, 8, start));
+	ck_assert_ptr_null(rule_table_find(&table, scramble(7), start));
 
 	ck_assert(!rule_file_is_valid(file, start, end + RULE_PAGE_BYTES));
 	for (size_t at = 0; at < file.size; at += 1 + at / 16) {
