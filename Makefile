@@ -22,7 +22,7 @@ all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 # it that each folder uses only those that it may.
 
 files_in = $(sort $(shell find $1 -name '$2'))
-FOLDERS := common unwind symbolize formats analysis daemon attach cover report cli
+FOLDERS := common unwind interpreters symbolize formats analysis daemon attach cover report cli
 SOURCES := $(filter-out %/main.c,$(call files_in,$(FOLDERS),*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 ARCHIVE := $(BUILD)/product.a
@@ -69,7 +69,7 @@ $(ARCHIVE): $(PPROF).o
 # The sampler runs inside other programs: it links libc alone and binds at load, since lazy
 # binding needs kilobytes of stack. Fortified headers would rename the functions that it wraps.
 
-SAMPLER_SOURCES := $(call files_in,sampler,*.[cS]) $(call files_in,common unwind,*_sigsafe.c) \
+SAMPLER_SOURCES := $(call files_in,sampler,*.[cS]) $(call files_in,common unwind interpreters,*_sigsafe.c) \
 	common/error.c $(addprefix common/protocol/,output.c paths.c process_tree.c)
 SAMPLER_OBJECTS := $(patsubst %,$(BUILD)/preload/%.o,$(basename $(SAMPLER_SOURCES)))
 SAMPLER_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \

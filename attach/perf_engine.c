@@ -154,7 +154,7 @@ uint64_t perf_event_drain(struct perf_event *perf_event,
 		 lost = 0;
 	for (uint64_t tail = perf_event->control->data_tail; tail < head;) {
 		const struct perf_event_header *record = record_at(perf_event, tail);
-		struct snapshot snapshot;
+		struct snapshot snapshot = { 0 };
 		if (record->type == PERF_RECORD_LOST)
 			lost += ((const uint64_t *)(record + 1))[1];
 		if (record->type == PERF_RECORD_SAMPLE && parse_sample(record, &snapshot))

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/os/fd_passing.h"
 #include "common/protocol/sealed_memory.h"
+#include "interpreters/capture.h"
 #include "unwind/rule_table.h"
 
 #include <errno.h>
@@ -34,6 +35,7 @@ void record_writer_close(struct record_writer *record_writer)
 		return;
 	munmap(TAKE(record_writer->ring.control), MAPPING_SIZE);
 	close_fd(&record_writer->memfd);
+	free(TAKE(record_writer->sent_code));
 }
 
 static bool send_to_collector(const struct record_writer *record_writer,
@@ -142,15 +144,20 @@ static struct wire_sample *begin_sample(struct record_writer *record_writer, uin
 void record_writer_sample(struct record_writer *record_writer, uint32_t tid,
 			  const struct snapshot *snapshot, int64_t weight_ns)
 {
+	const struct script_stack *script = snapshot->script;
 	struct wire_stack_copy copy = { snapshot->stack.address,
 					align_down(snapshot->stack.size, sizeof(uint64_t)) };
-	struct wire_sample *sample = begin_sample(
-		record_writer, tid, weight_ns, WIRE_SAMPLE_UNFINISHED | snapshot->kernel_work,
-		sizeof snapshot->registers + sizeof copy + copy.size);
+	struct wire_sample *sample =
+		begin_sample(record_writer, tid, weight_ns,
+			     WIRE_SAMPLE_UNFINISHED | snapshot->kernel_work |
+				     (script ? WIRE_SAMPLE_SCRIPTED : 0),
+			     (script ? script_packed_size(script->counts) : 0) +
+				     sizeof snapshot->registers + sizeof copy + copy.size);
 	if (!sample)
 		return;
 	sample->time_ns = snapshot->time_ns ?: sample->time_ns;
-	void *at = mempcpy(sample->frames, &snapshot->registers, sizeof snapshot->registers);
+	void *at = script ? script_pack(sample->frames, script) : sample->frames;
+	at = mempcpy(at, &snapshot->registers, sizeof snapshot->registers);
 	memcpy(mempcpy(at, &copy, sizeof copy), snapshot->stack.bytes, copy.size);
 	ring_commit(&record_writer->ring, &sample->header);
 }

@@ -9,7 +9,8 @@ struct record_writer {
 	struct ring ring;
 	int memfd;
 	const struct tree *tree;
-	unsigned named_engines; /* A bit for each. */
+	struct sent_code *sent_code; /* NULL until there is some. */
+	unsigned named_engines;	     /* A bit for each. */
 };
 
 struct introduction {

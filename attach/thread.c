@@ -1,6 +1,7 @@
 #include "attach/thread.h"
 
 #include "attach/process_facts.h"
+#include "attach/script.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,7 +26,9 @@ enum {
 static bool uses_stops(const struct attached_thread *attached_thread)
 {
 	enum attach_engine engine = attached_thread->image->plan->engine;
-	return engine == ATTACH_PTRACE ||
+	bool needs_them = script_is_wanted(&attached_thread->image->record_writer) &&
+			  !attached_thread->refuses_stops;
+	return engine == ATTACH_PTRACE || (engine == ATTACH_AUTO && needs_them) ||
 	       (engine == ATTACH_AUTO &&
 		attached_thread->polled_ns < MAX(attached_thread->stops_until_ns,
 						 attached_thread->no_perf_event_until_ns));
@@ -55,6 +58,9 @@ static void take_tick(void *context, const struct snapshot *tick)
 	else
 		attached_thread->audit.shown_ns += weight_ns;
 	attached_thread->first_weight_ns = 0;
+	static const struct script_stack unread = { .counts.end = SCRIPT_UNREADABLE };
+	if (script_is_wanted(&attached_thread->image->record_writer))
+		snapshot.script = &unread;
 	if (!uses_stops(attached_thread))
 		send_sample(attached_thread, &snapshot, weight_ns);
 }
@@ -199,7 +205,9 @@ static void request_stop(struct attached_thread *attached_thread, bool has_run, 
 				       .waited_ns = attached_thread->schedule.waited_ns,
 				       .was_on_cpu = activity == ON_CPU,
 				       .may_have_slept = activity == PREEMPTED_OR_WOKEN };
-	if (!stop_request(attached_thread->image->pid, attached_thread->task.tid))
+	attached_thread->refuses_stops =
+		!stop_request(attached_thread->image->pid, attached_thread->task.tid);
+	if (attached_thread->refuses_stops)
 		attached_thread->stops_until_ns = 0;
 }
 
@@ -265,6 +273,13 @@ void attached_thread_take_stop(struct attached_thread *attached_thread,
 	ssize_t size = is_fair_sample(attached_thread, snapshot)
 			       ? pread(image->memory_fd, bytes, wanted, (off_t)(sp - RED_ZONE))
 			       : 0;
+	if (size != 0)
+		snapshot->script = script_of_stop(
+			&image->record_writer, image->memory_fd,
+			(struct script_reader){ .tid = attached_thread->own_tid,
+						.sp = sp,
+						.stack_top = end,
+						.thread = &attached_thread->script_thread });
 	stop_release(stopped);
 	record_writer_name_engine(&image->record_writer, ATTACH_PTRACE);
 	snapshot->stack = (struct stack_copy){ sp - RED_ZONE, MAX(size, 0), bytes };

@@ -8,6 +8,7 @@
 #include "attach/perf_engine.h"
 #include "attach/ptrace_engine.h"
 #include "common/os/procfs.h"
+#include "interpreters/capture.h"
 
 /* What the threads of one image share. */
 struct image {
@@ -48,6 +49,8 @@ struct attached_thread {
 	int64_t traps;
 	bool knows_kind, is_kernels_worker;
 	struct stop_in_hand stop;
+	bool refuses_stops;
+	struct script_thread script_thread;
 };
 
 /* Call it each round while the thread is active. False if the thread has gone. */

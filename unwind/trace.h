@@ -5,6 +5,11 @@
 
 enum { TRACE_INNER = 768, TRACE_OUTER = 256, TRACE_CAPACITY = TRACE_INNER + TRACE_OUTER };
 
+/* Entries that are no addresses. The first stands where a guess may have passed over frames. The
+ * second, plus a mark's index, stands before the frame that holds that mark. */
+#define TRACE_GAP (UINT64_C(1) << 63)
+#define TRACE_MARK (TRACE_GAP + 1)
+
 struct trace {
 	uint64_t depth;			/* Omitted frames included. Set it to 0 to start. */
 	uint64_t slots[TRACE_CAPACITY]; /* The outer ones are a circular buffer. */

@@ -21,6 +21,9 @@ struct walk_source {
 	/* A frame without tables whose SP is just below this is the root: the loader's entry point
 	 * has none. 0 for other threads than the first. */
 	uint64_t root_sp;
+	/* Addresses on the stack whose frames are to be pointed out in the trace. */
+	const uint64_t *marks;
+	size_t mark_count;
 };
 
 enum walk_end {

@@ -19,6 +19,14 @@ static bool is_loader_root(const struct walk_source *source, const struct regist
 	return source->root_sp && source->root_sp - registers->value[DW_SP] <= ROOT_SLACK;
 }
 
+static void push_marks(const struct walk_source *source, uint64_t low, uint64_t high,
+		       struct trace *trace)
+{
+	for (size_t i = 0; i < source->mark_count; i++)
+		if (source->marks[i] >= low && source->marks[i] < high)
+			trace_push(trace, TRACE_MARK + i);
+}
+
 ON_TICK_PATH enum walk_end walk_stack(struct walk_source *source, struct registers *registers,
 				      struct trace *trace)
 {
@@ -59,6 +67,8 @@ ON_TICK_PATH enum walk_end walk_stack(struct walk_source *source, struct registe
 		default:
 			break;
 		}
+		if (source->mark_count && stepped && rule->kind != RULE_SIGNAL)
+			push_marks(source, sp, registers->value[DW_SP], trace);
 		trace_push(trace, address);
 		if (rule->kind == RULE_ROOT ||
 		    (stepped && registers->pc == 0 && !registers->interrupted))

@@ -9,11 +9,13 @@
 
 /* Each list holds globs, and ends with NULL. */
 static const char *const runtime_modules[] = {
-	"libc.so*",	"libc-[0-9]*",	"libm.so*",	   "libm-[0-9]*", "libmvec[.-]*",
-	"libdl[.-]*",	"librt[.-]*",	"libpthread[.-]*", "ld-linux*",	  "ld-musl*",
-	"ld-[0-9]*",	"libgcc_s*",	"libstdc++*",	   "libc++*",	  "libgfortran*",
-	"libquadmath*", "libgomp*",	"libomp.so*",	   "libstd-*.so", "linux-vdso*",
-	"\\[vdso]",	"\\[vsyscall]", "\\[kernel*",	   "vmlinux*",	  NULL,
+	"libc.so*",	"libc-[0-9]*",	  "libm.so*",	     "libm-[0-9]*", "libmvec[.-]*",
+	"libdl[.-]*",	"librt[.-]*",	  "libpthread[.-]*", "ld-linux*",   "ld-musl*",
+	"ld-[0-9]*",	"libgcc_s*",	  "libstdc++*",	     "libc++*",	    "libgfortran*",
+	"libquadmath*", "libgomp*",	  "libomp.so*",	     "libstd-*.so", "linux-vdso*",
+	"\\[vdso]",	"\\[vsyscall]",	  "\\[kernel*",	     "vmlinux*",    "python[23]*",
+	"python",	"libpython[23]*", "libjvm.so",	     "libnode.so*", "node",
+	NULL,
 };
 static const char *const library_modules[] = {
 	"/lib/*",
@@ -27,6 +29,7 @@ static const char *const library_modules[] = {
 	"*/site-packages/*",
 	"*/dist-packages/*",
 	"*conda*/lib/lib*.so*",
+	"*/lib/python3*/*",
 	NULL,
 };
 static const char *const runtime_files[] = {
@@ -47,6 +50,8 @@ static const char *const runtime_files[] = {
 	"/usr/lib/go*/src/*",
 	"*/src/runtime/*.go",
 	"*/src/runtime/*.s",
+	"<frozen *",
+	"node:*",
 	NULL,
 };
 static const char *const library_files[] = {
@@ -54,7 +59,9 @@ static const char *const library_files[] = {
 	"/usr/src/debug/*",    "*/.cargo/registry/*",
 	"*/cargo/registry/*",  "*/pkg/mod/*",
 	"*/site-packages/*",   "*/.conan*/*",
-	"*/vcpkg_installed/*", NULL,
+	"*/vcpkg_installed/*", "*/dist-packages/*",
+	"*/lib/python3*/*",    "*/lib64/python3*/*",
+	"*/node_modules/*",    NULL,
 };
 /* For frames that have no file. */
 static const char *const runtime_names[] = { "std::*",	     "__gnu_cxx::*",
@@ -84,6 +91,13 @@ static enum owner owner_of_file(const char *path)
 	return is_among(path, library_files) ? OWNER_LIBRARY : OWNER_USER;
 }
 
+/* An installed command's few lines only call its package. */
+static bool is_launcher(const struct function *function)
+{
+	return strcmp(function->name, "<module>") == 0 && strstr(function->file, "/bin/") &&
+	       !strchr(text_base_name(function->file), '.');
+}
+
 /* The caller frees it. Globs are slow, so each file is judged once. */
 static uint8_t *owners_of_functions(const struct profile *profile)
 {
@@ -98,6 +112,8 @@ static uint8_t *owners_of_functions(const struct profile *profile)
 		owners[i] = !*function->file && is_among(function->name, runtime_names)
 				    ? OWNER_RUNTIME
 				    : of_file[file.number];
+		if (is_launcher(function))
+			owners[i] = MIN(owners[i], OWNER_LIBRARY);
 	}
 	return owners;
 }

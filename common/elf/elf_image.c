@@ -108,6 +108,61 @@ bool elf_image_find_section(struct elf_image *file, const char *name, Elf64_Shdr
 	return false;
 }
 
+static uint64_t dynamic_entry(struct elf_image *file, int64_t tag)
+{
+	Elf64_Dyn entry;
+	for (const Elf64_Phdr *segment = file->segments;
+	     segment < file->segments + file->segment_count; segment++)
+		for (uint64_t at = 0;
+		     segment->p_type == PT_DYNAMIC &&
+		     at < MIN(segment->p_filesz, BLOCK_SIZE * BLOCK_COUNT) &&
+		     elf_image_read(file, segment->p_vaddr + at, &entry, sizeof entry);
+		     at += sizeof entry)
+			if (entry.d_tag == tag)
+				return entry.d_un.d_ptr;
+	return 0;
+}
+
+/* As the loader does, through the GNU hash table: libelf would read all the symbols. */
+bool elf_image_find_export(struct elf_image *file, const char *name, uint64_t *elf_addr)
+{
+	enum { LONGEST_CHAIN = 256, LONGEST_NAME = 64 };
+	struct {
+		uint32_t buckets, first_symbol, filter_words, filter_shift;
+	} head;
+	uint32_t hash = 5381, index, link = 0;
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (uint8_t)*at;
+	uint64_t table = dynamic_entry(file, DT_GNU_HASH);
+	if (!table || !elf_image_read(file, table, &head, sizeof head) || !head.buckets)
+		return false;
+	uint64_t buckets = table + sizeof head + head.filter_words * sizeof(uint64_t),
+		 chains = buckets + head.buckets * sizeof index;
+	if (!elf_image_read(file, buckets + hash % head.buckets * sizeof index, &index,
+			    sizeof index) ||
+	    !index)
+		return false;
+	char found[LONGEST_NAME];
+	size_t size = MIN(strlen(name) + 1, sizeof found);
+	for (int i = 0; i < LONGEST_CHAIN && !(link & 1) &&
+			elf_image_read(file, chains + (index - head.first_symbol) * sizeof link,
+				       &link, sizeof link);
+	     i++, index++) {
+		Elf64_Sym symbol;
+		if ((link | 1) == (hash | 1) &&
+		    elf_image_read(file, dynamic_entry(file, DT_SYMTAB) + index * sizeof symbol,
+				   &symbol, sizeof symbol) &&
+		    symbol.st_shndx != SHN_UNDEF &&
+		    elf_image_read(file, dynamic_entry(file, DT_STRTAB) + symbol.st_name, found,
+				   size) &&
+		    memcmp(found, name, size) == 0) {
+			*elf_addr = symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
 size_t elf_image_build_id(struct elf_image *file, uint8_t id[WIRE_MAX_BUILD_ID])
 {
 	size_t id_size = 0;

@@ -22,5 +22,8 @@ const Elf64_Phdr *elf_image_segment(const struct elf_image *file, size_t index);
 /* The first section of that name, which is at most 15 bytes long. */
 bool elf_image_find_section(struct elf_image *file, const char *name, Elf64_Shdr *out);
 
+/* The ELF address of a symbol that it defines and exports. */
+bool elf_image_find_export(struct elf_image *file, const char *name, uint64_t *elf_addr);
+
 /* Returns the id's size; 0 if there is none. */
 size_t elf_image_build_id(struct elf_image *file, uint8_t id[WIRE_MAX_BUILD_ID]);

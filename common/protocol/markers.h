@@ -4,7 +4,9 @@
 
 #define MARKER_TRUNCATED "[truncated]"	  /* Outermost: the walk did not reach the thread's root. */
 #define MARKER_OMITTED "[frames omitted]" /* Between the two ends of a very deep stack. */
-#define MARKER_KERNEL "[kernel]"	  /* Time in the kernel whose stack perf does not show. */
+#define MARKER_GAP "[frames may be missing]"		/* Where the walk rests on a guess. */
+#define MARKER_NO_SCRIPT "[interpreted frames unknown]" /* Innermost: they could not be read. */
+#define MARKER_KERNEL "[kernel]" /* Time in the kernel whose stack perf does not show. */
 #define MARKER_TOO_MANY_PATHS "[too many paths]" /* Callers that an exact mode had no room for. */
 #define MARKER_MANY_THREADS "[many threads]" /* A thread's name: those that shared their paths. */
 #define MARKER_OTHER "[other]"	     /* A label's value or a thread's name: those past a limit. */

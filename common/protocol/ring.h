@@ -5,6 +5,7 @@
  * ring. All of it is safe in signal context. */
 #pragma once
 #include "common/protocol/rate.h"
+#include "common/protocol/script.h"
 #include "common/protocol/wait_marks.h"
 
 #include <stdatomic.h>
@@ -22,6 +23,7 @@ struct ring_control {
 	_Atomic uint32_t heartbeat;   /* Changes while a collector is reading. */
 	_Atomic uint32_t notice_kind; /* An enum wire_notice_kind, and a futex. */
 	_Atomic bool has_locks;	      /* In `marks`. */
+	struct interpreter interpreter;
 	char notice_text[sizeof(((struct wire_notice *)0)->text)];
 	_Atomic uint64_t losses[RING_LOSS_SLOTS]; /* Thread id above microseconds. */
 	_Atomic uint32_t reader_pid;		  /* 0 until a collector has taken the ring. */

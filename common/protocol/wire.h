@@ -9,7 +9,7 @@
 enum {
 	WIRE_VERSION = 4,
 	WIRE_ALIGNMENT = 16,
-	WIRE_MAX_RECORD = 288 * 1024,
+	WIRE_MAX_RECORD = 304 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
 	WIRE_MAX_BUILD_ID = 32,
 	WIRE_LABEL_BYTES = 500,
@@ -54,6 +54,9 @@ enum wire_type {
 	/* Each a wire_wake; see common/protocol/wait_marks.h. */
 	WIRE_WAKE = 33, /* The thread is about to wake a marked address. */
 	WIRE_HELD = 34, /* It held a watched lock at its last sample. */
+	/* See common/protocol/script.h. The first is from the collector. */
+	WIRE_INTERPRETER = 35,
+	WIRE_SCRIPT_CODE = 36,
 	/* Of a service. */
 	WIRE_STATUS = 64, /* See common/protocol/status.h. */
 	WIRE_RATE = 65,	  /* See common/protocol/rate.h. */
@@ -151,10 +154,11 @@ enum {
 	WIRE_SAMPLE_PAGE_FAULT = 8,  /* ...or in a page fault. */
 	WIRE_SAMPLE_TWO_STACKS =
 		16, /* A copy of the stack that a signal interrupted follows the first. */
-	WIRE_SAMPLE_PAUSED = 256, /* It has no frames, and its time is to be left out. */
+	WIRE_SAMPLE_SCRIPTED = 32, /* A packed script_stack follows the frames. */
+	WIRE_SAMPLE_PAUSED = 256,  /* It has no frames, and its time is to be left out. */
 };
 
-/* If it is unfinished, the frames are followed by a struct registers (unwind/registers.h) and a
+/* If it is unfinished, it ends with a struct registers (unwind/registers.h) and a
  * wire_stack_copy. */
 struct wire_sample {
 	struct wire_header header;

@@ -2,6 +2,7 @@
  * state. */
 #pragma once
 #include "common/protocol/wire.h"
+#include "interpreters/capture.h"
 #include "sampler/thread/recent_rules.h"
 #include "sampler/transport/connection.h"
 #include "unwind/trace.h"
@@ -37,8 +38,10 @@ struct thread {
 	int64_t owed_ns, least_weight_ns;
 	uint32_t look_ups; /* Of rules: the last walk's, half of the one before, and so on. */
 	struct connection_watch watch;
+	struct script_thread script_thread;
 	struct trace trace;
-	struct recent_rules rules; /* It stays valid for the next thread that gets this memory. */
+	struct recent_rules rules;  /* It stays valid for the next thread that gets this memory. */
+	struct script_stack script; /* Untouched, unless the program has an interpreter. */
 };
 
 extern _Thread_local struct thread *current_thread; /* NULL in a thread that is not sampled. */

@@ -8,6 +8,7 @@
 #include "sampler/sys/kernel.h"
 #include "sampler/sys/settings.h"
 #include "sampler/tick/labels_and_pause.h"
+#include "sampler/tick/script.h"
 #include "sampler/tick/waits.h"
 #include "sampler/transport/socket_transport.h"
 #include "unwind/walk.h"
@@ -20,12 +21,15 @@ enum {
 	 * keeps the handler near 2% of the thread's time at any depth and rate. */
 	DEEP_STACK = 2 * TRACE_CAPACITY,
 	CPU_NS_PER_DEEP_FRAME = 250,
+	DEEP_SCRIPT = 128,
+	CPU_NS_PER_SCRIPT_FRAME = 20000,
 	CACHE_LINE = 64,
 	LOOK_UPS_WORTH_PREFETCHING = 20,
 	MAX_PREFETCHED_STACK = 8 * 1024,
 };
-_Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct registers) +
-			       2 * sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
+_Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct script_stack) +
+			       sizeof(struct registers) + 2 * sizeof(struct wire_stack_copy) +
+			       MAX_STACK_COPY <=
 		       WIRE_MAX_RECORD,
 	       "a sample must fit in a record");
 
@@ -111,12 +115,14 @@ static void prefetch(uintptr_t start, size_t size)
 }
 
 ON_TICK_PATH static enum walk_end walk(struct thread *thread, const struct connection *connection,
-				       struct registers *registers)
+				       struct registers *registers, size_t mark_count)
 {
 	struct own_source own = { .source = { .find_rule = find_rule,
 					      .read_code = read_code,
 					      .read_word = read_word,
-					      .root_sp = thread->root_sp },
+					      .root_sp = thread->root_sp,
+					      .marks = thread->script.marks,
+					      .mark_count = mark_count },
 				  .rules = &connection->rules,
 				  .thread = thread };
 	recent_rules_prepare(&thread->rules, modules_unloads);
@@ -182,16 +188,26 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *c
 {
 	struct registers registers;
 	registers_from_signal(&registers, &context->uc_mcontext);
-	enum walk_end end = walk(thread, connection, &registers);
+	bool is_scripted = connection->ring.control->interpreter.kind &&
+			   script_take(thread, connection, registers.value[DW_SP]);
+	struct script_counts script =
+		is_scripted ? thread->script.counts : (struct script_counts){ 0 };
+	enum walk_end end = walk(thread, connection, &registers, script.entries);
 	const struct trace *trace = &thread->trace;
 	thread->least_weight_ns =
 		trace->depth > DEEP_STACK ? (int64_t)trace->depth * CPU_NS_PER_DEEP_FRAME : 0;
+	if (script.frames > DEEP_SCRIPT)
+		thread->least_weight_ns += (int64_t)script.frames * CPU_NS_PER_SCRIPT_FRAME;
 	modules_announce(connection, -1);
 
 	bool unfinished = end == WALK_NEEDS_RULE || end == WALK_NEEDS_REGISTER;
 	size_t count = trace_count(trace),
 	       size = sizeof(struct wire_sample) + count * sizeof(uint64_t);
 	struct copy_plan plan = plan_copies(thread, connection, registers.value[DW_SP]);
+	if (is_scripted) {
+		size += script_packed_size(script);
+		flags |= WIRE_SAMPLE_SCRIPTED;
+	}
 	if (unfinished) {
 		size += sizeof registers + plan.count * sizeof(struct wire_stack_copy) +
 			plan.sizes[0] + plan.sizes[1];
@@ -212,8 +228,10 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *c
 	sample->time_ns = coarse_clock_ns();
 	for (size_t i = 0; i < count; i++)
 		sample->frames[i] = trace_frame(trace, i);
+	void *rest = is_scripted ? script_pack(sample->frames + count, &thread->script)
+				 : sample->frames + count;
 	if (unfinished)
-		append_stacks(thread, sample->frames + count, &registers, &plan);
+		append_stacks(thread, rest, &registers, &plan);
 	connection_commit(connection, &sample->header);
 	if (atomic_load_explicit(&connection->ring.control->has_locks, memory_order_relaxed))
 		waits_note_locks(thread, connection);

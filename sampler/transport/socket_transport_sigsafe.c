@@ -112,6 +112,9 @@ static void receive_records(struct connection *connection)
 		if (rules->header.type == WIRE_RULES) {
 			rule_table_add(&connection->rules, rules->identity, rules->elf_addr,
 				       (const void *)rules->page);
+		} else if (rules->header.type == WIRE_INTERPRETER) {
+			interpreter_publish(&control->interpreter,
+					    &((const struct wire_interpreter *)bytes)->interpreter);
 		} else if (rules->header.type == WIRE_RATE) {
 			control->rate = ((const struct wire_rate *)bytes)->rate;
 		} else if (notice->header.type == WIRE_NOTICE &&

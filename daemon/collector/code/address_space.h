@@ -1,8 +1,8 @@
 /* daemon/collector/code/address_space.h: which code is where in one process, as of the last record
  * read. */
 #pragma once
+#include "daemon/collector/code/scripts.h"
 #include "daemon/collector/code/stack.h"
-#include "unwind/trace.h"
 
 struct loaded_module {
 	uint64_t start, end, bias, identity;
@@ -18,6 +18,7 @@ struct loaded_module {
 struct address_space {
 	ARRAY(struct loaded_module) modules; /* In order of address. */
 	struct binary *generated; /* NULL until a stack holds code outside every module. */
+	struct scripts scripts;
 };
 
 void address_space_free(struct address_space *space);
@@ -31,7 +32,3 @@ struct loaded_module *address_space_find(const struct address_space *space, uint
 
 /* NULL unless the address lies in a module's data. */
 struct frame *address_space_variable(const struct address_space *space, uint64_t address);
-
-/* The trace as a stack, with markers and without the sampler's own frames. Returns a reference. */
-struct stack *address_space_resolve(struct address_space *space, const struct trace *trace,
-				    bool rooted);

@@ -170,6 +170,7 @@ static void destroy(struct binary *binary)
 	close_fd(&binary->root);
 	free(binary->whole_rules.data);
 	free(binary->unnamed.items);
+	free(binary->interpreter_problem);
 	free(binary->problem);
 	free(binary->path);
 	free(binary->key);
@@ -192,7 +193,12 @@ void binaries_sweep(void (*on_free)(const struct binary *binary))
 	all.count = kept;
 }
 
-static struct frame *add_frame(struct binary *binary, uint64_t key, enum frame_kind kind,
+struct frame *binary_find_frame(const struct binary *binary, uint64_t key)
+{
+	return address_map_find(&binary->frames, key);
+}
+
+struct frame *binary_add_frame(struct binary *binary, uint64_t key, enum frame_kind kind,
 			       uint64_t address)
 {
 	struct frame *frame = xcalloc(1, sizeof *frame);
@@ -214,8 +220,9 @@ static struct frame *add_frame(struct binary *binary, uint64_t key, enum frame_k
 struct frame *binary_frame(struct binary *binary, uint64_t address)
 {
 	return address_map_find(&binary->frames, address)
-		       ?: add_frame(binary, address,
-				    binary->is_generated ? FRAME_GENERATED : FRAME_NATIVE, address);
+		       ?: binary_add_frame(binary, address,
+					   binary->is_generated ? FRAME_GENERATED : FRAME_NATIVE,
+					   address);
 }
 
 struct frame *binary_variable(struct binary *binary, uint64_t elf_addr)
@@ -226,7 +233,8 @@ struct frame *binary_variable(struct binary *binary, uint64_t elf_addr)
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
 		    elf_addr - segment->p_vaddr < segment->p_memsz)
 			return address_map_find(&binary->frames, elf_addr)
-				       ?: add_frame(binary, elf_addr, FRAME_VARIABLE, elf_addr);
+				       ?: binary_add_frame(binary, elf_addr, FRAME_VARIABLE,
+							   elf_addr);
 	return NULL;
 }
 
@@ -239,7 +247,7 @@ struct frame *binary_import_frame(struct binary *binary, uint64_t address, const
 	for (uint64_t alias = 1; alias <= MAX_ALIAS; alias++) {
 		uint64_t key = address | alias << ALIAS_SHIFT;
 		if (!(frame = address_map_find(&binary->frames, key))) {
-			frame = add_frame(binary, key, FRAME_IMPORT, address);
+			frame = binary_add_frame(binary, key, FRAME_IMPORT, address);
 			ARRAY_PUSH(frame->names,
 				   (struct source_name){ name.function, name.signature,
 							 name.linkage_name, NULL, 0, 0 });

@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/hash_table.h"
 #include "common/memory.h"
+#include "common/protocol/script.h"
 #include "common/protocol/wire.h"
 #include "daemon/collector/code/frame.h"
 #include "daemon/collector/code/module_file.h"
@@ -29,6 +30,11 @@ struct binary {
 	bool has_sought_rules, has_learned_rules;
 	int64_t usual_ticks; /* In the life of a process that has it as its program; 0 if unknown.
 			      */
+
+	/* Kept by scripts.c. */
+	bool was_searched;
+	struct interpreter interpreter;
+	char *interpreter_problem;
 
 	/* Private. */
 	size_t references;
@@ -55,6 +61,11 @@ void binary_release(struct binary *binary);
 void binaries_sweep(void (*on_free)(const struct binary *binary));
 
 struct frame *binary_frame(struct binary *binary, uint64_t address);
+/* The frame with that key, which is the caller's to choose, or NULL; and a new one without names.
+ */
+struct frame *binary_find_frame(const struct binary *binary, uint64_t key);
+struct frame *binary_add_frame(struct binary *binary, uint64_t key, enum frame_kind kind,
+			       uint64_t address);
 struct frame *binary_variable(struct binary *binary,
 			      uint64_t elf_addr); /* NULL outside its data. */
 struct frame *binary_import_frame(struct binary *binary, uint64_t address, const char *symbol);

@@ -176,6 +176,17 @@ void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf
 		*sent = key;
 }
 
+void channel_set_interpreter(struct channel *channel, const struct interpreter *interpreter)
+{
+	struct wire_interpreter record = { .header = { .size = sizeof record,
+						       .type = WIRE_INTERPRETER } };
+	interpreter_publish(channel->ring.control ? &channel->ring.control->interpreter
+						  : &record.interpreter,
+			    interpreter);
+	if (!channel->ring.control)
+		send_with_fd(channel->socket, &record, sizeof record, -1);
+}
+
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text)
 {
 	struct wire_notice notice = { .header = { .size = sizeof notice, .type = WIRE_NOTICE },

@@ -35,4 +35,5 @@ int64_t channel_resumed_ns(const struct channel *channel);
 /* The sampler has needed this page of the module that has that identity. */
 void channel_send_rules(struct channel *channel, uint64_t identity, uint64_t elf_addr,
 			const struct rule_page *page);
+void channel_set_interpreter(struct channel *channel, const struct interpreter *interpreter);
 void channel_notify(struct channel *channel, enum wire_notice_kind kind, const char *text);

@@ -46,6 +46,18 @@ static bool awaits_file(struct client *client, const struct wire_module *module,
 	return now_ns - client->file_awaited_since_ns < FILE_TIMEOUT_NS;
 }
 
+static void seek_interpreter(struct client *client, struct binary *binary, uint64_t bias)
+{
+	struct scripts *scripts = &client->process.space.scripts;
+	bool had_one = scripts->interpreter.kind;
+	const char *problem =
+		client->counts_calls ? NULL : scripts_meet_module(scripts, binary, bias);
+	if (problem)
+		process_warn(&client->process, problem);
+	if (!had_one && scripts->interpreter.kind)
+		channel_set_interpreter(&client->channel, &scripts->interpreter);
+}
+
 static void take_module(struct client *client, const struct wire_module *module)
 {
 	client->file_awaited_since_ns = 0;
@@ -57,6 +69,7 @@ static void take_module(struct client *client, const struct wire_module *module)
 						client->process.memory_fd, -1, 0 });
 	call_counts_add_module(client->calls, module->identity, binary);
 	address_space_add(&client->process.space, module, binary);
+	seek_interpreter(client, binary, module->bias);
 	if (module->header.flags & WIRE_MODULE_PROGRAM)
 		recording_set_program(client->process.recording, binary);
 }
@@ -197,6 +210,12 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_SAMPLE:
 		take_sample(client, AS(wire_sample, record), now_ns);
+		break;
+	case WIRE_SCRIPT_CODE:
+		if (!AS(wire_script_code, record) ||
+		    !scripts_add_code(&client->process.space.scripts, AS(wire_script_code, record),
+				      record->size))
+			reject(client);
 		break;
 	case WIRE_WAKE:
 	case WIRE_HELD:

@@ -1,6 +1,7 @@
 #include "daemon/collector/ingest/sample_stack.h"
 
 #include "daemon/collector/ingest/rules_ahead.h"
+#include "daemon/collector/target/script_reading.h"
 #include "daemon/collector/target/unwinder.h"
 
 enum { MAX_OMITTED = 1 << 24 };
@@ -41,6 +42,25 @@ static bool take_copy(struct stack_copy *rest, struct stack_copy *out)
 	return true;
 }
 
+/* Takes a packed script_stack off the front of `rest`. */
+static bool take_script(struct stack_copy *rest, struct script_stack *out)
+{
+	if (rest->size < sizeof out->counts)
+		return false;
+	memcpy(&out->counts, rest->bytes, sizeof out->counts);
+	size_t size = script_packed_size(out->counts),
+	       frames_size = out->counts.frames * sizeof *out->frames;
+	if (out->counts.frames > SCRIPT_MOST_FRAMES || out->counts.entries > SCRIPT_MOST_ENTRIES ||
+	    size > rest->size)
+		return false;
+	memcpy(out->marks, rest->bytes + sizeof out->counts,
+	       out->counts.entries * sizeof *out->marks);
+	memcpy(out->frames, rest->bytes + size - frames_size, frames_size);
+	rest->bytes += size;
+	rest->size -= size;
+	return true;
+}
+
 struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample,
 			      struct client *client)
 {
@@ -56,14 +76,23 @@ struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *s
 				   .is_rooted = sample->header.flags & WIRE_SAMPLE_ROOTED,
 				   .on_page = publish_page,
 				   .context = client };
+	struct stack_copy rest = { .size = room - frames_size,
+				   .bytes = (const void *)(sample->frames + sample->frame_count) };
+	static struct script_stack script;
+	if (sample->header.flags & WIRE_SAMPLE_SCRIPTED) {
+		if (!take_script(&rest, &script))
+			return NULL;
+		capture.script = &script;
+		script_note_capture(thread->process, &script);
+	}
 	if (!(sample->header.flags & WIRE_SAMPLE_UNFINISHED))
 		return unwind_capture(thread, &capture);
 
-	if (room - frames_size < sizeof *capture.registers)
+	if (rest.size < sizeof *capture.registers)
 		return NULL;
-	capture.registers = (const void *)(sample->frames + sample->frame_count);
-	struct stack_copy rest = { .size = room - frames_size - sizeof *capture.registers,
-				   .bytes = (const void *)(capture.registers + 1) };
+	capture.registers = (const void *)rest.bytes;
+	rest.bytes += sizeof *capture.registers;
+	rest.size -= sizeof *capture.registers;
 	if (!take_copy(&rest, &capture.stack) || (sample->header.flags & WIRE_SAMPLE_TWO_STACKS &&
 						  !take_copy(&rest, &capture.interrupted)))
 		return NULL;

@@ -5,6 +5,6 @@
 #include "daemon/collector/target/thread.h"
 
 /* Returns a reference, or NULL if the sample's parts do not fit in it. The rules that it
- * needed go to `channel`. */
+ * needed go to the client. */
 struct stack *stack_of_sample(struct thread *thread, const struct wire_sample *sample,
 			      struct client *client);

@@ -2,6 +2,7 @@
 
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/target/script_reading.h"
 #include "daemon/collector/target/unwinder.h"
 #include "daemon/collector/waits/waits.h"
 
@@ -89,11 +90,11 @@ static ssize_t copy_stack(const struct thread *thread, uint64_t sp, struct stack
 }
 
 /* To drop the poll would understate short sleeps. The same SP and PC as an earlier sleep all but
- * reconcile which one it was; failing that, the leaf is certain. */
+ * prove which one it was, except to an interpreter; failing that, the leaf is certain. */
 static struct stack *recall_stack(struct thread *thread, const struct waiting_call *call)
 {
 	const struct poll_state *polled = &thread->polled;
-	for (size_t i = 0; i < COUNT_OF(polled->sleeps); i++)
+	for (size_t i = 0; i < COUNT_OF(polled->sleeps) && !thread->script_thread.state; i++)
 		if (polled->sleeps[i].sp == call->sp && polled->sleeps[i].pc == call->pc)
 			return stack_hold(polled->sleeps[i].stack);
 	struct trace leaf;
@@ -106,16 +107,21 @@ static struct stack *recall_stack(struct thread *thread, const struct waiting_ca
 static struct stack *walk(struct thread *thread, const struct waiting_call *call,
 			  const struct stack_copy *copy, struct schedule *schedule)
 {
+	const struct script_stack *script = script_read_stack(thread, call->sp);
 	if (!has_not_run(thread, schedule))
 		return NULL;
+	if (script)
+		script_note_capture(thread->process, script);
 	struct registers registers;
 	registers_from_blocked(&registers, call->sp, call->pc,
 			       call->number >= 0 ? call->arguments : NULL);
 	struct trace trace;
 	trace.depth = 0;
-	struct capture capture = {
-		.trace = &trace, .registers = &registers, .stack = *copy, .stands_still = true
-	};
+	struct capture capture = { .trace = &trace,
+				   .registers = &registers,
+				   .stack = *copy,
+				   .script = script,
+				   .stands_still = true };
 	struct stack *stack = unwind_capture(thread, &capture);
 	if (capture.was_read && !has_not_run(thread, schedule))
 		stack_clear(&stack);

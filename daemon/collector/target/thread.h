@@ -3,6 +3,7 @@
 #pragma once
 #include "daemon/collector/account/account.h"
 #include "daemon/collector/target/process.h"
+#include "interpreters/capture.h"
 
 /* A thread's records may be read so long after it has gone. */
 #define LATE_RECORDS_NS (100 * MILLISECOND_NS)
@@ -66,6 +67,7 @@ struct thread {
 	int names;			/* How many it has been seen with, up to a few. */
 	char tick_name[WIRE_NAME_SIZE]; /* Empty until the sampler has told of a new one. */
 	struct starvation starvation;
+	struct script_thread script_thread;
 	struct account account;
 	struct poll_state polled;
 	uint64_t stratum_key;

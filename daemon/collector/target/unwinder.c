@@ -1,5 +1,6 @@
 #include "daemon/collector/target/unwinder.h"
 
+#include "daemon/collector/code/resolve.h"
 #include "unwind/recover.h"
 
 #include <unistd.h>
@@ -78,7 +79,7 @@ struct stack *unwind_capture(const struct thread *thread, struct capture *captur
 	struct address_space *space = &thread->process->space;
 	struct trace *trace = capture->trace;
 	if (!capture->registers)
-		return address_space_resolve(space, trace, capture->is_rooted);
+		return resolve_trace(space, trace, capture->is_rooted, capture->script);
 	struct registers registers = *capture->registers;
 	const struct stack_copy *copy = &capture->stack;
 	struct remote_source remote;
@@ -89,6 +90,10 @@ struct stack *unwind_capture(const struct thread *thread, struct capture *captur
 					      .low = copy->address,
 					      .high = copy->address + copy->size,
 					      .root_sp = thread->root_sp };
+	if (capture->script) {
+		remote.source.marks = capture->script->marks;
+		remote.source.mark_count = capture->script->counts.entries;
+	}
 	remote.process = thread->process;
 	remote.capture = capture;
 	remote.chunk_address = remote.chunk_size = remote.chunks_read = 0;
@@ -102,5 +107,5 @@ struct stack *unwind_capture(const struct thread *thread, struct capture *captur
 	}
 	if (end == WALK_NEEDS_REGISTER)
 		trace_push(trace, frame_address(&registers));
-	return address_space_resolve(space, trace, end == WALK_ROOT);
+	return resolve_trace(space, trace, end == WALK_ROOT, capture->script);
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include "daemon/collector/target/thread.h"
 #include "unwind/registers.h"
+#include "unwind/trace.h"
 
 struct capture {
 	struct trace *trace; /* The frames that are known already. */
@@ -12,8 +13,9 @@ struct capture {
 	bool is_rooted;
 	struct stack_copy stack;
 	struct stack_copy interrupted; /* The stack beyond a signal frame, if it is another one. */
-	bool stands_still;	       /* Then what lies outside the copies may be read. */
-	bool was_read;		       /* Set if it was. */
+	const struct script_stack *script; /* May be NULL. */
+	bool stands_still;		   /* Then what lies outside the copies may be read. */
+	bool was_read;			   /* Set if it was. */
 	/* Told of each page of rules that was needed; may be NULL. */
 	void (*on_page)(void *context, struct loaded_module *module, uint64_t elf_addr,
 			const struct rule_page *page);

@@ -34,6 +34,7 @@ struct wait {
 	uint32_t waker; /* As in struct slice. */
 	struct mark mark;
 	struct lock_word lock;
+	bool is_for_interpreter; /* For the lock that lets one of its threads run. */
 	int64_t first_seen_ns, last_seen_ns, looked_up_ns;
 	int64_t ended_ns;  /* By then it had; or 0. */
 	int64_t queued_ns; /* Woken, it may have seemed asleep for so long, waiting for a CPU. */

@@ -1,5 +1,6 @@
 #include "daemon/collector/waits/waits.h"
 
+#include "daemon/collector/target/script_reading.h"
 #include "daemon/collector/waits/descriptors.h"
 #include "daemon/collector/waits/futex.h"
 #include "daemon/collector/waits/kin.h"
@@ -56,11 +57,30 @@ void waits_notice(struct thread *thread, const struct waiting_call *call)
 	locks_find_held(thread, call->number == SYS_futex ? call->arguments[0] : 0, &wait->tags);
 }
 
+/* Its waiters wake by themselves, every few milliseconds, so no waker would tell. */
+static bool describe_interpreter_lock(struct thread *thread)
+{
+	struct wait *wait = &thread->polled.wait;
+	struct interpreter_lock lock;
+	if (!script_read_lock(thread, thread->polled.call.arguments[0], &lock))
+		return false;
+	struct process *process = thread->process;
+	wait->is_for_interpreter = true;
+	wait->mark.address = 0;
+	wait->tags.awaited =
+		wait->tags.awaited ?: wait_object_of(WAIT_MUTEX, false, lock.name, NULL);
+	if (lock.holder && lock.holder != thread->tid && thread_find(process, lock.holder))
+		wait->waker = thread_label(process, lock.holder) % WAKER_PROCESS;
+	return true;
+}
+
 /* A lock changes hands, and a descriptor's other end may be found late. */
 static void look_for_waker(struct thread *thread, int64_t now_ns)
 {
 	struct process *process = thread->process;
 	struct wait *wait = &thread->polled.wait;
+	if (wait->is_for_interpreter && now_ns > wait->first_seen_ns)
+		describe_interpreter_lock(thread);
 	wait->waker = locks_read_owner(process, wait->lock) ?: wait->waker;
 	locks_watch(process, wait->lock, wait->tags.awaited, now_ns);
 	if (now_ns - wait->looked_up_ns >= (now_ns - wait->first_seen_ns) / 2) {
@@ -73,7 +93,8 @@ static void look_for_waker(struct thread *thread, int64_t now_ns)
 void waits_describe(struct thread *thread, const struct stack *stack)
 {
 	struct wait *wait = &thread->polled.wait;
-	if (thread->polled.call.number == SYS_futex && !wait->tags.awaited)
+	if (thread->polled.call.number == SYS_futex && !wait->tags.awaited &&
+	    !describe_interpreter_lock(thread))
 		futex_describe(thread, &thread->polled.call, stack, wait);
 	look_for_waker(thread, wait->last_seen_ns);
 }
