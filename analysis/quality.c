@@ -37,7 +37,9 @@ struct quality quality_compute(const struct profile *profile, const struct metri
 			continue;
 		}
 		uint32_t real = 0, named = 0;
+		bool is_whole = true;
 		for (uint32_t level = 0; level < sample->depth; level++) {
+			is_whole &= !(traits[sample->stack[level]] & FRAME_GAP);
 			real += !(traits[sample->stack[level]] & FRAME_MARKER);
 			named += !(traits[sample->stack[level]] & (FRAME_MARKER | FRAME_UNNAMED));
 		}
@@ -53,7 +55,8 @@ struct quality quality_compute(const struct profile *profile, const struct metri
 		else if (strcmp(root, MARKER_NO_STACK) == 0)
 			quality.without_stack += value;
 		else if (strcmp(root, MARKER_START_UP) != 0)
-			share_add(&whole_stacks, value, strcmp(root, MARKER_TRUNCATED) != 0, 1);
+			share_add(&whole_stacks, value,
+				  is_whole && strcmp(root, MARKER_TRUNCATED) != 0, 1);
 	}
 
 	/* Other profilers do not mark the stacks that they cut. */

@@ -67,6 +67,9 @@ static struct row describe_frame(const struct profile *profile, uint32_t index,
 	row.line = MAX(grouping == GROUP_BY_FUNCTION ? function->start_line : location->line, 0);
 	if (grouping == GROUP_BY_ADDRESS || (grouping == GROUP_BY_LINE && !row.line))
 		row.offset = location_offset(profile, location);
+	if (grouping == GROUP_BY_LINE && !row.line && *row.name && is_address_name(function->name))
+		row.offset =
+			strtoull(strrchr(function->name, 'x') + 1, NULL, 16); /* Its function's. */
 	return row;
 }
 

@@ -61,11 +61,17 @@ static void read_stack(struct folder *folder, const struct sample *sample)
 
 	folder->shown.count = 0;
 	folder->visit++;
-	uint32_t leaf_level = 0;
+	uint32_t leaf_level = 0, innermost = 0;
+	while (innermost + 1 < depth && folder->owners[sample->stack[innermost]] < best)
+		innermost++;
 	for (uint32_t level = depth; level-- > 0;) {
 		uint32_t location = sample->stack[level], row = folder->row_of[location];
 		if (folder->owners[location] < best ||
 		    (level > 0 && folder->traits[location] & FRAME_MARKER))
+			continue;
+		/* A ladder of addresses tells nothing. */
+		if (folder->traits[location] & FRAME_UNNAMED &&
+		    (folder->shown.count || level != innermost))
 			continue;
 		if (folder->last_shown[row] != folder->visit)
 			ARRAY_PUSH(folder->shown, row);
@@ -194,7 +200,9 @@ static void give_way(struct folder *folder)
 	for (size_t i = 0; i < folder->ranking.rows.count; i++) {
 		const struct line *line = &folder->lines[i];
 		struct row *row = &folder->ranking.rows.items[i];
-		if (2 * line->shown_weight < line->weight ||
+		bool has_own_time =
+			folder->traits[row->location] & FRAME_UNNAMED && line->self_weight > 0;
+		if ((2 * line->shown_weight < line->weight && !has_own_time) ||
 		    folder->traits[row->location] & FRAME_STARTS_MAIN)
 			clear_row(row);
 		if (line->library.candidate != NONE && 2 * line->library_weight > line->weight)

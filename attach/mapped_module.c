@@ -120,14 +120,10 @@ static uint64_t identify(int pid, const struct wire_module *module, int file, bo
 	return hash_bytes(module->end, module->path, strlen(module->path));
 }
 
-bool mapped_module_read(const struct layout *layout, const struct code_mapping *mapping,
-			uint64_t header, const char *path, struct mapped_module *out)
+static void describe(const struct layout *layout, const struct segments *segments, uint64_t bias,
+		     const struct code_mapping *mapping, const char *path,
+		     struct mapped_module *out)
 {
-	struct segments segments;
-	uint64_t bias;
-	if (strlen(path) >= PATH_MAX || !read_segments(layout, header, &segments) ||
-	    !find_bias(&segments, mapping, &bias))
-		return false;
 	size_t size = align_up(sizeof *out->record + strlen(path) + 1, WIRE_ALIGNMENT);
 	struct wire_module *module = xcalloc(1, size);
 	copy_path(module->path, path);
@@ -136,14 +132,48 @@ bool mapped_module_read(const struct layout *layout, const struct code_mapping *
 					       .flags = flags_of(layout->pid, module->path) };
 	module->header.flags |= module_may_vanish(module) ? WIRE_MODULE_MAY_VANISH : 0;
 	module->bias = bias;
-	for (size_t i = 0; i < segments.count; i++)
-		take_segment(layout, &segments.items[i], module);
+	for (size_t i = 0; i < segments->count; i++)
+		take_segment(layout, &segments->items[i], module);
 
 	bool is_deleted = text_ends_with(path, DELETED);
 	AUTO_CLOSE int file = open_mapped_file(layout->pid, mapping, module);
 	module->identity = identify(layout->pid, module, file, is_deleted);
 	*out = (struct mapped_module){ module, is_deleted ? take_fd(&file) : -1 };
+}
+
+bool mapped_module_read(const struct layout *layout, const struct code_mapping *mapping,
+			uint64_t header, const char *path, struct mapped_module *out)
+{
+	struct segments segments;
+	uint64_t bias;
+	if (strlen(path) >= PATH_MAX || !read_segments(layout, header, &segments) ||
+	    !find_bias(&segments, mapping, &bias))
+		return false;
+	describe(layout, &segments, bias, mapping, path, out);
 	return true;
+}
+
+bool mapped_module_read_moved(const struct layout *layout, const struct code_mapping *mapping,
+			      uint64_t header, const char *path, struct mapped_module *out)
+{
+	struct segments segments;
+	if (strlen(path) >= PATH_MAX || !read_segments(layout, header, &segments))
+		return false;
+	const Elf64_Phdr *first = NULL;
+	for (const Elf64_Phdr *segment = segments.items; segment < segments.items + segments.count;
+	     segment++) {
+		first = first ?: segment->p_type == PT_LOAD ? segment : NULL;
+		uint64_t bias = first ? header - (first->p_vaddr - first->p_offset) : 0,
+			 start = bias + segment->p_vaddr;
+		if (is_code(segment) && start < mapping->region.end &&
+		    mapping->region.start < start + segment->p_memsz) {
+			/* That memory is not the file, so it must not be opened as such. */
+			describe(layout, &segments, bias,
+				 &(struct code_mapping){ .region = { header, header } }, path, out);
+			return true;
+		}
+	}
+	return false;
 }
 
 void mapped_module_free(struct mapped_module *module)

@@ -12,4 +12,7 @@ struct mapped_module {
  * if the mapping is no code of an ELF file. */
 bool mapped_module_read(const struct layout *layout, const struct code_mapping *mapping,
 			uint64_t header, const char *path, struct mapped_module *out);
+/* The same for other memory that stands in the place of that file's code, as huge pages do. */
+bool mapped_module_read_moved(const struct layout *layout, const struct code_mapping *mapping,
+			      uint64_t header, const char *path, struct mapped_module *out);
 void mapped_module_free(struct mapped_module *module);

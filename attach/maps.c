@@ -5,6 +5,7 @@
 #include "common/os/maps_line.h"
 #include "common/os/procfs.h"
 
+#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,7 +43,21 @@ struct reading {
 	ARRAY(struct code_mapping) code;
 	ARRAY(struct mapped_module) added;
 	uint64_t header, header_inode; /* The latest mapping of a file's start. */
+	char *header_path;
 };
+
+static bool read_module(const struct reading *reading, const struct maps_line *line,
+			const struct code_mapping *mapping, struct mapped_module *out)
+{
+	if (strcmp(line->path, "[vdso]") == 0)
+		return mapped_module_read(reading->layout, mapping, line->start, line->path, out);
+	if (line->inode && line->inode == reading->header_inode)
+		return mapped_module_read(reading->layout, mapping, reading->header, line->path,
+					  out);
+	return reading->header_path &&
+	       mapped_module_read_moved(reading->layout, mapping, reading->header,
+					reading->header_path, out);
+}
 
 static void take_code(struct reading *reading, const struct maps_line *line)
 {
@@ -55,9 +70,7 @@ static void take_code(struct reading *reading, const struct maps_line *line)
 	if (known && memcmp(known, &mapping, offsetof(struct code_mapping, module_start)) == 0) {
 		mapping.module_start = known->module_start;
 		known->module_start = 0; /* What is left there in the end has gone. */
-	} else if (line->inode == reading->header_inode &&
-		   (line->inode || strcmp(line->path, "[vdso]") == 0) &&
-		   mapped_module_read(layout, &mapping, reading->header, line->path, &module)) {
+	} else if (read_module(reading, line, &mapping, &module)) {
 		mapping.module_start = module.record->start;
 		ARRAY_PUSH(reading->added, module);
 	}
@@ -97,10 +110,15 @@ static void read_map(struct layout *layout)
 	layout->stacks.count = 0;
 	for (size_t room = 0; getline(&text, &room, file) > 0 && maps_line_parse(text, &line);
 	     below = line) {
-		if (line.file_offset == 0 && line.rights[0] == 'r' &&
-		    (line.inode || line.rights[2] == 'x')) {
+		uint32_t magic;
+		if (line.file_offset == 0 && line.rights[0] == 'r' && line.inode &&
+		    (line.rights[2] != 'x' || !reading.header_path ||
+		     (pread(layout->memory_fd, &magic, SELFMAG, (off_t)line.start) == SELFMAG &&
+		      memcmp(&magic, ELFMAG, SELFMAG) == 0))) {
 			reading.header = line.start;
 			reading.header_inode = line.inode;
+			free(reading.header_path);
+			reading.header_path = xstrdup(line.path);
 		}
 		if (is_stack(&line, &below))
 			ARRAY_PUSH(layout->stacks, (struct region){ line.start, line.end });
@@ -108,6 +126,7 @@ static void read_map(struct layout *layout)
 			take_code(&reading, &line);
 	}
 	fclose(file);
+	free(reading.header_path);
 	if (!is_same_image(layout))
 		reading.code.count = 0;
 	report_changes(&reading);

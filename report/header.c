@@ -1,13 +1,16 @@
 #include "report/header.h"
 
 #include "analysis/quality.h"
+#include "analysis/select/ownership.h"
 #include "analysis/waits/deadlocks.h"
 #include "common/cleanup.h"
+#include "common/jit_runtimes.h"
 #include "common/protocol/markers.h"
 #include "common/text.h"
 #include "formats/profile/labels.h"
 #include "report/terminal/quantity.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -267,6 +270,48 @@ static bool has_warning_about(const struct report *report, const char *module)
 	return has_warning(report, start);
 }
 
+/* True if that explains the lack of lines. */
+static bool add_runtime_hint(struct header *header, const struct report *report)
+{
+	const struct profile *profile = report->selection->loaded;
+	if (profile_has_go(profile) && metric_holds_waits(report->metric.name))
+		add(header, HEADER_FACT, "Go",
+		    "parked goroutines have no thread, so their waits on channels, locks, timers "
+		    "and the network are not seen");
+	ARRAY_FOREACH(mapping, profile->mappings) {
+		const struct jit_runtime *runtime = jit_runtime_of(mapping->path);
+		if (!runtime)
+			continue;
+		AUTO_FREE char *advice = jit_runtime_advice(runtime);
+		if (profile_comment(profile, "engine") &&
+		    !profile_comment(profile, COMMENT_JIT_NAMES))
+			add(header, HEADER_NOTE, "Hint",
+			    "%s has not named the code that it compiles; run it with %s",
+			    runtime->name, advice);
+		return true;
+	}
+	return false;
+}
+
+static void add_lineless_hint(struct header *header, struct lineless lineless)
+{
+	const char *name = text_base_name(lineless.module);
+	const char *path = fnmatch("*[!/A-Za-z0-9._+-]*", lineless.module, 0) == 0
+				   ? "FILE"
+				   : lineless.module; /* It may be pasted into a shell. */
+	if (lineless.is_users)
+		add(header, HEADER_NOTE, "Hint",
+		    "%s has no debug information, so no lines; build it with -g, and do not strip "
+		    "it",
+		    name);
+	else
+		add(header, HEADER_NOTE, "Hint",
+		    "%s has no debug information, so no lines; record with "
+		    "DEBUGINFOD_URLS=https://debuginfod.elfutils.org, or install its debug "
+		    "package, which this names: sleepy doctor %s",
+		    name, path);
+}
+
 static void add_hints(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->metric;
@@ -276,13 +321,10 @@ static void add_hints(struct header *header, const struct report *report)
 		    "few samples make rough shares; record a longer run, or merge several");
 
 	struct lineless lineless = quality_lineless(report->profile, metric);
-	if (lineless.module && metric_percent(metric, lineless.total) >= NOTABLE_PERCENT &&
+	if (!add_runtime_hint(header, report) && lineless.module &&
+	    metric_percent(metric, lineless.total) >= NOTABLE_PERCENT &&
 	    !has_warning_about(report, lineless.module))
-		add(header, HEADER_NOTE, "Hint", "%s has no debug information, so no lines; %s",
-		    text_base_name(lineless.module),
-		    lineless.is_users ? "build it with -g, and do not strip it"
-				      : "install its debug package or set DEBUGINFOD_URLS "
-					"(see 'sleepy doctor')");
+		add_lineless_hint(header, lineless);
 }
 
 struct header header_create(const struct report *report)

@@ -6,6 +6,7 @@
 #include "common/os/root.h"
 #include "symbolize/cache/cache_file.h"
 #include "symbolize/cache/frame_page.h"
+#include "symbolize/elf/go_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,7 @@ enum { FILLING_PER_MISS = 3 };
 
 struct module {
 	struct debug_info *info;
+	struct go_names *go;	  /* NULL unless it is a Go program. */
 	struct cache_file *cache; /* NULL if there is none. */
 
 	/* For filling the cache: first the pages that were missed, then all in their order. */
@@ -48,11 +50,12 @@ bool module_open_in(int root, int fd, const char *path, struct module **out, str
 
 	struct module *module = xcalloc(1, sizeof *module);
 	module->info = debug_info_find(program);
-	if (debug_info_is_sound(module->info))
+	module->go = go_names_open(program->fd);
+	if (debug_info_is_sound(module->info) && !module->go)
 		module->cache = cache_file_open(module->info);
 	/* A program may be rebuilt while it is profiled, so what will surely be needed is read now.
 	 */
-	if ((!module->cache || cache_file_is_empty(module->cache)) &&
+	if ((!module->cache || cache_file_is_empty(module->cache)) && !module->go &&
 	    !module_has_only_exports(module)) {
 		int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
 		debug_info_load(module->info);
@@ -66,6 +69,7 @@ void module_close(struct module *module)
 {
 	if (!module)
 		return;
+	go_names_close(module->go);
 	debug_info_free(module->info);
 	cache_file_close(module->cache);
 	key_set_free(&module->missed_set);
@@ -95,8 +99,13 @@ static size_t look_up(struct module *module, uint64_t elf_addr, struct source_fr
 size_t module_lookup(struct module *module, uint64_t elf_addr, struct source_frame *frames,
 		     size_t capacity)
 {
+	size_t count = module->go && !debug_info_has_changed(module->info)
+			       ? go_names_lookup(module->go, elf_addr, frames, capacity)
+			       : 0;
+	if (count)
+		return count;
 	struct source_frame found[DWARF_INDEX_MAX_FRAMES];
-	size_t count = look_up(module, elf_addr, found);
+	count = look_up(module, elf_addr, found);
 	count = MIN(count, capacity);
 	for (size_t i = 0; i < count; i++)
 		frames[count - 1 - i] = found[i];
@@ -110,7 +119,7 @@ char *module_variable_at(const struct module *module, uint64_t elf_addr)
 
 bool module_has_only_exports(const struct module *module)
 {
-	return debug_info_has_only_exports(module->info);
+	return !module->go && debug_info_has_only_exports(module->info);
 }
 
 const char *module_problem(const struct module *module)

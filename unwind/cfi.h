@@ -7,6 +7,9 @@
 /* ELF addresses of a function and of its table in .eh_frame, both within 2 GB of `base`. */
 struct frame_entry {
 	uint64_t base, table, function;
+	/* Unless this is NULL, the table is not in the file, but so far into these bytes. */
+	const uint8_t *bytes;
+	size_t size;
 };
 
 typedef void row_receiver(void *context, uint64_t start, uint64_t end, const struct rule *rule);

@@ -28,7 +28,7 @@ enum {
 #define INDEX_ADDRESS ((UINT64_C(1) << ORIGIN_SHIFT) - WORD)
 
 struct query {
-	struct elf_image *file; /* NULL for the known table. */
+	struct elf_image *file; /* May be NULL if the entry has its bytes. */
 	const struct frame_entry *entry;
 	row_receiver *receive;
 	void *context;
@@ -98,10 +98,11 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			return -UNW_EINVAL;
 		query->loads[query->load_count] = address;
 		*word = made_up(REGISTER_COUNT + query->load_count++);
-	} else if (!query->file) {
-		if (address > sizeof known_table - sizeof *word)
+	} else if (entry->bytes) {
+		if (address >= entry->size)
 			return -UNW_EINVAL;
-		memcpy(word, known_table + address, sizeof *word);
+		*word = 0;
+		memcpy(word, entry->bytes + address, MIN(sizeof *word, entry->size - address));
 	} else if (!elf_image_read(query->file, address, word, sizeof *word)) {
 		/* A segment may end inside the word, and a personality routine's slot may be
 		 * absent from the file. */
@@ -277,7 +278,10 @@ bool cfi_knows_row_layout(void)
 	static bool tried, agrees;
 	if (!tried) {
 		tried = true;
-		const struct frame_entry entry = { .table = KNOWN_FDE, .function = KNOWN_FUNCTION };
+		const struct frame_entry entry = { .table = KNOWN_FDE,
+						   .function = KNOWN_FUNCTION,
+						   .bytes = known_table,
+						   .size = sizeof known_table };
 		struct query query = start_query(NULL, &entry);
 		unw_cursor_t cursor;
 		if (unw_init_remote(&cursor, address_space(), &query) == 0)

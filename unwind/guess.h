@@ -19,5 +19,10 @@ enum call_kind decode_call(const uint8_t before[LONGEST_CALL], uint64_t return_a
 /* What stands just before `return_address`. Sets *target for a direct call. */
 enum call_kind call_before(struct walk_source *source, uint64_t return_address, uint64_t *target);
 
-/* Steps to the caller, or changes nothing and returns false. */
-bool guess_caller(struct walk_source *source, struct registers *registers);
+/* Whether a call, or a signal, can have put that address on the stack. */
+bool is_return_address(struct walk_source *source, uint64_t address);
+
+enum guess { GUESS_FAILED, GUESS_PROVEN, GUESS_MAY_SKIP };
+
+/* Steps to the caller, or changes nothing. */
+enum guess guess_caller(struct walk_source *source, struct registers *registers);

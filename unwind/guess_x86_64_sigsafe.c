@@ -106,25 +106,35 @@ static bool could_be_generated_code(const struct walk_source *source, uint64_t a
 	return address >= 1 << 16 && address < UINT64_C(1) << 47 && !on_stack;
 }
 
-static bool follow_frame_pointer(struct walk_source *source, struct registers *registers)
+bool is_return_address(struct walk_source *source, uint64_t address)
 {
-	uint64_t bp = registers->value[DW_BP], saved_bp, return_address, target;
+	uint64_t target;
+	enum call_kind call = call_before(source, address, &target);
+	if (call != CALL_NONE)
+		return call != CALL_OUTSIDE_MODULES || could_be_generated_code(source, address);
+	const struct rule *rule = source->find_rule(source, address - 1);
+	return !rule || rule->kind == RULE_SIGNAL ||
+	       rule->kind == RULE_ROOT; /* Neither makes a call. */
+}
+
+/* Generated code is taken to keep frame pointers. In a module, a function that does not would lose
+ * its caller. */
+static enum guess follow_frame_pointer(struct walk_source *source, struct registers *registers)
+{
+	uint64_t bp = registers->value[DW_BP], pc = registers->pc, saved_bp, return_address,
+		 function;
 	if (!register_known(registers, DW_BP) || bp % WORD ||
 	    bp - registers->value[DW_SP] > MAX_FRAME_BYTES || !walk_read(source, bp, &saved_bp) ||
-	    !walk_read(source, bp + WORD, &return_address) || saved_bp == bp)
-		return false;
-	enum call_kind call = call_before(source, return_address, &target);
-	if (call == CALL_OUTSIDE_MODULES && !could_be_generated_code(source, return_address))
-		return false;
-	if (call == CALL_NONE) {
-		const struct rule *rule = source->find_rule(source, return_address - 1);
-		if (rule && rule->kind != RULE_SIGNAL) /* A handler is entered without a call. */
-			return false;
-	}
+	    !walk_read(source, bp + WORD, &return_address) || saved_bp == bp ||
+	    !is_return_address(source, return_address))
+		return GUESS_FAILED;
+	bool is_proven = !source->read_code(source, pc, &(uint8_t){ 0 }, 1) ||
+			 (returns_from(source, bp + WORD, pc, &return_address, &function) &&
+			  has_set_up_frame(source, function, pc));
 	registers->known = 0;
 	register_set(registers, DW_BP, saved_bp);
 	return_to(registers, return_address, bp + 2 * WORD);
-	return true;
+	return is_proven ? GUESS_PROVEN : GUESS_MAY_SKIP;
 }
 
 static bool skip_pushes(struct walk_source *source, struct registers *registers)
@@ -141,8 +151,11 @@ static bool skip_pushes(struct walk_source *source, struct registers *registers)
 	return false;
 }
 
-bool guess_caller(struct walk_source *source, struct registers *registers)
+enum guess guess_caller(struct walk_source *source, struct registers *registers)
 {
-	return (registers->interrupted && leave_frameless_leaf(source, registers)) ||
-	       follow_frame_pointer(source, registers) || skip_pushes(source, registers);
+	if (registers->interrupted && leave_frameless_leaf(source, registers))
+		return GUESS_PROVEN;
+	return follow_frame_pointer(source, registers)
+		       ?: skip_pushes(source, registers) ? GUESS_PROVEN
+							 : GUESS_FAILED;
 }

@@ -147,6 +147,8 @@ bool recover_register(struct walk_source *source, struct registers *registers, u
 {
 	const struct rule *rule = source->find_rule(source, frame_address(registers));
 	struct search search = { source, registers, function, DW_BP, WORD, MAX_TRIAL_WALKS };
+	if (rule->flags & RULE_INFERRED && (rule->kind != RULE_OFFSET || rule->base != DW_BP))
+		rule = &rule_no_table;
 	if (rule->kind == RULE_OFFSET) {
 		search.missing = rule->base;
 		search.slot_offset = (int64_t)rule->offset - WORD;

@@ -17,7 +17,14 @@ enum rule_kind {
 };
 
 enum { SLOT_UNCHANGED = INT16_MAX, SLOT_LOST = INT16_MIN };
-enum { RULE_BP_FROM_BP = 1, RULE_BX_FROM_BP = 2 }; /* That slot counts from BP, not the base. */
+enum {
+	RULE_BP_FROM_BP = 1, /* That slot counts from BP, not the base. */
+	RULE_BX_FROM_BP = 2,
+	RULE_INFERRED = 4,     /* From the instructions, so what it finds must be checked. */
+	RULE_SWITCHES = 8,     /* The caller may be on another stack... */
+	RULE_MAY_BE_ROOT = 16, /* ...or there may be none. */
+	RULE_MAY_SKIP = 32,    /* It leads to the caller's caller. */
+};
 
 /* Besides SP, outer frames are only ever based on BP, or on BX in the loader's resolver. */
 struct rule {

@@ -5,8 +5,8 @@
 
 struct rule_cache;
 
-/* `file` is borrowed until rule_cache_free(). If it is NULL, or its tables are missing or damaged,
- * the rules are RULE_NO_TABLE. */
+/* `file` is borrowed until rule_cache_free(). If it is NULL, or neither its tables nor its
+ * instructions tell, the rules are RULE_NO_TABLE. */
 struct rule_cache *rule_cache_create(struct elf_image *file);
 void rule_cache_free(struct rule_cache *cache); /* Accepts NULL. */
 

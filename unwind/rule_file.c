@@ -6,7 +6,7 @@
 #include <libdeflate.h>
 #include <string.h>
 
-enum { VERSION = 1 }; /* Of this layout, and of what the rules mean. */
+enum { VERSION = 2 }; /* Of this layout, and of what the rules mean. */
 
 /* The pages follow, one after the other. */
 struct header {

@@ -43,7 +43,8 @@ ON_TICK_PATH bool follow_rule(struct walk_source *source, struct registers *regi
 		if (!register_known(registers, rule->extra))
 			return false;
 		pc = registers->value[rule->extra];
-	} else if (base <= registers->value[DW_SP] || !walk_read(source, base - sizeof pc, &pc)) {
+	} else if ((base <= registers->value[DW_SP] && !(rule->flags & RULE_SWITCHES)) ||
+		   !walk_read(source, base - sizeof pc, &pc)) {
 		return false;
 	}
 

@@ -9,9 +9,9 @@
 #include <string.h>
 
 static const char *const markers[] = {
-	MARKER_TRUNCATED,   MARKER_OMITTED,   MARKER_LOST,   MARKER_START_UP,
-	MARKER_NOT_SAMPLED, MARKER_NO_STACK,  MARKER_KERNEL, MARKER_TOO_MANY_PATHS,
-	MARKER_GAP,	    MARKER_NO_SCRIPT,
+	MARKER_TRUNCATED,   MARKER_OMITTED,  MARKER_LOST,   MARKER_START_UP,
+	MARKER_NOT_SAMPLED, MARKER_NO_STACK, MARKER_KERNEL, MARKER_TOO_MANY_PATHS,
+
 };
 
 static const char *const start_up_names[] = {
@@ -29,6 +29,8 @@ static bool is_among(const char *name, const char *const *names, size_t count)
 
 static uint8_t traits_of(const char *name)
 {
+	if (strcmp(name, MARKER_GAP) == 0 || strcmp(name, MARKER_NO_SCRIPT) == 0)
+		return FRAME_MARKER | FRAME_GAP;
 	if (is_among(name, markers, COUNT_OF(markers)))
 		return FRAME_MARKER;
 	/* A libc without debug information has no names for its start-up code. */

@@ -7,6 +7,7 @@ enum frame_trait {
 	FRAME_UNNAMED = 2,     /* Known only by its address. */
 	FRAME_START_UP = 4,    /* May be code that starts a process or a thread. */
 	FRAME_STARTS_MAIN = 8, /* What a program's entry point calls. */
+	FRAME_GAP = 16,	       /* A marker for frames that may be missing. */
 };
 
 /* The traits of each location, for the caller to free. */

@@ -17,3 +17,5 @@ enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t
 		      const uint8_t *owners);
 /* The level of the innermost frame that gives way to none. The sample has frames. */
 uint32_t own_level(const struct sample *sample, const uint8_t *traits, const uint8_t *owners);
+
+bool profile_has_go(const struct profile *profile);

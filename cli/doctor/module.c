@@ -81,6 +81,10 @@ static void examine_sections(struct elf_file *file, struct module_health *health
 		elf_file_segment(file, PT_GNU_EH_FRAME) || has_section(file, ".eh_frame")
 			? EXTENT_ALL
 			: EXTENT_NONE;
+	if (has_section(file, ".debug_frame"))
+		health->unwind_tables = EXTENT_ALL;
+	if (has_section(file, ".go.buildinfo"))
+		health->symbols = health->lines = health->unwind_tables = EXTENT_ALL;
 	health->has_detached_file = detached;
 	for (const GElf_Phdr *segment = file->segments; segment->p_type != PT_NULL; segment++)
 		health->has_code |= segment->p_type == PT_LOAD && segment->p_flags & PF_X;

@@ -5,7 +5,9 @@
 #include "cli/doctor/module.h"
 #include "cli/doctor/packages.h"
 #include "common/cleanup.h"
+#include "common/jit_runtimes.h"
 #include "common/text.h"
+#include "interpreters/interpreter.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -155,12 +157,43 @@ static void examine_files(const struct load_order *order)
 			      "libraries that it opens while it runs are not listed");
 }
 
+static bool examine_interpreter(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct elf_image *file;
+	struct error problem;
+	struct interpreter interpreter;
+	if (fd < 0 || !elf_image_open(fd, &file, &problem))
+		return false;
+	bool is_found = interpreter_find(file, &interpreter, &problem);
+	if (is_found)
+		print_finding(interpreter.kind ? VERDICT_OK : VERDICT_NOTE, "interpreter", "%s",
+			      interpreter.kind ? "a profile shows the lines that it runs"
+					       : problem.message);
+	elf_image_close(file);
+	return is_found;
+}
+
+static void examine_runtime(const struct load_order *order)
+{
+	ARRAY_FOREACH(file, order->files) {
+		const struct jit_runtime *runtime = jit_runtime_of(file->name);
+		AUTO_FREE char *advice = runtime ? jit_runtime_advice(runtime) : NULL;
+		if (runtime)
+			print_finding(VERDICT_NOTE, runtime->name,
+				      "names the code that it compiles if it runs with %s", advice);
+		if (runtime || (file->path && examine_interpreter(file->path)))
+			return;
+	}
+}
+
 static bool examine_elf(const char *path, struct error *err)
 {
 	AUTO(load_order_free) struct load_order order = { 0 };
 	if (!load_order_find(path, &order, err))
 		return false;
 	examine_preloading(path, &order);
+	examine_runtime(&order);
 	examine_files(&order);
 	return true;
 }
@@ -182,7 +215,8 @@ static bool examine(const char *path, int depth, struct error *err)
 	if (!interpreter)
 		return error_set(err, "%s: its interpreter '%s' is not on PATH", path, command);
 	print_finding(VERDICT_NOTE, "script",
-		      "%s runs it; a profile shows that program's functions, not the script's",
+		      "%s runs it; unless a note below says otherwise, a profile shows that "
+		      "program's functions, not the script's",
 		      interpreter);
 	return examine(interpreter, depth + 1, err);
 }

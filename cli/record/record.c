@@ -2,6 +2,7 @@
 
 #include "cli/record/child.h"
 #include "cli/record/collector.h"
+#include "cli/record/jit_flags.h"
 #include "cli/record/output.h"
 #include "cli/record/process.h"
 #include "cli/record/program.h"
@@ -94,11 +95,14 @@ static int record_command(struct record_request *request)
 		traits.ignores_preload = traits.lacks_glibc;
 	unsetenv("SLEEPY_OUTPUT");
 	unsetenv("SLEEPY_SOCKET");
+	AUTO(jit_flags_free) struct jit_flags jit_flags = { 0 };
+	char **command = request->is_exact ? request->command
+					   : jit_flags_supply(&jit_flags, request->command);
 	struct child child;
 	struct error err;
 	if ((!request->stays_outside && !prepare_environment(&traits, &err)) ||
 	    !child_create(
-		    request->command,
+		    command,
 		    (is_outside ? CHILD_IS_WATCHED : 0) |
 			    (output_takes_standard_output(pattern) ? CHILD_WRITES_TO_STDERR : 0),
 		    &child, &err))
@@ -115,8 +119,11 @@ static int record_command(struct record_request *request)
 
 	tree_format(&tree, assignment);
 	int reason = child_release(&child, assignment);
-	if (!reason)
-		return follow(request, &traits, &child, &output, outcome_fd);
+	if (!reason) {
+		int status = follow(request, &traits, &child, &output, outcome_fd);
+		jit_flags_clean_up(&jit_flags, child.pid);
+		return status;
+	}
 	error_from_errno(&err, reason, "cannot run %s", request->command[0]);
 	end_with_error(&err);
 	return reason == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;

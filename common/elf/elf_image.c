@@ -91,21 +91,26 @@ const Elf64_Phdr *elf_image_segment(const struct elf_image *file, size_t index)
 	return index < file->segment_count ? &file->segments[index] : NULL;
 }
 
-bool elf_image_find_section(struct elf_image *file, const char *name, Elf64_Shdr *out)
+int elf_image_fd(const struct elf_image *file)
+{
+	return file->fd;
+}
+
+size_t elf_image_find_section(struct elf_image *file, const char *name, Elf64_Shdr *out)
 {
 	Elf64_Ehdr header;
 	Elf64_Shdr names;
-	char found[16];
+	char found[32];
 	size_t size = MIN(strlen(name) + 1, sizeof found);
 	if (!read_at(file, 0, &header, sizeof header) ||
 	    !read_at(file, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
-		return false;
+		return 0;
 	for (size_t i = 0; i < header.e_shnum; i++)
 		if (read_at(file, header.e_shoff + i * sizeof *out, out, sizeof *out) &&
 		    read_at(file, names.sh_offset + out->sh_name, found, size) &&
 		    memcmp(found, name, size) == 0)
-			return true;
-	return false;
+			return i;
+	return 0;
 }
 
 static uint64_t dynamic_entry(struct elf_image *file, int64_t tag)

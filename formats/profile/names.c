@@ -125,7 +125,8 @@ char *name_without_templates(const char *name)
 	char *shorter = xcalloc(strlen(name) + 1, 1), *out = shorter;
 	for (const char *at = name, *next; *at; at = next) {
 		next = step(name, at);
-		bool is_template = *at == '<' && at > name && at[-1] != ':' && next - at > 2;
+		bool is_template =
+			*at == '<' && at > name && !strchr(":.", at[-1]) && next - at > 2;
 		out = is_template ? stpcpy(out, "<>") : mempcpy(out, at, next - at);
 	}
 	return shorter;

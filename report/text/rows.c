@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/text.h"
+#include "formats/profile/address.h"
 #include "formats/profile/names.h"
 #include "report/terminal/command_text.h"
 #include "report/text/row_numbers.h"
@@ -64,6 +65,8 @@ struct cells {
 static char *describe_chain(const struct row *row, bool names_callee)
 {
 	AUTO_FREE char *into = row->into && names_callee ? name_shortened(row->into) : NULL;
+	if (into && is_address_name(into) && strchr(into, '+')) /* Its module says more. */
+		*strrchr(into, '+') = '\0';
 	AUTO_FREE char *via = row->via ? name_shortened(row->via) : NULL;
 	char more[32] = "";
 	if (via && row->folded > 1)

@@ -59,8 +59,7 @@ ON_TICK_PATH static const struct rule *look_up_rule(struct own_source *own, uint
 		return &rule_no_table;
 	const struct rule *rule =
 		rule_table_find(own->rules, module->identity, address - module->bias);
-	/* A leaf takes no caller's place, as it seldom comes again in a large program. A guess
-	 * looks up other rules while its own is still in use. */
+	/* A leaf takes no caller's place, as it seldom comes again in a large program. */
 	if (rule && rule->kind != RULE_NO_TABLE &&
 	    (own->thread->trace.depth > 0 || !cached->address))
 		*cached = (struct cached_rule){ address, *rule };
@@ -75,7 +74,8 @@ ON_TICK_PATH static const struct rule *find_rule(struct walk_source *source, uin
 	const struct rule *rule = address && cached->address == address
 					  ? &cached->rule
 					  : look_up_rule(own, address, cached);
-	own->guessing |= rule && rule->kind == RULE_NO_TABLE;
+	own->guessing |= rule && (rule->kind == RULE_NO_TABLE ||
+				  rule->flags & (RULE_INFERRED | RULE_SWITCHES));
 	return rule;
 }
 

@@ -16,7 +16,7 @@
 #include <sys/uio.h>
 
 /* Raise the number with any change to the layout of pages, or to how functions are named. */
-#define CACHE_VERSION SLEEPY_VERSION " 2"
+#define CACHE_VERSION SLEEPY_VERSION " 3"
 
 enum {
 	LEAST_DEBUG_SIZE = 256 << 10, /* Less is read in a few milliseconds. */

@@ -1,6 +1,7 @@
 #include "symbolize/dwarf/function_names.h"
 #include "common/cleanup.h"
 #include "common/hash_table.h"
+#include "common/text.h"
 #include "symbolize/dwarf/declaration.h"
 
 #include <string.h>
@@ -54,6 +55,26 @@ static bool claim_entry(struct function_names *names, const void *key, struct en
 	return true;
 }
 
+static struct function_name name_of_stub(const char *symbol)
+{
+	AUTO(function_name_free) struct function_name target = demangle(symbol);
+	return (struct function_name){
+		xasprintf("%s@plt", target.function),
+		xasprintf("%s@plt", target.signature),
+		target.linkage_name ? xasprintf("%s@plt", target.linkage_name) : NULL,
+	};
+}
+
+/* mold gives its stubs symbols. This cuts the ending off. */
+static bool name_stub(char *symbol, struct function_name *out)
+{
+	if (!text_ends_with(symbol, "$plt") && !text_ends_with(symbol, "$pltgot"))
+		return false;
+	*strrchr(symbol, '$') = '\0';
+	*out = name_of_stub(symbol);
+	return true;
+}
+
 const struct elf_function *function_of_symbol(struct function_names *names,
 					      const struct symbol *symbol)
 {
@@ -62,6 +83,8 @@ const struct elf_function *function_of_symbol(struct function_names *names,
 		/* A cold part has no aliases, but the function that it came from may. */
 		AUTO_FREE char *whole = without_suffixes(symbol->name);
 		bool is_part = strchr(symbol->name, '.');
+		if (name_stub(whole, &entry->function.name))
+			return &entry->function;
 		entry->function.name =
 			demangle(is_part ? symbol_table_public_name(names->symbols, whole) : whole);
 	}
@@ -72,14 +95,8 @@ const struct elf_function *function_of_stub(struct function_names *names,
 					    const struct plt_stub *stub)
 {
 	struct entry *entry;
-	if (claim_entry(names, stub->target, &entry)) {
-		AUTO(function_name_free) struct function_name target = demangle(stub->target);
-		entry->function.name = (struct function_name){
-			xasprintf("%s@plt", target.function),
-			xasprintf("%s@plt", target.signature),
-			target.linkage_name ? xasprintf("%s@plt", target.linkage_name) : NULL,
-		};
-	}
+	if (claim_entry(names, stub->target, &entry))
+		entry->function.name = name_of_stub(stub->target);
 	return &entry->function;
 }
 
@@ -102,6 +119,8 @@ static enum naming naming_in(unsigned language)
 	case DW_LANG_Fortran95:
 	case DW_LANG_Fortran03:
 	case DW_LANG_Fortran08:
+	case DW_LANG_Pascal83:
+	case DW_LANG_D:
 		return NAMING_SCOPED;
 	case DW_LANG_C:
 	case DW_LANG_C89:
@@ -129,6 +148,21 @@ static struct function_name name_from_scopes(struct function_names *names,
 	return name;
 }
 
+/* GNAT writes `pkg__step__2` for the second `Pkg.Step`, even in its debug information. */
+static struct function_name name_in_ada(const char *name, const char *symbol)
+{
+	char *shown = xcalloc(strlen(name) + 1, 1), *out = shown;
+	for (const char *at = name; *at; at++) {
+		bool is_dot = at > name && text_starts_with(at, "__");
+		if (is_dot && !at[2 + strspn(at + 2, "0123456789")])
+			break;
+		*out++ = (char)(is_dot ? '.' : *at);
+		at += is_dot;
+	}
+	return (struct function_name){ shown, xstrdup(shown),
+				       strcmp(shown, symbol) != 0 ? xstrdup(symbol) : NULL };
+}
+
 static struct function_name name_from_declaration(struct function_names *names,
 						  struct declaration *declared, Dwarf_Die *instance)
 {
@@ -143,6 +177,9 @@ static struct function_name name_from_declaration(struct function_names *names,
 	enum naming naming = naming_in(language_of(&declared->die) ?: language_of(instance));
 	if (declared->name && (naming == NAMING_SCOPED || naming == NAMING_OVERLOADED))
 		return name_from_scopes(names, declared, naming);
+	unsigned language = language_of(instance);
+	if (language == DW_LANG_Ada83 || language == DW_LANG_Ada95)
+		return name_in_ada(declared->name ?: symbol, symbol);
 	const char *public_name =
 		declared->is_external ? symbol_table_public_name(names->symbols, symbol) : symbol;
 	/* C headers rename functions, `open` to `open64` for one; the source's name is shown. */
@@ -228,6 +265,9 @@ static bool symbol_confirms(const struct symbol *symbol, const struct entry *ent
 		return false;
 	if (is_mangled(plain))
 		return are_alike(name.function, entry->function.name.function);
+	/* A language whose symbols we cannot demangle. */
+	if (strchr(plain, '$') || text_starts_with(plain, "_D"))
+		return strcasestr(plain, expected) && strcspn(plain, "$") != strlen(expected);
 	/* Nested functions are numbered, and Fortran appends an underscore. */
 	size_t length = strlen(expected);
 	return !strncmp(plain, expected, length) &&

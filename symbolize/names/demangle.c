@@ -7,6 +7,11 @@
 
 #include <string.h>
 
+#include <setjmp.h>
+
+/* libiberty stops at 1,024 bytes, as it takes about 100 bytes of stack for each. */
+enum { LONGEST_SYMBOL = 8 * 1024, LONGEST_NAME = 128 * 1024 };
+
 bool is_mangled(const char *symbol)
 {
 	return text_starts_with(symbol, "_Z") ||
@@ -68,13 +73,41 @@ static void drop_inner_parameters_and_tags(char *name)
 	*out = '\0';
 }
 
+struct bounded_text {
+	char *text;
+	size_t length;
+	jmp_buf escape;
+};
+
+static void append_piece(const char *piece, size_t length, void *context)
+{
+	struct bounded_text *out = context;
+	if (length > LONGEST_NAME - out->length)
+		longjmp(out->escape, 1); /* This demangler has allocated nothing. */
+	memcpy(out->text + out->length, piece, length);
+	out->length += length;
+}
+
+/* A name refers back to its own parts, so its length may double with every few bytes. */
+static char *demangle_within_bound(const char *symbol, int options)
+{
+	static char text[LONGEST_NAME];
+	struct bounded_text out = { .text = text };
+	if (setjmp(out.escape))
+		return NULL;
+	return cplus_demangle_v3_callback(symbol, options, append_piece, &out)
+		       ? xstrndup(text, out.length)
+		       : NULL;
+}
+
 static void demangle_cxx(const char *symbol, struct function_name *name)
 {
 	AUTO_FREE char *base = xstrndup(symbol, strcspn(symbol, "."));
 	const char *suffix = skip_suffix_numbers(symbol + strlen(base));
-	AUTO_FREE char *function = cplus_demangle_v3(base, DMGL_ANSI);
+	int options = DMGL_ANSI | (strlen(base) <= LONGEST_SYMBOL ? DMGL_NO_RECURSE_LIMIT : 0);
+	AUTO_FREE char *function = demangle_within_bound(base, options);
 	AUTO_FREE char *signature =
-		cplus_demangle_v3(base, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+		demangle_within_bound(base, options | DMGL_PARAMS | DMGL_RET_DROP);
 	if (!function)
 		return;
 	drop_inner_parameters_and_tags(function);

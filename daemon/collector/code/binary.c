@@ -170,6 +170,7 @@ static void destroy(struct binary *binary)
 	close_fd(&binary->root);
 	free(binary->whole_rules.data);
 	free(binary->unnamed.items);
+	jit_map_free(binary->jit_map);
 	free(binary->interpreter_problem);
 	free(binary->problem);
 	free(binary->path);

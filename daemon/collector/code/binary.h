@@ -10,6 +10,7 @@
 #include "common/protocol/wire.h"
 #include "daemon/collector/code/frame.h"
 #include "daemon/collector/code/module_file.h"
+#include "symbolize/jit/jit_file.h"
 #include "unwind/rule_cache.h"
 
 struct binary {
@@ -30,6 +31,10 @@ struct binary {
 	bool has_sought_rules, has_learned_rules;
 	int64_t usual_ticks; /* In the life of a process that has it as its program; 0 if unknown.
 			      */
+
+	/* Kept by generated.c. */
+	struct jit_map *jit_map;
+	struct jit_position jit_position;
 
 	/* Kept by scripts.c. */
 	bool was_searched;

@@ -6,7 +6,8 @@
 
 enum frame_kind {
 	FRAME_NATIVE,	 /* An ELF address, which the symbolizer names. */
-	FRAME_GENERATED, /* A run-time address outside every module, which a JIT's map may name. */
+	FRAME_GENERATED, /* Outside every module. Either a JIT has named it, or it has an address.
+			  */
 	FRAME_SCRIPT,	 /* A line that an interpreter runs. It has no address. */
 	FRAME_IMPORT,	/* A function's ELF address, named by the symbol that it was imported by. */
 	FRAME_VARIABLE, /* The ELF address of a lock, which is in no thread's stack. */

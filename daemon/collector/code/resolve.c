@@ -1,6 +1,7 @@
 #include "daemon/collector/code/resolve.h"
 
 #include "common/protocol/markers.h"
+#include "daemon/collector/code/generated.h"
 
 enum { MOST_MARKERS = 5 };
 
@@ -8,6 +9,7 @@ struct resolver {
 	struct address_space *space;
 	const struct script_stack *script;
 	size_t next_script_frame, depth;
+	bool has_read_jit_file;
 	struct frame *frames[TRACE_CAPACITY + SCRIPT_MOST_FRAMES + MOST_MARKERS];
 };
 
@@ -16,7 +18,8 @@ static uint32_t count_plausible(const struct address_space *space, const struct 
 {
 	uint32_t count = trace_count(trace);
 	while (count > 1 && !address_space_find(space, trace_frame(trace, count - 1)) &&
-	       !address_space_find(space, trace_frame(trace, count - 2)))
+	       (!address_space_find(space, trace_frame(trace, count - 2)) ||
+		trace_frame(trace, count - 1) == TRACE_GAP))
 		count--;
 	if (count < 2 || address_space_find(space, trace_frame(trace, count - 1)))
 		return count;
@@ -54,8 +57,11 @@ static void add_address(struct resolver *resolver, uint64_t address, bool runs_s
 	const struct loaded_module *module = address_space_find(space, address);
 	if (!module && !space->generated)
 		space->generated = binary_for_generated_code();
+	if (!module && !resolver->has_read_jit_file)
+		generated_read_on(space->generated);
+	resolver->has_read_jit_file |= !module;
 	if (!module)
-		resolver->frames[resolver->depth++] = binary_frame(space->generated, address);
+		resolver->frames[resolver->depth++] = generated_frame(space->generated, address);
 	else if (!module->is_sampler && !(runs_script && module->binary == space->scripts.home))
 		resolver->frames[resolver->depth++] =
 			binary_frame(module->binary, address - module->bias);
@@ -77,6 +83,7 @@ struct stack *resolve_trace(struct address_space *space, const struct trace *tra
 	struct resolver resolver;
 	resolver.space = space;
 	resolver.script = script;
+	resolver.has_read_jit_file = false;
 	resolver.next_script_frame = resolver.depth = 0;
 	if (script && script->counts.end == SCRIPT_UNREADABLE)
 		add_marker(&resolver, MARKER_NO_SCRIPT);

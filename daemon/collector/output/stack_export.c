@@ -1,17 +1,17 @@
 #include "daemon/collector/output/stack_export.h"
 
 #include "common/cleanup.h"
+#include "common/jit_runtimes.h"
 #include "common/text.h"
 #include "daemon/collector/aggregate/call_chain.h"
 #include "daemon/collector/code/call_filter.h"
-#include "symbolize/jit_map.h"
+#include "daemon/collector/code/generated.h"
 
 #include <inttypes.h>
 
 struct exported_binary {
 	const struct binary *binary;
 	uint32_t mapping;
-	struct jit_map *jit_map;
 	UT_hash_handle hh;
 };
 
@@ -48,8 +48,7 @@ struct stack_export {
 	location_list locations;
 };
 
-static struct exported_binary *export_binary(struct stack_export *export,
-					     const struct binary *binary)
+static struct exported_binary *export_binary(struct stack_export *export, struct binary *binary)
 {
 	struct exported_binary *exported;
 	HASH_FIND_PTR(export->binaries, &binary, exported);
@@ -63,8 +62,10 @@ static struct exported_binary *export_binary(struct stack_export *export,
 			export->profile,
 			&(struct mapping){ binary->start, binary->end, binary->file_offset,
 					   binary->path, binary->build_id });
-	else if (binary->fd >= 0)
-		exported->jit_map = jit_map_read(binary->fd);
+	else
+		generated_read_on(binary);
+	if (binary->jit_map)
+		profile_add_comment(export->profile, COMMENT_JIT_NAMES "=yes");
 	if (binary->problem)
 		profile_add_comment(export->profile, "warning=%s: %s", binary->path,
 				    binary->problem);
@@ -109,13 +110,9 @@ static struct exported_frame *collect_frame(struct stack_export *export, struct 
 }
 
 /* For a frame that has no function's name. */
-static char *make_up_name(const struct exported_binary *exported, const struct frame *frame)
+static char *make_up_name(const struct frame *frame)
 {
 	struct binary *binary = frame->binary;
-	const char *generated =
-		exported->jit_map ? jit_map_lookup(exported->jit_map, frame->address) : NULL;
-	if (generated)
-		return xstrdup(generated);
 	uint64_t start = frame->address;
 	if (!binary->is_generated && binary_is_intact(binary))
 		rule_cache_function_start(binary_rules(binary), frame->address, &start);
@@ -126,14 +123,18 @@ static char *make_up_name(const struct exported_binary *exported, const struct f
 static void add_location(struct stack_export *export, const struct frame *frame,
 			 const struct source_name *name)
 {
-	struct location location = { .mapping = PROFILE_NO_MAPPING, .line = name->line };
+	struct location location = { .mapping = PROFILE_NO_MAPPING };
 	AUTO_FREE char *made_up = NULL;
+	struct source_name late;
 	if (frame->kind != FRAME_MARKER) {
-		const struct exported_binary *binary = export_binary(export, frame->binary);
-		location.address = frame->address + frame->binary->bias;
-		location.mapping = binary->mapping;
-		made_up = name->function ? NULL : make_up_name(binary, frame);
+		location.mapping = export_binary(export, frame->binary)->mapping;
+		if (!name->function && generated_name_late(frame, &late))
+			name = &late;
+		else
+			location.address = frame->address + frame->binary->bias;
+		made_up = name->function ? NULL : make_up_name(frame);
 	}
+	location.line = name->line;
 	struct function function = { made_up ?: name->function, name->linkage_name, name->file,
 				     name->start_line };
 	if (has_parameters(name) && use_of(export, name)->is_overloaded)
@@ -248,9 +249,6 @@ struct stack_export *stack_export_create(struct profile *profile, const struct r
 
 void stack_export_free(struct stack_export *export)
 {
-	for (const struct exported_binary *binary = export->binaries; binary;
-	     binary = binary->hh.next)
-		jit_map_free(binary->jit_map);
 	HASH_FREE_ALL(export->binaries, free);
 	HASH_FREE_ALL(export->frames, free);
 	HASH_FREE_ALL(export->edges, free);

@@ -23,6 +23,7 @@ struct process {
 	struct access access;
 	const struct os_reader *os;
 	struct address_space space;
+	uint32_t jit_searches;	      /* For the file that names its generated code. */
 	struct exec_point born, exec; /* The second is zero until one is under way. */
 	bool is_resumed;	      /* It ran before this collector heard of it. */
 

@@ -9,6 +9,10 @@ const LEFT = 0.9;
 const NONE = -1;
 
 const ownerOf = Int8Array.from(report.frames.functions, (fn) => report.functions[fn].owner);
+const isUnnamed = Int8Array.from(
+  report.frames.functions,
+  (fn) => +!!report.functions[fn].isUnnamed,
+);
 
 /** Boyer and Moore's vote, and then the weight that the winner has. */
 class Vote {
@@ -78,10 +82,13 @@ class Folder {
     for (let at = root; at <= leaf; at++) best = Math.max(best, ownerOf[frames[at]]);
     /** @type {Line | undefined} */
     let previous;
-    let last = leaf;
+    let [last, deepest] = [leaf, leaf];
+    while (deepest > root && ownerOf[frames[deepest]] >= 0 && ownerOf[frames[deepest]] < best)
+      deepest--;
     for (let at = root; at <= leaf; at++) {
       const owner = ownerOf[frames[at]];
       if (owner < 0 ? at < leaf : owner < best) continue;
+      if (isUnnamed[frames[at]] && (previous || at !== deepest)) continue;
       last = at;
       const line = this.#lineOf(frames[at]);
       if (line.shownIn === visit) continue;
@@ -142,7 +149,7 @@ class Folder {
 
   fold() {
     for (const line of this.lines) {
-      line.isListed = 2 * line.shown >= line.total;
+      line.isListed = 2 * line.shown >= line.total || !!(isUnnamed[line.frame] && line.ownSelf);
       const next = this.#nextInChain(line);
       if (next) next.isPassedTo = true;
     }
@@ -155,8 +162,7 @@ class Folder {
 
 /** @param {Line} line */
 function tellingRank({ frame }) {
-  const { owner, isUnnamed } = report.functions[report.frames.functions[frame]];
-  return report.frames.lines[frame] ? 2 : Number(owner >= 0 && !isUnnamed);
+  return report.frames.lines[frame] ? 2 : Number(ownerOf[frame] >= 0 && !isUnnamed[frame]);
 }
 
 /**

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "tests/unit/suite.h"
 #include "unwind/cfi.h"
+#include "unwind/infer.h"
 #include "unwind/registers.h"
 #include "unwind/rule_cache.h"
 #include "unwind/rule_file.h"
@@ -78,7 +79,8 @@ START_TEST(rules_equal_libdws)
 		const struct rule *rule = rule_page_find(rule_cache_page(cache, at), at);
 		Dwarf_Frame *frame = NULL;
 		bool listed = dwarf_cfi_addrframe(tables, at, &frame) == 0;
-		if (listed ? !agrees(frame, rule) : rule->kind != RULE_NO_TABLE)
+		if (listed ? !agrees(frame, rule)
+			   : rule->kind != RULE_NO_TABLE && !(rule->flags & RULE_INFERRED))
 			ck_abort_msg("%s at %#lx: kind %d, register %d%+d", libraries[_i], at,
 				     rule->kind, rule->base, rule->offset);
 		covered += listed;
@@ -91,6 +93,43 @@ START_TEST(rules_equal_libdws)
 	dwarf_cfi_end(tables);
 	elf_end(elf);
 	rule_cache_free(cache);
+	elf_image_close(file);
+	close(fd);
+}
+END_TEST
+
+struct comparison {
+	struct rule_cache *cache;
+	size_t same, different;
+};
+
+/* Where both go by the same register. A frame may be found from SP as well as from BP. */
+static void compare_row(void *context, uint64_t start, uint64_t end, const struct rule *rule)
+{
+	struct comparison *comparison = context;
+	const struct rule *known = rule_page_find(rule_cache_page(comparison->cache, start), start);
+	if (known->kind != RULE_OFFSET || known->flags & RULE_INFERRED || known->base != rule->base)
+		return;
+	*(rule->kind == RULE_OFFSET && rule->offset == known->offset ? &comparison->same
+								     : &comparison->different) +=
+		end - start;
+}
+
+START_TEST(rules_from_instructions_equal_those_from_tables)
+{
+	int fd = open(libraries[_i], O_RDONLY);
+	struct elf_image *file;
+	struct error err;
+	ck_assert(elf_image_open(fd, &file, &err));
+	const Elf64_Phdr *code = find_segment(file, PT_LOAD, PF_X);
+	struct code_span all = { code->p_vaddr, code->p_vaddr + code->p_filesz };
+	struct comparison comparison = { rule_cache_create(file), 0, 0 };
+	for (uint64_t at = all.start; at < all.end; at += RULE_PAGE_BYTES)
+		infer_rules(file, all, (struct code_span){ at, MIN(at + RULE_PAGE_BYTES, all.end) },
+			    compare_row, &comparison);
+	ck_assert_uint_gt(comparison.same, code->p_filesz / 4 * 3);
+	ck_assert_uint_lt(comparison.different, comparison.same / 50);
+	rule_cache_free(comparison.cache);
 	elf_image_close(file);
 	close(fd);
 }
@@ -176,5 +215,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, libunwinds_rows_have_the_known_layout);
 	tcase_add_test(tests, a_file_of_rules_holds_them_all_and_shows_any_damage);
 	tcase_add_loop_test(tests, rules_equal_libdws, 0, COUNT_OF(libraries));
+	tcase_add_loop_test(tests, rules_from_instructions_equal_those_from_tables, 0,
+			    COUNT_OF(libraries));
 	tcase_add_loop_test(tests, damaged_tables_give_rules_that_are_safe_to_follow, 0, 40);
 }

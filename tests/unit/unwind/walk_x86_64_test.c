@@ -70,7 +70,8 @@ static bool read_nothing(struct walk_source *source, uint64_t address, uint64_t 
 }
 
 static struct walk_source source = {
-	find_rule, read_code, read_nothing, (const uint8_t *)stack, STACK, STACK + sizeof stack, 0
+	find_rule, read_code, read_nothing, (const uint8_t *)stack, STACK, STACK + sizeof stack, 0,
+	NULL,	   0
 };
 
 static struct registers stopped_at(uint64_t pc)
