@@ -9,12 +9,14 @@
 
 /* Each list holds globs, and ends with NULL. */
 static const char *const runtime_modules[] = {
-	"libc.so*",	"libc-[0-9]*",	  "libm.so*",	     "libm-[0-9]*", "libmvec[.-]*",
-	"libdl[.-]*",	"librt[.-]*",	  "libpthread[.-]*", "ld-linux*",   "ld-musl*",
-	"ld-[0-9]*",	"libgcc_s*",	  "libstdc++*",	     "libc++*",	    "libgfortran*",
-	"libquadmath*", "libgomp*",	  "libomp.so*",	     "libstd-*.so", "linux-vdso*",
-	"\\[vdso]",	"\\[vsyscall]",	  "\\[kernel*",	     "vmlinux*",    "python[23]*",
-	"python",	"libpython[23]*", "libjvm.so",	     "libnode.so*", "node",
+	"libc.so*",	"libc-[0-9]*",	"libm.so*",	  "libm-[0-9]*",
+	"libmvec[.-]*", "libdl[.-]*",	"librt[.-]*",	  "libpthread[.-]*",
+	"ld-linux*",	"ld-musl*",	"ld-[0-9]*",	  "libgcc_s*",
+	"libstdc++*",	"libc++*",	"libgfortran*",	  "libquadmath*",
+	"libgomp*",	"libomp.so*",	"libstd-*.so",	  "linux-vdso*",
+	"\\[vdso]",	"\\[vsyscall]", "\\[kernel*",	  "vmlinux*",
+	"python[23]*",	"python",	"libpython[23]*", "libjvm.so",
+	"libjli.so",	"libjava.so",	"libnode.so*",	  "node",
 	NULL,
 };
 static const char *const library_modules[] = {
@@ -72,6 +74,8 @@ static const char *const runtime_names[] = { "std::*",
 					     "0x*",
 					     "Interpreter",
 					     "StubRoutines*",
+					     "* Runtime1 stub",
+					     "*@(_blob|Blob)",
 					     "@(Builtin|BytecodeHandler|Stub|RegExp):*",
 					     "@(*? |)@(java|javax|jdk|sun).*",
 					     "I2C/C2I adapters*",

@@ -354,7 +354,8 @@ static streak_list find_waits(const struct search *search, enum episode_kind kin
 					 : activities[slice->sample] != ACTIVITY_RUNNABLE ||
 						   slice->flags & SLICE_COARSE)
 			continue;
-		if (kind == EPISODE_WAIT && awaits_child(search, slice))
+		if ((kind == EPISODE_WAIT && awaits_child(search, slice)) ||
+		    (search->view.is_go && !lines_of(&search->view, slice).count))
 			continue;
 		if (kind == EPISODE_WAIT) {
 			wait.line = innermost_line(search, slice);

@@ -13,12 +13,14 @@ struct thread_view thread_view_create(const struct profile *profile, struct rank
 				    xcalloc(profile->samples.count, 1),
 				    .first_line =
 					    xcalloc(profile->samples.count + 1, sizeof(size_t)) };
+	view.is_go = profile_has_go(profile);
 	ARRAY(uint32_t) all = { .items = xcalloc(1, sizeof(uint32_t)), .capacity = 1 };
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = &profile->samples.items[i];
 		uint32_t depth = depth_without_start_up(sample, traits);
 		uint8_t best = best_owner(sample, depth, traits, owners);
-		for (uint32_t level = depth; level-- > 0;) {
+		for (uint32_t level = view.is_go && best == OWNER_RUNTIME ? 0 : depth;
+		     level-- > 0;) {
 			uint32_t location = sample->stack[level], line = row_of[location];
 			if (owners[location] < best || traits[location] & FRAME_MARKER ||
 			    last_holder[line] == i + 1)

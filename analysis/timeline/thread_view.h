@@ -16,6 +16,7 @@ struct thread_view {
 	const struct timeline *timeline;
 	size_t line_count;
 	uint8_t *activities; /* By sample. */
+	bool is_go;	     /* Then what its threads do between goroutines has no lines. */
 	/* Private. */
 	int64_t spacing_ns; /* Between the polls of the present thread, if those were rare. */
 	size_t *first_line;

@@ -1,10 +1,13 @@
 #include "analysis/waits/critical_path.h"
 
+#include "analysis/select/frames.h"
 #include "analysis/waits/charges.h"
 #include "analysis/waits/congestion.h"
 #include "common/cleanup.h"
 
 #include <math.h>
+
+#include <string.h>
 
 enum { REMEMBERED_TRACKS = 32, MOST_SAVED_GRAINS = 16 };
 /* Shares of the path. */
@@ -308,6 +311,16 @@ static const char *doubt_of(const struct walk *walk)
 	return is_timed(walk) ? "a timer set the run's length" : NULL;
 }
 
+/* The first mapping is the program's. */
+static bool is_go_program(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->locations.count; i++)
+		if (profile->locations.items[i].mapping == 0 &&
+		    strcmp(frame_function(profile, i)->name, "runtime.goexit") == 0)
+			return true;
+	return false;
+}
+
 struct profile *critical_path(const struct wait_graph *graph, const char *metric)
 {
 	struct charges charges;
@@ -319,7 +332,9 @@ struct profile *critical_path(const struct wait_graph *graph, const char *metric
 	};
 	walk_runs(&walk);
 	struct profile *path = charges_close(&charges, metric);
-	if (doubt_of(&walk))
-		profile_add_comment(path, COMMENT_NO_PACE "=%s", doubt_of(&walk));
+	const char *doubt = is_go_program(graph->tracks.profile) ? "goroutines move between threads"
+								 : doubt_of(&walk);
+	if (doubt)
+		profile_add_comment(path, COMMENT_NO_PACE "=%s", doubt);
 	return path;
 }

@@ -1,5 +1,7 @@
 #include "analysis/waits/kinds.h"
 
+#include "analysis/select/frames.h"
+#include "analysis/select/ownership.h"
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/protocol/markers.h"
@@ -172,6 +174,21 @@ static void add_facts_of_stack(struct judge *judge, const struct sample *sample,
 		facts->kind = kind_of_futex(judge, sample);
 }
 
+/* With no goroutine of the program's on it, a thread of Go's has nothing to run. */
+static bool is_idle_in_go(const struct profile *profile, const uint8_t *owners,
+			  const struct sample *sample)
+{
+	bool is_go = false;
+	for (const uint32_t *frame = sample->stack; frame < sample->stack + sample->depth;
+	     frame++) {
+		const char *name = frame_function(profile, *frame)->name;
+		if (owners[*frame] != OWNER_RUNTIME && *name != '[')
+			return false;
+		is_go |= text_starts_with(name, "runtime.");
+	}
+	return is_go;
+}
+
 struct wait_kinds wait_kinds_find(const struct profile *profile)
 {
 	AUTO_FREE uint8_t *of_function = xcalloc(profile->functions.count, 1);
@@ -180,6 +197,8 @@ struct wait_kinds wait_kinds_find(const struct profile *profile)
 	for (size_t i = 0; i < profile->mappings.count; i++)
 		of_module[i] = place_of(profile->mappings.items[i].path);
 	struct judge judge = { profile, of_function, of_module, { 0 }, { 0 } };
+
+	AUTO_FREE uint8_t *owners = profile_has_go(profile) ? frame_owners(profile) : NULL;
 
 	/* Samples share their lists of labels. */
 	AUTO(key_set_free) struct key_set lists = { 0 };
@@ -192,6 +211,8 @@ struct wait_kinds wait_kinds_find(const struct profile *profile)
 			ARRAY_PUSH(of_list, facts_of_labels(&judge, sample));
 		facts[i] = of_list.items[list];
 		add_facts_of_stack(&judge, sample, &facts[i]);
+		facts[i].is_for_work |=
+			owners && facts[i].kind && is_idle_in_go(profile, owners, sample);
 	}
 	struct wait_kinds kinds = { facts, judge.objects.count, judge.stacks.count };
 	free(of_list.items);

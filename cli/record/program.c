@@ -64,6 +64,7 @@ struct program_traits program_inspect(const char *command)
 	bool uses_musl = info.interpreter && strstr(info.interpreter, "ld-musl");
 	if (!traits.ignores_preload && (info.is_static || uses_musl))
 		traits.lacks_glibc = uses_musl ? "it uses musl" : "it is statically linked";
+	traits.needs_no_library = info.interpreter && !info.needed.count && !traits.ignores_preload;
 	ARRAY_FOREACH(name, info.needed)
 		traits.uses_shared_asan |= text_starts_with(*name, "libasan.") ||
 					   text_starts_with(*name, "libclang_rt.asan");

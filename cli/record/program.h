@@ -5,6 +5,7 @@
 struct program_traits {
 	const char *ignores_preload; /* Why it cannot be profiled, to end a sentence; or NULL. */
 	const char *lacks_glibc;     /* The same, for one that can be sampled from outside. */
+	bool needs_no_library; /* Yet it has a loader, as Go's position-independent programs do. */
 	bool uses_shared_asan;
 };
 

@@ -90,6 +90,8 @@ static int record_command(struct record_request *request)
 	struct output output;
 	char assignment[TREE_TEXT_SIZE];
 	struct program_traits traits = program_inspect(request->command[0]);
+	/* It would load the sampler, and then take its signal without passing a wrapper. */
+	request->stays_outside |= traits.needs_no_library && !request->is_exact;
 	bool is_outside = request->stays_outside || (traits.lacks_glibc && !request->is_exact);
 	if (traits.lacks_glibc && !is_outside)
 		traits.ignores_preload = traits.lacks_glibc;

@@ -4,6 +4,7 @@
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "common/text.h"
+#include "symbolize/names/printable.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -130,6 +131,11 @@ static void place(struct jit_map *map, struct code code)
 	map->bytes += sizeof code;
 }
 
+static bool is_path(const char *text)
+{
+	return is_printable(text) && strpbrk(text, "/.:");
+}
+
 void jit_map_add(struct jit_map *map, uint64_t start, uint64_t size, const char *name,
 		 const struct jit_line *lines, size_t line_count)
 {
@@ -142,9 +148,9 @@ void jit_map_add(struct jit_map *map, uint64_t start, uint64_t size, const char 
 				      NULL,	 0,    code.first_line,
 				      line_count };
 	for (const struct jit_line *line = lines; line < lines + line_count; line++) {
-		const char *file =
-			line->file +
-			(text_starts_with(line->file, "file://") ? strlen("file://") : 0);
+		/* V8 writes stray bytes for some paths. */
+		const char *file = code.file && !is_path(line->file) ? code.file : line->file;
+		file += text_starts_with(file, "file://") ? strlen("file://") : 0;
 		ARRAY_PUSH(map->lines, (struct jit_line){ line->offset, line->line,
 							  keep(map, file, strlen(file)) });
 	}

@@ -1,5 +1,8 @@
-/* An ELF file as the loader sees it: segments, notes, the dynamic section and unwind tables. */
+/* An ELF file as the loader sees it: segments, notes, the dynamic section and unwind tables, Go's
+ * among them. */
 #include "common/elf/elf_dynamic.h"
+#include "common/elf/go_table.h"
+#include "interpreters/interpreter.h"
 #include "tests/fuzz/fuzz.h"
 #include "unwind/registers.h"
 #include "unwind/rule_cache.h"
@@ -14,6 +17,16 @@ static void check_rules(struct rule_cache *book, const Elf64_Phdr *code)
 		REQUIRE(rule->kind <= RULE_UNSUPPORTED && rule->base < REGISTER_COUNT);
 		REQUIRE(!rule_cache_function_start(book, address, &start) || start <= address);
 	}
+}
+
+static void check_go_names(struct elf_image *file, const Elf64_Phdr *code)
+{
+	static struct go_frame frames[GO_MOST_INLINED];
+	struct go_table *table = go_table_open(file);
+	for (uint64_t offset = 0; table && offset < MIN(code->p_filesz, BYTES_TRIED);
+	     offset += STRIDE)
+		REQUIRE(go_table_frames(table, code->p_vaddr + offset, frames) <= GO_MOST_INLINED);
+	go_table_close(table);
 }
 
 void fuzz(struct bytes input)
@@ -33,8 +46,12 @@ void fuzz(struct bytes input)
 	struct rule_cache *book = rule_cache_create(file);
 	const Elf64_Phdr *segment;
 	for (size_t i = 0; i < SEGMENTS_TRIED && (segment = elf_image_segment(file, i)); i++)
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
 			check_rules(book, segment);
+			check_go_names(file, segment);
+		}
+	if (interpreter_find(file, &(struct interpreter){ 0 }, &err) && *err.message)
+		check_error(&err);
 	rule_cache_free(book);
 	elf_image_close(file);
 }

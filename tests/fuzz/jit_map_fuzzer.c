@@ -1,5 +1,5 @@
-/* A JIT compiler's /tmp/perf-PID.map. */
-#include "symbolize/jit_map.h"
+/* A JIT compiler's /tmp/perf-PID.map or jit-PID.dump. */
+#include "symbolize/jit/jit_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -7,14 +7,17 @@
 void fuzz(struct bytes input)
 {
 	AUTO_CLOSE int fd = file_of(input);
-	struct jit_map *map = jit_map_read(fd);
+	struct jit_map *map = jit_map_create();
+	struct jit_position position = { 0 };
+	jit_file_read_on(fd, &position, map);
+	jit_file_read_on(fd, &position, map);
 	while (input.size) {
 		AUTO_FREE char *line = take_line(&input);
-		uint64_t start = strtoull(line, NULL, 16);
-		for (uint64_t address = start - 1; address != start + 2; address++) {
-			const char *name = jit_map_lookup(map, address);
-			REQUIRE(!name || (*name && !strchr(name, '\n')));
-		}
+		uint64_t start = position.is_dump ? 0x1001 : strtoull(line, NULL, 16);
+		struct source_frame frame;
+		for (uint64_t address = start - 1; address != start + 2; address++)
+			REQUIRE(!jit_map_lookup(map, address, address % 2, &frame) ||
+				(*frame.function && frame.line <= INT32_MAX));
 	}
 	jit_map_free(map);
 }

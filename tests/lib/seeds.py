@@ -101,7 +101,41 @@ def profile():
 
 
 def jit_map():
-    return [b"7f001000 40 LazyCompile:*run a.js:3\n0x7f001020 0x80 Spin::go()\r\n7f00 1 cut"]
+    records = [(2, struct.pack("<4Q", 0x1000, 1, 0x1040, 7) + b"/a.js\0"),
+               (0, struct.pack("<5Q", 0, 0x1000, 0x1000, 16, 1) + b"JS:*run /a.js:3:1\0"),
+               (1, struct.pack("<6Q", 0, 0, 0x1000, 0x2000, 16, 1))]
+    dump = struct.pack("<5I20x", 0x4A695444, 1, 40, 62, 0xDEADBEEF) + b"".join(
+        struct.pack("<IIQ", kind, 16 + len(body), 0) + body for kind, body in records)
+    return [b"7f001000 40 LazyCompile:*run a.js:3\n0x7f001020 0x80 Spin::go()\r\n7f00 1 cut", dump]
+
+
+def interpreter():
+    """Python 3.12, with one frame under its mark. Offsets count from the runtime."""
+    memory = bytearray(1024)
+    state, thread, c_frame, frame, mark, code, text, lines = 64, 160, 336, 352, 432, 512, 720, 800
+    pointers = {40: state, state + 72: thread, thread + 16: state, thread + 56: c_frame,
+                c_frame: frame, frame: code, frame + 8: mark, frame + 56: code + 196,
+                code + 112: text, code + 128: text, code + 136: lines}
+    numbers = {thread + 144: 1, mark + 70: 3, code + 16: 8, code + 68: 5, text + 16: 4,
+               text + 32: 0x64, text + 40: 0x79702E61, lines + 16: 6, lines + 32: 0x0102D90004E8}
+    for at, value in (*((at, 0x1000 + to) for at, to in pointers.items()), *numbers.items()):
+        struct.pack_into("<Q", memory, at, value)
+    return [b"\2" + memory]
+
+
+def go_program():
+    """One function, with its table."""
+    source = """.text; f: sub $24, %rsp; call f; add $24, %rsp; ret
+        .section .gopclntab, "a"; t: .long 0xfffffff1; .byte 0, 0, 1, 8
+        .quad 1, 1, f, names - t, units - t, files - t, runs - t, list - t
+        names: .asciz "main.f"; units: .long 0; files: .asciz "a.go"
+        runs: .byte 0, 2, 4, 48, 9, 47, 1, 0, 2, 14, 0
+        list: .long 0, 12, 14, 0, 0, 0, 0, 1, 8, 8, 0, 0, 3, 0
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["gcc", "-nostdlib", "-static", "-Wl,-e0,-z,noseparate-code", "-xassembler",
+                        "-", "-o", f"{folder}/seed"], input=source, text=True, check=True)
+        return Path(folder, "seed").read_bytes()
 
 
 def pattern():
@@ -134,7 +168,9 @@ def compiled(*flags):
 
 
 def elf():
-    return [compiled("-O2", "-s", "-Wl,--no-as-needed", "-lc"), compiled("-O0", "-s")]
+    return [compiled("-O2", "-s", "-Wl,--no-as-needed", "-lc"), compiled("-O0", "-s"),
+            compiled("-O2", "-g", "-fno-exceptions", "-fno-asynchronous-unwind-tables"),
+            go_program()]
 
 
 def symbols():
