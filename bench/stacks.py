@@ -48,9 +48,9 @@ def prepare() -> None:
 
 def places_by_gdb(pid: int) -> list[Place | None]:
     """Leaf first. None is outside every module, where gdb has lost its way."""
-    told = subprocess.run(["gdb", "-nx", "-batch", "-readnever", "-p", str(pid), "-ex", "thread 1",
-                           "-ex", "set backtrace past-main on", "-x", "frames.py"],
-                          capture_output=True, text=True).stdout
+    told = subprocess.run(["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /nowhere",
+                           "-p", str(pid), "-ex", "thread 1", "-ex", "set backtrace past-main on",
+                           "-x", "frames.py"], capture_output=True, text=True).stdout
     maps = re.findall(r"(?m)^(\w+)-(\w+) ..x. (\w+) \S+ \d+ +(\S+)",
                       Path(f"/proc/{pid}/maps").read_text())
     return [next(((name, pc - int(start, 16) + int(offset, 16)) for start, end, offset, name in maps

@@ -36,7 +36,7 @@ class Runtimes(ProductTest):
     def test_python(self):
         profile = self.compare("python3", "-c", PYTHON)
         self.assertGreater(profile.cpu("<module>", "Py_BytesMain"), 0.03)
-        self.assertGreater(profile.wall("<module>", state="clock_nanosleep"), 0.2)
+        self.assertGreater(profile.wall("Thread.run", state="clock_nanosleep"), 0.2)
 
     def test_node(self):
         profile = self.compare(shutil.which("node"), "--perf-basic-prof", "-e", NODE)

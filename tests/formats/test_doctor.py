@@ -54,7 +54,8 @@ class Doctor(FormatTest):
                 ([], ("yes", "no", "yes"), "with -g"),
                 (["-s"], ("exported", "no", "yes"), "do not strip"),
                 (["-g", "-Wl,--no-eh-frame-hdr"], ("yes", "yes", "yes"), "dynamically linked"),
-                (["-g", "-fno-asynchronous-unwind-tables"], ("yes", "yes", "no"),
+                (["-g", "-fno-asynchronous-unwind-tables"], ("yes", "yes", "yes"), "dynamically"),
+                (["-fno-asynchronous-unwind-tables"], ("yes", "no", "no"),
                  "-fasynchronous-unwind-tables")):
             with self.subTest(options=options):
                 app = self.compile("app", SOURCE, *options)

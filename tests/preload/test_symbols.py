@@ -36,7 +36,7 @@ def signal_context_objects():
         *(path for path in ROOT.glob("sampler/**/*.S") if path.parent.name != "wrap"),
         *(
             path
-            for folder in ("sampler", "common", "unwind")
+            for folder in ("sampler", "common", "unwind", "interpreters")
             for path in ROOT.glob(f"{folder}/**/*_sigsafe.c")
         ),
     ]

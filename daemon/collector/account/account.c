@@ -358,7 +358,7 @@ static void reconcile_brief_off_cpu(struct account *account, const struct totals
 		emit_marker(account, MARKER_NO_STACK, STATE_BLOCKED, due);
 	else if (is_counted)
 		*(totals->preemptions ? &time.mixed : &time.plain) =
-			(struct off_cpu){ due, totals->sleeps };
+			(struct off_cpu){ due, totals->sleeps, totals->preemptions };
 	else
 		time.blocked_ns = due;
 	if (reckons_own_cpu(account, totals) && nominal_ns(account, ON_CPU) > 0) {

@@ -4,6 +4,8 @@
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
 
+#include <math.h>
+
 /* More time than this per nominal weight, with so many periods for chance, is not due to chance or
  * load: some of the threads could not be sampled. */
 enum { MAX_SCALE = 4, CHANCE_PERIODS = 8, ENOUGH_SLEEPS = 16, SCARCE_PART = 20 };
@@ -47,6 +49,7 @@ static void add_off_cpu(struct off_cpu *sum, struct off_cpu added)
 {
 	sum->time_ns = add_saturating(sum->time_ns, added.time_ns);
 	sum->sleeps = add_saturating(sum->sleeps, added.sleeps);
+	sum->preemptions = add_saturating(sum->preemptions, added.preemptions);
 }
 
 void short_threads_add_time(struct thread_group **groups, const struct row_key *key,
@@ -110,7 +113,7 @@ static void spread(const struct thread_group *group, bool on_cpu, int state, int
 }
 
 /* A sleep is taken to last as long whether or not its thread is also preempted. Where too few show
- * how long that is, it all counts as sleep. */
+ * how long that is, what polls did not find asleep is split by the numbers of the two. */
 static void split_off_cpu(struct thread_group *group)
 {
 	struct short_thread_time *time = &group->time;
@@ -118,6 +121,10 @@ static void split_off_cpu(struct thread_group *group)
 	if (time->plain.sleeps >= ENOUGH_SLEEPS)
 		slept_ns = MIN(slept_ns, (double)time->plain.time_ns / (double)time->plain.sleeps *
 						 (double)time->mixed.sleeps);
+	else if (time->mixed.sleeps >= ENOUGH_SLEEPS)
+		slept_ns -= fmax(slept_ns - (double)nominal_ns(group, false), 0) *
+			    (double)time->mixed.preemptions /
+			    ((double)time->mixed.preemptions + (double)time->mixed.sleeps);
 	int64_t preempted_ns =
 		MAX(0, time->mixed.time_ns - (int64_t)MIN(slept_ns, (double)(INT64_MAX / 2)));
 	time->runnable_ns = add_saturating(time->runnable_ns, preempted_ns);

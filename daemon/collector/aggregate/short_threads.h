@@ -15,7 +15,7 @@ struct short_thread_time {
 	/* Time off the CPU of threads that only slept, which is blocked time too, and of those that
 	 * were preempted as well. The first show how much of the second went to sleeps. */
 	struct off_cpu {
-		int64_t time_ns, sleeps;
+		int64_t time_ns, sleeps, preemptions;
 	} plain, mixed;
 };
 

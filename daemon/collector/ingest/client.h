@@ -22,7 +22,8 @@ struct client {
 	bool was_exec_sought;
 	struct wire_span *span_request; /* Owned. */
 	int64_t exit_ns;
-	bool is_waiting;  /* At its exit, for the notice that the file is written. */
-	bool is_finished; /* Its accounts are closed. */
-	int64_t ticks;	  /* That it has sent. */
+	bool is_waiting;	 /* At its exit, for the notice that the file is written. */
+	bool is_finished;	 /* Its accounts are closed. */
+	int64_t had_own_root_ns; /* Modules come together, so that is asked once for all. */
+	int64_t ticks;		 /* That it has sent. */
 };

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/faults.h"
+#include "common/os/root.h"
 #include "daemon/collector/aggregate/state.h"
 #include "daemon/collector/ingest/hello.h"
 #include "daemon/collector/ingest/sample_stack.h"
@@ -58,12 +59,15 @@ static void seek_interpreter(struct client *client, struct binary *binary, uint6
 		channel_set_interpreter(&client->channel, &scripts->interpreter);
 }
 
-static void take_module(struct client *client, const struct wire_module *module)
+static void take_module(struct client *client, const struct wire_module *module, int64_t now_ns)
 {
 	client->file_awaited_since_ns = 0;
 	if (client->process.space.modules.count >= MAX_MODULES)
 		return;
-	AUTO_CLOSE int root = procfs_open_other_root(client->process.procfs_pid);
+	AUTO_CLOSE int root = client->had_own_root_ns == now_ns
+				      ? OWN_ROOT
+				      : procfs_open_other_root(client->process.procfs_pid);
+	client->had_own_root_ns = root == OWN_ROOT ? now_ns : 0;
 	struct binary *binary = binary_for_module(
 		module, &(struct file_sources){ client->process.procfs_pid, root,
 						client->process.memory_fd, -1, 0 });
@@ -180,7 +184,7 @@ static void take_record(struct client *client, const struct wire_header *record,
 		break;
 	case WIRE_MODULE:
 		if (record_as_module(record))
-			take_module(client, record_as_module(record));
+			take_module(client, record_as_module(record), now_ns);
 		else
 			reject(client);
 		break;
@@ -271,7 +275,7 @@ void records_read_modules(struct client *client, int64_t now_ns)
 		if (!module || awaits_file(client, module, now_ns))
 			return;
 		channel_accept(&client->channel);
-		take_module(client, module);
+		take_module(client, module, now_ns);
 	}
 }
 

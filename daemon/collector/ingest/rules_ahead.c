@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 
 enum {
-	PAGES_PER_MISS = 200, /* So many are copied for the cost of one. */
+	/* So many are copied for the cost of one: from a file of all, and one by one. */
+	PAGES_PER_MISS = 150,
+	KNOWN_PAGES_PER_MISS = 40,
 	FEW_MISSES = 4,
 	LIFE_PER_WORTH = 4,
 	MAX_BYTES_AHEAD = RULE_TABLE_SIZE / 4 * 3,
@@ -65,7 +67,7 @@ void rules_ahead_note_miss(struct client *client, struct loaded_module *module)
 	}
 	size_t known = rule_cache_page_count(binary_rules(module->binary));
 	if (!module->has_all_rules && module->misses - module->misses_when_given >=
-					      FEW_MISSES + (int64_t)known / PAGES_PER_MISS) {
+					      FEW_MISSES + (int64_t)known / KNOWN_PAGES_PER_MISS) {
 		module->misses_when_given = module->misses;
 		give_known(table, module);
 	}
