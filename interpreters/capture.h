@@ -8,7 +8,7 @@
 
 /* A function's description, whose parts are still in the program's memory. */
 struct script_code {
-	struct wire_script_code head; /* Without its header. */
+	struct script_function head;
 	uint64_t addresses[SCRIPT_PARTS];
 };
 
@@ -21,6 +21,8 @@ struct script_thread {
 /* Embed it as the first member of whatever the callbacks need. */
 struct script_reader {
 	bool (*read)(struct script_reader *reader, uint64_t address, void *out, size_t size);
+	/* For what a frame holds a reference to, so that no other thread can free it. */
+	bool (*read_held)(struct script_reader *reader, uint64_t address, void *out, size_t size);
 	void (*meet_code)(struct script_reader *reader, const struct script_code *code);
 	uint32_t tid;		/* As its own process sees it. */
 	uint64_t sp, stack_top; /* The second is 0 if unknown. */

@@ -28,7 +28,7 @@ void *script_pack(void *to, const struct script_stack *stack)
 
 size_t script_code_size(const struct script_code *code)
 {
-	size_t size = sizeof code->head;
+	size_t size = sizeof(struct wire_script_code);
 	for (size_t part = 0; part < SCRIPT_PARTS; part++)
 		size += code->head.parts[part].size;
 	return size;
@@ -37,10 +37,11 @@ size_t script_code_size(const struct script_code *code)
 bool script_code_copy(struct script_reader *reader, const struct script_code *code,
 		      struct wire_script_code *record)
 {
-	memcpy(&record->header + 1, &code->head.header + 1, sizeof *record - sizeof record->header);
+	record->function = code->head;
 	uint8_t *at = record->bytes;
-	for (size_t part = 0; part < SCRIPT_PARTS; at += record->parts[part++].size)
-		if (!reader->read(reader, code->addresses[part], at, record->parts[part].size))
+	for (size_t part = 0; part < SCRIPT_PARTS; at += code->head.parts[part++].size)
+		if (!reader->read_held(reader, code->addresses[part], at,
+				       code->head.parts[part].size))
 			return false;
 	return true;
 }
@@ -55,7 +56,7 @@ void script_code_send(struct script_reader *reader, const struct script_code *co
 	if (!record)
 		return;
 	bool is_whole = script_code_copy(reader, code, record);
-	record->code = is_whole ? record->code : 0;
+	record->function.code = is_whole ? code->head.code : 0;
 	ring_commit(ring, &record->header);
 	if (is_whole)
 		*place = key;

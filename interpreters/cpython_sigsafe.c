@@ -25,7 +25,7 @@ enum { OWNED_BY_C = 3, TAG_BITS = 3, IS_COMPACT = 1 << 5, IS_ASCII = 1 << 6 };
 enum {
 	MOST_THREADS = 1 << 14,
 	MOST_STEPS = 1 << 14,
-	THREADS_PER_SKIP = 64, /* A search costs as much as a deep stack for every so many. */
+	THREADS_PER_SKIP = 16, /* A search costs as much as a deep stack for every so many. */
 	LONGEST_TEXT = 4096,
 	LONGEST_LINES = 32 * 1024,
 	DIGESTED_BYTES = 256,
@@ -124,7 +124,7 @@ static bool describe_part(const struct capture *capture, uint64_t object, struct
 			  enum script_part part)
 {
 	uint8_t head[STRING_STATE + 1];
-	if (!capture->reader->read(capture->reader, object, head, sizeof head))
+	if (!capture->reader->read_held(capture->reader, object, head, sizeof head))
 		return false;
 	bool is_text = part != SCRIPT_LINES;
 	uint8_t state = head[STRING_STATE], width = is_text ? state >> 2 & 7 : 1;
@@ -148,7 +148,7 @@ static bool digest_part(struct script_reader *reader, struct script_code *code,
 	uint64_t words[DIGESTED_BYTES / sizeof(uint64_t) + 1];
 	size_t whole = code->head.parts[part].size, size = MIN(whole, DIGESTED_BYTES);
 	words[size / sizeof *words] = 0;
-	if (!reader->read(reader, code->addresses[part] + whole - size, words, size))
+	if (!reader->read_held(reader, code->addresses[part] + whole - size, words, size))
 		return false;
 	uint64_t key = code->head.code + whole;
 	for (size_t i = 0; i <= size / sizeof *words; i++)
@@ -163,7 +163,7 @@ static bool meet_code(struct capture *capture, uint64_t address)
 	static const uint8_t offsets[SCRIPT_PARTS] = { CODE_NAME, CODE_FILE, CODE_LINES };
 	struct script_reader *reader = capture->reader;
 	uint8_t object[CODE_BYTES];
-	if (!reader->read(reader, address, object, sizeof object))
+	if (!reader->read_held(reader, address, object, sizeof object))
 		return false;
 	uint32_t first_line = (uint32_t)word_at(object, capture->layout->first_line);
 	struct script_code code = { .head = { .code = first_line, .first_line = first_line } };

@@ -36,7 +36,7 @@ struct script_reader *remote_reader_start(struct remote_reader *remote, int memo
 					  struct script_reader rest)
 {
 	remote->reader = rest;
-	remote->reader.read = read_remote;
+	remote->reader.read = remote->reader.read_held = read_remote;
 	remote->memory_fd = memory_fd;
 	memset(remote->addresses, 0, sizeof remote->addresses);
 	return &remote->reader;

@@ -47,7 +47,8 @@ static bool prepare_environment(const struct program_traits *traits, struct erro
 }
 
 static int follow(const struct record_request *request, const struct program_traits *traits,
-		  struct child *child, const struct output *output, int outcome_fd)
+		  const struct jit_flags *jit_flags, struct child *child,
+		  const struct output *output, int outcome_fd)
 {
 	child_wait(child, outcome_fd);
 	struct outcome outcome = collector_await_file(outcome_fd, output);
@@ -64,6 +65,7 @@ static int follow(const struct record_request *request, const struct program_tra
 				 ? STATUS_DONE
 				 : end_with_error(err);
 	child_wait(child, -1);
+	jit_flags_clean_up(jit_flags, child->pid);
 	int status = child_pass_on_status(child);
 	return status || outcome.is_empty ? status : own_status;
 }
@@ -121,11 +123,8 @@ static int record_command(struct record_request *request)
 
 	tree_format(&tree, assignment);
 	int reason = child_release(&child, assignment);
-	if (!reason) {
-		int status = follow(request, &traits, &child, &output, outcome_fd);
-		jit_flags_clean_up(&jit_flags, child.pid);
-		return status;
-	}
+	if (!reason)
+		return follow(request, &traits, &jit_flags, &child, &output, outcome_fd);
 	error_from_errno(&err, reason, "cannot run %s", request->command[0]);
 	end_with_error(&err);
 	return reason == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;

@@ -56,13 +56,17 @@ static inline size_t script_packed_size(struct script_counts counts)
 
 enum script_part { SCRIPT_NAME, SCRIPT_FILE, SCRIPT_LINES, SCRIPT_PARTS };
 
-/* Before the first sample that has this code. */
-struct wire_script_code {
-	struct wire_header header;
+struct script_function {
 	uint64_t code;
 	uint32_t first_line;
 	struct script_text {
 		uint16_t size, width; /* In bytes: of all, and of one character. */
 	} parts[SCRIPT_PARTS];
+};
+
+/* Before the first sample that has this code. */
+struct wire_script_code {
+	struct wire_header header;
+	struct script_function function;
 	uint8_t bytes[]; /* The parts, one after the other. */
 };

@@ -5,15 +5,33 @@
 
 #include <string.h>
 
+enum { BLOCK_BYTES = 1024 };
+
 struct own_reader {
 	struct script_reader reader;
 	const struct connection *connection;
-	uintptr_t readable_pages[32];
+	uintptr_t readable_pages[32], block_address;
+	uint8_t block[BLOCK_BYTES];
 };
 
 static struct sent_code sent;
 
-static bool read_own(struct script_reader *reader, uint64_t address, void *out, size_t size)
+/* At its exit, an interpreter unmaps the frames of threads that still run. Frames lie together. */
+static bool read_fleeting(struct script_reader *reader, uint64_t address, void *out, size_t size)
+{
+	struct own_reader *own = (struct own_reader *)reader;
+	uintptr_t start = align_down(address, BLOCK_BYTES);
+	if (!start || address - start + size > BLOCK_BYTES)
+		return start && read_own_memory(out, address, size) == size;
+	if (own->block_address != start)
+		own->block_address =
+			read_own_memory(own->block, start, BLOCK_BYTES) == BLOCK_BYTES ? start : 0;
+	if (own->block_address)
+		memcpy(out, own->block + (address - start), size);
+	return own->block_address;
+}
+
+static bool read_held(struct script_reader *reader, uint64_t address, void *out, size_t size)
 {
 	struct own_reader *own = (struct own_reader *)reader;
 	if (address + size < address)
@@ -38,7 +56,7 @@ static void send_code(struct script_reader *reader, const struct script_code *co
 
 bool script_take(struct thread *thread, const struct connection *connection, uintptr_t sp)
 {
-	struct own_reader own = { .reader = { read_own, send_code, thread->tid, sp,
+	struct own_reader own = { .reader = { read_fleeting, read_held, send_code, thread->tid, sp,
 					      thread->stack_top, &thread->script_thread },
 				  .connection = connection };
 	if (sp < thread->stack_low)

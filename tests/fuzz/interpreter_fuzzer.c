@@ -38,7 +38,7 @@ void fuzz(struct bytes input)
 	static struct script_stack stack;
 	struct interpreter interpreter = { BASE, 10 + take_number(&input, 1) % 6,
 					   INTERPRETER_CPYTHON };
-	struct memory memory = { .reader = { read_memory, meet_code, 1, 0, 0,
+	struct memory memory = { .reader = { read_memory, read_memory, meet_code, 1, 0, 0,
 					     &(struct script_thread){ 0 } },
 				 .bytes = input };
 	script_capture(&interpreter, &memory.reader, &stack);

@@ -88,6 +88,10 @@ class Python(AttachTest):
         self.assertIn(row["causes"][0]["function"], ("hog", "burn"))
         self.assertGreater(row["total"], 3e8)
 
+    def test_an_exit_while_other_threads_compute(self):
+        for _ in range(3):
+            self.assertEqual(self.record("daemons").err, "")
+
     def test_attached(self):
         with self.waiting([self.python, "shapes.py", "on_cue"], **self.options) as program:
             with self.attached(program.pid, **self.options) as sleepy:

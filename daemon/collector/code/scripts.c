@@ -87,7 +87,7 @@ static char *text_of(const uint8_t *bytes, struct script_text part)
 
 bool scripts_add_code(struct scripts *scripts, const struct wire_script_code *record, size_t size)
 {
-	const struct script_text *parts = record->parts;
+	const struct script_text *parts = record->function.parts;
 	const uint8_t *starts[SCRIPT_PARTS + 1] = { record->bytes };
 	size_t needed = sizeof *record;
 	for (size_t i = 0; i < SCRIPT_PARTS; i++) {
@@ -96,15 +96,15 @@ bool scripts_add_code(struct scripts *scripts, const struct wire_script_code *re
 			return false;
 		starts[i + 1] = starts[i] + parts[i].size;
 	}
-	if (!record->code || scripts_have_code(scripts, record->code))
+	if (!record->function.code || scripts_have_code(scripts, record->function.code))
 		return true;
 	struct code *code = xcalloc(1, sizeof *code + parts[SCRIPT_LINES].size);
 	code->name = text_of(starts[SCRIPT_NAME], parts[SCRIPT_NAME]);
 	code->file = text_of(starts[SCRIPT_FILE], parts[SCRIPT_FILE]);
-	code->first_line = MIN(record->first_line, INT32_MAX);
+	code->first_line = MIN(record->function.first_line, INT32_MAX);
 	code->lines_size = parts[SCRIPT_LINES].size;
 	memcpy(code->lines, starts[SCRIPT_LINES], code->lines_size);
-	address_map_add(&scripts->codes, record->code, code);
+	address_map_add(&scripts->codes, record->function.code, code);
 	scripts->bytes += 2 * needed + sizeof *code;
 	return true;
 }

@@ -25,7 +25,7 @@ static struct script_reader *reader_for(struct thread *thread, uint64_t sp)
 	static struct process_reader own;
 	own.process = thread->process;
 	return remote_reader_start(&own.remote, thread->process->memory_fd,
-				   (struct script_reader){ NULL, take_code, thread->tid, sp,
+				   (struct script_reader){ NULL, NULL, take_code, thread->tid, sp,
 							   thread->stack_top,
 							   &thread->script_thread });
 }

@@ -110,6 +110,13 @@ def contended():
         time.sleep(0.0001)  # SITE:victim
 
 
+def daemons():
+    """The interpreter frees their frames while they compute."""
+    for _ in range(4):
+        threading.Thread(target=zlib.compress, args=[os.urandom(10**7), 9], daemon=True).start()
+    time.sleep(0.03)
+
+
 def on_cue():
     print(flush=True)
     input()

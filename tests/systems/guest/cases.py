@@ -1,6 +1,8 @@
 """Runs as root in the virtual machine. Emulation is slow, so these ask that stacks are there and
 that programs are unharmed, not for shares."""
+import os
 import re
+import resource
 import subprocess
 import time
 import traceback
@@ -170,6 +172,28 @@ def test_cover_where_proc_may_not_write_to_code():
     shell(f"{ALICE} sleepy cover -o steps.info -- steps thread fork rest")
     records = (HOME / "steps.info").read_text().split()
     assert {"FNDA:1,rest", "FNDA:1,work_in_thread", "FNDA:0,later_work"} <= set(records), records
+
+
+def test_reading_a_call_does_not_wait_for_a_thread_that_has_just_slept():
+    """Such a thread may stay in its CPU's queue, and early releases of 6.12 then wait a tick."""
+    napper = "import time\nwhile 1:\n for _ in range(20000): pass\n time.sleep(0.02)"
+    others = [subprocess.Popen(["taskset", "-c", "0", "python3", "-c", code])
+              for code in (napper, "while 1: pass", "while 1: pass")]
+    cpus, asleep, waits = os.sched_getaffinity(0), 0, 0
+    os.sched_setaffinity(0, {1})
+    try:
+        call, was_running = os.open(f"/proc/{others[0].pid}/syscall", os.O_RDONLY), False
+        while asleep < 100:
+            before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+            is_running = os.pread(call, 256, 0).startswith(b"running")
+            waits += resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw > before
+            asleep += was_running and not is_running
+            was_running = is_running
+    finally:
+        os.sched_setaffinity(0, cpus)
+        for other in others:
+            other.kill()
+    assert waits < 20, f"{waits} readings waited, over {asleep} sleeps"
 
 
 for name, test in [*globals().items()]:
