@@ -14,27 +14,26 @@
 #include "unwind/rule_cache.h"
 
 struct binary {
-	bool is_generated;
 	uint64_t serial;
 	char *path;
 	char build_id[2 * WIRE_MAX_BUILD_ID + 1];
+	bool is_generated;
+	bool is_unreadable;			/* The symbolizer has given up on it. */
 	uint64_t start, end, bias, file_offset; /* Where it was first seen. */
 	int fd;	       /* The ELF file or the JIT's map; -1 if there is none. */
 	int root;      /* Where debug files and sources are sought first; see common/os/root.h. */
 	char *problem; /* Why names may be missing, or NULL. */
-	bool is_unreadable;	       /* The symbolizer has given up on it. */
 	ARRAY(struct frame *) unnamed; /* Frames that the symbolizer has not been asked about. */
-
-	/* Kept by whole_rules.c. */
-	struct bytes whole_rules;
-	size_t misses;
-	bool has_sought_rules, has_learned_rules;
-	int64_t usual_ticks; /* In the life of a process that has it as its program; 0 if unknown.
-			      */
 
 	/* Kept by generated.c. */
 	struct jit_map *jit_map;
 	struct jit_position jit_position;
+
+	/* Kept by whole_rules.c. */
+	struct bytes whole_rules;
+	size_t misses;
+	int64_t usual_ticks; /* In a process that has it as its program; 0 if unknown. */
+	bool has_sought_rules, has_learned_rules;
 
 	/* Kept by scripts.c. */
 	bool was_searched;
