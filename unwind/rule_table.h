@@ -8,11 +8,12 @@
 
 #include <stdbool.h>
 
-enum { RULE_TABLE_SLOTS = 32768, RULE_TABLE_SIZE = 8 << 20 };
+enum { RULE_TABLE_SLOTS = 32768, RULE_TABLE_SIZE = 8 << 20, SMALL_RULE_TABLE_SIZE = 2 << 20 };
 
-/* One side's private view of RULE_TABLE_SIZE bytes. */
+/* One side's private view. */
 struct rule_table {
 	void *memory;
+	uint32_t size; /* One of those two. */
 	uint32_t used; /* The writer's own count, which a reader cannot spoil. */
 };
 

@@ -52,7 +52,7 @@ void rule_table_add(struct rule_table *table, uint64_t identity, uint64_t elf_ad
 	uint64_t key = key_of(identity, elf_addr), value;
 	_Atomic uint64_t *slot = find_slot(table, identity, elf_addr, &value);
 	size_t place = PAGES_AT + table->used, size = rule_page_size(page);
-	if (!slot || value != 0 || place + size > RULE_TABLE_SIZE)
+	if (!slot || value != 0 || place + size > table->size)
 		return;
 	memcpy((char *)table->memory + place, page, size);
 	table->used += size;

@@ -13,5 +13,5 @@ bool connect_aims_at_service(void); /* Rather than at a private collector. */
 
 static inline size_t connection_mapping_size(const struct connection *connection)
 {
-	return ring_mapping_size(connection->ring.capacity) + RULE_TABLE_SIZE;
+	return ring_mapping_size(connection->ring.capacity) + connection->rules.size;
 }

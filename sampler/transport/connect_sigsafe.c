@@ -20,6 +20,7 @@
 /* Only a backlog touches more than the ring's first pages. */
 enum { RING_CAPACITY = 1 << 20, FAST_RING_CAPACITY = 4 << 20 };
 #define FAST_PERIOD_NS (2 * MILLISECOND_NS)
+#define ROOMY_ADDRESS_SPACE (UINT64_C(1) << 30)
 /* How long a program's start waits for a collector to say who it is: one that may have to be named
  * under Yama, and be started by systemd first; and one that may be another user's. */
 #define TRACER_TIMEOUT_NS SECOND_NS
@@ -164,7 +165,7 @@ static bool send_hello(int socket, const struct connection *connection, int memf
 		.pid = process.pid,
 		.period_ns = engine.period_ns,
 		.ring_capacity = connection->ring.capacity,
-		.rule_table_size = RULE_TABLE_SIZE,
+		.rule_table_size = connection->rules.size,
 	};
 	memcpy(hello->strings, settings.strings, settings.strings_size);
 	if (!is_guarded)
@@ -271,6 +272,8 @@ enum connection_outcome connect_to_collector(struct connection *connection, uint
 					     bool resumed, int known_peer)
 {
 	*connection = (struct connection){ .epoch = epoch, .socket = -1 };
+	connection->rules.size =
+		own_address_limit() < ROOMY_ADDRESS_SPACE ? SMALL_RULE_TABLE_SIZE : RULE_TABLE_SIZE;
 	connection->ring.capacity = process.sampling && engine.period_ns < FAST_PERIOD_NS
 					    ? FAST_RING_CAPACITY
 					    : RING_CAPACITY;

@@ -147,7 +147,8 @@ void jit_map_add(struct jit_map *map, uint64_t start, uint64_t size, const char 
 		code = (struct code){ start,	 size, keep(map, name, strlen(name)),
 				      NULL,	 0,    code.first_line,
 				      line_count };
-	for (const struct jit_line *line = lines; line < lines + line_count; line++) {
+	for (size_t i = 0; i < line_count; i++) {
+		const struct jit_line *line = &lines[i];
 		/* V8 writes stray bytes for some paths. */
 		const char *file = code.file && !is_path(line->file) ? code.file : line->file;
 		file += text_starts_with(file, "file://") ? strlen("file://") : 0;

@@ -26,14 +26,16 @@ static _Alignas(WIRE_ALIGNMENT) char record_copy[WIRE_MAX_RECORD + 1];
 
 static size_t mapping_size(const struct channel *channel)
 {
-	return ring_mapping_size(channel->ring.capacity) + RULE_TABLE_SIZE;
+	return ring_mapping_size(channel->ring.capacity) + channel->rules.size;
 }
 
 bool channel_open(struct channel *channel, const struct wire_hello *wire, int socket, int memfd,
 		  struct error *err)
 {
 	uint32_t capacity = wire->ring_capacity;
-	*channel = (struct channel){ .ring.capacity = capacity, .socket = -1 };
+	*channel = (struct channel){ .ring.capacity = capacity,
+				     .rules.size = wire->rule_table_size,
+				     .socket = -1 };
 	if (memfd < 0) {
 		channel->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
 		return channel->socket >= 0 ||
@@ -43,8 +45,9 @@ bool channel_open(struct channel *channel, const struct wire_hello *wire, int so
 	struct stat status;
 	int seals = fcntl(memfd, F_GET_SEALS);
 	if (capacity < SMALLEST_RING || capacity > LARGEST_RING || capacity & (capacity - 1) ||
-	    wire->rule_table_size != RULE_TABLE_SIZE || fstat(memfd, &status) != 0 ||
-	    (size_t)status.st_size != mapping_size(channel))
+	    (channel->rules.size != RULE_TABLE_SIZE &&
+	     channel->rules.size != SMALL_RULE_TABLE_SIZE) ||
+	    fstat(memfd, &status) != 0 || (size_t)status.st_size != mapping_size(channel))
 		return error_set(err, "its ring has an impossible size");
 	if (seals < 0 || !(seals & F_SEAL_SHRINK))
 		return error_set(err, "its ring is not sealed");

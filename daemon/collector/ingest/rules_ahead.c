@@ -11,7 +11,6 @@ enum {
 	KNOWN_PAGES_PER_MISS = 40,
 	FEW_MISSES = 4,
 	LIFE_PER_WORTH = 4,
-	MAX_BYTES_AHEAD = RULE_TABLE_SIZE / 4 * 3,
 	PROCESSES_AVERAGED = 4,
 	POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, since Linux 5.14. */
 };
@@ -24,10 +23,16 @@ static struct binary *program_of(const struct client *client)
 	return NULL;
 }
 
+/* The rest is kept for what is needed. */
+static size_t most_ahead(const struct rule_table *table)
+{
+	return table->size - table->size / 4;
+}
+
 static bool give_all(struct rule_table *table, const struct loaded_module *module)
 {
 	struct bytes file = whole_rules_find(module->binary);
-	if (!file.data || table->used + file.size > MAX_BYTES_AHEAD)
+	if (!file.data || table->used + file.size > most_ahead(table))
 		return false;
 	/* One call is cheaper than a fault for each page. */
 	uintptr_t end = (uintptr_t)rule_table_end(table);
@@ -40,7 +45,8 @@ static bool give_all(struct rule_table *table, const struct loaded_module *modul
 static void give_known(struct rule_table *table, const struct loaded_module *module)
 {
 	const struct rule_cache *cache = binary_rules(module->binary);
-	for (size_t i = 0; i < rule_cache_page_count(cache) && table->used < MAX_BYTES_AHEAD; i++) {
+	for (size_t i = 0; i < rule_cache_page_count(cache) && table->used < most_ahead(table);
+	     i++) {
 		uint64_t elf_addr;
 		const struct rule_page *page = rule_cache_page_at(cache, i, &elf_addr);
 		rule_table_add(table, module->identity, elf_addr, page);

@@ -178,7 +178,7 @@ START_TEST(a_file_of_rules_holds_them_all_and_shows_any_damage)
 	struct bytes file = rule_file_build(cache, start, end);
 	ck_assert(rule_file_is_valid(file, start, end));
 
-	struct rule_table table = { xcalloc(RULE_TABLE_SIZE, 1), 0 };
+	struct rule_table table = { xcalloc(RULE_TABLE_SIZE, 1), RULE_TABLE_SIZE, 0 };
 	rule_file_add_to(file, &table, 7);
 	for (uint64_t at = start; at < end; at += 7) {
 		const struct rule *rule = rule_table_find(&table, 7, at);

@@ -29,7 +29,7 @@ static void *read_as_they_come(void *unused)
 
 START_TEST(a_page_that_can_be_found_is_whole)
 {
-	table.memory = xcalloc(1, RULE_TABLE_SIZE);
+	table = (struct rule_table){ xcalloc(1, RULE_TABLE_SIZE), RULE_TABLE_SIZE, 0 };
 	pthread_t readers[READERS];
 	for (size_t i = 0; i < READERS; i++)
 		ck_assert_int_eq(pthread_create(&readers[i], NULL, read_as_they_come, NULL), 0);

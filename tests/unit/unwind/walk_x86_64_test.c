@@ -194,7 +194,7 @@ END_TEST
 
 START_TEST(the_rule_table_keeps_modules_apart_until_it_is_full)
 {
-	struct rule_table table = { xcalloc(1, RULE_TABLE_SIZE), 0 };
+	struct rule_table table = { xcalloc(1, RULE_TABLE_SIZE), RULE_TABLE_SIZE, 0 };
 	struct {
 		uint16_t counts[2];
 		struct rule_row rows[2];
