@@ -270,7 +270,7 @@ static bool has_warning_about(const struct report *report, const char *module)
 	return has_warning(report, start);
 }
 
-/* True if that explains the lack of lines. */
+/* True if there is a JIT runtime, whose own lack of lines is then of no interest. */
 static bool add_runtime_hint(struct header *header, const struct report *report)
 {
 	const struct profile *profile = report->selection->loaded;
@@ -321,7 +321,8 @@ static void add_hints(struct header *header, const struct report *report)
 		    "few samples make rough shares; record a longer run, or merge several");
 
 	struct lineless lineless = quality_lineless(report->profile, metric);
-	if (!add_runtime_hint(header, report) && lineless.module &&
+	bool has_jit = add_runtime_hint(header, report);
+	if (lineless.module && (!has_jit || lineless.is_users) &&
 	    metric_percent(metric, lineless.total) >= NOTABLE_PERCENT &&
 	    !has_warning_about(report, lineless.module))
 		add_lineless_hint(header, lineless);

@@ -4,24 +4,12 @@
 #include "common/memory.h"
 #include "unwind/cfi.h"
 #include "unwind/debug_frame.h"
+#include "unwind/eh_frame_index.h"
 #include "unwind/go_rules.h"
 #include "unwind/infer.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_FUNCTIONS = 1 << 24 };
-
-/* .eh_frame_hdr, in the one encoding that linkers write. */
-struct index_header {
-	uint8_t encodings[4];
-	int32_t tables;
-	uint32_t count;
-};
-
-struct index_entry {
-	int32_t function, table; /* Both count from the header. */
-};
 
 struct known_page {
 	uint64_t start;
@@ -30,9 +18,7 @@ struct known_page {
 
 struct rule_cache {
 	struct elf_image *file;
-	uint64_t header;
-	struct index_entry *entries;
-	size_t entry_count;
+	struct eh_frame_index index;
 	bool has_other_tables; /* The next two have been sought. */
 	struct go_table *go;
 	struct debug_frame debug_frame;
@@ -51,67 +37,12 @@ struct page_draft {
 	struct rule rules[RULE_PAGE_BYTES];
 };
 
-static void read_index(struct rule_cache *cache, const Elf64_Phdr *segment)
-{
-	static const uint8_t usual_encodings[] = { 1, 0x1b, 0x03, 0x3b };
-	struct index_header header;
-	if (!elf_image_read(cache->file, segment->p_vaddr, &header, sizeof header) ||
-	    memcmp(header.encodings, usual_encodings, sizeof usual_encodings) != 0 ||
-	    header.count > MIN(MAX_FUNCTIONS, segment->p_filesz / sizeof *cache->entries))
-		return;
-	cache->header = segment->p_vaddr;
-	cache->entries = xreallocarray(cache->entries, header.count, sizeof *cache->entries);
-	bool whole = elf_image_read(cache->file, cache->header + sizeof header, cache->entries,
-				    header.count * sizeof *cache->entries);
-	cache->entry_count = whole ? header.count : 0;
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-	const struct index_entry *left = a, *right = b;
-	return (left->function > right->function) - (left->function < right->function);
-}
-
-/* `gcc -static` leaves the index out. Assemblers give a function's start as four bytes that count
- * from their own place; where one did not, libunwind finds that the table is not that function's.
- */
-static void make_index(struct rule_cache *cache)
-{
-	Elf64_Shdr section;
-	if (!elf_image_find_section(cache->file, ".eh_frame", &section))
-		return;
-	struct {
-		uint32_t size, common_part; /* The second is 0 in a common part itself. */
-		int32_t function;
-	} head;
-	ARRAY(struct index_entry) entries = { 0 };
-	for (uint64_t at = 0;
-	     at < MIN(section.sh_size, INT32_MAX) && entries.count < MAX_FUNCTIONS &&
-	     elf_image_read(cache->file, section.sh_addr + at, &head, sizeof head) && head.size;
-	     at += sizeof head.size + head.size) {
-		int64_t function =
-			(int64_t)(at + offsetof(__typeof__(head), function)) + head.function;
-		if (head.common_part && function <= INT32_MAX)
-			ARRAY_PUSH(entries, (struct index_entry){ (int32_t)function, (int32_t)at });
-	}
-	if (entries.count)
-		qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
-	free(cache->entries);
-	cache->header = section.sh_addr;
-	cache->entries = entries.items;
-	cache->entry_count = entries.count;
-}
-
 struct rule_cache *rule_cache_create(struct elf_image *file)
 {
 	struct rule_cache *cache = xcalloc(1, sizeof *cache);
 	cache->file = file;
-	const Elf64_Phdr *segment;
-	for (size_t i = 0; file && (segment = elf_image_segment(file, i)); i++)
-		if (segment->p_type == PT_GNU_EH_FRAME)
-			read_index(cache, segment);
-	if (file && cache->entry_count == 0)
-		make_index(cache);
+	if (file)
+		cache->index = eh_frame_index_read(file);
 	return cache;
 }
 
@@ -121,7 +52,7 @@ void rule_cache_free(struct rule_cache *cache)
 		return;
 	address_map_free(&cache->pages, free);
 	free(cache->in_order.items);
-	free(cache->entries);
+	free(cache->index.entries);
 	go_table_close(cache->go);
 	debug_frame_free(&cache->debug_frame);
 	free(cache);
@@ -139,7 +70,8 @@ static void seek_other_tables(struct rule_cache *cache)
 
 static size_t entry_count(const struct rule_cache *cache, enum source source)
 {
-	return source == SOURCE_EH_FRAME ? cache->entry_count : cache->debug_frame.entries.count;
+	return source == SOURCE_EH_FRAME ? cache->index.entry_count
+					 : cache->debug_frame.entries.count;
 }
 
 static struct frame_entry entry_at(const struct rule_cache *cache, enum source source, size_t index)
@@ -147,9 +79,9 @@ static struct frame_entry entry_at(const struct rule_cache *cache, enum source s
 	if (source == SOURCE_DEBUG_FRAME)
 		return cache->debug_frame.entries.items[index];
 	return (struct frame_entry){
-		.base = cache->header,
-		.table = cache->header + cache->entries[index].table,
-		.function = cache->header + cache->entries[index].function,
+		.base = cache->index.header,
+		.table = cache->index.header + cache->index.entries[index].table,
+		.function = cache->index.header + cache->index.entries[index].function,
 	};
 }
 

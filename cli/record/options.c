@@ -29,7 +29,7 @@ const char record_help[] =
 	"                     static program, auto, perf or ptrace\n"
 	"  --cpu-only         leave blocked time out\n"
 	"  --poll-budget P    per cent of a CPU for looking at blocked threads (2, and up\n"
-	"                     to 6 for thousands; 0 is no limit). More narrows the margins\n"
+	"                     to 5 for thousands; 0 is no limit). More narrows the margins\n"
 	"  --duration S       write the profile after S seconds; COMMAND runs on\n"
 	"  -q, --quiet        do not print the top of the report\n"
 	"\n"

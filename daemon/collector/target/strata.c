@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Shares of a CPU. A crowd gets more by default, as each of its threads is seen so seldom. */
-static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.06;
+static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.05;
 /* What is left unspent is saved up to here, and pays for a brief run that needs a few times the
  * budget. */
 #define RESERVE_NS (100.0 * MILLISECOND_NS)
