@@ -280,6 +280,7 @@ void attached_thread_take_stop(struct attached_thread *attached_thread,
 						.sp = sp,
 						.stack_top = end,
 						.thread = &attached_thread->script_thread });
+	snapshot->time_ns = clock_ns(CLOCK_MONOTONIC); /* The thread may now take our CPU. */
 	stop_release(stopped);
 	record_writer_name_engine(&image->record_writer, ATTACH_PTRACE);
 	snapshot->stack = (struct stack_copy){ sp - RED_ZONE, MAX(size, 0), bytes };
