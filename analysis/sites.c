@@ -101,7 +101,9 @@ static void add_sample(struct folder *folder, const struct sample *sample)
 	read_stack(folder, sample);
 	for (uint32_t level = 0; level < sample->depth; level++) {
 		uint32_t row = folder->row_of[sample->stack[level]];
-		if (folder->last_counted[row] == folder->visit)
+		bool has_given_way = folder->traits[sample->stack[level]] & FRAME_UNNAMED &&
+				     folder->last_shown[row] != folder->visit;
+		if (has_given_way || folder->last_counted[row] == folder->visit)
 			continue;
 		folder->last_counted[row] = folder->visit;
 		folder->lines[row].weight += weight;
@@ -200,9 +202,7 @@ static void give_way(struct folder *folder)
 	for (size_t i = 0; i < folder->ranking.rows.count; i++) {
 		const struct line *line = &folder->lines[i];
 		struct row *row = &folder->ranking.rows.items[i];
-		bool has_own_time =
-			folder->traits[row->location] & FRAME_UNNAMED && line->self_weight > 0;
-		if ((2 * line->shown_weight < line->weight && !has_own_time) ||
+		if (2 * line->shown_weight < line->weight ||
 		    folder->traits[row->location] & FRAME_STARTS_MAIN)
 			clear_row(row);
 		if (line->library.candidate != NONE && 2 * line->library_weight > line->weight)

@@ -81,4 +81,4 @@ class Names(ProductTest):
                 if row["function"].startswith("steps+")]
         self.assertGreater(len(rows), 1)
         self.assertEqual(len({row["function"] for row in rows}), len(rows))
-        self.assertTrue(all(row["self"] for row in rows))
+        self.assertTrue(all(row["self"] == row["total"] for row in rows))

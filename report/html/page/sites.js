@@ -113,7 +113,8 @@ class Folder {
   add(stack, weight, beside, squares) {
     for (let at = stacks.starts[stack]; at < stacks.starts[stack + 1]; at++) {
       const line = this.#lineOf(stacks.frames[at]);
-      if (line.countedIn === stack) continue;
+      const hasGivenWay = isUnnamed[line.frame] && line.shownIn !== this.#visit;
+      if (hasGivenWay || line.countedIn === stack) continue;
       line.countedIn = stack;
       line.total += weight;
       line.beside += beside;
@@ -149,7 +150,7 @@ class Folder {
 
   fold() {
     for (const line of this.lines) {
-      line.isListed = 2 * line.shown >= line.total || !!(isUnnamed[line.frame] && line.ownSelf);
+      line.isListed = 2 * line.shown >= line.total;
       const next = this.#nextInChain(line);
       if (next) next.isPassedTo = true;
     }
@@ -186,8 +187,8 @@ export function rankSites(members, weights, beside, margins) {
   const folder = new Folder();
   const withFrames = members.filter((stack) => stacks.starts[stack + 1] > stacks.starts[stack]);
   for (const stack of withFrames) {
-    folder.add(stack, weights[stack], beside?.[stack] ?? 0, margins.squares[stack]);
     folder.vote(stack, weights[stack], false);
+    folder.add(stack, weights[stack], beside?.[stack] ?? 0, margins.squares[stack]);
   }
   for (const stack of withFrames) folder.vote(stack, weights[stack], true);
   folder.fold();
