@@ -16,8 +16,12 @@ static long lives, steps, mean_us[2];
 static _Atomic int64_t spent_ns[JOBS];
 
 /* Reading the CPU clock would enter the scheduler, as real work seldom does. */
-#define COMPUTE(us) \
-	for (int64_t end = clock_ns(CLOCK_MONOTONIC) + (us)*1000; clock_ns(CLOCK_MONOTONIC) < end;)
+#define COMPUTE(us) for (int64_t end = now_ns() + MICROSECOND_NS * (us); now_ns() < end;)
+
+static int64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
 
 __attribute__((noinline)) static void parse(long us)
 {

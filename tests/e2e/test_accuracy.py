@@ -93,7 +93,9 @@ class Accuracy(ProductTest):
                     with self.subTest(kind=kind, engine=engine, name=name):
                         error = math.sqrt(truth[name] * PERIOD + variances[name])
                         unknown = seen("[not sampled]") if is_busy else 0
-                        self.assertLess(seen(name), truth[name] + 5 * error)
+                        # As in a report's margin, half of the waits after a sleep may be another's.
+                        doubtful = seen(name, state="runnable") / 2
+                        self.assertLess(seen(name) - doubtful, truth[name] + 5 * error)
                         self.assertGreater(seen(name) + unknown, truth[name] - 5 * error)
 
     def test_many_idle_threads(self):

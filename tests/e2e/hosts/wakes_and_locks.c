@@ -18,14 +18,16 @@ __asm__(".symver first_signal, pthread_cond_signal@GLIBC_2.2.5");
 __asm__(".symver first_broadcast, pthread_cond_broadcast@GLIBC_2.2.5");
 __asm__(".symver first_wait, pthread_cond_wait@GLIBC_2.2.5");
 
-static struct objects {
+struct objects {
 	pthread_mutex_t mutex;
 	pthread_rwlock_t table;
 	pthread_cond_t condition;
 	pthread_barrier_t barrier;
 	sem_t semaphore;
 	_Atomic int word, is_ready;
-} * objects;
+};
+
+static struct objects *objects;
 static int is_old;
 static _Atomic int serial_threads;
 

@@ -17,14 +17,16 @@
 
 enum side { CLIENT, SERVER };
 
-static struct shared {
+struct shared {
 	pthread_mutex_t mutex;
 	pthread_cond_t condition[2];
 	sem_t semaphore[2];
 	_Atomic int has_mail[2];
 	pid_t pids[2];
 	double serving;
-} * shared;
+};
+
+static struct shared *shared;
 static const char *kind;
 static int in[2], out[2], epolls[2], rounds;
 static double step;

@@ -8,7 +8,7 @@
 #define IS(text, word) (strcmp(text, word) == 0)
 
 /* Macros, so that the time is spent in the lines that use them. */
-#define NAP(seconds) usleep((useconds_t)((seconds)*1e6))
+#define NAP(seconds) usleep((useconds_t)(1e6 * (seconds)))
 #define SPIN(seconds)                                                          \
 	for (double end_ = wall_seconds() + (seconds); wall_seconds() < end_;) \
 		for (volatile int i_ = 0; i_ < 5000;)                          \
