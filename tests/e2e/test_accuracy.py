@@ -99,7 +99,9 @@ class Accuracy(ProductTest):
                         self.assertGreater(seen(name) + unknown, truth[name] - 5 * error)
 
     def test_many_idle_threads(self):
-        done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
+        """Of the backing off alone; test_crowds.py has the budget."""
+        done = self.scratch.profile([self.scratch.build("crowd.c"), 500],
+                                    dict(SLEEPY_POLL_BUDGET=0))
         for name, seconds in printed("seconds", done.err).items():
             self.assertAlmostEqual(done.profile.wall(name), seconds, delta=0.15 * seconds)
 
