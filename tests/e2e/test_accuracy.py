@@ -93,15 +93,11 @@ class Accuracy(ProductTest):
                     with self.subTest(kind=kind, engine=engine, name=name):
                         error = math.sqrt(truth[name] * PERIOD + variances[name])
                         unknown = seen("[not sampled]") if is_busy else 0
-                        # As in a report's margin, half of the waits after a sleep may be another's.
-                        doubtful = seen(name, state="runnable") / 2
-                        self.assertLess(seen(name) - doubtful, truth[name] + 5 * error)
+                        self.assertLess(seen(name), truth[name] + 5 * error)
                         self.assertGreater(seen(name) + unknown, truth[name] - 5 * error)
 
     def test_many_idle_threads(self):
-        """Of the backing off alone; test_crowds.py has the budget."""
-        done = self.scratch.profile([self.scratch.build("crowd.c"), 500],
-                                    dict(SLEEPY_POLL_BUDGET=0))
+        done = self.scratch.profile([self.scratch.build("crowd.c"), 500])
         for name, seconds in printed("seconds", done.err).items():
             self.assertAlmostEqual(done.profile.wall(name), seconds, delta=0.15 * seconds)
 

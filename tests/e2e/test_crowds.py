@@ -40,9 +40,7 @@ class Crowds(ProductTest):
         self.assertGreater(lone, 5 * done.profile.total("samples") / 1000)
         self.assert_share(done.profile.wall(site=site(SOURCE, "flushing")),
                           done.profile.wall(thread="keeper"),
-                          printed("truth", done.err)["flushing"], lone,
-                          slack=0.015 + done.profile.wall(thread="keeper", state="runnable")
-                          / done.profile.wall(thread="keeper") / 2)
+                          printed("truth", done.err)["flushing"], lone)
         text = self.read("report")
         self.assertRegex(text, r"Polls: +about .* apart.*--poll-budget")
         self.assertNotRegex(text, r"(?m)^Stall.* in connection,")

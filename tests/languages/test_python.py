@@ -56,9 +56,8 @@ class Python(AttachTest):
                              ["<module>", "mixed", "Orders.process", "key", "burn"])
             self.assertGreater(names.index("Orders.process"), names.index("key") + 1)
             self.assertEqual(names[-1], "_start")
-        # Below the least of the sites, the interpreter's own start and end may show.
-        first_rows, least, _ = self.read("report").partition("SITE:wait")
-        self.assertTrue(least)
+        first_rows = self.read("report")
+        self.assertIn(f"shapes.py:{site(SHAPES, 'wait')[1]}", first_rows)
         self.assertNotIn("PyEval", first_rows)
         self.assertRegex(self.read("annotate", "Orders.process"), r"\d%.*SITE:pure")
 

@@ -72,10 +72,7 @@ class AttachTest(ProductTest):
             eventually(lambda: self.is_collecting() or sleepy.poll() is not None, "the attach")
             yield sleepy
             sleepy.send_signal(signal.SIGINT)
-            finish(sleepy, None)
-            # If its process had ended, the file is written, and Ctrl-C may cut the summary short.
-            was_too_late = sleepy.returncode == -signal.SIGINT and "has ended" in sleepy.err
-            self.assertTrue(sleepy.returncode == 0 or was_too_late, sleepy.err)
+            finish(sleepy)
         eventually(lambda: not self.scratch.collectors(), "the collector to end")
         sleepy.profile = Profile(path)
 

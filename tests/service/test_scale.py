@@ -7,8 +7,7 @@ class Scale(ServiceTest):
     @pytest.mark.large
     def test_a_thousand_processes_with_ten_thousand_threads(self):
         self.scratch.build(ROOT / "bench/idlers.c")
-        # Within a budget, threads that are so young would add up together.
-        with self.service("--poll-budget", 0) as service:
+        with self.service() as service:
             with self.scratch.start(["./idlers", 1000, 10, 0], self.env, stdin=-1) as crowd:
                 crowd.stdout.readline()
                 eventually(lambda: self.services().get("idlers", {}).get("threads") == 10001, "all")

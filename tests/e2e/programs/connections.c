@@ -56,7 +56,7 @@ static void serve(long first, long count)
 	pthread_attr_setstacksize(&small, 1 << 17);
 	long total = count + (first == 0);
 	for (long i = 0; i < total; i++)
-		REQUIRE(pthread_create(&threads[i], &small, i || first ? connection : keeper,
+		REQUIRE(pthread_create(&threads[i], &small, i < count ? connection : keeper,
 				       (void *)(first + i)) == 0);
 	for (long i = 0; i < total; i++)
 		pthread_join(threads[i], NULL);
