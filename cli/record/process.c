@@ -93,6 +93,24 @@ static sigset_t hold_ending_signals(void)
 	return endings;
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* The first Ctrl-C means "end the recording", even if that has just ended by itself. Only a further
+ * one cuts the report short. */
+static void release_ending_signals(const sigset_t *endings)
+{
+	bool was_ended = false;
+	while (sigtimedwait(endings, NULL, &(struct timespec){ 0, 0 }) > 0)
+		was_ended = true;
+	struct sigaction once = { .sa_handler = do_nothing, .sa_flags = SA_RESETHAND | SA_RESTART };
+	if (!was_ended)
+		sigaction(SIGINT, &once, NULL);
+	sigprocmask(SIG_UNBLOCK, endings, NULL);
+}
+
 static bool record_to_file(struct record_request *request, struct output *output, struct error *err)
 {
 	for (size_t i = request->plan.pid_count; i--;) {
@@ -118,10 +136,7 @@ static bool record_to_file(struct record_request *request, struct output *output
 	recv(control, &(char){ 0 }, 1, 0);
 	kill((pid_t)tree.collector, SIGTERM);
 	struct outcome outcome = collector_await_file(outcome_fd, output);
-	/* Only a further Ctrl-C is to cut the report short. */
-	while (sigtimedwait(&endings, NULL, &(struct timespec){ 0, 0 }) > 0)
-		continue;
-	sigprocmask(SIG_UNBLOCK, &endings, NULL);
+	release_ending_signals(&endings);
 	*err = outcome.error;
 	return outcome.is_written || (outcome.lacks_profile && error_prefix(err, "no profile"));
 }

@@ -7,7 +7,7 @@
 #define WIRE_MAGIC UINT64_C(0x7970656c73) /* Not text, so that a stray client is told apart. */
 
 enum {
-	WIRE_VERSION = 4,
+	WIRE_VERSION = 5,
 	WIRE_ALIGNMENT = 16,
 	WIRE_MAX_RECORD = 304 * 1024,
 	WIRE_NAME_SIZE = 16, /* A thread's name, as the kernel keeps it. */
@@ -144,6 +144,7 @@ struct wire_thread {
 	int64_t cpu_ns;		     /* This and the next are -1 if unknown. */
 	int64_t sleeps;		     /* Voluntary context switches. */
 	uint64_t stack_top, root_sp; /* See struct walk_source. */
+	uint64_t routine, reserved;  /* The function that it was started with; or 0. */
 	char name[WIRE_NAME_SIZE];
 };
 

@@ -21,7 +21,7 @@ struct thread_labels {
 struct thread {
 	uint32_t tid;
 	uint32_t epoch; /* Of the connection on which it was announced. */
-	uintptr_t stack_low, stack_top, root_sp;
+	uintptr_t stack_low, stack_top, root_sp, routine;
 	stack_t program_stack;	  /* The alternate stack that the program has asked for. */
 	uintptr_t interrupted_sp; /* Where the last handler on an alternate stack came from. */
 

@@ -41,6 +41,7 @@ void thread_report(struct connection *connection, enum wire_type type, unsigned 
 		record.tid = thread->tid;
 		record.stack_top = thread->stack_top;
 		record.root_sp = thread->root_sp;
+		record.routine = thread->routine;
 	}
 	if (connection_send(connection, &record.header) && thread && type == WIRE_THREAD_BEGIN)
 		thread->epoch = connection->epoch;

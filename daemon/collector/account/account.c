@@ -135,6 +135,20 @@ void account_note_held(struct account *account, struct wait_object *lock)
 	}
 }
 
+void account_shorten_sleep(struct account *account, int64_t time_ns)
+{
+	for (size_t i = account->entries.count; time_ns > 0 && i-- > 0;) {
+		struct entry *entry = &account->entries.items[i];
+		if (kind_of(entry) != BLOCKED || entry->stack != account->last_blocked.stack)
+			return;
+		/* A poll's own moment stays. */
+		int64_t taken_ns = MIN(
+			time_ns, MAX(0, entry->time_ns - (entry->count ? account->period_ns : 0)));
+		entry->time_ns -= taken_ns;
+		time_ns -= taken_ns;
+	}
+}
+
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns)
 {
 	struct entry wait = like(&account->last_blocked, STATE_RUNNABLE, 0, after_waking_ns);

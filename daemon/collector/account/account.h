@@ -72,9 +72,10 @@ void account_add(struct account *account, struct entry sample);
  * preemption it was one of those that use the CPU. */
 void account_add_waits(struct account *account, int64_t after_waking_ns, int64_t preempted_ns);
 
-/* These two tell what is learned only after a sample has been added. */
+/* These three tell what is learned only after a sample has been added. */
 void account_set_waker(struct account *account, uint32_t wait, uint32_t waker);
 void account_note_held(struct account *account, struct wait_object *lock); /* At the last. */
+void account_shorten_sleep(struct account *account, int64_t time_ns);	   /* The latest. */
 
 /* Gives the present name to the samples so far, and sets `is_renamed_often`. */
 void account_keep_names(struct account *account);

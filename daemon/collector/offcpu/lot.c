@@ -22,6 +22,11 @@ const drawn_list *lot_draw(struct process *process, int64_t round_weight_ns)
 		double spacing_ns = pace_ns * awake->stratum->root;
 		narrowest_ns = MIN(narrowest_ns, spacing_ns);
 		widest_ns = MAX(widest_ns, spacing_ns);
+		/* A first poll that weighed as much as a crowd's would drown a lone thread's. */
+		if (spacing_ns > weight_ns && awake->early_polls && strata_take_from_reserve()) {
+			awake->early_polls--;
+			spacing_ns = 0;
+		}
 		if (spacing_ns > weight_ns) {
 			awake->phase -= weight_ns / spacing_ns;
 			if (awake->phase > 0)
@@ -53,9 +58,11 @@ static void find_job(struct thread *thread, const struct stack *stack)
 			job = scramble(job + start);
 	}
 	thread->polled.job = scramble(job) ?: 1;
-	if (awake_stratum(thread))
-		thread->process->awake.list.items[thread->awake_index].phase =
-			awake_first_phase(thread);
+	if (!awake_stratum(thread))
+		return;
+	struct awake_thread *awake = &thread->process->awake.list.items[thread->awake_index];
+	awake->phase = awake_first_phase(thread);
+	awake->early_polls = 0;
 }
 
 /* Their names differ in a number. */

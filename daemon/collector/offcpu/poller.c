@@ -178,6 +178,8 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 	if (polled->skipped_ns)
 		return true;
 	polled->clock_ns += gap_ns;
+	/* Until its job is known, a thread's polls come without memory, and only look back. */
+	polled->ahead_ns = polled->job && thread_is_thinned(thread) ? weight_ns / 2 : 0;
 
 	struct schedule schedule;
 	enum reading reading = read_schedule(thread, &schedule);
@@ -189,7 +191,7 @@ bool poller_poll(struct thread *thread, int64_t weight_ns)
 		thread_take_cpu_clock(thread, schedule.cpu_ns);
 		waits_go_on(thread);
 		/* The gap is certain, but only equal weights keep the lot unbiased. */
-		sleep_on(thread, gap_ns, skipped_ns ? gap_ns : weight_ns);
+		sleep_on(thread, gap_ns, skipped_ns + weight_ns);
 		return true;
 	}
 
@@ -226,6 +228,8 @@ void poller_finish(struct thread *thread, int64_t end_ns)
 	int64_t cpu_ns = thread->cpu_at_begin_ns + thread->cpu_ns - polled->schedule.cpu_ns,
 		gap_ns = end_ns - MAX(cpu_ns, 0) - polled->seen_ns,
 		slept_ns = has_not_slept_again ? gap_ns : MIN(gap_ns, polled->skipped_ns / 2);
+	if (has_not_slept_again)
+		thread_take_back_lead(thread);
 	if (slept_ns > 0)
 		thread_add_sleep(thread, 0, slept_ns, moment(polled->seen_ns + slept_ns),
 				 SLICE_SAME_WAIT);

@@ -105,6 +105,15 @@ static void catch_up(struct thread *thread)
 		poller_poll(thread, 0);
 }
 
+/* However large the crowd, a file shows where each of its living threads waits. */
+static void poll_if_passed_over(struct thread *thread)
+{
+	if (thread->process->has_wall && !thread->polled.job && !thread->missed_ns &&
+	    thread_spacing_ns(thread) > thread->process->period_ns &&
+	    poller_poll(thread, thread->process->period_ns))
+		lot_note_poll(thread, thread->process->os->now_ns());
+}
+
 void round_finish_thread(struct thread *thread, int64_t time_ns)
 {
 	if (thread->is_finished)
@@ -125,6 +134,8 @@ void round_reconcile(struct process *process, int64_t now_ns, bool is_alive,
 			continue;
 		if (is_alive && !process->exec.time_ns && !thread->is_finished) {
 			catch_up(thread);
+			if (reason != RECONCILE_ROUTINE)
+				poll_if_passed_over(thread);
 			poller_read_clocks(thread);
 		}
 		int64_t time_ns = thread->missed_ns ?: process->exec.time_ns ?: now_ns;

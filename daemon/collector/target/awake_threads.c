@@ -11,6 +11,8 @@
 #define REST_PER_PROCESS_NS (200 * MICROSECOND_NS)
 #define LONGEST_REST_NS (100 * MILLISECOND_NS)
 
+enum { EARLY_POLLS = 3 };
+
 static size_t sleeping_processes;
 
 int64_t awake_rest_ns(void)
@@ -37,7 +39,8 @@ void awake_add(struct thread *thread)
 	sleeping_processes -= awake_has_none(awake);
 	thread->awake_index = awake->list.count;
 	ARRAY_PUSH(awake->list, (struct awake_thread){ thread, stratum_join(thread->stratum_key),
-						       awake_first_phase(thread) });
+						       awake_first_phase(thread),
+						       thread->polled.job ? 0 : EARLY_POLLS });
 }
 
 void awake_remove(struct thread *thread)
@@ -74,8 +77,15 @@ void awake_move(struct thread *thread, uint64_t stratum_key)
 	place->stratum = stratum_join(stratum_key);
 }
 
+void thread_take_back_lead(struct thread *thread)
+{
+	account_shorten_sleep(&thread->account, thread->polled.ahead_ns);
+	thread->polled.ahead_ns = 0;
+}
+
 void awake_stop_polling(struct thread *thread, int64_t now_ns)
 {
+	thread_take_back_lead(thread);
 	struct awake_threads *awake = &thread->process->awake;
 	awake->unpolled++;
 	awake_remove(thread);

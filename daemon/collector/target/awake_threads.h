@@ -16,7 +16,8 @@ struct thread;
 struct awake_thread {
 	struct thread *thread;
 	struct stratum *stratum;
-	double phase; /* Until its next poll, in mean times between two. */
+	double phase;	 /* Until its next poll, in mean times between two. */
+	int early_polls; /* That a newcomer may have out of turn. */
 };
 
 /* It starts zeroed. */
@@ -39,6 +40,8 @@ struct stratum *awake_stratum(const struct thread *thread); /* NULL unless it is
 double awake_first_phase(const struct thread *thread);
 void awake_move(struct thread *thread, uint64_t stratum_key);
 
+/* For a sleep whose length from the last poll on is known: that poll no longer stands for it. */
+void thread_take_back_lead(struct thread *thread);
 void awake_stop_polling(struct thread *thread, int64_t now_ns);
 /* Credits an unpolled thread with the sleep that has been verified. Accepts an awake one. */
 void awake_resume_polling(struct thread *thread);

@@ -11,7 +11,7 @@
 /* Shares of a CPU. A crowd gets more by default, as each of its threads is seen so seldom. */
 static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.05;
 /* What is left unspent is saved up to here, and pays for a brief run that needs a few times the
- * budget. */
+ * budget, or for the first polls of a crowd. */
 #define RESERVE_NS (100.0 * MILLISECOND_NS)
 enum { MOST_FROM_RESERVE = 6, STEADY_ROUNDS = 8 };
 static const double MOST_DRIFT = 0.2;
@@ -26,6 +26,7 @@ static double sum_of_roots;
 static int64_t setting = POLL_BUDGET_DEFAULT, planned_ns;
 static double recent_ns = REMEMBERED_NS, recent_visits = REMEMBERED_NS / FIRST_GUESS_NS;
 static double round_cost_ns, round_visits, saved_ns = RESERVE_NS, drift = 1, pace_ns;
+static int64_t spare_visits;
 
 static double budget(void)
 {
@@ -97,6 +98,12 @@ void strata_plan(int64_t now_ns, int64_t round_ns)
 	if (random() % STEADY_ROUNDS == 0)
 		drift = 1 + MOST_DRIFT * (2 * drand48() - 1);
 	pace_ns = is_affordable ? 0 : drift * visit_ns / budget();
+	spare_visits = (int64_t)(saved_ns / visit_ns);
+}
+
+bool strata_take_from_reserve(void)
+{
+	return spare_visits-- > 0;
 }
 
 /* Whoever asks for a higher rate than the default gets that many more polls by default. */

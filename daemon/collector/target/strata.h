@@ -6,6 +6,7 @@
 #pragma once
 #include "common/hash_table.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct stratum {
@@ -26,6 +27,9 @@ void strata_set_budget(int64_t budget); /* As in common/protocol/poll_budget.h. 
 void strata_note_cost(int64_t cost_ns, size_t visits);
 /* Call it once a round, with the usual time between two. */
 void strata_plan(int64_t now_ns, int64_t round_ns);
+
+/* Whether the reserve pays for one more poll out of turn in this round. */
+bool strata_take_from_reserve(void);
 
 /* Times a stratum's root, this is the mean time between polls of its threads in a process with that
  * period. 0 while the budget allows a poll in every round. */

@@ -100,6 +100,9 @@ void thread_take_report(struct thread *thread, const struct wire_thread *report)
 		report->preemptions;
 	thread->stack_top = report->stack_top;
 	thread->root_sp = report->root_sp;
+	/* The place in its page is the same wherever a program is loaded. */
+	if (report->header.type == WIRE_THREAD_BEGIN && report->routine && !thread->polled.job)
+		awake_move(thread, scramble(thread->stratum_key + report->routine % getpagesize()));
 }
 
 static void add_tick(struct thread *thread, struct entry tick)
@@ -169,6 +172,7 @@ void thread_reconcile(struct thread *thread, int64_t now_ns, enum reconcile_reas
 		if (thread->sleeps >= 0)
 			thread->sleeps_when_reconciled = thread->sleeps;
 		thread->sleeps = -1;
+		thread->polled.ahead_ns = 0;
 		thread->polled.spacing_ns = thread_spacing_ns(thread);
 	}
 	if (reason != RECONCILE_FINAL)

@@ -31,6 +31,7 @@ struct poll_state {
 	int64_t seen_ns;	       /* Until when its sleep has been accounted for. */
 	int64_t clock_ns;	       /* Its process's poll_rate.clock_ns at the last poll. */
 	int64_t spacing_ns; /* The longest that the budget has put between polls of late; or 0. */
+	int64_t ahead_ns;   /* Of the last poll's weight, what stands for the time after it. */
 	int64_t skipped_ns, asleep_ns, backoff_ns;
 	uint64_t job; /* What it is alike with others in; 0 until it has been seen asleep. */
 	int64_t awaited_until_ns;

@@ -109,6 +109,47 @@ START_TEST(a_thread_that_is_alone_in_its_kind_is_polled_more)
 }
 END_TEST
 
+START_TEST(a_lone_thread_that_comes_with_a_crowd_has_true_shares)
+{
+	begin(_i, 2 * PER_CENT);
+	add_threads(1000, connection);
+	script_add_thread(SCRIPT({ SLEEP, C, 6 * MS }, { SLEEP, D, 17 * MS }), true);
+	thread_set_name(thread_find(&scripted, FIRST_TID + 1000),
+			(const char[WIRE_NAME_SIZE]){ "keeper" });
+	script_run(3000);
+	script_finish();
+	double polls = (double)(polls_at(C) + polls_at(D)), truth = 6.0 / 23,
+	       part = (double)recorded_us(C, ANY_STATE);
+	ck_assert_double_gt(polls, 60);
+	ck_assert_double_eq_tol(part / (part + (double)recorded_us(D, ANY_STATE)), truth,
+				3 * sqrt(truth * (1 - truth) / polls));
+}
+END_TEST
+
+START_TEST(a_sleep_that_is_no_longer_polled_is_not_counted_twice)
+{
+	begin(_i, PER_CENT);
+	add_threads(500,
+		    SCRIPT({ SLEEP, A, 1000 * MS }, { COMPUTE, E, 5 }, { SLEEP, B, 9000 * MS }));
+	script_run(4000);
+	script_finish();
+	assert_share(A, B);
+}
+END_TEST
+
+START_TEST(every_living_thread_is_in_the_file)
+{
+	begin(0, PER_CENT / 10);
+	add_threads(MAX_THREADS, connection);
+	script_run(1000);
+	script_finish();
+	static bool has_row[MAX_THREADS];
+	for (const struct row *row = scripted.recording->rows; row; row = row->hh.next)
+		has_row[row->key.tid - FIRST_TID] |= row->values.of[TIME_WALL] > 0;
+	ck_assert_ptr_null(memchr(has_row, false, sizeof has_row));
+}
+END_TEST
+
 START_TEST(a_few_threads_are_polled_in_every_round)
 {
 	begin(0, POLL_BUDGET_DEFAULT);
@@ -175,6 +216,10 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, threads_that_live_for_about_one_poll_show_all_of_their_lives, 0,
 			    SEEDS);
 	tcase_add_loop_test(tests, a_thread_that_is_alone_in_its_kind_is_polled_more, 0, SEEDS);
+	tcase_add_loop_test(tests, a_lone_thread_that_comes_with_a_crowd_has_true_shares, 0,
+			    4 * SEEDS);
+	tcase_add_loop_test(tests, a_sleep_that_is_no_longer_polled_is_not_counted_twice, 0, SEEDS);
+	tcase_add_test(tests, every_living_thread_is_in_the_file);
 	tcase_add_test(tests, a_few_threads_are_polled_in_every_round);
 	tcase_add_loop_test(tests, waits_for_a_cpu_stay_apart_from_sleeps, 0, SEEDS);
 	tcase_add_test(tests, a_collector_that_is_always_late_loses_only_precision);

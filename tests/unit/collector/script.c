@@ -4,6 +4,7 @@
 #include "daemon/collector/offcpu/round.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 
 enum { MAX_SITES = 8, SITE_BYTES = 0x100, STACK_TOP = 1 << 20 };
@@ -93,7 +94,8 @@ static bool read_call(struct task *task, struct waiting_call *out)
 static bool read_name(const struct task *task, char name[WIRE_NAME_SIZE])
 {
 	read_actor(task);
-	memcpy(name, "scripted", sizeof "scripted");
+	const char *known = thread_find(&scripted, task->tid)->account.key.thread;
+	snprintf(name, WIRE_NAME_SIZE, "%s", *known ? known : "scripted");
 	return true;
 }
 
