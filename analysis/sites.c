@@ -80,8 +80,9 @@ static void read_stack(struct folder *folder, const struct sample *sample)
 	}
 	const uint32_t *leaf = &sample->stack[leaf_level];
 	folder->leaf_row = folder->row_of[*leaf];
-	folder->library_function =
-		leaf_level ? folder->profile->locations.items[leaf[-1]].function : NONE;
+	folder->library_function = leaf_level && folder->owners[leaf[-1]] != OWNER_EVALUATOR
+					   ? folder->profile->locations.items[leaf[-1]].function
+					   : NONE;
 }
 
 static double weight_of(const struct folder *folder, const struct sample *sample)

@@ -32,7 +32,7 @@ static uint32_t *list_frames(struct stacks *stacks, const struct profile *profil
 
 	AUTO_FREE uint8_t *owners = frame_owners(profile);
 	for (size_t i = 0; i < profile->locations.count; i++)
-		if (owners[i] == OWNER_RUNTIME || profile->locations.items[i].line <= 0)
+		if (owners[i] <= OWNER_RUNTIME || profile->locations.items[i].line <= 0)
 			frame_of[i] = line_count + function_of[i];
 	return frame_of;
 }

@@ -170,6 +170,8 @@ static uint8_t *owners_of_functions(const struct profile *profile)
 				    : of_file[file.number];
 		if (is_launcher(function))
 			owners[i] = MIN(owners[i], OWNER_LIBRARY);
+		if (text_starts_with(function->name + (*function->name == '_'), "PyEval"))
+			owners[i] = OWNER_EVALUATOR;
 	}
 	return owners;
 }
@@ -216,7 +218,7 @@ uint8_t *frame_owners(const struct profile *profile)
 enum owner best_owner(const struct sample *sample, uint32_t depth, const uint8_t *traits,
 		      const uint8_t *owners)
 {
-	enum owner best = OWNER_RUNTIME;
+	enum owner best = OWNER_EVALUATOR;
 	for (uint32_t level = 0; level < depth; level++)
 		if (!(traits[sample->stack[level]] & FRAME_MARKER))
 			best = MAX(best, owners[sample->stack[level]]);

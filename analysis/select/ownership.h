@@ -4,8 +4,9 @@
 
 /* Each is more likely than the one before to be what a user can change. */
 enum owner {
-	OWNER_RUNTIME, /* The kernel, and a language's own libraries and headers. */
-	OWNER_LIBRARY, /* Other installed code. */
+	OWNER_EVALUATOR, /* An interpreter's loop, which only runs what others wrote. */
+	OWNER_RUNTIME,	 /* The kernel, and a language's own libraries and headers. */
+	OWNER_LIBRARY,	 /* Other installed code. */
 	OWNER_USER,
 };
 

@@ -19,7 +19,7 @@ struct thread_view thread_view_create(const struct profile *profile, struct rank
 		const struct sample *sample = &profile->samples.items[i];
 		uint32_t depth = depth_without_start_up(sample, traits);
 		uint8_t best = best_owner(sample, depth, traits, owners);
-		for (uint32_t level = view.is_go && best == OWNER_RUNTIME ? 0 : depth;
+		for (uint32_t level = view.is_go && best <= OWNER_RUNTIME ? 0 : depth;
 		     level-- > 0;) {
 			uint32_t location = sample->stack[level], line = row_of[location];
 			if (owners[location] < best || traits[location] & FRAME_MARKER ||

@@ -182,7 +182,7 @@ static bool is_idle_in_go(const struct profile *profile, const uint8_t *owners,
 	for (const uint32_t *frame = sample->stack; frame < sample->stack + sample->depth;
 	     frame++) {
 		const char *name = frame_function(profile, *frame)->name;
-		if (owners[*frame] != OWNER_RUNTIME && *name != '[')
+		if (owners[*frame] > OWNER_RUNTIME && *name != '[')
 			return false;
 		is_go |= text_starts_with(name, "runtime.");
 	}

@@ -61,6 +61,12 @@ class Python(AttachTest):
         self.assertNotIn("PyEval", first_rows)
         self.assertRegex(self.read("annotate", "Orders.process"), r"\d%.*SITE:pure")
 
+    def test_the_loop_gives_way_where_no_line_of_the_users_runs(self):
+        self.scratch.profile([self.python, "-m", "unittest", "--help"], **self.options)
+        self.path = f"run{self.scratch.runs}.pb.gz"
+        self.assertIn("PyEval", self.read("report", "--by=function", "--top=0"))
+        self.assertNotIn("PyEval", self.read("report", "--top=0"))
+
     def test_threads_generators_coroutines_and_forks(self):
         profile = self.record("kinds").profile
         for functions in (["größe", "Thread.run"], ["produce", "kinds"], ["leaf", "trunk", "kinds"],

@@ -112,19 +112,27 @@ static void spread(const struct thread_group *group, bool on_cpu, int state, int
 	}
 }
 
-/* A sleep is taken to last as long whether or not its thread is also preempted. Where too few show
- * how long that is, what polls did not find asleep is split by the numbers of the two. */
+/* What polls did not find asleep, split by the numbers of sleeps and preemptions. */
+static double slept_by_numbers_ns(const struct thread_group *group)
+{
+	const struct short_thread_time *time = &group->time;
+	double sleeps = (double)time->mixed.sleeps, preemptions = (double)time->mixed.preemptions,
+	       asleep_ns = (double)nominal_ns(group, false) * sleeps /
+			   (sleeps + (double)time->plain.sleeps);
+	return (double)time->mixed.time_ns - fmax((double)time->mixed.time_ns - asleep_ns, 0) *
+						     preemptions / (preemptions + sleeps);
+}
+
+/* How long the preempted threads slept is estimated twice, and load makes both come out high: those
+ * that were not preempted wait longer after waking, and polls get a CPU when a thread sleeps. */
 static void split_off_cpu(struct thread_group *group)
 {
 	struct short_thread_time *time = &group->time;
-	double slept_ns = (double)time->mixed.time_ns;
+	double slept_ns = time->mixed.sleeps >= ENOUGH_SLEEPS ? slept_by_numbers_ns(group)
+							      : (double)time->mixed.time_ns;
 	if (time->plain.sleeps >= ENOUGH_SLEEPS)
 		slept_ns = MIN(slept_ns, (double)time->plain.time_ns / (double)time->plain.sleeps *
 						 (double)time->mixed.sleeps);
-	else if (time->mixed.sleeps >= ENOUGH_SLEEPS)
-		slept_ns -= fmax(slept_ns - (double)nominal_ns(group, false), 0) *
-			    (double)time->mixed.preemptions /
-			    ((double)time->mixed.preemptions + (double)time->mixed.sleeps);
 	int64_t preempted_ns =
 		MAX(0, time->mixed.time_ns - (int64_t)MIN(slept_ns, (double)(INT64_MAX / 2)));
 	time->runnable_ns = add_saturating(time->runnable_ns, preempted_ns);

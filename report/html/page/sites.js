@@ -8,6 +8,7 @@ const OWED = 0.99;
 const LEFT = 0.9;
 const NONE = -1;
 
+const EVALUATOR = 0; // As in analysis/select/ownership.h.
 const ownerOf = Int8Array.from(report.frames.functions, (fn) => report.functions[fn].owner);
 const isUnnamed = Int8Array.from(
   report.frames.functions,
@@ -99,7 +100,10 @@ class Folder {
     }
     previous?.callee.cast(NONE, weight, isCounting);
     const innermost = this.#lineOf(frames[last]);
-    const library = last < leaf ? report.frames.functions[frames[last + 1]] : NONE;
+    const library =
+      last < leaf && ownerOf[frames[last + 1]] !== EVALUATOR
+        ? report.frames.functions[frames[last + 1]]
+        : NONE;
     innermost.library.cast(library, weight, isCounting);
     if (!isCounting) innermost.self = innermost.ownSelf += weight;
   }

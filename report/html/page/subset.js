@@ -8,7 +8,7 @@ import { WHOLE, baseSlices, slices, thinningIn, valuesIn } from './stretch.js';
 
 const FEW_SAMPLES = 100;
 const TRUNK = 0.98;
-const USER = 2;
+const USER = 3;
 const callsMetric = report.isExact ? report.metrics.findIndex(({ name }) => name === 'calls') : -1;
 
 /**

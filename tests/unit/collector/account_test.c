@@ -153,6 +153,20 @@ START_TEST(naps_that_most_polls_miss_add_up_together)
 }
 END_TEST
 
+START_TEST(a_few_long_waits_after_waking_do_not_set_the_length_of_all_sleeps)
+{
+	for (uint32_t tid = 2; tid < 402; tid++) {
+		begin_thread(tid);
+		observe("a", STATE_COMPUTING, tid % 4 == 0);
+		observe("c", SYS_read, tid % 4 == 1);
+		preemptions = tid % 20 ? 4 : 0;
+		reconcile(preemptions ? 7 : 8, 1, 1, RECONCILE_FINAL);
+	}
+	preemptions = -1;
+	ck_assert_int_eq(recorded("a", STATE_RUNNABLE), 380 * 4);
+}
+END_TEST
+
 START_TEST(a_brief_threads_preemption_is_not_taken_for_sleep)
 {
 	for (uint32_t tid = 2; tid < 402; tid++) {
@@ -194,6 +208,7 @@ void add_tests(TCase *tests)
 			    2);
 	tcase_add_test(tests, brief_threads_add_up_together);
 	tcase_add_test(tests, naps_that_most_polls_miss_add_up_together);
+	tcase_add_test(tests, a_few_long_waits_after_waking_do_not_set_the_length_of_all_sleeps);
 	tcase_add_test(tests, a_brief_threads_preemption_is_not_taken_for_sleep);
 	tcase_add_test(tests, memory_follows_stacks_not_samples);
 }

@@ -116,7 +116,7 @@ START_TEST(a_lone_thread_that_comes_with_a_crowd_has_true_shares)
 	script_add_thread(SCRIPT({ SLEEP, C, 6 * MS }, { SLEEP, D, 17 * MS }), true);
 	thread_set_name(thread_find(&scripted, FIRST_TID + 1000),
 			(const char[WIRE_NAME_SIZE]){ "keeper" });
-	script_run(3000);
+	script_run(5000);
 	script_finish();
 	double polls = (double)(polls_at(C) + polls_at(D)), truth = 6.0 / 23,
 	       part = (double)recorded_us(C, ANY_STATE);
