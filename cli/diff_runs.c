@@ -1,6 +1,7 @@
 #include "cli/diff_runs.h"
 
 #include "common/cleanup.h"
+#include "formats/profile/heap.h"
 #include "report/terminal/quantity.h"
 
 #include <math.h>
@@ -130,6 +131,12 @@ static bool allow_for_length(const struct version_options *own, struct versions 
 	double old = length_of_run(versions, OLD), new = length_of_run(versions, NEW);
 	bool are_stores = versions->merged[OLD].provenance.is_store &&
 			  versions->merged[NEW].provenance.is_store;
+	if (is_heap_level(versions->merged[OLD].metric.name))
+		return own->scale != SCALE_TIME ||
+		       error_set(
+			       err,
+			       "--scale time does not apply to %s, which does not add up over time",
+			       versions->merged[OLD].metric.name);
 	if (old <= 0 || new <= 0)
 		return own->scale != SCALE_TIME || error_set(err,
 							     "%s does not say for how long it was "

@@ -157,12 +157,29 @@ static void sum_up(const struct loader *loader, struct profile **profile, struct
 		profile_add_comment(*profile, COMMENT_UNTIMED "=yes");
 }
 
+/* The first window that has a heap takes the others in, since a profile cannot gain types. */
+static bool change_sides(struct loader *loader, struct profile **profile, struct error *err)
+{
+	profile_merger_free(TAKE(loader->merger));
+	struct profile_merger *merger = profile_merger_create(*profile);
+	if (!profile_merger_add(merger, loader->merged, err)) {
+		profile_merger_free(merger);
+		return false;
+	}
+	profile_free(loader->merged);
+	loader->merged = TAKE(*profile);
+	loader->merger = merger;
+	return true;
+}
+
 static bool merge(struct loader *loader, struct profile **profile, struct error *err)
 {
 	if (!loader->merged) {
 		loader->merged = TAKE(*profile);
 		return true;
 	}
+	if (profile_lacks_heap_of(loader->merged, *profile))
+		return change_sides(loader, profile, err);
 	fingerprints_drop_known(*profile, &loader->known_lines);
 	loader->merger = loader->merger ?: profile_merger_create(loader->merged);
 	return profile_merger_add(loader->merger, *profile, err);

@@ -4,6 +4,7 @@
 #include "common/parse_time.h"
 #include "common/protocol/markers.h"
 #include "common/text.h"
+#include "formats/profile/heap.h"
 #include "formats/profile/placement.h"
 
 #include <math.h>
@@ -103,6 +104,16 @@ static bool error_outside(const struct stretch *stretch, const struct timeline *
 			 (double)(whole.end_ns - timeline->origin_ns) / SECOND_NS);
 }
 
+/* Its samples do not say when they were taken. */
+static void drop_heap(struct profile *profile)
+{
+	size_t first;
+	if (!profile_find_heap(profile, &first) || !first)
+		return;
+	profile->types.count = first;
+	profile->default_type = MIN(profile->default_type, first - 1);
+}
+
 bool stretch_cut(const struct stretch *stretch, struct profile **profile, struct error *err)
 {
 	const struct timeline *timeline = (*profile)->timeline;
@@ -120,6 +131,7 @@ bool stretch_cut(const struct stretch *stretch, struct profile **profile, struct
 		return error_reversed(stretch, err);
 	if (interval_length(interval_overlap(wanted, timeline->whole)) <= 0)
 		return error_outside(stretch, timeline, err);
+	drop_heap(*profile);
 	profile_cut(profile, wanted);
 	return true;
 }

@@ -7,6 +7,7 @@
 #include "common/jit_runtimes.h"
 #include "common/protocol/markers.h"
 #include "common/text.h"
+#include "formats/profile/heap.h"
 #include "formats/profile/labels.h"
 #include "report/terminal/quantity.h"
 
@@ -20,7 +21,7 @@ enum {
 	MOST_WARNINGS = 5,
 	NOTABLE_PERCENT = 10, /* Of time in code without lines, or waiting for a CPU. */
 };
-static const double NOTABLE_GAP_PERCENT = 0.5;
+static const double NOTABLE_GAP_PERCENT = 0.5, ROUGH_HEAP = 0.2;
 
 PRINTF_LIKE(4)
 static void add(struct header *header, enum header_kind kind, const char *label, const char *format,
@@ -91,6 +92,12 @@ static void add_polls(struct header *header, const struct report *report)
 		    quantity_of(most_ms * MILLISECOND_NS, "ns").text);
 }
 
+/* Of its total, which no clock checks: half of the 95% interval, as a share. */
+static double heap_uncertainty(const struct metric *metric)
+{
+	return metric->total > 0 ? 1.96 * sqrt(metric->squares) / (double)metric->total : 0;
+}
+
 static void add_totals(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->selection->metric;
@@ -101,6 +108,9 @@ static void add_totals(struct header *header, const struct report *report)
 		    quantity_of(duration_ns, "nanoseconds").text, stretch ? ", --between " : "",
 		    stretch ?: "");
 	char beside[64] = "", count[64] = "";
+	if (metric->is_heap && metric->total > 0)
+		snprintf(beside, sizeof beside, " (within %.0f%%)",
+			 ceil(100 * heap_uncertainty(metric)));
 	if (metric->companion)
 		snprintf(beside, sizeof beside, ", %s %s",
 			 quantity_of(metric->companion_total, metric->unit).text,
@@ -115,6 +125,46 @@ static void add_totals(struct header *header, const struct report *report)
 			 metric->calls_total == 1 ? "" : "s");
 	add(header, HEADER_FACT, "Total", "%s %s%s%s",
 	    quantity_of(metric->total, metric->unit).text, metric->name, beside, count);
+}
+
+static bool has_several_processes(const struct profile *profile)
+{
+	ARRAY_FOREACH(sample, profile->samples)
+		if (sample_process(sample).id != sample_process(profile->samples.items).id)
+			return true;
+	return profile_comment(profile, COMMENT_IDS);
+}
+
+static int64_t total_of(const struct profile *profile, size_t type)
+{
+	int64_t total = 0;
+	ARRAY_FOREACH(sample, profile->samples)
+		total += sample->values[type];
+	return total;
+}
+
+static void add_memory(struct header *header, const struct report *report)
+{
+	enum { UNSEEN_FACTOR = 2, USUAL_REST = 32 << 20 };
+	const struct profile *profile = selection_recorded(report->selection);
+	int64_t resident = profile_peak_resident(profile);
+	if (resident)
+		add(header, HEADER_FACT, "Resident", "%s at the peak%s",
+		    quantity_of(resident, "bytes").text,
+		    has_several_processes(profile) ? " of the largest process" : "");
+	size_t first;
+	if (!profile_find_heap(profile, &first))
+		return;
+	int64_t peak = total_of(profile, first + HEAP_PEAK_SPACE);
+	add(header, HEADER_FACT, "Heap", "%s in use at the end, %s at the peak, %s allocated%s",
+	    quantity_of(total_of(profile, first + HEAP_INUSE_SPACE), "bytes").text,
+	    quantity_of(peak, "bytes").text,
+	    quantity_of(total_of(profile, first + HEAP_ALLOC_SPACE), "bytes").text,
+	    report->metric.is_heap ? "" : "; --metric " TYPE_INUSE_SPACE " has the lines");
+	if (report->metric.is_heap && (resident - USUAL_REST) / UNSEEN_FACTOR > peak)
+		add(header, HEADER_NOTE, "Unseen",
+		    "far more was resident than this heap. It may be static data, stacks, mapped "
+		    "files, memory that the allocator keeps, or an allocator inside the program");
 }
 
 static void add_meaning(struct header *header, const struct report *report)
@@ -315,8 +365,11 @@ static void add_lineless_hint(struct header *header, struct lineless lineless)
 static void add_hints(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->metric;
-	if (metric->observations >= 0 && metric->observations < FEW_SAMPLES &&
-	    !has_warning(report, WARNING_FELL_BEHIND))
+	if (metric->is_heap && heap_uncertainty(metric) > ROUGH_HEAP)
+		add(header, HEADER_NOTE, "Hint",
+		    "few samples make rough shares; record with a shorter --heap-period");
+	else if (!metric->is_heap && metric->observations >= 0 &&
+		 metric->observations < FEW_SAMPLES && !has_warning(report, WARNING_FELL_BEHIND))
 		add(header, HEADER_NOTE, "Hint",
 		    "few samples make rough shares; record a longer run, or merge several");
 
@@ -335,6 +388,7 @@ struct header header_create(const struct report *report)
 	if (report->selection->provenance.is_store)
 		add_period(&header, report);
 	add_totals(&header, report);
+	add_memory(&header, report);
 	add_meaning(&header, report);
 	add_path(&header, report);
 	add_deadlocks(&header, report);

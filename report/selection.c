@@ -2,6 +2,7 @@
 
 #include "analysis/waits/sum.h"
 #include "common/cleanup.h"
+#include "formats/profile/heap.h"
 #include "report/resolve/resolve.h"
 
 #include <string.h>
@@ -52,6 +53,11 @@ bool selection_switch(const struct selection_options *options, struct selection 
 bool selection_read(const struct selection_options *options, const char *const *paths, size_t count,
 		    struct selection *out, struct error *err)
 {
+	if (options->files.stretch.text && heap_type_named(options->metric ?: "") != HEAP_TYPES)
+		return error_set(err,
+				 "%s cannot cut %s, as a heap's lines are known for a whole "
+				 "recording or window; 'sleepy timeline' draws its size",
+				 options->files.stretch.flag, options->metric);
 	enum derivation asked = derivation_of_metric(options->metric);
 	unsigned asked_bit = asked == DERIVATIONS ? 0 : 1u << asked;
 	struct offshoots offshoots = { .wanted = options->derived | asked_bit,

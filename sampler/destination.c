@@ -129,9 +129,10 @@ static bool start_tree(const char *output, uint64_t destination, struct error *e
 	if (!output_open(output ? output : DEFAULT_OUTPUT, settings.strings, process.pid, &file,
 			 err))
 		return error_prefix(err, "%s",
-				    settings.gperftools_path ? "CPUPROFILE"
-				    : output		     ? "SLEEPY_OUTPUT"
-							     : "SLEEPY_OUTPUT is not set");
+				    settings.gperftools_path	      ? "CPUPROFILE"
+				    : settings.gperftools_heap_prefix ? "HEAPPROFILE"
+				    : output			      ? "SLEEPY_OUTPUT"
+								      : "SLEEPY_OUTPUT is not set");
 	tree = (struct tree){ .destination = destination, .root = process.pid };
 	has_launched = launch_collector(&tree, &file, err);
 	if (file.stream >= 0)
@@ -168,6 +169,12 @@ bool destination_open(struct error *err)
 	char pattern[PATH_MAX];
 	if (settings.gperftools_path) {
 		destination_escape(settings.gperftools_path, pattern);
+		output = pattern;
+	}
+	if (settings.gperftools_heap_prefix) {
+		char path[PATH_MAX];
+		snprintf(path, sizeof path, "%s.0001.heap", settings.gperftools_heap_prefix);
+		destination_escape(path, pattern);
 		output = pattern;
 	}
 	is_default = !output;

@@ -17,13 +17,10 @@
 #include <errno.h>
 #include <string.h>
 
-#define VARIABLE_PREFIX "CPUPROFILE"
-#define HIDDEN_PREFIX "cPUPROFILE"
-
 static atomic_bool busy;
-static pid_t running_in;  /* 0 while idle. A forked child is idle too. */
-static bool is_whole_run; /* As CPUPROFILE asks; the collector has yet to hear of it. */
-static bool has_hidden_variables;
+static pid_t running_in;	  /* 0 while idle. A forked child is idle too. */
+static bool is_whole_run;	  /* As CPUPROFILE asks; the collector has yet to hear of it. */
+static const char *hidden_prefix; /* Of the variables that are hidden; or NULL. */
 static struct profiler_state state;
 static uint32_t ticks_before;
 static struct output base; /* As CPUPROFILE names it. A stream is written once, at the exit. */
@@ -196,17 +193,27 @@ static void await_signal(const char *number)
 		ask(WIRE_SPAN_NOTHING, 0);
 }
 
-static void respell_variables(const char *from, const char *to)
+/* By their first letter. */
+static void respell_variables(char from, char to)
 {
 	for (char **entry = environ; entry && *entry; entry++)
-		if (strncmp(*entry, from, strlen(from)) == 0)
-			**entry = *to;
+		if (**entry == from &&
+		    strncmp(*entry + 1, hidden_prefix + 1, strlen(hidden_prefix + 1)) == 0)
+			**entry = to;
 }
 
-static int is_real_library(struct dl_phdr_info *object, size_t size, void *unused)
+static int has_in_name(struct dl_phdr_info *object, size_t size, void *part)
 {
-	(void)size, (void)unused;
-	return strstr(object->dlpi_name, "profiler.so") != NULL;
+	(void)size;
+	return strstr(object->dlpi_name, part) != NULL;
+}
+
+/* The real library would write the same file. */
+static void hide_variables(const char *prefix, const char *library)
+{
+	hidden_prefix = dl_iterate_phdr(has_in_name, (char *)library) ? prefix : NULL;
+	if (hidden_prefix)
+		respell_variables(*prefix, (char)(*prefix - 'A' + 'a'));
 }
 
 void gperftools_after_fork(void)
@@ -218,6 +225,8 @@ void gperftools_after_fork(void)
 void gperftools_begin(void)
 {
 	const char *name = settings.gperftools_path, *signo = environment_get("CPUPROFILESIGNAL");
+	if (settings.gperftools_heap_prefix)
+		hide_variables("HEAPPROFILE", "libtcmalloc");
 	if (!name)
 		return;
 	/* A descendant may be in any folder. It needs the path only if the signal comes. */
@@ -232,13 +241,11 @@ void gperftools_begin(void)
 		else
 			note_start(name);
 	}
-	has_hidden_variables = dl_iterate_phdr(is_real_library, NULL);
-	if (has_hidden_variables)
-		respell_variables(VARIABLE_PREFIX, HIDDEN_PREFIX);
+	hide_variables("CPUPROFILE", "profiler.so");
 }
 
 void gperftools_reveal_variables(void)
 {
-	if (settings.gperftools_path && has_hidden_variables)
-		respell_variables(HIDDEN_PREFIX, VARIABLE_PREFIX);
+	if (hidden_prefix)
+		respell_variables((char)(*hidden_prefix - 'A' + 'a'), *hidden_prefix);
 }

@@ -3,8 +3,10 @@
 #include "sampler/destination.h"
 #include "sampler/engine/engine.h"
 #include "sampler/gperftools.h"
+#include "sampler/heap/heap.h"
 #include "sampler/instrument/calls.h"
 #include "sampler/modules/coarse_clock.h"
+#include "sampler/modules/dynamic.h"
 #include "sampler/modules/modules.h"
 #include "sampler/signal/action.h"
 #include "sampler/signal/mask.h"
@@ -12,6 +14,7 @@
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/libc.h"
 #include "sampler/sys/message.h"
+#include "sampler/sys/own_memory.h"
 #include "sampler/sys/seccomp.h"
 #include "sampler/sys/settings.h"
 #include "sampler/thread_life.h"
@@ -64,7 +67,7 @@ static void exit_handler(int status, void *unused)
 static bool start(struct error *err)
 {
 	learn_seccomp();
-	if (!settings_read(err))
+	if (!settings_read(heap_begin, err))
 		return false;
 	if (kernel_tid() != kernel_pid())
 		return error_set(err, "libsleepy.so was loaded late; name it in LD_PRELOAD");
@@ -83,6 +86,8 @@ static bool start(struct error *err)
 		thread_start_sampling(WIRE_THREAD_FIRST);
 		calls_begin();
 	}
+	if (settings.heap)
+		heap_begin();
 	gperftools_begin();
 	return true;
 }
@@ -100,6 +105,13 @@ static bool runs_under_valgrind(void)
 	return strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-");
 }
 
+/* A system-wide preload and `sleepy record --heap` each bring one. The first does the work. */
+static bool is_second_copy(void)
+{
+	return dynamic_first_definition("sleepy_request").object.dlpi_addr !=
+	       (uintptr_t)__ehdr_start;
+}
+
 void process_start(void)
 {
 	static bool tried;
@@ -107,8 +119,10 @@ void process_start(void)
 		return;
 	tried = true;
 	int saved_errno = errno;
+	if (heap_find_allocator)
+		heap_find_allocator();
 	libc_resolve();
-	if (!has_glibc() || is_a_collector() || runs_under_valgrind()) {
+	if (!has_glibc() || is_a_collector() || runs_under_valgrind() || is_second_copy()) {
 		engine_retire();
 		errno = saved_errno;
 		return;
@@ -163,6 +177,8 @@ void process_exit(void)
 	if (current_thread)
 		engine_stop(current_thread);
 	calls_note_thread_name();
+	if (settings.heap)
+		heap_end();
 	destination_close();
 	errno = saved_errno;
 }

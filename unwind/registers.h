@@ -35,6 +35,14 @@ static inline uint64_t frame_address(const struct registers *registers)
 	return registers->interrupted ? registers->pc : registers->pc - 1;
 }
 
+/* Those of the calling function, whose frame must stay until the walk is done. */
+__attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)
+{
+	READ_OWN_REGISTERS(registers->value, registers->pc);
+	registers->known = KEPT_ACROSS_CALLS | 1u << DW_SP;
+	registers->interrupted = true;
+}
+
 void registers_from_signal(struct registers *registers, const mcontext_t *saved);
 /* `arguments` is NULL for a thread that is not in a system call. */
 void registers_from_blocked(struct registers *registers, uint64_t sp, uint64_t pc,

@@ -22,3 +22,11 @@ enum {
 enum { RED_ZONE = 128 }; /* Bytes below SP that still belong to the function. */
 
 enum { KEPT_ACROSS_CALLS = 1 << DW_BP | 1 << DW_BX }; /* Of those that a rule can be based on. */
+
+/* The stack pointer and KEPT_ACROSS_CALLS, by their DWARF numbers. */
+#define READ_OWN_REGISTERS(values, pc)                                                 \
+	__asm__ volatile("mov %%rbx, 3*8(%1); mov %%rbp, 6*8(%1); mov %%rsp, 7*8(%1);" \
+			 "lea 0(%%rip), %0"                                            \
+			 : "=a"(pc)                                                    \
+			 : "D"(values)                                                 \
+			 : "memory")

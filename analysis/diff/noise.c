@@ -32,6 +32,8 @@ double sampling_variance(const struct metric *metric, const struct sample *sampl
 	if (metric_is_calls(metric))
 		return 0;
 	double squares = metric_squares(metric, sample);
+	if (metric->is_heap)
+		return squares;
 	if (squares > 0 || metric->observations <= 0)
 		return squares > 0 ? squares : value * value;
 	return value * fmin(value, fabs((double)metric->total) / (double)metric->observations);

@@ -1,6 +1,7 @@
 #include "analysis/select/metric.h"
 
 #include "common/cleanup.h"
+#include "formats/profile/heap.h"
 #include "formats/profile/labels.h"
 
 #include <math.h>
@@ -31,7 +32,9 @@ bool metric_holds_waits(const char *name)
 static void find_counts(const struct profile *profile, struct metric *metric)
 {
 	metric->has_calls = profile_find_calls(profile, &metric->calls_type);
-	if (metric->has_calls)
+	metric->is_heap = profile_find_heap(profile, &metric->first_heap_type) &&
+			  metric->type - metric->first_heap_type < HEAP_TYPES;
+	if (metric->has_calls || metric->is_heap)
 		return;
 	metric->has_counts = profile_find_type(profile, "samples", &metric->counts_type) &&
 			     strcmp(profile->types.items[metric->counts_type].unit, "count") == 0;
@@ -87,9 +90,47 @@ static void find_waits_for_cpu(const struct profile *profile, struct metric *met
 		metric->running_stretch = 1 + ((double)metric->runnable - metric->woken) / running;
 }
 
+/* The mean of a heap sample's blocks. */
+static double block_size(const struct metric *metric, const struct sample *sample)
+{
+	const int64_t *heap = sample->values + metric->first_heap_type;
+	return fmax(
+		((double)heap[HEAP_ALLOC_SPACE] + (double)heap[HEAP_INUSE_SPACE]) /
+			fmax((double)heap[HEAP_ALLOC_OBJECTS] + (double)heap[HEAP_INUSE_OBJECTS],
+			     1),
+		1);
+}
+
+/* How many of the metric's units a byte is. */
+static double units_per_byte(const struct metric *metric, const struct sample *sample)
+{
+	return strcmp(metric->unit, "bytes") == 0 ? 1 : 1 / block_size(metric, sample);
+}
+
+static double grain_of(const struct sample *sample)
+{
+	return fmax((double)sample_number(sample, LABEL_GRAIN), 0);
+}
+
+/* Each stood for its own bytes and a grain. */
+static int64_t count_heap_observations(const struct profile *profile, const struct metric *metric)
+{
+	double count = 0;
+	ARRAY_FOREACH(sample, profile->samples)
+		if (sample->values[metric->type] > 0)
+			count += fmax((double)sample->values[metric->type] /
+					      units_per_byte(metric, sample) /
+					      (block_size(metric, sample) + grain_of(sample)),
+				      1);
+	return (int64_t)fmin(count, INT32_MAX);
+}
+
 double metric_squares(const struct metric *metric, const struct sample *sample)
 {
 	double value = (double)sample->values[metric->type];
+	if (metric->is_heap)
+		return value != 0 ? fabs(value) * grain_of(sample) * units_per_byte(metric, sample)
+				  : 0;
 	if (!metric->has_counts)
 		return fabs(value) * (double)metric->period * metric->thinning;
 	int64_t count = sample->values[metric->counts_type];
@@ -109,7 +150,9 @@ static void add_up(const struct profile *profile, struct metric *metric)
 		if (metric->has_counts && sample->values[metric->type])
 			metric->observations += MAX(sample->values[metric->counts_type], 0);
 	}
-	if (!metric->has_counts)
+	if (metric->is_heap)
+		metric->observations = count_heap_observations(profile, metric);
+	else if (!metric->has_counts)
 		metric->observations = metric->period ? MAX(metric->total, 0) / metric->period : -1;
 }
 

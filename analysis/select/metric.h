@@ -26,9 +26,11 @@ struct metric {
 	size_t calls_type;
 	int64_t calls_total;
 
+	bool is_heap; /* One of the five that Sleepy samples. */
+
 	/* Private: what tells how many observations a sample stands for. */
 	bool has_counts;
-	size_t counts_type;
+	size_t counts_type, first_heap_type;
 	int64_t period;
 	double running_stretch, thinning;
 	double woken; /* The part of `runnable` that followed a sleep. */

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "formats/profile/copy.h"
 #include "formats/profile/labels.h"
+#include "formats/profile/memory_chart.h"
 #include "formats/profile/placement.h"
 #include "formats/profile/tracks.h"
 #include "formats/sum_name.h"
@@ -144,6 +145,7 @@ struct profile *sum_of_window(const struct profile *window, struct interval stre
 	struct profile *cut = is_smaller(stretch, window) ? cut_copy(window, stretch) : NULL;
 	const struct profile *recorded = cut ?: window;
 	struct profile *sum = profile_copy_outline(recorded);
+	profile_drop_comments(sum, COMMENT_MEMORY_CHART);
 	for (size_t i = 0; i < (size_t)DERIVATIONS * PART_TYPES; i++) {
 		AUTO_FREE char *name = type_in_sum(i / PART_TYPES, i % PART_TYPES);
 		profile_add_type(sum, name, part_types[i % PART_TYPES].unit);

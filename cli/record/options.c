@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/memory.h"
 #include "common/parse_seconds.h"
+#include "common/protocol/heap_period.h"
 #include "common/protocol/paths.h"
 #include "common/protocol/poll_budget.h"
 #include "common/protocol/wire.h"
@@ -28,6 +29,9 @@ const char record_help[] =
 	"  --engine E         auto, timer, itimer, perf or ptrace (auto); with --pid or a\n"
 	"                     static program, auto, perf or ptrace\n"
 	"  --cpu-only         leave blocked time out\n"
+	"  --heap             also record the bytes that each line allocates and holds\n"
+	"  --heap-period N    the same, with a sample every N bytes or so (16K, growing\n"
+	"                     to 512K). Less narrows the margins\n"
 	"  --poll-budget P    per cent of a CPU for looking at blocked threads (2, and up\n"
 	"                     to 5 for thousands; 0 is no limit). More narrows the margins\n"
 	"  --duration S       write the profile after S seconds; COMMAND runs on\n"
@@ -43,6 +47,7 @@ const char record_help[] =
 	"Examples:\n"
 	"  sleepy record -o build.pb.gz -- make -j4\n"
 	"  sleepy record --pid 4242 --duration 30\n"
+	"  sleepy record --heap -- ./app\n"
 	"  sleepy record --calls --only 'Parser::' -- ./app\n"
 	"  sleepy record --callers-of 'libz.*' -- git gc\n";
 
@@ -172,6 +177,13 @@ static bool take_option(int option, const char *value, struct record_request *re
 		return set_engine(value, request, err);
 	case 'c':
 		return setenv("SLEEPY_WALL", "0", 1) == 0;
+	case 'P':
+		if (!heap_period_parse(value, &(uint32_t){ 0 }))
+			return error_set(err, "--heap-period takes " HEAP_PERIOD_FORM ", not '%s'",
+					 value);
+		return request->samples_heap = setenv("SLEEPY_HEAP_PERIOD", value, 1) == 0;
+	case 'H':
+		return request->samples_heap = true;
 	case 'b':
 		return check_poll_budget("--poll-budget", value, err) &&
 		       setenv("SLEEPY_POLL_BUDGET", value, 1) == 0;
@@ -200,6 +212,13 @@ static bool check_target(const struct record_request *request, struct error *err
 {
 	if (request->is_exact && is_engine(request, "ptrace"))
 		return error_set(err, "--engine ptrace only samples, and cannot count calls");
+	if (request->samples_heap && request->is_exact)
+		return error_set(
+			err,
+			"--heap goes with samples, not with --calls, --imports or --callers-of");
+	if (request->samples_heap && (request->plan.pid || is_engine(request, "ptrace")))
+		return error_set(err, "--heap works inside the program from its start, so it takes "
+				      "a command, and neither --pid nor --engine ptrace");
 	if (!request->plan.pid && request->plan.skips_children)
 		return error_set(
 			err,
@@ -251,6 +270,8 @@ bool record_parse(int argc, char **argv, struct record_request *request, struct 
 		{ "hz", required_argument, NULL, 'z' },
 		{ "engine", required_argument, NULL, 'e' },
 		{ "cpu-only", no_argument, NULL, 'c' },
+		{ "heap", no_argument, NULL, 'H' },
+		{ "heap-period", required_argument, NULL, 'P' },
 		{ "poll-budget", required_argument, NULL, 'b' },
 		{ "duration", required_argument, NULL, 'd' },
 		{ "calls", no_argument, NULL, 'C' },

@@ -7,7 +7,7 @@
 struct record_request {
 	const char *output, *duration, *engine; /* The last two may be NULL. */
 	int64_t duration_ns;
-	bool quiet, wants_help, is_exact;
+	bool quiet, wants_help, is_exact, samples_heap;
 	bool stays_outside; /* Nothing is to be preloaded. */
 	char **command;
 	struct attach_plan plan; /* Its pid is 0 without --pid. */

@@ -7,6 +7,7 @@
 #include "cli/record/process.h"
 #include "cli/record/program.h"
 #include "common/cleanup.h"
+#include "common/protocol/heap_period.h"
 #include "common/text.h"
 #include "report/terminal/messages.h"
 
@@ -25,10 +26,12 @@ static void add_to_list(const char *variable, const char *item, bool in_front)
 	setenv(variable, longer, 1);
 }
 
-static bool prepare_environment(const struct program_traits *traits, struct error *err)
+static bool prepare_environment(const struct program_traits *traits, bool samples_heap,
+				struct error *err)
 {
+	const char *name = samples_heap ? HEAP_LIBRARY : "libsleepy.so";
 	char sampler[PATH_MAX];
-	if (!find_product("libsleepy.so", sampler, err))
+	if (!find_product(name, sampler, err))
 		return false;
 	if (strpbrk(sampler,
 		    " :")) { /* LD_PRELOAD has no quoting, but LD_LIBRARY_PATH takes spaces. */
@@ -37,10 +40,12 @@ static bool prepare_environment(const struct program_traits *traits, struct erro
 					 sampler);
 		*strrchr(sampler, '/') = '\0';
 		add_to_list("LD_LIBRARY_PATH", sampler, false);
-		snprintf(sampler, sizeof sampler, "libsleepy.so");
+		snprintf(sampler, sizeof sampler, "%s", name);
 	}
 	unsetenv("CPUPROFILE"); /* The sampler would start a collector of its own for that. */
-	add_to_list("LD_PRELOAD", sampler, false);
+	if (samples_heap)
+		unsetenv("HEAPPROFILE");
+	add_to_list("LD_PRELOAD", sampler, samples_heap); /* Ahead of a preloaded allocator. */
 	if (traits->uses_shared_asan)
 		add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);
 	return true;
@@ -104,7 +109,13 @@ static int record_command(struct record_request *request)
 					   : jit_flags_supply(&jit_flags, request->command);
 	struct child child;
 	struct error err;
-	if ((!request->stays_outside && !prepare_environment(&traits, &err)) ||
+	if (request->samples_heap && is_outside) {
+		error_set(&err, "the heap of %s cannot be seen, since %s", request->command[0],
+			  traits.lacks_glibc ?: "it uses no library");
+		return end_with_error(&err);
+	}
+	if ((!request->stays_outside &&
+	     !prepare_environment(&traits, request->samples_heap, &err)) ||
 	    !child_create(
 		    command,
 		    (is_outside ? CHILD_IS_WATCHED : 0) |

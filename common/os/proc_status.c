@@ -63,6 +63,10 @@ static void take_line(const char *key, char *value, struct proc_status *out, gro
 	else if (strcmp(key, "NSpid:") == 0)
 		while (take_number(&value, &out->own_tid))
 			continue;
+	else if (strcmp(key, "VmHWM:") == 0)
+		out->peak_resident = atoll(value) * 1024;
+	else if (strcmp(key, "VmRSS:") == 0)
+		out->resident = atoll(value) * 1024;
 	else if (strcmp(key, "SigIgn:") == 0)
 		out->ignored = strtoull(value, NULL, 16);
 	else if (strcmp(key, "SigCgt:") == 0)

@@ -18,6 +18,7 @@ struct proc_status {
 	uint64_t ignored, caught; /* See common/os/signal_set.h. */
 	uint64_t capabilities;	  /* The permitted ones. */
 	int64_t sleeps, preemptions;
+	int64_t resident, peak_resident; /* Bytes. 0 once the first thread has ended. */
 };
 
 /* `pid` may be the id of any thread of the process. On failure errno is set, and *out is zeros. */

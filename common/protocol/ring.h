@@ -47,7 +47,8 @@ static inline size_t ring_mapping_size(uint32_t capacity)
 }
 
 /* Returns room for a record of at least `size` bytes with its header filled in, or NULL if the
- * ring is full. Samples find it full earlier, which keeps room for the records that they need. */
+ * ring is full. Samples find it full earlier, which keeps room for the records that they need, and
+ * releases leave room for saying that they were lost. */
 void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size);
 void ring_commit(const struct ring *ring, struct wire_header *record);
 /* Both in one, for a record whose body is at hand. False if the ring is full. */

@@ -63,8 +63,10 @@ ON_TICK_PATH void *ring_reserve(const struct ring *ring, enum wire_type type, si
 	if (size > WIRE_MAX_RECORD)
 		return NULL;
 	uint32_t units = align_up(size, UNIT) / UNIT;
-	uint32_t limit = units_of(ring) -
-			 (type == WIRE_SAMPLE || type == WIRE_SCRIPT_CODE ? units_of(ring) / 8 : 0);
+	uint32_t limit = units_of(ring) - (type == WIRE_SAMPLE || type == WIRE_SCRIPT_CODE
+						   ? units_of(ring) / 8
+					   : type == WIRE_RELEASE ? units_of(ring) / 64
+								  : 0);
 	uint64_t seen = atomic_load(&ring->control->positions);
 	for (;;) {
 		uint32_t head = (uint32_t)seen, tail = seen >> 32;

@@ -57,6 +57,8 @@ enum wire_type {
 	/* See common/protocol/script.h. The first is from the collector. */
 	WIRE_INTERPRETER = 35,
 	WIRE_SCRIPT_CODE = 36,
+	WIRE_RELEASE = 37,
+	WIRE_HEAP_LOSS = 38,
 	/* Of a service. */
 	WIRE_STATUS = 64, /* See common/protocol/status.h. */
 	WIRE_RATE = 65,	  /* See common/protocol/rate.h. */
@@ -82,6 +84,7 @@ enum {
 	WIRE_HELLO_RESUMED = 2,	  /* The program has been running for a while. */
 	WIRE_HELLO_NO_TRACER = 4, /* It has named nobody who may read its stacks under Yama. */
 	WIRE_HELLO_EXACT = 16,	  /* It counts calls, and sends no samples. */
+	WIRE_HELLO_HEAP = 32,	  /* It samples allocations too. */
 	/* The sender samples another process from outside. A fifth string has that one's id, as the
 	 * collector sees it. Only a private collector believes it, and only of its own user. */
 	WIRE_HELLO_REMOTE_SAMPLER = 256,
@@ -144,7 +147,8 @@ struct wire_thread {
 	int64_t cpu_ns;		     /* This and the next are -1 if unknown. */
 	int64_t sleeps;		     /* Voluntary context switches. */
 	uint64_t stack_top, root_sp; /* See struct walk_source. */
-	uint64_t routine, reserved;  /* The function that it was started with; or 0. */
+	uint64_t routine;	     /* The function that it was started with; or 0. */
+	int64_t peak_resident;	     /* Of its process, in bytes. An exec does not reset it. */
 	char name[WIRE_NAME_SIZE];
 };
 
@@ -155,8 +159,9 @@ enum {
 	WIRE_SAMPLE_PAGE_FAULT = 8,  /* ...or in a page fault. */
 	WIRE_SAMPLE_TWO_STACKS =
 		16, /* A copy of the stack that a signal interrupted follows the first. */
-	WIRE_SAMPLE_SCRIPTED = 32, /* A packed script_stack follows the frames. */
-	WIRE_SAMPLE_PAUSED = 256,  /* It has no frames, and its time is to be left out. */
+	WIRE_SAMPLE_SCRIPTED = 32,   /* A packed script_stack follows the frames. */
+	WIRE_SAMPLE_ALLOCATION = 64, /* It has no weight, and a wire_allocation ends the record. */
+	WIRE_SAMPLE_PAUSED = 256,    /* It has no frames, and its time is to be left out. */
 };
 
 /* If it is unfinished, it ends with a struct registers (unwind/registers.h) and a
@@ -170,6 +175,30 @@ struct wire_sample {
 	/* CLOCK_MONOTONIC_COARSE, or from a remote sampler CLOCK_MONOTONIC; 0 if unknown. */
 	int64_t time_ns;
 	uint64_t frames[]; /* Leaf first. A caller is its return address minus 1. */
+};
+
+struct wire_allocation {
+	uint64_t block, size;	      /* A serial number; of a mapping, its address. */
+	uint64_t old_start, old_size; /* What mremap made it of; or 0. */
+	uint32_t period;   /* The mean gap in bytes that it was drawn with; 0 for a mapping. */
+	uint32_t thinning; /* Of those that were drawn, it is one in so many. */
+	uint64_t reserved;
+};
+
+enum { WIRE_RELEASE_RANGE = 1 }; /* Of addresses. Otherwise it is a block, and has no size. */
+
+struct wire_release {
+	struct wire_header header;
+	uint64_t block, size;
+};
+
+/* Each is told at least once between two samples, if it applies. */
+enum { WIRE_HEAP_LOSS_OF_SAMPLE = 1, WIRE_HEAP_LOSS_OF_RELEASE = 2 };
+
+struct wire_heap_loss {
+	struct wire_header header;
+	uint64_t bytes; /* That lost samples stand for. */
+	uint64_t reserved;
 };
 
 struct wire_stack_copy {

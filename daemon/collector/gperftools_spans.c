@@ -65,7 +65,8 @@ static void on_written(const char *path, const struct wire_notice *notice, const
 
 static bool belongs(const struct span *span, const struct row_key *key)
 {
-	return (!span->before || key->origin == span->client->process.origin) &&
+	return (!span->before ||
+		(key->origin == span->client->process.origin && key->kind != SAMPLE_HEAP)) &&
 	       (!(span->flags & WIRE_SPAN_CPU_ONLY) ||
 		(key->kind == SAMPLE_TIME && state_uses_cpu(key->state)));
 }
@@ -104,7 +105,7 @@ static void add_gains(const struct span *span, const struct row *all, struct row
 		HASH_FIND(hh, sampled, &key, sizeof key, found);
 		if (belongs(span, &row->key) &&
 		    (found || key.stack->frames[0]->kind == FRAME_MARKER ||
-		     row->key.kind == SAMPLE_CALLS))
+		     row->key.kind != SAMPLE_TIME))
 			rows_add(gains, &row->key, gain_of(span, row), row->extent);
 	}
 	rows_free(&sampled);
@@ -121,6 +122,8 @@ static void write_span(const struct span *span)
 	rows_free(&all);
 	snapshot->has_wall &= (span->flags & WIRE_SPAN_WALL) != 0;
 	if (span->before) {
+		snapshot->has_heap = false;
+		memory_chart_free(&snapshot->memory_chart);
 		snapshot->start_unix_ns += span->before->end_ns - snapshot->start_ns;
 		snapshot->start_ns = span->before->end_ns;
 	}

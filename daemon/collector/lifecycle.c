@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "daemon/collector/gperftools_spans.h"
+#include "daemon/collector/heap/memory.h"
 #include "daemon/collector/ingest/records.h"
 #include "daemon/collector/ingest/rules_ahead.h"
 #include "daemon/collector/instrument/call_counts.h"
@@ -76,6 +77,7 @@ static void open_process(struct client *client, const struct hello *hello, int p
 	origin_set_command(process->origin, hello->command);
 	access_open(process, !(wire->header.flags & WIRE_HELLO_NO_TRACER));
 	waits_open_process(process);
+	memory_open(process, client->is_sampled && wire->header.flags & WIRE_HELLO_HEAP);
 	poll_rate_begin(&process->poll_rate, client->connected_ns);
 	process->poll_rate.searched_ns = process->is_resumed ? 0 : client->connected_ns;
 }
@@ -132,6 +134,9 @@ static void reconcile(struct client *client, int64_t now_ns, bool is_alive,
 			(struct interval){ process->born.time_ns ?: client->began_ns,
 					   process->exec.time_ns ?: now_ns });
 	round_reconcile(&client->process, now_ns, is_alive, reason);
+	if (client->is_sampled)
+		memory_reconcile(process, now_ns,
+				 is_alive && (!client->exit_ns || client->is_waiting));
 	call_counts_reconcile(client->calls, client->process.exec.time_ns ?: now_ns,
 			      reason == RECONCILE_FINAL);
 	jit_map_file_seek(&client->process, client->connected_ns);
@@ -173,6 +178,7 @@ void client_attend(struct client *client, int64_t now_ns, int64_t round_ns, int6
 	if (command)
 		origin_set_command(process->origin, command);
 	round_poll(process, now_ns, round_ns, elapsed_ns);
+	memory_attend(process, now_ns);
 	if (now_ns - client->jit_map_sought_ns >= JIT_MAP_INTERVAL_NS &&
 	    process->awake.list.count) {
 		client->jit_map_sought_ns = now_ns;
@@ -199,6 +205,7 @@ void client_finish(struct client *client, int64_t now_ns, bool is_alive)
 	while (process->threads)
 		thread_free(process->threads);
 	labels_free(process);
+	memory_close(process);
 	waits_close_process(process);
 	rules_ahead_note_end(client);
 	address_space_free(&process->space);

@@ -50,7 +50,10 @@ struct message {
 			int pid;
 			uint64_t rendezvous_address;
 		} idle_process;
-		bool is_for_one_service;
+		struct {
+			bool is_for_one_service;
+			bool wants_past_heap; /* All that was allocated since each process began. */
+		};
 		uint64_t connections; /* That an idle worker has been given. */
 	};
 	const char *text; /* A service, a pattern or a line. NULL arrives as "", and it is lent. */

@@ -44,7 +44,7 @@ const char *sample_command(const struct sample *sample)
 }
 
 /* Some profilers write numbers as text. */
-static int64_t number_label(const struct sample *sample, const char *key)
+int64_t sample_number(const struct sample *sample, const char *key)
 {
 	const struct label *label = find_label(sample, key);
 	return !label ? 0 : label->text ? strtoll(label->text, NULL, 10) : label->number;
@@ -52,12 +52,12 @@ static int64_t number_label(const struct sample *sample, const char *key)
 
 struct entity sample_thread(const struct sample *sample)
 {
-	return (struct entity){ sample_label(sample, "thread"), number_label(sample, "tid") };
+	return (struct entity){ sample_label(sample, "thread"), sample_number(sample, "tid") };
 }
 
 struct entity sample_process(const struct sample *sample)
 {
-	return (struct entity){ sample_label(sample, "process"), number_label(sample, "pid") };
+	return (struct entity){ sample_label(sample, "process"), sample_number(sample, "pid") };
 }
 
 bool label_is_id(const char *key)

@@ -23,6 +23,7 @@ enum activity { ACTIVITY_RUNNING, ACTIVITY_RUNNABLE, ACTIVITY_BLOCKED, ACTIVITIE
 const char *sample_label(const struct sample *sample, const char *key);
 /* The same for a label that may be a number. The caller frees it. */
 NEVER_NULL char *sample_label_as_text(const struct sample *sample, const char *key);
+int64_t sample_number(const struct sample *sample, const char *key); /* 0 if it has none. */
 enum activity sample_activity(const struct sample *sample); /* Running, if it has no state. */
 /* Its process's command line, or else its name. */
 const char *sample_command(const struct sample *sample);

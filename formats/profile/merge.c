@@ -3,6 +3,8 @@
 #include "common/cleanup.h"
 #include "common/key_set.h"
 #include "formats/profile/copy.h"
+#include "formats/profile/heap.h"
+#include "formats/profile/levels.h"
 #include "formats/profile/limits.h"
 #include "formats/profile/tracks.h"
 
@@ -24,6 +26,7 @@ struct profile_merger {
 	int64_t *magnitudes;
 	struct key_set modules;		   /* The mappings, wherever they were loaded... */
 	ARRAY(uint32_t) mapping_of_module; /* ...and the first of each. */
+	struct level_ledger levels;
 };
 
 /* One profile on its way in. */
@@ -44,12 +47,22 @@ static void addition_free(struct addition *addition)
 	free(addition->samples);
 }
 
+bool profile_lacks_heap_of(const struct profile *window, const struct profile *other)
+{
+	size_t first;
+	return profile_find_heap(other, &first) && !profile_find_heap(window, &first) &&
+	       profile_comment(window, "service");
+}
+
 static bool share_type(const struct addition *addition, size_t type, struct shared_type *shared)
 {
 	const struct value_type *ours = &addition->into->types.items[type];
 	*shared = (struct shared_type){ .into = { type, 1 }, .from.scale = 1, .unit = ours->unit };
-	if (!profile_find_type(addition->from, ours->name, &shared->from.type))
-		return false;
+	if (!profile_find_type(addition->from, ours->name, &shared->from.type)) {
+		shared->from = (struct side){ 0, 0 };
+		return heap_type_named(ours->name) != HEAP_TYPES &&
+		       profile_lacks_heap_of(addition->from, addition->into);
+	}
 	const char *their_unit = addition->from->types.items[shared->from.type].unit;
 	int64_t our_ns = unit_nanoseconds(ours->unit), their_ns = unit_nanoseconds(their_unit);
 	if (!our_ns || !their_ns)
@@ -200,6 +213,7 @@ struct profile_merger *profile_merger_create(struct profile *into)
 			merger->magnitudes[type] = -1;
 	for (size_t i = 0; i < into->mappings.count; i++)
 		add_module(merger, &into->mappings.items[i]);
+	level_ledger_settle(&merger->levels, into, into, NULL);
 	return merger;
 }
 
@@ -225,6 +239,7 @@ bool profile_merger_add(struct profile_merger *merger, const struct profile *fro
 		addition.mappings[i] = add_module(merger, &from->mappings.items[i]);
 	merge_locations(&addition);
 	merge_samples(&addition);
+	level_ledger_settle(&merger->levels, merger->into, from, addition.samples);
 	if (merger->into->timeline)
 		profile_add_timeline(merger->into, from, addition.samples);
 	profile_bound_timeline(merger->into);
@@ -237,6 +252,7 @@ void profile_merger_free(struct profile_merger *merger)
 		return;
 	profile_tidy_timeline(merger->into);
 	free(merger->magnitudes);
+	level_ledger_free(&merger->levels);
 	key_set_free(&merger->modules);
 	free(merger->mapping_of_module.items);
 	free(merger);

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "formats/profile/copy.h"
+#include "formats/profile/heap.h"
 #include "formats/profile/tracks.h"
 
 #include <math.h>
@@ -117,15 +118,27 @@ static double thinning_of(const struct timeline *timeline)
 	return thinning > 1 ? thinning : 0;
 }
 
+static bool has_level(const struct sample *sample, const bool *is_level, size_t types)
+{
+	for (size_t type = 0; type < types; type++)
+		if (is_level[type] && sample->values[type])
+			return true;
+	return false;
+}
+
 static struct profile *cut_copy(const struct profile *profile, struct interval stretch)
 {
 	size_t count = profile->samples.count, types = profile->types.count, kept_count = 0;
 	AUTO_FREE uint32_t *guides = placement_guides(profile);
 	AUTO_FREE double *from = shares_before(profile, guides, stretch.start_ns),
 			 *to = shares_before(profile, guides, stretch.end_ns);
+	/* A level is that at the recording's end, and has no parts. */
+	AUTO_FREE bool *is_level = xcalloc(types, sizeof *is_level);
+	for (size_t type = 0; type < types; type++)
+		is_level[type] = is_heap_level(profile->types.items[type].name);
 	AUTO_FREE uint32_t *kept = xcalloc(count, sizeof *kept);
 	for (size_t i = 0; i < count; i++)
-		if (to[i] > from[i])
+		if (to[i] > from[i] || has_level(&profile->samples.items[i], is_level, types))
 			kept[kept_count++] = i;
 
 	/* No frame is dropped, so no two of the samples become one. */
@@ -133,8 +146,9 @@ static struct profile *cut_copy(const struct profile *profile, struct interval s
 	for (size_t i = 0; i < kept_count; i++) {
 		int64_t *values = cut->samples.items[i].values;
 		for (size_t type = 0; type < types; type++)
-			values[type] = part_of(values[type], to[kept[i]]) -
-				       part_of(values[type], from[kept[i]]);
+			if (!is_level[type])
+				values[type] = part_of(values[type], to[kept[i]]) -
+					       part_of(values[type], from[kept[i]]);
 	}
 	AUTO_FREE uint32_t *copy_of = sample_map_create(count);
 	for (size_t i = 0; i < kept_count; i++)

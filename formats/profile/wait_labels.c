@@ -1,5 +1,6 @@
 #include "formats/profile/wait_labels.h"
 
+#include "formats/profile/heap.h"
 #include "formats/profile/labels.h"
 
 #include <string.h>
@@ -44,5 +45,6 @@ enum wait_kind wait_kind_named(const char *name)
 bool label_is_detail(const char *key)
 {
 	return strcmp(key, LABEL_COMMAND) == 0 || strcmp(key, LABEL_WAIT_OBJECT) == 0 ||
-	       strcmp(key, LABEL_HOLDING) == 0 || strcmp(key, LABEL_AWAITED) == 0;
+	       strcmp(key, LABEL_HOLDING) == 0 || strcmp(key, LABEL_AWAITED) == 0 ||
+	       strcmp(key, LABEL_GRAIN) == 0;
 }

@@ -1,6 +1,7 @@
 #include "report/data/timeline.h"
 
 #include "common/cleanup.h"
+#include "formats/profile/memory_chart.h"
 #include "report/data/data.h"
 #include "report/data/rows.h"
 #include "report/episode_text.h"
@@ -86,15 +87,38 @@ static json_t *episode_at(const void *context, size_t index)
 	return episode_json(view, episode, &view->lanes.profile->samples.items[episode->sample]);
 }
 
+enum { MEMORY_PARTS = 100 };
+
+struct memory_list {
+	const struct timeline_view *view;
+	const struct memory_level *levels;
+};
+
+static json_t *memory_at(const void *context, size_t index)
+{
+	const struct memory_list *list = context;
+	struct interval whole = list->view->lanes.profile->timeline->whole;
+	int64_t part_ns = interval_length(whole) / MEMORY_PARTS,
+		start_ns = whole.start_ns + (int64_t)index * part_ns;
+	return json_pack("{sf sf sI sI}", "start", seconds_at(list->view, start_ns), "end",
+			 seconds_at(list->view, start_ns + part_ns), "heap",
+			 (json_int_t)list->levels[index].heap, "resident",
+			 (json_int_t)list->levels[index].resident);
+}
+
 void timeline_print_data(const struct timeline_view *view, enum output_format format)
 {
 	const struct timeline *timeline = view->lanes.profile->timeline;
 	FILE *out = view->report->terminal.out;
+	AUTO_FREE struct memory_level *levels =
+		profile_memory_levels(view->lanes.profile, MEMORY_PARTS);
 	const struct data_list lists[] = {
 		{ "episodes", MIN(view->episodes.list.count, view->top ?: SIZE_MAX), episode_at,
 		  view },
 		{ "threads", view->lanes.threads.count, thread_at, view },
 		{ "processes", view->process_count, process_at, view },
+		{ "memory", levels ? MEMORY_PARTS : 0, memory_at,
+		  &(struct memory_list){ view, levels } },
 	};
 	if (format == OUTPUT_CSV) {
 		struct episode any = { .when = timeline->whole, .line = NO_LINE };

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/profile/heap.h"
 #include "report/html/source.h"
 
 #include <stdarg.h>
@@ -46,10 +47,11 @@ void page_add_metric(struct page *page, const struct value_type *type, bool is_f
 		json_object_set_new(page->data, "metric", json_integer(page->metrics.count));
 	ARRAY_PUSH(page->metrics, *type);
 	ARRAY_PUSH(page->layer_of_metric, page->layer);
-	json_array_append_new(json_object_get(page->data, "metrics"),
-			      json_pack("{so ss sI}", "name", page_text(type->name), "unit",
-					type->unit, "nanoseconds",
-					(json_int_t)unit_nanoseconds(type->unit)));
+	json_array_append_new(
+		json_object_get(page->data, "metrics"),
+		json_pack("{so ss sI so*}", "name", page_text(type->name), "unit", type->unit,
+			  "nanoseconds", (json_int_t)unit_nanoseconds(type->unit), "isOfHeap",
+			  heap_type_named(type->name) == HEAP_TYPES ? NULL : json_true()));
 	json_array_append_new(json_object_get(json_object_get(page->data, "stacks"), "values"),
 			      json_array());
 }

@@ -4,6 +4,7 @@
 #include "analysis/waits/gain.h"
 #include "common/cleanup.h"
 #include "common/text.h"
+#include "formats/profile/memory_chart.h"
 #include "report/answer.h"
 #include "report/header.h"
 #include "report/html/html.h"
@@ -226,6 +227,22 @@ static void add_layer(struct export *export, const struct layer *layer, const st
 	add_view(export, json_object_get(first, "views"), all, &part, KEEP_IDLE_THREADS);
 }
 
+static void add_memory(struct page *page, const struct profile *profile)
+{
+	enum { PARTS = 400 };
+	AUTO_FREE struct memory_level *levels = profile_memory_levels(profile, PARTS);
+	if (!levels)
+		return;
+	json_t *heap = json_array(), *resident = json_array();
+	for (size_t i = 0; i < PARTS; i++) {
+		json_array_append_new(heap, json_integer(levels[i].heap));
+		json_array_append_new(resident, json_integer(levels[i].resident));
+	}
+	json_object_set_new(page->data, "memory",
+			    json_pack("{so so sI}", "heap", heap, "resident", resident, "lengthNs",
+				      (json_int_t)interval_length(profile->timeline->whole)));
+}
+
 void html_prepare(struct selection_options *options)
 {
 	answer_prepare(options);
@@ -248,6 +265,8 @@ struct bytes html_report(const struct selection *selection, const struct selecti
 	if (profile->timeline && profile->timeline->slices.count)
 		page_add_timeline(&export.page, selection, export.thread_of_base,
 				  export.thread_of_shown);
+
+	add_memory(&export.page, selection->loaded);
 
 	struct scopes scopes = scopes_make(&export.threads);
 	if (add_scope(&export, &scopes.all.items[0], SET_IDLE_THREADS_ASIDE))

@@ -3,12 +3,31 @@
 #include "analysis/sites.h"
 #include "analysis/waits/gain.h"
 #include "common/cleanup.h"
+#include "formats/profile/heap.h"
 #include "formats/profile/names.h"
 #include "report/terminal/quantity.h"
 
 #include <math.h>
 
-enum { TOP_SITES = 3, MOST_PASSED_OVER = 8, NOTABLE_CPU_PERCENT = 5 };
+enum { TOP_SITES = 3, MOST_PASSED_OVER = 8, NOTABLE_PERCENT = 5 };
+
+/* The sites with most of their own, after a colon. The caller frees the text. */
+static char *list_leaders(const struct profile *profile, const struct metric *metric)
+{
+	AUTO(ranking_free) struct ranking sites = sites_compute(profile, metric, ORDER_BY_SELF);
+	char *list = xstrdup("");
+	for (size_t i = 0; i < MIN(sites.rows.count, TOP_SITES); i++) {
+		const struct row *row = &sites.rows.items[i];
+		if (i && metric_percent(metric, row->self) < NOTABLE_PERCENT)
+			break;
+		AUTO_FREE char *before = list, *name = name_shortened(row->function),
+			       *position = row->line ? row_position(row) : NULL;
+		list = xasprintf("%s%s %s in %s%s%s", before, i ? "," : ":",
+				 quantity_of(row->self, metric->unit).text, name,
+				 position ? " at " : "", position ?: "");
+	}
+	return list;
+}
 
 void footer_print_busiest(const struct report *report)
 {
@@ -18,20 +37,30 @@ void footer_print_busiest(const struct report *report)
 	if (!recorded || !metric_select(recorded, "cpu", &cpu, &unused) ||
 	    cpu.total < report->metric.total / 100)
 		return;
-	AUTO(ranking_free) struct ranking sites = sites_compute(recorded, &cpu, ORDER_BY_SELF);
-	AUTO_FREE char *list = xstrdup("");
-	for (size_t i = 0; i < MIN(sites.rows.count, TOP_SITES); i++) {
-		const struct row *row = &sites.rows.items[i];
-		if (i && metric_percent(&cpu, row->self) < NOTABLE_CPU_PERCENT)
-			break;
-		AUTO_FREE char *before = list, *name = name_shortened(row->function),
-			       *position = row->line ? row_position(row) : NULL;
-		list = xasprintf("%s%s %s in %s%s%s", before, i ? "," : ":",
-				 quantity_of(row->self, cpu.unit).text, name,
-				 position ? " at " : "", position ?: "");
-	}
+	AUTO_FREE char *list = list_leaders(recorded, &cpu);
 	terminal_note(&report->terminal, "CPU:", "%s in all threads%s; --metric cpu ranks by that",
 		      quantity_of(cpu.total, cpu.unit).text, list);
+}
+
+void footer_print_heap(const struct report *report)
+{
+	static const struct {
+		const char *metric, *label, *meaning;
+	} others[] = { { TYPE_INUSE_SPACE, "Kept:", "was still in use at the end" },
+		       { TYPE_PEAK_SPACE, "Peak:", "was in use at once" },
+		       { TYPE_ALLOC_SPACE, "Churn:", "was allocated, freed or not" } };
+	for (size_t i = 0; report->metric.is_heap && i < COUNT_OF(others); i++) {
+		struct metric other;
+		struct error unused;
+		if (!metric_select(report->profile, others[i].metric, &other, &unused) ||
+		    other.type == report->metric.type || other.total <= 0)
+			continue;
+		AUTO_FREE char *list = list_leaders(report->profile, &other);
+		terminal_note(&report->terminal, others[i].label,
+			      "%s %s%s; --metric %s ranks by that",
+			      quantity_of(other.total, other.unit).text, others[i].meaning, list,
+			      other.name);
+	}
 }
 
 static char *describe_gain(const struct report *report, int64_t value)

@@ -4,4 +4,6 @@
 
 /* Only where the rows leave out threads that compute. */
 void footer_print_busiest(const struct report *report);
+/* Under one of the heap's metrics: the lines that lead by the others. */
+void footer_print_heap(const struct report *report);
 void footer_print_gain(const struct report *report, const struct row *rows, size_t count);

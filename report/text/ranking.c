@@ -38,6 +38,7 @@ void ranking_print(const struct report *report, struct row_list list, size_t cou
 			      "function' adds its callees, and 'sleepy tree' lists each path");
 	if (are_sites && !report->metric.has_calls) {
 		footer_print_busiest(report);
+		footer_print_heap(report);
 		footer_print_gain(report, list.rows, shown);
 	}
 	if (list.grouping == GROUP_BY_LINE)

@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/key_set.h"
+#include "formats/profile/memory_chart.h"
 #include "report/terminal/command_text.h"
 #include "report/terminal/quantity.h"
 
@@ -27,22 +28,25 @@ struct strips {
 	int label_columns, cell_count;
 };
 
-static const char *glyph_of(const struct terminal *terminal, struct cell cell)
+static const char *bar_of(const struct terminal *terminal, double share)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const plain[] = { ":", ":", "+", "+", "+", "#", "#", "#" };
+	const size_t heights = COUNT_OF(bars);
+	size_t height = MIN((size_t)(share * (double)heights), heights - 1);
+	return terminal_glyph(terminal, bars[height], plain[height]);
+}
+
+static const char *glyph_of(const struct terminal *terminal, struct cell cell)
+{
 	double running = cell.time_ns[ACTIVITY_RUNNING], runnable = cell.time_ns[ACTIVITY_RUNNABLE],
 	       blocked = cell.time_ns[ACTIVITY_BLOCKED];
 	if (cell.alive_ns <= 0)
 		return " ";
 	if (runnable > running && runnable > cell.alive_ns / 4)
 		return runnable_mark(terminal);
-	if (running > 0 && (running > cell.alive_ns / 32 || blocked <= 0)) {
-		const size_t heights = COUNT_OF(bars);
-		size_t height =
-			MIN((size_t)(running / cell.alive_ns * (double)heights), heights - 1);
-		return terminal_glyph(terminal, bars[height], plain[height]);
-	}
+	if (running > 0 && (running > cell.alive_ns / 32 || blocked <= 0))
+		return bar_of(terminal, running / cell.alive_ns);
 	return blocked > 0 ? terminal_glyph(terminal, "·", ".")
 			   : terminal_glyph(terminal, "╌", "-");
 }
@@ -275,6 +279,41 @@ static void print_processes(const struct strips *strips)
 	fputc('\n', strips->terminal->out);
 }
 
+static int64_t bytes_of(struct memory_level level, bool is_heap)
+{
+	return is_heap ? level.heap : level.resident;
+}
+
+/* Each strip is as high as its own peak, which stands after it. */
+static void print_level(const struct strips *strips, const struct memory_level *levels,
+			bool is_heap)
+{
+	const struct terminal *terminal = strips->terminal;
+	int64_t most = 0;
+	for (int i = 0; i < strips->cell_count; i++)
+		most = MAX(most, bytes_of(levels[i], is_heap));
+	print_label(strips, is_heap ? "heap" : "resident", STYLE_PLAIN);
+	fputs(terminal_style(terminal, STYLE_BAR), terminal->out);
+	for (int i = 0; i < strips->cell_count; i++) {
+		int64_t bytes = bytes_of(levels[i], is_heap);
+		fputs(bytes ? bar_of(terminal, (double)bytes / (double)most) : " ", terminal->out);
+	}
+	fprintf(terminal->out, "%s%*s\n", terminal_style(terminal, STYLE_PLAIN), LENGTH_COLUMNS,
+		quantity_of(most, "bytes").text);
+}
+
+static void print_memory(const struct strips *strips)
+{
+	AUTO_FREE struct memory_level *levels =
+		profile_memory_levels(strips->view->lanes.profile, strips->cell_count);
+	if (!levels)
+		return;
+	print_axis(strips, "memory");
+	print_level(strips, levels, true);
+	print_level(strips, levels, false);
+	fputc('\n', strips->terminal->out);
+}
+
 static int widest_label(const struct strips *strips)
 {
 	int columns = text_columns("processes");
@@ -294,12 +333,15 @@ void strips_print(const struct timeline_view *view, const struct episode *const 
 	const struct terminal *terminal = &view->report->terminal;
 	struct strips strips = { view, terminal, view->lanes.profile->timeline, 0, 0 };
 	int width = terminal->width == UNLIMITED ? USUAL_WIDTH : terminal->width;
-	bool has_processes = view->process_count > 1;
+	bool has_processes = view->process_count > 1,
+	     has_tails =
+		     has_processes || profile_comment(view->lanes.profile, COMMENT_MEMORY_CHART);
 	strips.label_columns = MIN(widest_label(&strips), width * 3 / 8);
 	strips.cell_count =
-		MIN(MAX(width - strips.label_columns - 1 - (has_processes ? LENGTH_COLUMNS : 2),
+		MIN(MAX(width - strips.label_columns - 1 - (has_tails ? LENGTH_COLUMNS : 2),
 			LEAST_CELLS),
 		    MOST_CELLS);
+	print_memory(&strips);
 	if (has_processes)
 		print_processes(&strips);
 	print_groups(&strips, marked, count);

@@ -106,3 +106,28 @@ const ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name)
 		return find_by_gnu_hash(dynamic, name);
 	return dynamic->old_hash ? find_by_old_hash(dynamic, name) : NULL;
 }
+
+struct search {
+	const char *name;
+	struct first_definition found;
+};
+
+static int find_definition(struct dl_phdr_info *object, size_t size, void *context)
+{
+	(void)size;
+	struct search *search = context;
+	struct dynamic dynamic;
+	const ElfW(Sym) *symbol =
+		dynamic_read(object, &dynamic) ? dynamic_find(&dynamic, search->name) : NULL;
+	if (symbol)
+		search->found =
+			(struct first_definition){ dynamic.bias + symbol->st_value, *object };
+	return symbol != NULL;
+}
+
+struct first_definition dynamic_first_definition(const char *name)
+{
+	struct search search = { .name = name };
+	dl_iterate_phdr(find_definition, &search);
+	return search.found;
+}

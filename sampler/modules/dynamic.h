@@ -22,3 +22,11 @@ bool dynamic_read(const struct dl_phdr_info *object, struct dynamic *out);
 
 /* The object's definition of `name`, in its default version if it has one; or NULL. */
 const ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name);
+
+struct first_definition {
+	uintptr_t address; /* 0 if there is none. */
+	struct dl_phdr_info object;
+};
+
+/* In the order of loading, which is that of the loader's search. Takes the loader's lock. */
+struct first_definition dynamic_first_definition(const char *name);

@@ -5,6 +5,7 @@
 #include "sampler/modules/modules.h"
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/kernel.h"
+#include "sampler/sys/settings.h"
 
 #include <sys/mman.h>
 
@@ -81,34 +82,58 @@ static void write_slot(const struct dl_phdr_info *object, uintptr_t *slot, uintp
 		kernel_call(mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
+void rebind_slots(const struct dl_phdr_info *object,
+		  uintptr_t (*choose)(const struct slot *slot, void *context), void *context)
+{
+	struct dynamic dynamic;
+	if (!dynamic_read(object, &dynamic))
+		return;
+	for (size_t kind = 0; kind < COUNT_OF(dynamic.relocations); kind++) {
+		const struct relocations *list = &dynamic.relocations[kind];
+		for (const ElfW(Rela) *each = list->items; each < list->items + list->count;
+		     each++) {
+			const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(each->r_info)];
+			uintptr_t address = dynamic.bias + each->r_offset,
+				  *slot = (uintptr_t *)address;
+			const ElfW(Phdr) *holder = symbol->st_name && address % sizeof *slot == 0
+							   ? segment_at(object, PT_LOAD, address)
+							   : NULL;
+			if (!holder || !(holder->p_flags & PF_W))
+				continue;
+			uintptr_t wrapper =
+				choose(&(struct slot){ dynamic.strings + symbol->st_name, *slot,
+						       segment_at(object, PT_LOAD, *slot),
+						       symbol->st_shndx != SHN_UNDEF },
+				       context);
+			if (wrapper)
+				write_slot(object, slot, wrapper);
+		}
+	}
+}
+
+struct libraries {
+	struct library own, libc;
+};
+
+static uintptr_t choose_instead_of_libc(const struct slot *slot, void *context)
+{
+	const struct libraries *known = context;
+	uintptr_t wrapper = slot->is_defined ? 0 : find_wrapper(&known->own, slot->name),
+		  in_libc = wrapper ? address_in(&known->libc, slot->name) : 0;
+	if (!in_libc || (!slot->is_lazy && slot->target != in_libc))
+		return 0;
+	/* Our malloc may lead to another allocator than the one that the library has found. */
+	bool may_lead_elsewhere = slot->is_lazy || settings.heap;
+	return !may_lead_elsewhere || has_no_third_definition(slot->name) ? wrapper : 0;
+}
+
 void rebind_library(uintptr_t address)
 {
 	const struct code_range *range = modules_find(address);
-	struct library library, own, libc;
-	if (!range || modules_is_permanent(range) || !find_library(address, &library) ||
-	    !find_library((uintptr_t)rebind_library, &own) ||
-	    !find_library((uintptr_t)gnu_get_libc_version, &libc))
-		return;
-	for (size_t kind = 0; kind < COUNT_OF(library.dynamic.relocations); kind++) {
-		const struct relocations *list = &library.dynamic.relocations[kind];
-		for (const ElfW(Rela) *each = list->items; each < list->items + list->count;
-		     each++) {
-			const ElfW(Sym) *symbol =
-				&library.dynamic.symbols[ELF64_R_SYM(each->r_info)];
-			if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF)
-				continue;
-			const char *name = library.dynamic.strings + symbol->st_name;
-			uintptr_t wrapper = find_wrapper(&own, name),
-				  *slot = (uintptr_t *)(library.dynamic.bias + each->r_offset);
-			const ElfW(Phdr) *holder =
-				wrapper ? segment_at(&library.object, PT_LOAD, (uintptr_t)slot)
-					: NULL;
-			if (!holder || !(holder->p_flags & PF_W) || !address_in(&libc, name))
-				continue;
-			bool is_lazy = segment_at(&library.object, PT_LOAD, *slot);
-			if (is_lazy ? has_no_third_definition(name)
-				    : *slot == address_in(&libc, name))
-				write_slot(&library.object, slot, wrapper);
-		}
-	}
+	struct dl_phdr_info object;
+	struct libraries known;
+	if (range && !modules_is_permanent(range) && modules_describe(address, &object) &&
+	    find_library((uintptr_t)rebind_library, &known.own) &&
+	    find_library((uintptr_t)gnu_get_libc_version, &known.libc))
+		rebind_slots(&object, choose_instead_of_libc, &known);
 }

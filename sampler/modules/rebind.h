@@ -1,7 +1,21 @@
-/* sampler/modules/rebind.h: a library that is opened with RTLD_DEEPBIND finds libc's functions
- * before our wrappers. If it then reset SIGPROF, the next tick would kill the program. */
+/* sampler/modules/rebind.h: pointing the slots through which a module calls others at wrappers. The
+ * module has been relocated, and has not run yet. */
 #pragma once
-#include <stdint.h>
+#include <link.h>
+#include <stdbool.h>
 
-/* Points that library's slots at the wrappers. It has been relocated, and has not run yet. */
+struct slot {
+	const char *name;
+	uintptr_t target;
+	bool is_lazy;	 /* Then the target does not show where it will lead. */
+	bool is_defined; /* By the module itself too. */
+};
+
+/* `choose` returns a slot's wrapper, or 0 to leave it. */
+void rebind_slots(const struct dl_phdr_info *object,
+		  uintptr_t (*choose)(const struct slot *slot, void *context), void *context);
+
+/* A library that is opened with RTLD_DEEPBIND finds libc's functions before our wrappers. If it
+ * then reset SIGPROF, the next tick would kill the program. This mends the one that holds
+ * `address`. */
 void rebind_library(uintptr_t address);

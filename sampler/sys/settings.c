@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/program_list.h"
 #include "common/protocol/call_table.h"
+#include "common/protocol/heap_period.h"
 #include "common/protocol/poll_budget.h"
 #include "common/tick_path.h"
 #include "sampler/sys/environment.h"
@@ -104,6 +105,19 @@ static void choose_exact_modes(bool calls)
 	settings.wall = false;
 }
 
+static bool choose_heap(struct error *err)
+{
+	const char *period = environment_get("SLEEPY_HEAP_PERIOD");
+	if (period && !heap_period_parse(period, &settings.heap_period))
+		return error_set(err, "SLEEPY_HEAP_PERIOD=%s is not " HEAP_PERIOD_FORM, period);
+	if (settings.exact_modes)
+		return error_set(err, HEAP_LIBRARY " does not count calls; use libsleepy.so");
+	if (!environment_get("SLEEPY_OUTPUT") && !settings.gperftools_path)
+		settings.gperftools_heap_prefix = environment_get("HEAPPROFILE");
+	settings.heap = settings.chosen;
+	return true;
+}
+
 /* Returns how much of `room` is left. */
 static size_t append(const char *text, size_t room)
 {
@@ -132,7 +146,7 @@ static void add_command(void)
 	add_string(NULL, 0);
 }
 
-bool settings_read(struct error *err)
+bool settings_read(bool has_heap_wrappers, struct error *err)
 {
 	unsigned engine, transport, cpu_only, calls;
 	const char *labels = environment_get("SLEEPY_LABELS");
@@ -150,6 +164,8 @@ bool settings_read(struct error *err)
 		program_list_chooses(environment_get("SLEEPY_PROGRAMS"), program_invocation_name);
 	if (settings.chosen)
 		choose_exact_modes(calls);
+	if (has_heap_wrappers && !choose_heap(err))
+		return false;
 	add_string(program_invocation_short_name, MAX_NAME);
 	add_command();
 	add_string(environment_get("SLEEPY_SERVICE"), MAX_NAME);

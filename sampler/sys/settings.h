@@ -12,12 +12,15 @@ struct settings {
 	enum wire_engine engine; /* WIRE_ENGINE_NONE for `auto`. */
 	enum transport transport;
 	bool wall;
+	bool heap;
+	uint32_t heap_period; /* 0 for the default. */
 	unsigned exact_modes; /* CALL_MODE_ flags. With any, ticks take no samples. */
 	/* CPUPROFILE, unless SLEEPY_OUTPUT overrides it. The text lasts only while the sampler
 	 * starts. */
 	const char *gperftools_path;
-	bool gperftools_wall; /* Whether its users have asked for blocked time. */
-	bool chosen;	      /* False if SLEEPY_PROGRAMS leaves this program out. */
+	const char *gperftools_heap_prefix; /* HEAPPROFILE, unless either of those does. */
+	bool gperftools_wall;		    /* Whether its users have asked for blocked time. */
+	bool chosen;			    /* False if SLEEPY_PROGRAMS leaves this program out. */
 	/* The strings of a wire_hello, the program's name first. They are copies, as programs
 	 * overwrite their arguments and environment. */
 	char strings[3072];
@@ -26,4 +29,4 @@ struct settings {
 
 extern struct settings settings;
 
-MUST_CHECK bool settings_read(struct error *err);
+MUST_CHECK bool settings_read(bool has_heap_wrappers, struct error *err);

@@ -33,6 +33,7 @@ void thread_report(struct connection *connection, enum wire_type type, unsigned 
 		.cpu_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID),
 		.sleeps = usage.ru_nvcsw,
 		.preemptions = usage.ru_nivcsw + 1,
+		.peak_resident = usage.ru_maxrss * 1024,
 	};
 	if (thread && (type == WIRE_THREAD_BEGIN || type == WIRE_THREAD_NAME))
 		thread->known_renames = thread_renames;

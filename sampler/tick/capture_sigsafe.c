@@ -28,8 +28,8 @@ enum {
 	MAX_PREFETCHED_STACK = 8 * 1024,
 };
 _Static_assert(sizeof(struct wire_sample) + sizeof(struct trace) + sizeof(struct script_stack) +
-			       sizeof(struct registers) + 2 * sizeof(struct wire_stack_copy) +
-			       MAX_STACK_COPY <=
+			       sizeof(struct wire_allocation) + sizeof(struct registers) +
+			       2 * sizeof(struct wire_stack_copy) + MAX_STACK_COPY <=
 		       WIRE_MAX_RECORD,
 	       "a sample must fit in a record");
 
@@ -183,16 +183,17 @@ static void append_stacks(const struct thread *thread, void *slot,
 	}
 }
 
-ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *connection,
-				     const ucontext_t *context, int64_t weight_ns, unsigned flags)
+/* Returns a record that is yet to be committed, with `spare` bytes at its end; or NULL. */
+ON_TICK_PATH static struct wire_sample *write_stack(struct thread *thread,
+						    struct connection *connection,
+						    struct registers *registers, unsigned flags,
+						    size_t spare)
 {
-	struct registers registers;
-	registers_from_signal(&registers, &context->uc_mcontext);
 	bool is_scripted = connection->ring.control->interpreter.kind &&
-			   script_take(thread, connection, registers.value[DW_SP]);
+			   script_take(thread, connection, registers->value[DW_SP]);
 	struct script_counts script =
 		is_scripted ? thread->script.counts : (struct script_counts){ 0 };
-	enum walk_end end = walk(thread, connection, &registers, script.entries);
+	enum walk_end end = walk(thread, connection, registers, script.entries);
 	const struct trace *trace = &thread->trace;
 	thread->least_weight_ns =
 		trace->depth > DEEP_STACK ? (int64_t)trace->depth * CPU_NS_PER_DEEP_FRAME : 0;
@@ -203,35 +204,70 @@ ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *c
 	bool unfinished = end == WALK_NEEDS_RULE || end == WALK_NEEDS_REGISTER;
 	size_t count = trace_count(trace),
 	       size = sizeof(struct wire_sample) + count * sizeof(uint64_t);
-	struct copy_plan plan = plan_copies(thread, connection, registers.value[DW_SP]);
+	struct copy_plan plan = plan_copies(thread, connection, registers->value[DW_SP]);
 	if (is_scripted) {
 		size += script_packed_size(script);
 		flags |= WIRE_SAMPLE_SCRIPTED;
 	}
 	if (unfinished) {
-		size += sizeof registers + plan.count * sizeof(struct wire_stack_copy) +
+		size += sizeof *registers + plan.count * sizeof(struct wire_stack_copy) +
 			plan.sizes[0] + plan.sizes[1];
 		flags |= WIRE_SAMPLE_UNFINISHED | (plan.count == 2 ? WIRE_SAMPLE_TWO_STACKS : 0);
 	}
-	struct wire_sample *sample = ring_reserve(&connection->ring, WIRE_SAMPLE, size);
+	struct wire_sample *sample = ring_reserve(&connection->ring, WIRE_SAMPLE, size + spare);
 	if (!sample) {
-		ring_count_loss(&connection->ring, thread->tid, weight_ns);
 		if (connection->socket >= 0)
 			socket_transport_pump(connection);
-		return;
+		return NULL;
 	}
 	sample->header.flags = flags | (end == WALK_ROOT ? WIRE_SAMPLE_ROOTED : 0);
 	sample->tid = thread->tid;
 	sample->frame_count = count;
 	sample->omitted = trace_omitted(trace);
-	sample->weight_ns = weight_ns;
+	sample->weight_ns = 0;
 	sample->time_ns = coarse_clock_ns();
 	for (size_t i = 0; i < count; i++)
 		sample->frames[i] = trace_frame(trace, i);
 	void *rest = is_scripted ? script_pack(sample->frames + count, &thread->script)
 				 : sample->frames + count;
 	if (unfinished)
-		append_stacks(thread, rest, &registers, &plan);
+		append_stacks(thread, rest, registers, &plan);
+	return sample;
+}
+
+bool capture_allocation(struct connection *connection, struct registers *registers,
+			const struct wire_allocation *allocation)
+{
+	struct thread *thread = current_thread;
+	struct wire_sample *sample =
+		thread ? write_stack(thread, connection, registers, WIRE_SAMPLE_ALLOCATION,
+				     sizeof *allocation)
+		       : ring_reserve(&connection->ring, WIRE_SAMPLE,
+				      sizeof *sample + sizeof *allocation);
+	if (!sample)
+		return false;
+	if (!thread) { /* It is ending, or is one of libc's own, so there is no room for a walk. */
+		memset(&sample->header + 1, 0, sizeof *sample - sizeof sample->header);
+		sample->header.flags = WIRE_SAMPLE_ALLOCATION;
+		sample->tid = kernel_tid();
+	}
+	memcpy((char *)sample + sample->header.size - sizeof *allocation, allocation,
+	       sizeof *allocation);
+	connection_commit(connection, &sample->header);
+	return true;
+}
+
+ON_TICK_PATH static void take_sample(struct thread *thread, struct connection *connection,
+				     const ucontext_t *context, int64_t weight_ns, unsigned flags)
+{
+	struct registers registers;
+	registers_from_signal(&registers, &context->uc_mcontext);
+	struct wire_sample *sample = write_stack(thread, connection, &registers, flags, 0);
+	if (!sample) {
+		ring_count_loss(&connection->ring, thread->tid, weight_ns);
+		return;
+	}
+	sample->weight_ns = weight_ns;
 	connection_commit(connection, &sample->header);
 	if (atomic_load_explicit(&connection->ring.control->has_locks, memory_order_relaxed))
 		waits_note_locks(thread, connection);

@@ -8,6 +8,7 @@
 #include "sampler/thread/thread.h"
 
 void sampling_pause(bool paused);
+bool sampling_is_paused(void);
 /* `key` is NULL to remove all. The result is that of sleepy_set_label(). */
 bool labels_set(const char *key, const char *value);
 void labels_after_fork(void);

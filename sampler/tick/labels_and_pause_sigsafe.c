@@ -117,6 +117,11 @@ bool labels_set(const char *key, const char *value)
 	return fits;
 }
 
+bool sampling_is_paused(void)
+{
+	return is_paused;
+}
+
 void labels_after_fork(void)
 {
 	filter_calls = 0;

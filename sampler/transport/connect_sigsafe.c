@@ -39,7 +39,7 @@ volatile struct rendezvous rendezvous = { .magic = RENDEZVOUS_MAGIC };
 
 static unsigned hello_flags(void)
 {
-	return (settings.wall ? WIRE_HELLO_WALL : 0) |
+	return (settings.wall ? WIRE_HELLO_WALL : 0) | (settings.heap ? WIRE_HELLO_HEAP : 0) |
 	       (settings.exact_modes ? WIRE_HELLO_EXACT : 0);
 }
 
@@ -274,9 +274,10 @@ enum connection_outcome connect_to_collector(struct connection *connection, uint
 	*connection = (struct connection){ .epoch = epoch, .socket = -1 };
 	connection->rules.size =
 		own_address_limit() < ROOMY_ADDRESS_SPACE ? SMALL_RULE_TABLE_SIZE : RULE_TABLE_SIZE;
-	connection->ring.capacity = process.sampling && engine.period_ns < FAST_PERIOD_NS
-					    ? FAST_RING_CAPACITY
-					    : RING_CAPACITY;
+	connection->ring.capacity =
+		process.sampling && (settings.heap || engine.period_ns < FAST_PERIOD_NS)
+			? FAST_RING_CAPACITY
+			: RING_CAPACITY;
 	int socket;
 	struct peer peer;
 	enum connection_outcome outcome = dial(&socket, &peer);

@@ -1,8 +1,10 @@
 /* Libraries coming and going. dlopen is not wrapped, since it searches from its caller. */
+#include "sampler/heap/heap.h"
 #include "sampler/instrument/calls.h"
 #include "sampler/modules/modules.h"
 #include "sampler/modules/rebind.h"
 #include "sampler/process.h"
+#include "sampler/sys/settings.h"
 #include "sampler/wrap/wrap.h"
 
 void __gmon_start__(void);
@@ -15,6 +17,8 @@ EXPORT void __gmon_start__(void)
 	if (process.sampling) {
 		modules_sync();
 		rebind_library((uintptr_t)__builtin_return_address(0));
+		if (settings.heap)
+			heap_notice_library((uintptr_t)__builtin_return_address(0));
 	}
 	calls_notice_libraries();
 }

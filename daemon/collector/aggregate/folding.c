@@ -99,6 +99,13 @@ static void add_folded(struct row **rows, const struct row *row)
 	label_set_release(key.labels);
 }
 
+/* Its levels will be set again. */
+static bool holds_memory(const struct row *row)
+{
+	return row->key.kind == SAMPLE_HEAP &&
+	       (row->values.of[HEAP_INUSE_OBJECTS] || row->values.of[HEAP_PEAK_SPACE]);
+}
+
 /* The rows of a single sample go first: those of a thread or a label that lasts have more. */
 bool folding_bound_rows(struct recording *recording)
 {
@@ -110,7 +117,7 @@ bool folding_bound_rows(struct recording *recording)
 		struct row *folded = NULL, *row, *next;
 		HASH_ITER(hh, recording->rows, row, next) {
 			if (row->values.of[VALUE_COUNT] > most || row->key.kind == SAMPLE_CALLS ||
-			    !row->key.tid)
+			    !row->key.tid || holds_memory(row))
 				continue;
 			add_folded(&folded, row);
 			row_timeline_forget(&recording->timeline, row);

@@ -31,6 +31,7 @@ void recording_free(struct recording *recording)
 	ARRAY_FOREACH(comment, recording->comments)
 		free(*comment);
 	free(recording->comments.items);
+	memory_chart_free(&recording->memory_chart);
 	binary_release(recording->program);
 	free(recording);
 }
@@ -121,6 +122,10 @@ static void add_all_but_rows(struct recording *sum, const struct recording *snap
 	sum->thinned_polls += snapshot->thinned_polls;
 	sum->thinned_ns = add_saturating(sum->thinned_ns, snapshot->thinned_ns);
 	sum->has_wall |= snapshot->has_wall;
+	sum->has_heap |= snapshot->has_heap;
+	sum->peak_resident = MAX(sum->peak_resident, snapshot->peak_resident);
+	ARRAY_FOREACH(point, snapshot->memory_chart.points)
+		memory_chart_add(&sum->memory_chart, point->time_ns, point->level);
 	sum->call_modes |= snapshot->call_modes;
 	recording_reach_back(sum, snapshot->start_ns);
 	sum->end_ns = MAX(sum->end_ns, snapshot->end_ns);
@@ -150,6 +155,9 @@ struct recording *recording_snapshot(struct recording *recording, bool restart)
 	snapshot->rows = TAKE(recording->rows);
 	snapshot->timeline = row_timeline_take(&recording->timeline);
 	recording->unseen_ns = recording->thinned_polls = recording->thinned_ns = 0;
+	recording->peak_resident = 0;
+	recording->has_heap = false;
+	memory_chart_free(&recording->memory_chart);
 	recording_restart_clock(recording);
 	return snapshot;
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "daemon/collector/aggregate/row_timeline.h"
 #include "daemon/collector/aggregate/short_threads.h"
+#include "formats/profile/memory_chart.h"
 
 struct recording {
 	struct row *rows;
@@ -11,7 +12,10 @@ struct recording {
 	ARRAY(char *) comments;
 	struct binary *program; /* Of the first process; may be NULL. */
 	int64_t period_ns;
-	bool has_wall;
+	bool has_wall, has_heap;
+	int64_t peak_resident; /* Of the largest of its processes; or 0. */
+	struct memory_chart memory_chart;
+	struct memory_level memory_level; /* Of those that sample their heaps, at present. */
 	unsigned call_modes; /* The CALL_MODE_ bits of its processes that count calls. */
 	int64_t start_unix_ns, start_ns, end_ns;
 	uint64_t changes;  /* Whoever adds to the short threads counts it here. */

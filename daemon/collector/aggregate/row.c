@@ -59,11 +59,13 @@ struct row *rows_find_or_add(struct row **rows, const struct row_key *key)
 struct row *rows_add(struct row **rows, const struct row_key *key, struct values values,
 		     struct interval when)
 {
-	if (values_are_zero(values))
+	if (values_are_zero(values) && key->kind != SAMPLE_HEAP)
 		return NULL;
 	struct row *row = rows_find_or_add(rows, key);
 	for (int i = 0; i < MAX_VALUES; i++)
-		row->values.of[i] = add_saturating(row->values.of[i], values.of[i]);
+		row->values.of[i] = value_is_level(key->kind, i)
+					    ? values.of[i]
+					    : add_saturating(row->values.of[i], values.of[i]);
 	row->extent = interval_hull(row->extent, when);
 	return row;
 }

@@ -32,7 +32,7 @@ struct row_key {
 	struct origin *origin;
 	int64_t kind; /* An enum sample_kind. */
 	uint32_t tid;
-	int32_t state;		     /* Of time; see state.h. */
+	int32_t state; /* Of time, see state.h; of the heap, the logarithm of its grain. */
 	char thread[WIRE_NAME_SIZE]; /* Padded with zeros. */
 };
 
@@ -46,7 +46,8 @@ struct row {
 };
 
 struct row *rows_find(struct row *rows, const struct row_key *key);
-/* These take their own references. The second makes no row for nothing, and then returns NULL. */
+/* These take their own references. The second makes no row for nothing, and then returns NULL; but
+ * a level that is nothing must replace those of earlier snapshots. */
 struct row *rows_find_or_add(struct row **rows, const struct row_key *key);
 struct row *rows_add(struct row **rows, const struct row_key *key, struct values values,
 		     struct interval when);

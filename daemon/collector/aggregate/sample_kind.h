@@ -2,13 +2,14 @@
  * own, and those of equal names add up in a profile. */
 #pragma once
 #include "daemon/collector/aggregate/state.h"
+#include "formats/profile/heap.h"
 
 #include <stdint.h>
 
-enum sample_kind { SAMPLE_TIME, SAMPLE_CALLS, SAMPLE_KINDS };
+enum sample_kind { SAMPLE_TIME, SAMPLE_CALLS, SAMPLE_HEAP, SAMPLE_KINDS };
 
 /* Every kind's first value is a count. */
-enum { VALUE_COUNT, MAX_VALUES = 3 };
+enum { VALUE_COUNT, MAX_VALUES = HEAP_TYPES };
 enum { TIME_CPU = 1, TIME_WALL };
 enum { CALLS_WALL = 1 };
 
@@ -23,7 +24,18 @@ static const struct value_name {
 			  { "cpu", "nanoseconds" },
 			  { "wall", "nanoseconds" } },
 	[SAMPLE_CALLS] = { { "calls", "count" }, { "wall", "nanoseconds" } },
+	[SAMPLE_HEAP] = { { TYPE_ALLOC_OBJECTS, "count" },
+			  { TYPE_ALLOC_SPACE, "bytes" },
+			  { TYPE_INUSE_OBJECTS, "count" },
+			  { TYPE_INUSE_SPACE, "bytes" },
+			  { TYPE_PEAK_SPACE, "bytes" } },
 };
+
+/* Such a value replaces the one before it. */
+static inline bool value_is_level(enum sample_kind kind, int index)
+{
+	return kind == SAMPLE_HEAP && index >= HEAP_FIRST_LEVEL;
+}
 
 static inline struct values time_values(int state, int64_t count, int64_t time_ns)
 {

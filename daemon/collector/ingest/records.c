@@ -5,6 +5,7 @@
 #include "common/os/faults.h"
 #include "common/os/root.h"
 #include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/heap/memory.h"
 #include "daemon/collector/ingest/hello.h"
 #include "daemon/collector/ingest/sample_stack.h"
 #include "daemon/collector/ingest/thread_reports.h"
@@ -88,8 +89,33 @@ static bool is_possible_weight(int64_t weight_ns)
 	return weight_ns > 0 && weight_ns <= MAX_WEIGHT_NS;
 }
 
+/* A thread allocates before it is announced, and after its end. */
+static void take_allocation(struct client *client, const struct wire_sample *sample, int64_t now_ns)
+{
+	static struct thread stranger;
+	struct wire_allocation allocation;
+	if (sample->header.size < sizeof *sample + sizeof allocation) {
+		reject(client);
+		return;
+	}
+	memcpy(&allocation, (const char *)sample + sample->header.size - sizeof allocation,
+	       sizeof allocation);
+	stranger.tid = sample->tid;
+	stranger.process = &client->process;
+	struct thread *thread = thread_find(&client->process, sample->tid) ?: &stranger;
+	AUTO_STACK struct stack *stack = stack_of_sample(thread, sample, client);
+	if (stack)
+		memory_take_allocation(thread, stack, &allocation, now_ns);
+	else
+		reject(client);
+}
+
 static void take_sample(struct client *client, const struct wire_sample *sample, int64_t now_ns)
 {
+	if (sample && sample->header.flags & WIRE_SAMPLE_ALLOCATION) {
+		take_allocation(client, sample, now_ns);
+		return;
+	}
 	if (!sample || !is_possible_weight(sample->weight_ns)) {
 		reject(client);
 		return;
@@ -225,6 +251,14 @@ static void take_record(struct client *client, const struct wire_header *record,
 	case WIRE_HELD:
 		if (AS(wire_wake, record))
 			take_wake(client, AS(wire_wake, record));
+		break;
+	case WIRE_RELEASE:
+		if (AS(wire_release, record))
+			memory_take_release(&client->process, AS(wire_release, record));
+		break;
+	case WIRE_HEAP_LOSS:
+		if (AS(wire_heap_loss, record))
+			memory_take_loss(&client->process, AS(wire_heap_loss, record));
 		break;
 	case WIRE_LOST:
 		if (lost)

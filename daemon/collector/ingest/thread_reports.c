@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/protocol/markers.h"
 #include "daemon/collector/aggregate/state.h"
+#include "daemon/collector/heap/memory.h"
 #include "daemon/collector/offcpu/poller.h"
 #include "daemon/collector/offcpu/round.h"
 #include "daemon/collector/target/labels.h"
@@ -100,6 +101,7 @@ void thread_reports_take(struct client *client, const struct wire_thread *report
 {
 	if (report->cpu_ns > MAX_CLOCK_NS)
 		return;
+	memory_take_report(&client->process, report);
 	if (report->header.type == WIRE_THREAD_BEGIN) {
 		if (!client->counts_calls)
 			begin_thread(client, report);

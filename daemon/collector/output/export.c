@@ -10,6 +10,7 @@
 #include "formats/profile/copy.h"
 #include "formats/profile/limits.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 struct exporter {
@@ -62,6 +63,7 @@ static void add_types(struct exporter *exporter, const struct recording *recordi
 {
 	struct profile *profile = exporter->profile;
 	exporter->has_kind[recording->call_modes ? SAMPLE_CALLS : SAMPLE_TIME] = true;
+	exporter->has_kind[SAMPLE_HEAP] = recording->has_heap;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
 		exporter->has_kind[row->key.kind] = true;
 	for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
@@ -127,7 +129,8 @@ static void note_lateness(struct profile *profile, const struct recording *recor
 	enum { NOTABLE_PART = 50 };
 	int64_t total_ns = 0;
 	for (const struct row *row = recording->rows; row; row = row->hh.next)
-		total_ns = add_saturating(total_ns, row->values.of[TIME_WALL]);
+		if (row->key.kind == SAMPLE_TIME)
+			total_ns = add_saturating(total_ns, row->values.of[TIME_WALL]);
 	if (recording->unseen_ns > total_ns / NOTABLE_PART)
 		profile_add_comment(
 			profile,
@@ -147,6 +150,28 @@ static void note_thinning(struct profile *profile, const struct recording *recor
 	profile_add_comment(profile, COMMENT_POLL_MS "=%.0f", exp2(round(log2(ms + 1))));
 }
 
+/* Whoever records a run's heap asks what it still holds, unless that is next to nothing. A service
+ * is asked about its time. */
+static void note_memory(struct exporter *exporter, const struct recording *recording)
+{
+	enum { NOTABLE_PART = 10 };
+	struct profile *profile = exporter->profile;
+	if (recording->peak_resident)
+		profile_add_comment(profile, COMMENT_PEAK_RESIDENT "=%" PRId64,
+				    recording->peak_resident);
+	profile_add_memory_chart(profile, &recording->memory_chart, recording->start_ns);
+	if (!recording->has_heap || recording_has_comment(recording, "service"))
+		return;
+	const size_t *types = exporter->type_of[SAMPLE_HEAP];
+	double in_use = 0, peak = 0;
+	ARRAY_FOREACH(sample, profile->samples) {
+		in_use += (double)sample->values[types[HEAP_INUSE_SPACE]];
+		peak += (double)sample->values[types[HEAP_PEAK_SPACE]];
+	}
+	profile->default_type =
+		types[in_use < peak / NOTABLE_PART ? HEAP_PEAK_SPACE : HEAP_INUSE_SPACE];
+}
+
 struct profile *export_profile(const struct recording *recording)
 {
 	struct exporter exporter = { .profile = start_profile(recording),
@@ -156,6 +181,7 @@ struct profile *export_profile(const struct recording *recording)
 	export_rows(&exporter, recording);
 	note_lateness(exporter.profile, recording);
 	note_thinning(exporter.profile, recording);
+	note_memory(&exporter, recording);
 	if (calls_explain_lack(recording))
 		profile_add_comment(exporter.profile, "warning=%s", calls_explain_lack(recording));
 	else if (!exporter.has_kind[SAMPLE_TIME] && exporter.profile->samples.count == 0)

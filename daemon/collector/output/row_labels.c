@@ -50,7 +50,11 @@ labels row_labels(const struct row_key *key, char *users_labels, bool is_awaited
 				  .text = key->thread[0] ? key->thread : key->origin->program });
 	if (key->kind == SAMPLE_TIME)
 		add_label(&list, (struct label){ .key = "state", .text = state_name(key->state) });
-	if (state_kernel_work(key->state))
+	if (key->kind == SAMPLE_HEAP && key->state)
+		add_label(&list, (struct label){ .key = LABEL_GRAIN,
+						 .number = INT64_C(1) << key->state,
+						 .unit = "bytes" });
+	if (key->kind != SAMPLE_HEAP && state_kernel_work(key->state))
 		add_label(&list,
 			  (struct label){ .key = "kernel", .text = state_kernel_work(key->state) });
 	add_wait_labels(&list, &key->tags);

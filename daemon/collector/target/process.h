@@ -15,6 +15,14 @@ struct exec_point {
 	int64_t time_ns, cpu_ns;
 };
 
+/* What heap/memory.h keeps. */
+struct process_memory {
+	struct holdings *holdings; /* NULL unless it samples its heap. */
+	int64_t resident, peak_resident, first_reported_peak;
+	int64_t opened_ns, read_ns;
+	struct memory_level charted; /* Its part in its recording's. */
+};
+
 struct process {
 	int pid; /* As the collector sees it; 0 if it does not. */
 	uint32_t own_pid, uid;
@@ -35,6 +43,7 @@ struct process {
 	struct awake_threads awake;
 	struct poll_rate poll_rate;
 	struct program_labels *labels; /* See labels.h. */
+	struct process_memory memory;
 	bool is_paused;
 	uint64_t pause_address; /* Where it keeps that; 0 until it has said. */
 

@@ -37,6 +37,8 @@ static const struct route {
 	{ "/download", web_serve_download, FOR_OWNER },
 	{ "/debug/pprof/profile", web_serve_cpu, FOR_OWNER },
 	{ "/debug/pprof/wall", web_serve_wall, FOR_OWNER },
+	{ "/debug/pprof/heap", web_serve_heap, FOR_OWNER },
+	{ "/debug/pprof/allocs", web_serve_allocs, FOR_OWNER },
 	{ "/metrics", web_serve_metrics, FOR_LOCALS },
 	{ "/healthz", serve_health, FOR_ALL },
 };
@@ -80,7 +82,8 @@ static void handle(struct request *request, const char *method, const char *path
 			"root; start it with --token-file to let others in");
 	else if (!route && text_starts_with(path, "/debug/pprof"))
 		request_reply_line(request, HTTP_NOT_FOUND,
-				   "sleepyd has only /debug/pprof/profile and /debug/pprof/wall");
+				   "sleepyd has only /debug/pprof/profile, /debug/pprof/wall, "
+				   "/debug/pprof/heap and /debug/pprof/allocs");
 	else if (!route)
 		request_reply_line(request, HTTP_NOT_FOUND, "there is no such page");
 	else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)

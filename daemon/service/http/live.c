@@ -1,12 +1,15 @@
-/* /debug/pprof/profile and /debug/pprof/wall: a profile of the next seconds. */
+/* /debug/pprof/: a profile of the next seconds, or the heap as it is now. */
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/os/subprocess.h"
 #include "common/parse_seconds.h"
+#include "common/protocol/heap_period.h"
 #include "daemon/service/http/routes.h"
 #include "daemon/service/profile_file.h"
 #include "daemon/service/workers/capture.h"
 #include "formats/profile/copy.h"
+#include "formats/profile/heap.h"
+#include "formats/profile/memory_chart.h"
 #include "formats/profile/merge.h"
 #include "formats/profile/wait_labels.h"
 
@@ -24,7 +27,9 @@ static const struct value_type types[] = {
 
 struct live {
 	struct request *request;
-	size_t type; /* The last and default one. */
+	bool is_heap;
+	size_t type; /* The default one. Of time, it is also the last. */
+	const char *file_name;
 	int64_t start_unix_ns, duration_ns;
 	struct capture *capture;
 	struct subprocess *subprocess;
@@ -38,6 +43,8 @@ static int under_way;
 
 static struct profile *empty_profile(const struct live *live)
 {
+	if (live->is_heap)
+		return heap_profile_create(live->type);
 	struct profile *profile = profile_create();
 	for (size_t i = 0; i <= live->type; i++)
 		profile_add_type(profile, types[i].name, types[i].unit);
@@ -46,30 +53,32 @@ static struct profile *empty_profile(const struct live *live)
 	return profile;
 }
 
-/* Just the reply's types, and the samples that have some of its time. */
+/* Just the reply's types, and the samples that have some of its time or memory. */
 static struct profile *narrow(const struct live *live, const struct profile *from)
 {
 	struct profile *profile = empty_profile(live);
-	profile->period = from->period;
+	profile->period = profile->period ?: from->period;
 	/* pprof prints every comment, and a whole machine's commands would bury its report. */
 	bool is_one_service = request_argument(live->request, "service");
 	ARRAY_FOREACH(comment, from->comments)
-		if (is_one_service || !comment_value(*comment, "command"))
+		if ((is_one_service || !comment_value(*comment, "command")) &&
+		    !comment_value(*comment, COMMENT_MEMORY_CHART))
 			profile_add_comment(profile, "%s", *comment);
 	ARRAY_FOREACH(mapping, from->mappings)
 		profile_add_mapping(profile, mapping);
-	size_t sources[COUNT_OF(types)];
-	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if (!profile_find_type(from, types[i].name, &sources[i]))
+	size_t sources[HEAP_TYPES] = { 0 };
+	for (size_t i = 0; i < profile->types.count; i++)
+		if (!profile_find_type(from, profile->types.items[i].name, &sources[i]))
 			sources[i] = SIZE_MAX;
-	if (live->type == WALL && from->default_type == sources[CPU])
+	if (!live->is_heap && live->type == WALL && from->default_type == sources[CPU])
 		profile_add_comment(profile, "warning=some programs leave out their blocked time");
 
 	ARRAY_FOREACH(sample, from->samples) {
-		int64_t values[COUNT_OF(types)];
-		for (size_t i = 0; i < COUNT_OF(types); i++)
+		int64_t values[HEAP_TYPES] = { 0 };
+		for (size_t i = 0; i < profile->types.count; i++)
 			values[i] = sources[i] == SIZE_MAX ? 0 : sample->values[sources[i]];
-		if (!values[live->type])
+		if (live->is_heap ? !values[HEAP_ALLOC_SPACE] && !values[HEAP_INUSE_SPACE]
+				  : !values[live->type])
 			continue;
 		AUTO_FREE uint32_t *stack = xcalloc(sample->depth, sizeof *stack);
 		for (uint32_t i = 0; i < sample->depth; i++)
@@ -93,6 +102,9 @@ static bool add_file(const struct live *live, int file, struct profile *whole, s
 	AUTO(profile_release) struct profile *part = narrow(live, read);
 	/* A collector that was held up has sampled for longer than was asked. */
 	int64_t duration_ns = MAX(whole->duration_ns, read->duration_ns);
+	/* Each user's part is of the same time, so their heaps add up. */
+	part->start_unix_ns = live->start_unix_ns;
+	part->duration_ns = whole->duration_ns = SECOND_NS;
 	bool is_merged = profile_merge(whole, part, err);
 	whole->duration_ns = duration_ns;
 	return is_merged;
@@ -110,8 +122,11 @@ static bool write_reply(void *context, int output, struct error *err)
 		profile_add_comment(whole, "warning=%s", live->warning);
 	const char *service = request_argument(live->request, "service");
 	if (whole->samples.count == 0)
-		profile_add_comment(whole, "warning=%s%s was sampled in this time",
-				    service ? "nothing of the service " : "nothing", service ?: "");
+		profile_add_comment(
+			whole, "warning=%s%s %s", service ? "nothing of the service " : "nothing",
+			service ?: "",
+			live->is_heap ? "has a sampled heap; that takes LD_PRELOAD=" HEAP_LIBRARY
+				      : "was sampled in this time");
 	whole->start_unix_ns = live->start_unix_ns;
 	whole->duration_ns = MAX(whole->duration_ns, live->duration_ns);
 	return profile_file_write(output, whole, err);
@@ -124,8 +139,8 @@ static void send_reply(void *context, int output, const char *failure)
 	if (failure)
 		request_reply_line(live->request, HTTP_FAILED, "%s", failure);
 	else
-		request_reply_file(live->request, "application/octet-stream",
-				   live->type == CPU ? "cpu.pb.gz" : "wall.pb.gz", output);
+		request_reply_file(live->request, "application/octet-stream", live->file_name,
+				   output);
 }
 
 static void on_captured(void *context, const int *files, size_t count, const char *warning)
@@ -155,10 +170,10 @@ static void release(void *context)
 	under_way--;
 }
 
-static void serve(struct request *request, size_t type)
+static void serve(struct request *request, bool is_heap, size_t type, const char *file_name)
 {
 	const char *seconds = request_argument(request, "seconds");
-	int64_t duration_ns = USUAL_SECONDS * SECOND_NS;
+	int64_t duration_ns = is_heap ? 0 : USUAL_SECONDS * SECOND_NS;
 	struct error err;
 	if (seconds && (!parse_seconds("seconds", seconds, &duration_ns, &err) ||
 			duration_ns > MAX_SECONDS * SECOND_NS)) {
@@ -175,7 +190,9 @@ static void serve(struct request *request, size_t type)
 	under_way++;
 	struct live *live = xcalloc(1, sizeof *live);
 	*live = (struct live){ .request = request,
+			       .is_heap = is_heap,
 			       .type = type,
+			       .file_name = file_name,
 			       .start_unix_ns = clock_ns(CLOCK_REALTIME),
 			       .duration_ns = duration_ns };
 	request_defer(request, release, live);
@@ -185,10 +202,20 @@ static void serve(struct request *request, size_t type)
 
 void web_serve_cpu(struct request *request)
 {
-	serve(request, CPU);
+	serve(request, false, CPU, "cpu.pb.gz");
 }
 
 void web_serve_wall(struct request *request)
 {
-	serve(request, WALL);
+	serve(request, false, WALL, "wall.pb.gz");
+}
+
+void web_serve_heap(struct request *request)
+{
+	serve(request, true, HEAP_INUSE_SPACE, "heap.pb.gz");
+}
+
+void web_serve_allocs(struct request *request)
+{
+	serve(request, true, HEAP_ALLOC_SPACE, "allocs.pb.gz");
 }

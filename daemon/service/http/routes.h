@@ -5,6 +5,8 @@
 /* web_live.c */
 void web_serve_cpu(struct request *request);
 void web_serve_wall(struct request *request);
+void web_serve_heap(struct request *request);
+void web_serve_allocs(struct request *request);
 
 /* web_metrics.c */
 void web_serve_metrics(struct request *request);

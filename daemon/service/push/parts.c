@@ -4,6 +4,7 @@
 #include "common/protocol/markers.h"
 #include "daemon/service/push/labels.h"
 #include "formats/pprof/pprof.h"
+#include "formats/profile/heap.h"
 
 #include <endian.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 enum { OUTER_FRAMES = 250 }; /* Of a stack that is too deep. */
 
 struct splitter {
-	struct profile *whole; /* Of one kind of time. */
+	struct profile *whole; /* Of one kind of time, or of memory. */
 	int64_t next_start_unix_ns;
 	push_parts *parts;
 };
@@ -27,6 +28,21 @@ static struct profile *start_profile(const struct profile *from, const char *typ
 	profile->period = from->period;
 	profile->duration_ns = from->duration_ns;
 	return profile;
+}
+
+/* Pyroscope would file a profile that has `wall` under that, whatever else it has. */
+static struct profile *start_heap_profile(const struct profile *from)
+{
+	struct profile *profile = heap_profile_create(HEAP_INUSE_SPACE);
+	profile->duration_ns = from->duration_ns;
+	return profile;
+}
+
+static struct profile *start_like(const struct profile *whole)
+{
+	return heap_type_named(whole->types.items[0].name) == HEAP_TYPES
+		       ? start_profile(whole, whole->period_type.name)
+		       : start_heap_profile(whole);
 }
 
 static uint32_t add_gap(struct profile *profile)
@@ -96,11 +112,30 @@ static struct profile *select_kind(const struct profile *window, size_t type,
 	return profile;
 }
 
+static struct profile *select_heap(const struct profile *window, size_t first,
+				   const struct push_labels *labels)
+{
+	struct profile *profile = start_heap_profile(window);
+	AUTO_FREE uint32_t *copied = xcalloc(window->locations.count, sizeof *copied);
+	ARRAY_FOREACH(sample, window->samples) {
+		int64_t *values = sample->values + first;
+		if (values[HEAP_ALLOC_SPACE] <= 0 && values[HEAP_INUSE_SPACE] <= 0)
+			continue;
+		struct label kept[PUSH_MAX_LABELS];
+		uint32_t label_count = push_labels_of(labels, sample, profile, kept);
+		copy_sample(
+			profile, window,
+			(struct sample){ sample->stack, kept, values, sample->depth, label_count },
+			copied);
+	}
+	return profile;
+}
+
 static struct push_part encode_range(const struct splitter *splitter, size_t first, size_t count,
 				     bool has_stacks)
 {
 	const struct profile *whole = splitter->whole;
-	AUTO(profile_release) struct profile *part = start_profile(whole, whole->period_type.name);
+	AUTO(profile_release) struct profile *part = start_like(whole);
 	part->start_unix_ns = splitter->next_start_unix_ns;
 	AUTO_FREE uint32_t *copied = xcalloc(whole->locations.count, sizeof *copied);
 	for (size_t i = first; i < first + count; i++) {
@@ -140,6 +175,15 @@ static void add_range(struct splitter *splitter, size_t first, size_t count)
 	add_range(splitter, first + count / 2, count - count / 2);
 }
 
+/* Frees `whole`. */
+static void add_whole(push_parts *parts, struct profile *whole, int64_t start_unix_ns)
+{
+	if (whole->samples.count)
+		add_range(&(struct splitter){ whole, start_unix_ns, parts }, 0,
+			  whole->samples.count);
+	profile_free(whole);
+}
+
 push_parts push_parts_make(const struct profile *window, int64_t start_unix_ns)
 {
 	static const char *const kinds[] = { "cpu", "wall" };
@@ -148,14 +192,14 @@ push_parts push_parts_make(const struct profile *window, int64_t start_unix_ns)
 	for (size_t i = 0, type; i < COUNT_OF(kinds); i++) {
 		if (!profile_find_type(window, kinds[i], &type))
 			continue;
-		AUTO(profile_release) struct profile *whole = select_kind(window, type, &labels);
-		if (whole->samples.count)
-			add_range(&(struct splitter){ whole, start_unix_ns, &parts }, 0,
-				  whole->samples.count);
+		add_whole(&parts, select_kind(window, type, &labels), start_unix_ns);
 		/* CPU time is the default only where blocked time was left out. */
 		if (type == window->default_type)
 			break;
 	}
+	size_t first;
+	if (profile_find_heap(window, &first))
+		add_whole(&parts, select_heap(window, first, &labels), start_unix_ns);
 	push_labels_free(&labels);
 	return parts;
 }

@@ -18,7 +18,7 @@ struct push_part {
 
 typedef ARRAY(struct push_part) push_parts;
 
-/* CPU time first, then wall time; none for a kind of which the window has nothing. The same window
- * always gives the same parts, so a count says which of them have been sent. */
+/* CPU time first, then wall time, then memory; none for a kind of which the window has nothing. The
+ * same window always gives the same parts, so a count says which of them have been sent. */
 push_parts push_parts_make(const struct profile *window, int64_t start_unix_ns);
 void push_parts_free(push_parts *parts);

@@ -1,6 +1,7 @@
 #include "daemon/service/worker/capture.h"
 
 #include "common/clock.h"
+#include "daemon/collector/heap/memory.h"
 #include "daemon/collector/output/writer.h"
 
 #include <utlist.h>
@@ -11,6 +12,7 @@
 struct part {
 	uint64_t id;
 	char *service; /* NULL for all. */
+	bool wants_past_heap;
 	struct recording *recording;
 	struct mailbox *supervisor;
 	struct part *prev, *next;
@@ -55,6 +57,7 @@ void worker_captures_take(const struct message *message, struct mailbox *supervi
 		part = xcalloc(1, sizeof *part);
 		part->id = message->id;
 		part->service = message->is_for_one_service ? xstrdup(message->text) : NULL;
+		part->wants_past_heap = message->wants_past_heap;
 		part->recording = recording_create();
 		DL_APPEND(parts, part);
 	} else if (part && message->type == MESSAGE_END_CAPTURE) {
@@ -65,11 +68,22 @@ void worker_captures_take(const struct message *message, struct mailbox *supervi
 	}
 }
 
+static bool is_for(const struct part *part, const char *service)
+{
+	return !part->service || strcmp(part->service, service) == 0;
+}
+
+void worker_captures_add_past_heap(const char *service, const struct process *process)
+{
+	if (parts && parts->prev->wants_past_heap && is_for(parts->prev, service))
+		memory_add_past(process, parts->prev->recording);
+}
+
 void worker_captures_add(const char *service, const struct recording *snapshot)
 {
 	struct part *part;
 	DL_FOREACH(parts, part)
-		if (!part->service || strcmp(part->service, service) == 0)
+		if (is_for(part, service))
 			recording_add(part->recording, snapshot);
 }
 

@@ -276,6 +276,12 @@ static void answer_status_poll(uint64_t id)
 	mailbox_send(supervisor, (struct message){ MESSAGE_STATUS_POLLED, .id = id }, -1);
 }
 
+static void capture_past_heap(struct client *client)
+{
+	const struct service *service = client->process.recording->owner;
+	worker_captures_add_past_heap(service->name, &client->process);
+}
+
 void windows_take(const struct message *message)
 {
 	switch (message->type) {
@@ -291,6 +297,8 @@ void windows_take(const struct message *message)
 	default:
 		cut_all();
 		worker_captures_take(message, supervisor);
+		if (message->type == MESSAGE_BEGIN_CAPTURE)
+			collector_visit(capture_past_heap);
 	}
 }
 

@@ -14,7 +14,7 @@ struct capture {
 	char *service;
 	capture_done *on_done;
 	void *context;
-	bool has_ended;
+	bool has_ended, wants_past_heap;
 	worker_set awaited;
 	ARRAY(int) files;
 	struct error warning;
@@ -34,6 +34,7 @@ static void begin_in(struct capture *capture, struct worker *worker)
 {
 	if (worker_tell(worker, (struct message){ MESSAGE_BEGIN_CAPTURE, capture->id,
 						  .is_for_one_service = capture->service,
+						  .wants_past_heap = capture->wants_past_heap,
 						  .text = capture->service }))
 		ARRAY_PUSH(capture->awaited, worker);
 	else
@@ -90,6 +91,7 @@ struct capture *capture_start(const char *service, int64_t duration_ns, capture_
 	struct capture *capture = xcalloc(1, sizeof *capture);
 	capture->id = ++last_id;
 	capture->service = service ? xstrdup(service) : NULL;
+	capture->wants_past_heap = !duration_ns;
 	capture->on_done = on_done;
 	capture->context = context;
 	DL_APPEND(captures, capture);

@@ -11,7 +11,8 @@ struct capture;
 typedef void capture_done(void *context, const int *files, size_t count, const char *warning);
 
 /* `service` is NULL for all. on_done comes at most 2.5 s after the duration: what the symbolizer
- * has not named in time keeps its offsets. */
+ * has not named in time keeps its offsets. One of no duration also has what each process has
+ * allocated since it began. */
 struct capture *capture_start(const char *service, int64_t duration_ns, capture_done *on_done,
 			      void *context);
 /* on_done is not called. */

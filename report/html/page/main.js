@@ -5,6 +5,7 @@ import { connectControls, connectTheme } from './controls.js';
 import { byId } from './dom.js';
 import { FlameView } from './flame_view.js';
 import { connectLists } from './lists.js';
+import { showMemory } from './memory_chart.js';
 import { SourceView } from './source_view.js';
 import { report } from './stacks.js';
 import { start, state } from './state.js';
@@ -14,6 +15,7 @@ import { TreeView } from './tree_view.js';
 
 connectControls((direction) => timeline?.nextEpisode(direction));
 connectSummary();
+if (report.memory) showMemory(report.memory);
 const timeline = report.timeline && new TimelineView(report.timeline);
 connectLists();
 connectCalls();

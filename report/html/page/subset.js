@@ -126,6 +126,11 @@ function computeSubset(threads, metric, stretch) {
  * @returns {Subset}
  */
 export function makeSubset(scope, metric, stretch) {
+  if (stretch && report.metrics[metric].isOfHeap) {
+    const whole = makeSubset(scope, metric, null);
+    const notes = [...whole.view.notes, "A heap's lines are known only for the whole recording."];
+    return { ...whole, view: { ...whole.view, notes } };
+  }
   const { views, threads: own = views[0]?.threads ?? null } = report.scopes[scope];
   const view = views[metric];
   const threads = view ? view.threads : own;

@@ -18,6 +18,15 @@
  * @property {{label: string, views: View[], threads?: number[]}[]} scopes What the thread picker
  *   offers, each with a view for each metric, or else with its threads.
  * @property {TimelineData} [timeline]
+ * @property {MemoryData} [memory]
+ */
+
+/**
+ * Bytes, in equal parts of the recording.
+ * @typedef {object} MemoryData
+ * @property {number[]} heap
+ * @property {number[]} resident
+ * @property {number} lengthNs
  */
 
 /**
@@ -82,6 +91,7 @@
 
 /**
  * @typedef {object} Metric
+ * @property {boolean} [isOfHeap] Then it is known only for the whole recording.
  * @property {string} name
  * @property {string} unit
  * @property {number} nanoseconds In one unit; 0 if it is no time.
