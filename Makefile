@@ -1,4 +1,4 @@
-# `make` builds the samplers, sleepyd and sleepy in $(BUILD). scripts/test runs every check.
+# `make` builds libsleepy.so, sleepyd and sleepy in $(BUILD). scripts/test runs every check.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -16,7 +16,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(UNPACKED_LIBRARIES) $(LDFLAGS) -Wl,--as-n
 .SECONDEXPANSION:
 .PHONY: all clean test bench unit-tests sanitized threads test-tools generated print-language
 
-all: $(BUILD)/libsleepy.so $(BUILD)/libsleepy-heap.so $(BUILD)/sleepyd $(BUILD)/sleepy
+all: $(BUILD)/libsleepy.so $(BUILD)/sleepyd $(BUILD)/sleepy
 
 # Both programs and the tests take what they need from one archive. scripts/check-layers sees to
 # it that each folder uses only those that it may.
@@ -88,11 +88,9 @@ $(BUILD)/preload/%.o: %.S
 # Its flags decide how much stack it takes, so a test of stale objects would prove nothing.
 $(SAMPLER_OBJECTS): Makefile $(wildcard sampler/*.mk)
 
-$(BUILD)/libsleepy.so: sampler/versions.map $(filter-out $(BUILD)/preload/sampler/heap/%,$(SAMPLER_OBJECTS))
-$(BUILD)/libsleepy-heap.so: sampler/versions.map $(SAMPLER_OBJECTS)
-$(BUILD)/libsleepy.so $(BUILD)/libsleepy-heap.so:
+$(BUILD)/libsleepy.so: sampler/versions.map $(SAMPLER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,--version-script=$^ $(PARTS_OF_LIBC) \
-		-Wl,-soname,$(@F),-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
+		-Wl,-soname,libsleepy.so,-Bsymbolic-functions,-z,now,-z,defs,-z,nodelete,-z,noexecstack
 
 # Unit tests: tests/unit/FOLDER/NAME_test.c is one program. Other files there are its helpers.
 

@@ -93,7 +93,7 @@ static unsigned flags_of(int pid, const char *path)
 {
 	if (path[0] == '[')
 		return WIRE_MODULE_VDSO;
-	if (text_starts_with(text_base_name(path), "libsleepy"))
+	if (text_starts_with(text_base_name(path), "libsleepy.so"))
 		return WIRE_MODULE_SAMPLER;
 	return is_program(pid, path) ? WIRE_MODULE_PROGRAM : 0;
 }

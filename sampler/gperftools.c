@@ -17,10 +17,13 @@
 #include <errno.h>
 #include <string.h>
 
+#define VARIABLE_PREFIX "CPUPROFILE"
+#define HIDDEN_PREFIX "cPUPROFILE"
+
 static atomic_bool busy;
-static pid_t running_in;	  /* 0 while idle. A forked child is idle too. */
-static bool is_whole_run;	  /* As CPUPROFILE asks; the collector has yet to hear of it. */
-static const char *hidden_prefix; /* Of the variables that are hidden; or NULL. */
+static pid_t running_in;  /* 0 while idle. A forked child is idle too. */
+static bool is_whole_run; /* As CPUPROFILE asks; the collector has yet to hear of it. */
+static bool has_hidden_variables;
 static struct profiler_state state;
 static uint32_t ticks_before;
 static struct output base; /* As CPUPROFILE names it. A stream is written once, at the exit. */
@@ -193,27 +196,17 @@ static void await_signal(const char *number)
 		ask(WIRE_SPAN_NOTHING, 0);
 }
 
-/* By their first letter. */
-static void respell_variables(char from, char to)
+static void respell_variables(const char *from, const char *to)
 {
 	for (char **entry = environ; entry && *entry; entry++)
-		if (**entry == from &&
-		    strncmp(*entry + 1, hidden_prefix + 1, strlen(hidden_prefix + 1)) == 0)
-			**entry = to;
+		if (strncmp(*entry, from, strlen(from)) == 0)
+			**entry = *to;
 }
 
-static int has_in_name(struct dl_phdr_info *object, size_t size, void *part)
+static int is_real_library(struct dl_phdr_info *object, size_t size, void *unused)
 {
-	(void)size;
-	return strstr(object->dlpi_name, part) != NULL;
-}
-
-/* The real library would write the same file. */
-static void hide_variables(const char *prefix, const char *library)
-{
-	hidden_prefix = dl_iterate_phdr(has_in_name, (char *)library) ? prefix : NULL;
-	if (hidden_prefix)
-		respell_variables(*prefix, (char)(*prefix - 'A' + 'a'));
+	(void)size, (void)unused;
+	return strstr(object->dlpi_name, "profiler.so") != NULL;
 }
 
 void gperftools_after_fork(void)
@@ -225,8 +218,6 @@ void gperftools_after_fork(void)
 void gperftools_begin(void)
 {
 	const char *name = settings.gperftools_path, *signo = environment_get("CPUPROFILESIGNAL");
-	if (settings.gperftools_heap_prefix)
-		hide_variables("HEAPPROFILE", "libtcmalloc");
 	if (!name)
 		return;
 	/* A descendant may be in any folder. It needs the path only if the signal comes. */
@@ -241,11 +232,13 @@ void gperftools_begin(void)
 		else
 			note_start(name);
 	}
-	hide_variables("CPUPROFILE", "profiler.so");
+	has_hidden_variables = dl_iterate_phdr(is_real_library, NULL);
+	if (has_hidden_variables)
+		respell_variables(VARIABLE_PREFIX, HIDDEN_PREFIX);
 }
 
 void gperftools_reveal_variables(void)
 {
-	if (hidden_prefix)
-		respell_variables((char)(*hidden_prefix - 'A' + 'a'), *hidden_prefix);
+	if (settings.gperftools_path && has_hidden_variables)
+		respell_variables(HIDDEN_PREFIX, VARIABLE_PREFIX);
 }

@@ -4,6 +4,7 @@
 #include "sampler/engine/engine.h"
 #include "sampler/gperftools.h"
 #include "sampler/heap/heap.h"
+#include "sampler/heap/sampling.h"
 #include "sampler/instrument/calls.h"
 #include "sampler/modules/coarse_clock.h"
 #include "sampler/modules/dynamic.h"
@@ -14,7 +15,6 @@
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/libc.h"
 #include "sampler/sys/message.h"
-#include "sampler/sys/own_memory.h"
 #include "sampler/sys/seccomp.h"
 #include "sampler/sys/settings.h"
 #include "sampler/thread_life.h"
@@ -67,7 +67,10 @@ static void exit_handler(int status, void *unused)
 static bool start(struct error *err)
 {
 	learn_seccomp();
-	if (!settings_read(heap_begin, err))
+	/* gperftools' own heap profiler keeps its variable. */
+	bool takes_heapprofile = environment_get("HEAPPROFILE") &&
+				 !dynamic_first_definition("HeapProfilerStart").address;
+	if (!settings_read(takes_heapprofile, err))
 		return false;
 	if (kernel_tid() != kernel_pid())
 		return error_set(err, "libsleepy.so was loaded late; name it in LD_PRELOAD");
@@ -105,13 +108,6 @@ static bool runs_under_valgrind(void)
 	return strstr(environment_get("LD_PRELOAD") ?: "", "/vgpreload_core-");
 }
 
-/* A system-wide preload and `sleepy record --heap` each bring one. The first does the work. */
-static bool is_second_copy(void)
-{
-	return dynamic_first_definition("sleepy_request").object.dlpi_addr !=
-	       (uintptr_t)__ehdr_start;
-}
-
 void process_start(void)
 {
 	static bool tried;
@@ -119,10 +115,8 @@ void process_start(void)
 		return;
 	tried = true;
 	int saved_errno = errno;
-	if (heap_find_allocator)
-		heap_find_allocator();
 	libc_resolve();
-	if (!has_glibc() || is_a_collector() || runs_under_valgrind() || is_second_copy()) {
+	if (!has_glibc() || is_a_collector() || runs_under_valgrind()) {
 		engine_retire();
 		errno = saved_errno;
 		return;
@@ -177,8 +171,7 @@ void process_exit(void)
 	if (current_thread)
 		engine_stop(current_thread);
 	calls_note_thread_name();
-	if (settings.heap)
-		heap_end();
+	heap_tell_lost_bytes();
 	destination_close();
 	errno = saved_errno;
 }

@@ -2,5 +2,5 @@
 SAMPLER_FLAGS += -mgeneral-regs-only
 # Keeps the small variables, which a tick reads, together and apart from the large tables.
 SAMPLER_FLAGS += -fdata-sections
-$(BUILD)/libsleepy.so $(BUILD)/libsleepy-heap.so: override LDFLAGS += -Wl,--sort-section=alignment
+$(BUILD)/libsleepy.so: override LDFLAGS += -Wl,--sort-section=alignment
 SAMPLER_FLAGS += -fno-jump-tables

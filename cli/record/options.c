@@ -181,9 +181,11 @@ static bool take_option(int option, const char *value, struct record_request *re
 		if (!heap_period_parse(value, &(uint32_t){ 0 }))
 			return error_set(err, "--heap-period takes " HEAP_PERIOD_FORM ", not '%s'",
 					 value);
-		return request->samples_heap = setenv("SLEEPY_HEAP_PERIOD", value, 1) == 0;
+		setenv("SLEEPY_HEAP_PERIOD", value, 1);
+		/* fall through */
 	case 'H':
-		return request->samples_heap = true;
+		request->samples_heap = true;
+		return setenv("SLEEPY_HEAP", "1", 1) == 0;
 	case 'b':
 		return check_poll_budget("--poll-budget", value, err) &&
 		       setenv("SLEEPY_POLL_BUDGET", value, 1) == 0;

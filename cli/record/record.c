@@ -7,7 +7,6 @@
 #include "cli/record/process.h"
 #include "cli/record/program.h"
 #include "common/cleanup.h"
-#include "common/protocol/heap_period.h"
 #include "common/text.h"
 #include "report/terminal/messages.h"
 
@@ -26,12 +25,10 @@ static void add_to_list(const char *variable, const char *item, bool in_front)
 	setenv(variable, longer, 1);
 }
 
-static bool prepare_environment(const struct program_traits *traits, bool samples_heap,
-				struct error *err)
+static bool prepare_environment(const struct program_traits *traits, struct error *err)
 {
-	const char *name = samples_heap ? HEAP_LIBRARY : "libsleepy.so";
 	char sampler[PATH_MAX];
-	if (!find_product(name, sampler, err))
+	if (!find_product("libsleepy.so", sampler, err))
 		return false;
 	if (strpbrk(sampler,
 		    " :")) { /* LD_PRELOAD has no quoting, but LD_LIBRARY_PATH takes spaces. */
@@ -40,12 +37,12 @@ static bool prepare_environment(const struct program_traits *traits, bool sample
 					 sampler);
 		*strrchr(sampler, '/') = '\0';
 		add_to_list("LD_LIBRARY_PATH", sampler, false);
-		snprintf(sampler, sizeof sampler, "%s", name);
+		snprintf(sampler, sizeof sampler, "libsleepy.so");
 	}
-	unsetenv("CPUPROFILE"); /* The sampler would start a collector of its own for that. */
-	if (samples_heap)
-		unsetenv("HEAPPROFILE");
-	add_to_list("LD_PRELOAD", sampler, samples_heap); /* Ahead of a preloaded allocator. */
+	unsetenv("CPUPROFILE");	   /* The sampler would start a collector of its own for that. */
+	if (getenv("HEAPPROFILE")) /* Likewise, but tcmalloc may want that one. */
+		setenv("SLEEPY_HEAP", "0", false);
+	add_to_list("LD_PRELOAD", sampler, false);
 	if (traits->uses_shared_asan)
 		add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);
 	return true;
@@ -114,8 +111,7 @@ static int record_command(struct record_request *request)
 			  traits.lacks_glibc ?: "it uses no library");
 		return end_with_error(&err);
 	}
-	if ((!request->stays_outside &&
-	     !prepare_environment(&traits, request->samples_heap, &err)) ||
+	if ((!request->stays_outside && !prepare_environment(&traits, &err)) ||
 	    !child_create(
 		    command,
 		    (is_outside ? CHILD_IS_WATCHED : 0) |

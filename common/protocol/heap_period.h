@@ -5,7 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define HEAP_LIBRARY "libsleepy-heap.so"
 #define HEAP_PERIOD_FORM "bytes from 1 to 1G, such as 4096 or 64K"
 
 /* By default the period grows from the first to the second, so that a small heap has samples. */

@@ -1,14 +1,10 @@
-/* sampler/heap/heap.h: what the rest of the sampler asks of this folder.
+/* sampler/heap/heap.h: sampling the heap, where `settings.heap` asks for it.
  *
- * Only libsleepy-heap.so has it, so that no allocation function is wrapped unless that is wanted.
- * Call these only if `settings.heap` is set, or the function is not NULL. */
+ * The sampler exports no allocation function, so that none is wrapped otherwise. Instead, the slots
+ * through which modules call the allocator are pointed at wrappers. */
 #pragma once
 #include <stdint.h>
 
-#define IF_HEAP __attribute__((weak, visibility("hidden")))
-
-IF_HEAP void heap_find_allocator(void); /* Before anything else asks the loader. */
-IF_HEAP void heap_begin(void);		/* Once there is a connection. */
+void heap_begin(void); /* Once there is a connection, and before the program's code runs. */
 /* The library that holds this address has been relocated, and has not run yet. */
-IF_HEAP void heap_notice_library(uintptr_t address);
-IF_HEAP void heap_end(void);
+void heap_notice_library(uintptr_t address);

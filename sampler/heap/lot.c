@@ -26,8 +26,8 @@ static uint64_t draw(struct heap_lot *lot)
 {
 	static _Atomic uint64_t threads;
 	if (!lot->seed)
-		lot->seed =
-			scramble((uint64_t)kernel_clock_ns(CLOCK_MONOTONIC)) + scramble(++threads);
+		lot->seed = (uint32_t)scramble((uint64_t)kernel_clock_ns(CLOCK_MONOTONIC) +
+					       scramble(++threads));
 	return scramble(scramble(++lot->seed) + (uint64_t)process.pid);
 }
 

@@ -7,7 +7,7 @@
 struct heap_lot {
 	int64_t bytes_left; /* The allocation that takes this below 0 is sampled. */
 	uint32_t period;    /* The mean that it was drawn with. */
-	uint64_t seed;
+	uint32_t seed;
 };
 
 /* Draws the next gap. It is exponential, so every byte has the same chance. */

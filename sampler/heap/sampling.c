@@ -1,36 +1,16 @@
 #include "sampler/heap/sampling.h"
 
 #include "sampler/engine/engine.h"
-#include "sampler/heap/heap.h"
 #include "sampler/sys/process_state.h"
-#include "sampler/sys/settings.h"
 #include "sampler/tick/capture.h"
 #include "sampler/tick/labels_and_pause.h"
 
-enum { DEEPEST_ALLOCATOR = 64 * 1024 };
-
-_Thread_local struct heap_thread heap_thread;
+_Thread_local struct heap_lot heap_lot;
 
 static _Atomic uint64_t last_serial, lost_bytes;
 static atomic_bool has_mappings;
 /* The WIRE_HEAP_LOSS_ flags that have been sent since the last sample. */
 static _Atomic unsigned told_losses;
-
-/* An exception or a longjmp may have left the mark behind. */
-bool heap_is_nested(void)
-{
-	uintptr_t mark = (uintptr_t)heap_thread.mark, sp = (uintptr_t)__builtin_frame_address(0);
-	const struct thread *thread = current_thread;
-	if (!mark || mark - sp > DEEPEST_ALLOCATOR)
-		return false;
-	bool is_readable = thread && sp >= thread->stack_low && mark < thread->stack_top;
-	return !is_readable || *heap_thread.mark == mark;
-}
-
-static bool is_on(void)
-{
-	return settings.heap && process.sampling && !engine_is_retired();
-}
 
 static void tell_loss(unsigned flag)
 {
@@ -44,6 +24,13 @@ static void tell_loss(unsigned flag)
 		return;
 	lost_bytes += record.bytes;
 	told_losses &= ~flag;
+}
+
+void heap_tell_lost_bytes(void)
+{
+	told_losses = 0;
+	if (lost_bytes)
+		tell_loss(WIRE_HEAP_LOSS_OF_SAMPLE);
 }
 
 static void send_release(unsigned flags, uint64_t block, uint64_t size)
@@ -61,7 +48,7 @@ static void send_release(unsigned flags, uint64_t block, uint64_t size)
 
 void heap_release_block(uint64_t serial)
 {
-	if (serial && is_on() && in_own_process())
+	if (serial && in_own_process())
 		send_release(0, serial, 0);
 }
 
@@ -91,9 +78,7 @@ static void send_sample(void *argument)
 		tell_loss(WIRE_HEAP_LOSS_OF_SAMPLE);
 		return;
 	}
-	told_losses = 0;
-	if (lost_bytes)
-		tell_loss(WIRE_HEAP_LOSS_OF_SAMPLE);
+	heap_tell_lost_bytes();
 }
 
 /* Its frame is where the walk starts, so it stays until that is done. */
@@ -109,9 +94,9 @@ __attribute__((noinline)) static bool take_sample(struct wire_allocation allocat
 
 void heap_sample_block(const void *block, size_t size)
 {
-	struct heap_lot *lot = &heap_thread.lot;
-	if (!is_on()) { /* It asks again with its next block, unless the answer is final. */
-		lot->bytes_left = engine_is_retired() || process.pid ? INT64_MAX : 0;
+	struct heap_lot *lot = &heap_lot;
+	if (engine_is_retired()) {
+		lot->bytes_left = INT64_MAX;
 		return;
 	}
 	if (!lot->period) {
@@ -134,28 +119,20 @@ void heap_sample_block(const void *block, size_t size)
 
 void heap_release_range(const void *start, size_t size)
 {
-	if (has_mappings && is_on() && in_own_process())
+	if (has_mappings && in_own_process())
 		send_release(WIRE_RELEASE_RANGE, (uintptr_t)start, size);
 }
 
 void heap_sample_mapping(const void *start, size_t size, const void *old, size_t old_size)
 {
-	if (!is_on() || (old && !has_mappings))
+	if (engine_is_retired() || (old && !has_mappings))
 		return;
 	has_mappings = true;
 	struct wire_allocation allocation = { .block = (uintptr_t)start,
 					      .size = size,
 					      .old_start = (uintptr_t)old,
 					      .old_size = old_size,
-					      .thinning =
-						      old ? 1 : lot_thin(&heap_thread.lot, size) };
+					      .thinning = old ? 1 : lot_thin(&heap_lot, size) };
 	if (!take_sample(allocation, old ? 0 : size) && old)
 		heap_release_range(old, old_size);
-}
-
-void heap_end(void)
-{
-	told_losses = 0;
-	if (lost_bytes)
-		tell_loss(WIRE_HEAP_LOSS_OF_SAMPLE);
 }

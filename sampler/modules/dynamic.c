@@ -119,7 +119,7 @@ static int find_definition(struct dl_phdr_info *object, size_t size, void *conte
 	struct dynamic dynamic;
 	const ElfW(Sym) *symbol =
 		dynamic_read(object, &dynamic) ? dynamic_find(&dynamic, search->name) : NULL;
-	if (symbol)
+	if (symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
 		search->found =
 			(struct first_definition){ dynamic.bias + symbol->st_value, *object };
 	return symbol != NULL;

@@ -24,7 +24,7 @@ bool dynamic_read(const struct dl_phdr_info *object, struct dynamic *out);
 const ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name);
 
 struct first_definition {
-	uintptr_t address; /* 0 if there is none. */
+	uintptr_t address; /* 0 if there is none, or it is chosen as the program starts. */
 	struct dl_phdr_info object;
 };
 

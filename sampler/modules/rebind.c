@@ -5,7 +5,6 @@
 #include "sampler/modules/modules.h"
 #include "sampler/sys/glibc.h"
 #include "sampler/sys/kernel.h"
-#include "sampler/sys/settings.h"
 
 #include <sys/mman.h>
 
@@ -82,8 +81,7 @@ static void write_slot(const struct dl_phdr_info *object, uintptr_t *slot, uintp
 		kernel_call(mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
-void rebind_slots(const struct dl_phdr_info *object,
-		  uintptr_t (*choose)(const struct slot *slot, void *context), void *context)
+void rebind_slots(const struct dl_phdr_info *object, slot_chooser *choose, void *context)
 {
 	struct dynamic dynamic;
 	if (!dynamic_read(object, &dynamic))
@@ -100,13 +98,21 @@ void rebind_slots(const struct dl_phdr_info *object,
 							   : NULL;
 			if (!holder || !(holder->p_flags & PF_W))
 				continue;
-			uintptr_t wrapper =
-				choose(&(struct slot){ dynamic.strings + symbol->st_name, *slot,
-						       segment_at(object, PT_LOAD, *slot),
-						       symbol->st_shndx != SHN_UNDEF },
-				       context);
-			if (wrapper)
-				write_slot(object, slot, wrapper);
+			/* A program has its own copy of a library's variable, with the pointers in
+			 * it. */
+			bool is_copy = ELF64_R_TYPE(each->r_info) == R_X86_64_COPY;
+			for (size_t i = 0; i < (is_copy ? symbol->st_size / sizeof *slot : 1);
+			     i++) {
+				uintptr_t wrapper = choose(
+					&(struct slot){
+						dynamic.strings + symbol->st_name, slot[i],
+						list == dynamic.relocations &&
+							segment_at(object, PT_LOAD, slot[i]),
+						symbol->st_shndx != SHN_UNDEF },
+					context);
+				if (wrapper)
+					write_slot(object, slot + i, wrapper);
+			}
 		}
 	}
 }
@@ -122,9 +128,7 @@ static uintptr_t choose_instead_of_libc(const struct slot *slot, void *context)
 		  in_libc = wrapper ? address_in(&known->libc, slot->name) : 0;
 	if (!in_libc || (!slot->is_lazy && slot->target != in_libc))
 		return 0;
-	/* Our malloc may lead to another allocator than the one that the library has found. */
-	bool may_lead_elsewhere = slot->is_lazy || settings.heap;
-	return !may_lead_elsewhere || has_no_third_definition(slot->name) ? wrapper : 0;
+	return !slot->is_lazy || has_no_third_definition(slot->name) ? wrapper : 0;
 }
 
 void rebind_library(uintptr_t address)

@@ -11,9 +11,9 @@ struct slot {
 	bool is_defined; /* By the module itself too. */
 };
 
-/* `choose` returns a slot's wrapper, or 0 to leave it. */
-void rebind_slots(const struct dl_phdr_info *object,
-		  uintptr_t (*choose)(const struct slot *slot, void *context), void *context);
+/* Returns a slot's wrapper, or 0 to leave it. */
+typedef uintptr_t slot_chooser(const struct slot *slot, void *context);
+void rebind_slots(const struct dl_phdr_info *object, slot_chooser *choose, void *context);
 
 /* A library that is opened with RTLD_DEEPBIND finds libc's functions before our wrappers. If it
  * then reset SIGPROF, the next tick would kill the program. This mends the one that holds

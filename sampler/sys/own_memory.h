@@ -4,10 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The library's own image. */
-extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
-	_end[] __attribute__((visibility("hidden")));
-
 void *own_map(size_t size, int flags, int fd); /* Readable and writable; NULL on failure. */
 void own_unmap(void *memory, size_t size);
 

@@ -9,6 +9,9 @@
 
 enum { MAX_KNOWN = 256 };
 
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+	_end[] __attribute__((visibility("hidden")));
+
 static struct {
 	_Atomic uintptr_t start; /* 0 in a free slot. */
 	size_t size;

@@ -105,16 +105,20 @@ static void choose_exact_modes(bool calls)
 	settings.wall = false;
 }
 
-static bool choose_heap(struct error *err)
+static bool choose_heap(bool takes_heapprofile, struct error *err)
 {
+	unsigned is_asked_for;
 	const char *period = environment_get("SLEEPY_HEAP_PERIOD");
+	if (!read_choice("SLEEPY_HEAP", "0, 1", &is_asked_for, err))
+		return false;
 	if (period && !heap_period_parse(period, &settings.heap_period))
 		return error_set(err, "SLEEPY_HEAP_PERIOD=%s is not " HEAP_PERIOD_FORM, period);
-	if (settings.exact_modes)
-		return error_set(err, HEAP_LIBRARY " does not count calls; use libsleepy.so");
-	if (!environment_get("SLEEPY_OUTPUT") && !settings.gperftools_path)
+	if (is_asked_for && settings.exact_modes)
+		return error_set(err, "SLEEPY_HEAP=1 goes with samples, not with counting calls");
+	if (takes_heapprofile && !environment_get("SLEEPY_HEAP") &&
+	    !environment_get("SLEEPY_OUTPUT") && !settings.gperftools_path && !settings.exact_modes)
 		settings.gperftools_heap_prefix = environment_get("HEAPPROFILE");
-	settings.heap = settings.chosen;
+	settings.heap = settings.chosen && (is_asked_for || settings.gperftools_heap_prefix);
 	return true;
 }
 
@@ -146,7 +150,7 @@ static void add_command(void)
 	add_string(NULL, 0);
 }
 
-bool settings_read(bool has_heap_wrappers, struct error *err)
+bool settings_read(bool takes_heapprofile, struct error *err)
 {
 	unsigned engine, transport, cpu_only, calls;
 	const char *labels = environment_get("SLEEPY_LABELS");
@@ -164,7 +168,7 @@ bool settings_read(bool has_heap_wrappers, struct error *err)
 		program_list_chooses(environment_get("SLEEPY_PROGRAMS"), program_invocation_name);
 	if (settings.chosen)
 		choose_exact_modes(calls);
-	if (has_heap_wrappers && !choose_heap(err))
+	if (!choose_heap(takes_heapprofile, err))
 		return false;
 	add_string(program_invocation_short_name, MAX_NAME);
 	add_command();

@@ -18,7 +18,7 @@ struct settings {
 	/* CPUPROFILE, unless SLEEPY_OUTPUT overrides it. The text lasts only while the sampler
 	 * starts. */
 	const char *gperftools_path;
-	const char *gperftools_heap_prefix; /* HEAPPROFILE, unless either of those does. */
+	const char *gperftools_heap_prefix; /* HEAPPROFILE, unless another variable overrides it. */
 	bool gperftools_wall;		    /* Whether its users have asked for blocked time. */
 	bool chosen;			    /* False if SLEEPY_PROGRAMS leaves this program out. */
 	/* The strings of a wire_hello, the program's name first. They are copies, as programs
@@ -29,4 +29,4 @@ struct settings {
 
 extern struct settings settings;
 
-MUST_CHECK bool settings_read(bool has_heap_wrappers, struct error *err);
+MUST_CHECK bool settings_read(bool takes_heapprofile, struct error *err);

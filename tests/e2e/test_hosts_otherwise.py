@@ -1,4 +1,4 @@
-"""The hosts of test_hosts.py again, with the other engines and over the socket."""
+"""The hosts of test_hosts.py again, with the other engines, over the socket and with the heap."""
 import unittest
 
 from hosts import SETTINGS, HostTests

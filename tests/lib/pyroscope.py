@@ -16,6 +16,7 @@ NAME = re.compile(r"([A-Za-z0-9_./-]+)\{([^{}]*)\}")
 KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,1023}")
 OWN_LABELS = """service_name pyroscope_spy __name__ __delta__ __type__ __unit__ __period_type__
     __period_unit__ __profile_type__ __service_name__""".split()
+MEMORY = ["alloc_objects", "alloc_space", "inuse_objects", "inuse_space"]
 HANG, DROP = "hang", "drop"
 
 
@@ -34,7 +35,7 @@ class Accepted:
     labels: dict
     kind: str
     start: int
-    samples: list  # Of (functions, labels, nanoseconds).
+    samples: list  # Of (functions, labels, the last value).
 
 
 def read_name(query):
@@ -61,7 +62,8 @@ def read_profile(plain, app, pairs):
     except UnicodeDecodeError:
         raise Refusal(422, "UTF-8")
     types = [text[kind[1]] for kind in top.children(1)]
-    require(types in (["samples", "cpu"], ["samples", "wall"]), 422, "CPU and wall apart")
+    require(types in (["samples", "cpu"], ["samples", "wall"], MEMORY), 422, "each kind apart")
+    require(types != MEMORY or text[top.children(11)[0][1]] == "space", 422, "the period's type")
     require(len(top.fields[2]) <= 16000, 422, "samples per profile")
     require(-600 < time.time() - top[9] / SECOND < 3600, 422, "the time")
     names = {function[1]: text[function[2]] for function in top.children(5)}
@@ -72,9 +74,10 @@ def read_profile(plain, app, pairs):
         labels = [(text[label[1]], text[label[2]]) for label in sample.children(3)]
         check_series(pairs + labels)
         require(len(stack) <= 1000, 422, "depth")  # The real one would lose the leaf end.
-        require(len(values) == 2 and 0 < values[1] < 2**63, 422, "a sample that would be dropped")
-        samples.append(([frames[place] for place in stack], dict(labels), values[1]))
-    return Accepted(app, dict(pairs), types[1], top[9], samples)
+        require(len(values) == len(types) and 0 < max(values[1::2]) < 2**63, 422,
+                "a sample that would be dropped")
+        samples.append(([frames[place] for place in stack], dict(labels), values[-1]))
+    return Accepted(app, dict(pairs), types[-1], top[9], samples)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -33,7 +33,8 @@ def addresses(library):
 
 def signal_context_objects():
     sources = [
-        *(path for path in ROOT.glob("sampler/**/*.S") if path.parent.name != "wrap"),
+        *(path for path in ROOT.glob("sampler/**/*.S")
+          if path.parent.name not in ("wrap", "heap")),
         *(
             path
             for folder in ("sampler", "common", "unwind", "interpreters")

@@ -88,7 +88,7 @@ class LiveProfiles(WebTest):
         collector = self.collector()
         replies = [(collector.get(CPU, seconds=seconds), 400, "from 0.01 to 300")
                    for seconds in ("0", "-1", "301", "1e99", "nan", "1s", "\x1b")]
-        replies.append((collector.get("/debug/pprof/allocs"), 404, "/debug/pprof/wall"))
+        replies.append((collector.get("/debug/pprof/goroutine"), 404, "/debug/pprof/wall"))
         replies.append((collector.get("/../etc"), 404, "no such page"))
         replies.append((collector.get(CPU, method="POST"), 405, "GET"))
         for reply, status, text in replies:

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/os/subprocess.h"
 #include "common/parse_seconds.h"
-#include "common/protocol/heap_period.h"
 #include "daemon/service/http/routes.h"
 #include "daemon/service/profile_file.h"
 #include "daemon/service/workers/capture.h"
@@ -122,11 +121,10 @@ static bool write_reply(void *context, int output, struct error *err)
 		profile_add_comment(whole, "warning=%s", live->warning);
 	const char *service = request_argument(live->request, "service");
 	if (whole->samples.count == 0)
-		profile_add_comment(
-			whole, "warning=%s%s %s", service ? "nothing of the service " : "nothing",
-			service ?: "",
-			live->is_heap ? "has a sampled heap; that takes LD_PRELOAD=" HEAP_LIBRARY
-				      : "was sampled in this time");
+		profile_add_comment(whole, "warning=%s%s %s",
+				    service ? "nothing of the service " : "nothing", service ?: "",
+				    live->is_heap ? "has a sampled heap; that takes SLEEPY_HEAP=1"
+						  : "was sampled in this time");
 	whole->start_unix_ns = live->start_unix_ns;
 	whole->duration_ns = MAX(whole->duration_ns, live->duration_ns);
 	return profile_file_write(output, whole, err);
