@@ -4,13 +4,15 @@ import os
 import re
 import subprocess
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from operator import call
 from pathlib import Path
 
 from collector import collector
-from compare import ROOT, Command, added, cost, installed, output, paired, show
+from compare import ROOT, Command, Figures, added, cost, installed, output, paired, show
 from servers import SERVERS, running
 
 PYTHON = """
@@ -20,7 +22,7 @@ for _ in range(3):
     copy = json.loads(json.dumps(rows))
 """
 CXX = "#include <regex>\nbool f(const char *s) { return std::regex_match(s, std::regex(s)); }\n"
-HEAPTRACK = ["heaptrack", "--output", "tracked"]
+HEAPTRACK = ["heaptrack", "--raw", "--output", "tracked"]  # Naming is left for later.
 TOP_FUNCTIONS = 10
 
 
@@ -31,41 +33,55 @@ def prefixes(build: Path) -> dict[str, list[str]]:
     return ways | ({"heaptrack": HEAPTRACK} if installed("heaptrack") else {})
 
 
-def pair_ns(prefix: list[str]) -> float:
-    return float(re.findall(r"(?m)^[\d.]+$", output([*prefix, "./allocations", "pairs"]))[0])
-
-
-def seconds(command: Command) -> float:
-    return cost(command).seconds
+def added_to_pair_ns(prefix: list[str]) -> float:
+    return float(re.findall(r"added (\S+)", output([*prefix, "./allocations", "pairs"]))[0])
 
 
 def tracked_bytes() -> Counter[str]:
-    """At the peak, by function with its callees."""
-    output(["heaptrack_print", *Path().glob("tracked.*"), "--flamegraph-cost-type", "peak",
+    """At the peak, by function with its callees. The empty name has the total."""
+    output(["heaptrack_print", *Path().glob("compared.*"), "--flamegraph-cost-type", "peak",
             "--print-flamegraph", "folded"])
     found = Counter[str]()
     for line in Path("folded").read_text().splitlines():
         stack, _, size = line.rpartition(" ")
-        for function in {re.sub(r" ?\(.*", "", frame) for frame in stack.split(";")}:
+        for function in {"", *(re.sub(r" ?\(.*", "", frame) for frame in stack.split(";"))}:
             found[function] += int(size)
     return found
 
 
-def compare_with_heaptrack(build: Path, name: str) -> None:
-    """heaptrack sees no mmap, and a margin is of a share, so the total's own is added."""
+def compare_with_heaptrack(build: Path, command: Command) -> None:
+    """heaptrack sees no mmap, so Python is told to use malloc."""
+    for prefix in prefixes(build)["sleepy --heap"], ["heaptrack", "--output", "compared"]:
+        output([*prefix, *command], dict(PYTHONMALLOC="malloc"))
     theirs = tracked_bytes()
     report = json.loads(output([build / "sleepy", "report", "--format=json", "--by=function",
                                 "--metric=peak_space", "heap.pb.gz"]))
-    rows = [row for row in report["rows"] if theirs[row["function"]]][:TOP_FUNCTIONS]
-    print(f"\n{name}: MB at the peak, ours and heaptrack's")
-    for row in rows:
-        print(f"  {row['function'][:35]:36}{row['total'] / 1e6:9.2f} {theirs[row['function']] / 1e6:9.2f}")
+    print(f"\nThe peak: {report['total'] / 1e6:.1f} MB; by heaptrack {theirs[''] / 1e6:.1f} MB")
+    rows = [row for row in report["rows"] if theirs[row["function"]] and row["total_percent"] < 90]
+    for row in rows[:TOP_FUNCTIONS]:
+        share = 100 * theirs[row["function"]] / theirs[""]
+        is_within = abs(share - row["total_percent"]) <= row["margin_percent"]
+        print(f"  {row['function'][:35]:36}{row['total_percent']:5.1f}% +-"
+              f"{row['margin_percent']:.1f}; {share:5.1f}%{'' if is_within else '  OUTSIDE'}")
 
 
 def measure_program(build: Path, rounds: int, name: str, command: Command) -> None:
-    times = paired(rounds, {way: partial(seconds, [*prefix, *command])
-                            for way, prefix in prefixes(build).items()})
-    show(name, "s", times, peer="plain", at_most=1.03)
+    """The ways share one CPU at one time, so that the machine's drift hits them alike."""
+    pinned = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
+    times: Figures = defaultdict(list)
+    with collector(build) as service, ThreadPoolExecutor(3) as pool:
+        ways = {"plain": partial(cost, [*pinned, *command]), "sleepy --heap": partial(
+            cost, [*pinned, *command], dict(service.env, SLEEPY_HEAP="1"))}
+        if installed("heaptrack"):
+            ways["heaptrack"] = partial(cost, [*pinned, *HEAPTRACK, *command])
+        for _ in range(rounds):
+            before, windows = service.cpu_seconds(), service.windows()
+            for way, found in zip(ways, pool.map(call, ways.values())):
+                times[way].append(found.cpu_seconds)
+            service.await_window(windows)
+            times["with the collector's"].append(
+                times["sleepy --heap"][-1] + service.cpu_seconds() - before)
+    show(f"{name}: CPU time", "s", times, peer="plain", at_most=1.03)
     if installed("heaptrack"):
         show("What is added to it", "s", added(times, "plain"), "heaptrack", 0.1)
 
@@ -96,9 +112,11 @@ def collector_megabytes(build: Path, calls: int, blocks: int) -> float:
 
 
 def main(build: Path, rounds: int) -> None:
-    output(["cc", "-O2", "-g", f"-I{ROOT}", ROOT / "bench/allocations.c", "-o", "allocations"])
-    pairs = paired(rounds, {way: partial(pair_ns, how) for way, how in prefixes(build).items()})
-    show("Added to a malloc and its free", "ns", added(pairs, "plain"), at_most=10)
+    output(["cc", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}", ROOT / "bench/allocations.c", "-ldl", "-o",
+            "allocations"])
+    pairs = paired(rounds, {way: partial(added_to_pair_ns, prefix)
+                            for way, prefix in prefixes(build).items()})
+    show("Added to a malloc and its free", "ns", pairs, at_most={"sleepy --heap": 10})
     Path("app.py").write_text(PYTHON)
     Path("app.cc").write_text(CXX)
     measure_program(build, rounds, "python3", ["/usr/bin/python3", "app.py"])
@@ -107,7 +125,7 @@ def main(build: Path, rounds: int) -> None:
     compiler = output(["g++", "-print-prog-name=cc1plus"]).strip()
     measure_program(build, rounds, "g++", [compiler, "-quiet", "-O1", "app.ii"])
     if installed("heaptrack"):
-        compare_with_heaptrack(build, "g++")
+        compare_with_heaptrack(build, ["/usr/bin/python3", "app.py"])
     if all(map(installed, SERVERS["redis"].programs)):
         measure_redis(build, rounds)
     sizes = {"usual": (10**7, 10**5), "ten times the calls": (10**8, 10**5),

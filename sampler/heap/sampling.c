@@ -38,12 +38,9 @@ static void send_release(unsigned flags, uint64_t block, uint64_t size)
 	struct wire_release record = {
 		{ .size = sizeof record, .type = WIRE_RELEASE, .flags = flags }, block, size
 	};
-	/* The collector must not be left with a record half written, if a handler jumps away. */
-	signal_bits mask = kernel_block_all();
 	struct connection *connection = connection_current();
 	if (connection && !connection_send(connection, &record.header))
 		tell_loss(WIRE_HEAP_LOSS_OF_RELEASE);
-	kernel_mask(SIG_SETMASK, mask);
 }
 
 void heap_release_block(uint64_t serial)

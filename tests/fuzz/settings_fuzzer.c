@@ -25,7 +25,7 @@ void fuzz(struct bytes input)
 		ARRAY_PUSH(variables, take_line(&input));
 	settings = (struct settings){ 0 };
 	struct error err = { "" };
-	if (settings_read(&err))
+	if (settings_read(true, &err))
 		REQUIRE(settings.period_ns > 0 && settings.strings_size <= sizeof settings.strings);
 	else
 		check_error(&err);
