@@ -201,6 +201,20 @@ static bool write_parts(const struct request *request, const struct selection *w
 	return true;
 }
 
+/* A heap's samples have no times. */
+static bool choose_timed_metric(const struct reading *reading, struct selection *selection,
+				struct error *err)
+{
+	enum target target = ((const struct request *)reading->request)->target;
+	if (!selection->metric.is_heap || (target != TO_FIREFOX && target != TO_PERFETTO))
+		return true;
+	return reading->options.metric
+		       ? error_set(err,
+				   "%s has no timeline, which this format needs; use --to pprof",
+				   reading->options.metric)
+		       : metric_select(selection->threads, "wall", &selection->metric, err);
+}
+
 static bool export(const struct reading *reading, const struct selection *selection,
 		   struct error *err)
 {
@@ -252,6 +266,7 @@ static const struct reading_command command = {
 	.apply = apply_option,
 	.check = check_request,
 	.uses_timeline = keeps_timeline,
+	.choose = choose_timed_metric,
 	.needs_windows = keeps_threads,
 	.ask_for_derived = ask_for_page,
 	.show = export,

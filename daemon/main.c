@@ -30,7 +30,7 @@ static const char usage[] =
 	"  --keep-days N       delete older windows (14; 0 keeps all)\n"
 	"  --keep-size SIZE    delete the oldest windows beyond this size (2G; 0 keeps all)\n"
 	"  --poll-budget P     per cent of a CPU, for each user, for looking at blocked\n"
-	"                      threads (2, and up to 5 for thousands; 0 is no limit)\n"
+	"                      threads (2, and up to 3 for hundreds; 0 is no limit)\n"
 	"  --listen ADDR:PORT  serve profiles, metrics and reports over HTTP\n"
 	"  --token-file FILE   the secret that HTTP requests must show\n"
 	"  --push URL          send each window to this Pyroscope server\n"

@@ -33,7 +33,7 @@ const char record_help[] =
 	"  --heap-period N    the same, with a sample every N bytes or so (16K, growing\n"
 	"                     to 512K). Less narrows the margins\n"
 	"  --poll-budget P    per cent of a CPU for looking at blocked threads (2, and up\n"
-	"                     to 5 for thousands; 0 is no limit). More narrows the margins\n"
+	"                     to 3 for hundreds; 0 is no limit). More narrows the margins\n"
 	"  --duration S       write the profile after S seconds; COMMAND runs on\n"
 	"  -q, --quiet        do not print the top of the report\n"
 	"\n"

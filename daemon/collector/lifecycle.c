@@ -136,7 +136,8 @@ static void reconcile(struct client *client, int64_t now_ns, bool is_alive,
 	round_reconcile(&client->process, now_ns, is_alive, reason);
 	if (client->is_sampled)
 		memory_reconcile(process, now_ns,
-				 is_alive && (!client->exit_ns || client->is_waiting));
+				 is_alive && (!client->exit_ns || client->is_waiting),
+				 reason == RECONCILE_FINAL);
 	call_counts_reconcile(client->calls, client->process.exec.time_ns ?: now_ns,
 			      reason == RECONCILE_FINAL);
 	jit_map_file_seek(&client->process, client->connected_ns);

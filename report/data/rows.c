@@ -1,6 +1,7 @@
 #include "report/data/rows.h"
 
 #include "common/cleanup.h"
+#include "formats/profile/heap.h"
 #include "report/data/data.h"
 
 #include <inttypes.h>
@@ -96,6 +97,9 @@ static json_t *header_as_json(const struct report *report)
 	set_number(object, "samples", metric->observations, metric->observations >= 0);
 	if (metric->has_calls)
 		set_number(object, "calls", metric->calls_total, true);
+	int64_t resident = profile_peak_resident(report->selection->loaded);
+	if (resident)
+		set_number(object, "peak_resident", resident, true);
 	set_number(object, "idle_threads", (int64_t)report->idle.count, true);
 	set_number(object, "idle_total", report->idle.total, true);
 	json_object_set_new(object, "warnings", warnings_as_json(report));

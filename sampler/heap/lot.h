@@ -12,6 +12,7 @@ struct heap_lot {
 
 /* Draws the next gap. It is exponential, so every byte has the same chance. */
 void lot_draw_gap(struct heap_lot *lot);
-/* Large blocks that come and go would all be sampled. So where one size comes very often, only one
- * in so many is kept. Returns that number, or 0 if this one is passed over. */
-uint32_t lot_thin(struct heap_lot *lot, uint64_t size);
+/* Large blocks that come and go would all be sampled. So where one size comes very often from one
+ * `place`, or still more often from all, only one in so many is kept. Returns that number, or 0 if
+ * this one is passed over. */
+uint32_t lot_thin(struct heap_lot *lot, uint64_t size, uintptr_t place);

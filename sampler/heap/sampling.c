@@ -89,7 +89,7 @@ __attribute__((noinline)) static bool take_sample(struct wire_allocation allocat
 	return job.is_sent;
 }
 
-void heap_sample_block(const void *block, size_t size)
+void heap_sample_block(const void *block, size_t size, uintptr_t place)
 {
 	struct heap_lot *lot = &heap_lot;
 	if (engine_is_retired()) {
@@ -107,7 +107,7 @@ void heap_sample_block(const void *block, size_t size)
 	struct wire_allocation allocation = { .block = ++last_serial,
 					      .size = size,
 					      .period = lot->period,
-					      .thinning = lot_thin(lot, size) };
+					      .thinning = lot_thin(lot, size, place) };
 	lot_draw_gap(lot);
 	heap_before_free(block); /* If it is known, then it was freed behind our back. */
 	if (take_sample(allocation, bytes))
@@ -120,7 +120,8 @@ void heap_release_range(const void *start, size_t size)
 		send_release(WIRE_RELEASE_RANGE, (uintptr_t)start, size);
 }
 
-void heap_sample_mapping(const void *start, size_t size, const void *old, size_t old_size)
+void heap_sample_mapping(const void *start, size_t size, const void *old, size_t old_size,
+			 uintptr_t place)
 {
 	if (engine_is_retired() || (old && !has_mappings))
 		return;
@@ -129,7 +130,8 @@ void heap_sample_mapping(const void *start, size_t size, const void *old, size_t
 					      .size = size,
 					      .old_start = (uintptr_t)old,
 					      .old_size = old_size,
-					      .thinning = old ? 1 : lot_thin(&heap_lot, size) };
+					      .thinning =
+						      old ? 1 : lot_thin(&heap_lot, size, place) };
 	if (!take_sample(allocation, old ? 0 : size) && old)
 		heap_release_range(old, old_size);
 }

@@ -65,7 +65,8 @@ LIKE_FREE(WRAP_LIKE_FREE)
 WRAP_LIKE_FREE(free)
 
 /* One that fails has not freed the old block, unless it was asked for no bytes. */
-static inline void *resized(void *block, size_t size, const void *old, uint64_t serial)
+__attribute__((always_inline)) static inline void *resized(void *block, size_t size,
+							   const void *old, uint64_t serial)
 {
 	if (serial && !block && size)
 		heap_keep_block(old, serial);
@@ -86,12 +87,13 @@ WRAP_RESIZING(rallocx, b)
 WRAP_RESIZING(reallocarray, c &&b > SIZE_MAX / c ? SIZE_MAX : b * c)
 
 /* Address space that is only reserved is no memory. */
-static void *mapped(void *start, size_t size, int protection, int flags)
+__attribute__((always_inline)) static inline void *mapped(void *start, size_t size, int protection,
+							  int flags)
 {
 	if (start != MAP_FAILED && flags & MAP_FIXED)
 		heap_release_range(start, align_up(size, PAGE_BYTES));
 	if (start != MAP_FAILED && flags & MAP_ANONYMOUS && protection != PROT_NONE)
-		heap_sample_mapping(start, align_up(size, PAGE_BYTES), NULL, 0);
+		heap_sample_mapping(start, align_up(size, PAGE_BYTES), NULL, 0, CALLING_PLACE);
 	return start;
 }
 
@@ -121,7 +123,7 @@ WRAPPER(mremap)
 		heap_release_range(start, align_up(c, PAGE_BYTES));
 	if (start != MAP_FAILED)
 		heap_sample_mapping(start, align_up(c, PAGE_BYTES), (void *)a,
-				    d & KEEPS_OLD ? 0 : align_up(b, PAGE_BYTES));
+				    d & KEEPS_OLD ? 0 : align_up(b, PAGE_BYTES), CALLING_PLACE);
 	return start;
 }
 

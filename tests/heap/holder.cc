@@ -98,6 +98,17 @@ STEP churns()
 		free(used(malloc(MIB)));
 }
 
+STEP leaks_amid_churn()
+{
+	for (int i = 0; i < 200000; i++) {
+		free(used(malloc(8 * MIB)));
+		if (i % 20000 == 0)
+			used(malloc(8 * MIB));
+		if (i % 10 == 0)
+			munmap(map(MIB), MIB);
+	}
+}
+
 STEP hands_over()
 {
 	std::vector<void *> blocks(100000);

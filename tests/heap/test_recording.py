@@ -53,6 +53,11 @@ class Recording(ProductTest):
             self.assertLess(error, size * count / 5)
         self.assertEqual(profile.total("inuse_space", "churns"), 0)
 
+    def test_churn_of_large_blocks_neither_hides_a_leak_nor_makes_a_peak(self):
+        profile = self.record("leaks_amid_churn", HEAP)
+        self.assertEqual(mebibytes(profile, "inuse_space", "leaks_amid_churn"), 80)
+        self.assertEqual(mebibytes(profile, "peak_space", "leaks_amid_churn"), 88)
+
     def test_what_moves_fails_or_is_freed_elsewhere(self):
         profile = self.record("hands_over grows maps fails")
         self.assertLess(profile.total("inuse_space", "hands_over"), MIB / 8)

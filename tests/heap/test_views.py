@@ -40,5 +40,6 @@ class Views(ProductTest):
         levels = json.loads(self.sleepy("timeline", "--format=json", "a"))["memory"]
         self.assertEqual(max(level["heap"] for level in levels) // MIB, 200)
         self.assertRegex(self.sleepy("report", "--between=0,0.01", "a"), r"Total: .* wall")
+        self.assertIn("touches", self.sleepy("export", "--to=perfetto", "-o", "-", "a"))
         self.assertIn("cannot cut inuse_space", self.sleepy(
             "report", "--between=0,0.01", "--metric=inuse_space", "a", status=1))

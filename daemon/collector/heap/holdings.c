@@ -8,8 +8,10 @@ enum {
 	MAX_BLOCKS = 1 << 22,
 	MAX_MAPPINGS = 1 << 16, /* The kernel's usual limit. */
 	OBJECT_PARTS = 256,	/* A sample stands for no whole number of objects. */
+	MAX_UNPROVEN = 1024,
 	LEAST_GRAIN = 64,
 };
+#define PROOF_NS (100 * MILLISECOND_NS)
 #define MAX_WEIGHT 0x1p40 /* So that as many as may be live add up within 63 bits. */
 
 struct amount {
@@ -29,7 +31,7 @@ struct site {
 struct block {
 	uint64_t serial;
 	struct site *site;
-	struct amount amount;
+	struct amount amount; /* As it is held so far. */
 	UT_hash_handle hh;
 };
 
@@ -37,13 +39,21 @@ struct block {
 struct mapping_piece {
 	uint64_t start, end;
 	struct site *site;
-	uint32_t thinning;
+	uint32_t thinning, held; /* It is held so many times: once, until it is proven. */
+};
+
+struct unproven {
+	struct wire_allocation sample;
+	const struct stack *stack; /* Only to compare. */
+	uint32_t tid;
+	int64_t time_ns;
 };
 
 struct holdings {
 	struct site *sites;
 	struct block *blocks;
 	ARRAY(struct mapping_piece) mappings; /* By address. None overlap. */
+	ARRAY(struct unproven) unproven;
 	struct row *past;
 	int64_t bytes, peak_bytes;
 	uint64_t peaks;
@@ -69,6 +79,7 @@ void holdings_free(struct holdings *holdings)
 	HASH_FREE_ALL(holdings->sites, free_site);
 	rows_free(&holdings->past);
 	free(holdings->mappings.items);
+	free(holdings->unproven.items);
 	free(holdings);
 }
 
@@ -118,7 +129,7 @@ static struct amount amount_of(uint64_t size, uint32_t period, uint32_t thinning
 
 static struct amount amount_of_piece(const struct mapping_piece *piece)
 {
-	return amount_of(piece->end - piece->start, 0, piece->thinning);
+	return amount_of(piece->end - piece->start, 0, piece->held);
 }
 
 /* The first that ends above `address`. */
@@ -196,6 +207,46 @@ static bool add_block(struct holdings *holdings, struct block block)
 	return true;
 }
 
+static void prove(struct holdings *holdings, const struct wire_allocation *sample)
+{
+	struct block *block = NULL;
+	if (sample->period)
+		HASH_FIND(hh, holdings->blocks, &sample->block, sizeof sample->block, block);
+	if (block) {
+		change(holdings, block->site, block->amount, -1);
+		block->amount = amount_of(sample->size, sample->period, sample->thinning);
+		change(holdings, block->site, block->amount, 1);
+	}
+	for (size_t at = find_piece(holdings, sample->block);
+	     !sample->period && at < holdings->mappings.count; at++) {
+		struct mapping_piece *piece = &holdings->mappings.items[at];
+		if (piece->start >= sample->block + sample->size)
+			break;
+		change(holdings, piece->site, amount_of_piece(piece), -1);
+		piece->held = piece->thinning;
+		change(holdings, piece->site, amount_of_piece(piece), 1);
+	}
+}
+
+/* `next` is the place of a new sample, or NULL. */
+static void prove_earlier(struct holdings *holdings, const struct row_key *next, int64_t now_ns)
+{
+	size_t kept = 0;
+	ARRAY_FOREACH(one, holdings->unproven) {
+		if (now_ns - one->time_ns >= PROOF_NS ||
+		    (next && one->stack == next->stack && one->tid == next->tid))
+			prove(holdings, &one->sample);
+		else
+			holdings->unproven.items[kept++] = *one;
+	}
+	holdings->unproven.count = kept;
+}
+
+void holdings_prove(struct holdings *holdings, int64_t now_ns)
+{
+	prove_earlier(holdings, NULL, now_ns);
+}
+
 /* A moved mapping was drawn when the old one was. Returns its thinning, or 0 if it was not. */
 static uint32_t release_old_mapping(struct holdings *holdings, const struct wire_allocation *sample)
 {
@@ -209,7 +260,7 @@ static uint32_t release_old_mapping(struct holdings *holdings, const struct wire
 }
 
 bool holdings_add(struct holdings *holdings, struct row_key key,
-		  const struct wire_allocation *sample)
+		  const struct wire_allocation *sample, int64_t now_ns)
 {
 	uint32_t thinning =
 		sample->old_start ? release_old_mapping(holdings, sample) : sample->thinning;
@@ -221,12 +272,21 @@ bool holdings_add(struct holdings *holdings, struct row_key key,
 	struct site *site = site_for(holdings, &key);
 	site->unreported.objects = add_saturating(site->unreported.objects, amount.objects);
 	site->unreported.bytes = add_saturating(site->unreported.bytes, amount.bytes);
+	if (thinning > 1)
+		prove_earlier(holdings, &key, now_ns);
+	uint32_t held = holdings->unproven.count < MAX_UNPROVEN ? 1 : thinning;
+	if (held < thinning)
+		ARRAY_PUSH(holdings->unproven,
+			   (struct unproven){ *sample, key.stack, key.tid, now_ns });
 	if (sample->period)
-		return add_block(holdings, (struct block){ .serial = sample->block, site, amount });
+		return add_block(holdings,
+				 (struct block){ .serial = sample->block,
+						 site,
+						 amount_of(sample->size, sample->period, held) });
 	holdings_release_range(holdings, sample->block, sample->size);
 	return add_piece(holdings,
 			 (struct mapping_piece){ sample->block, sample->block + sample->size, site,
-						 thinning });
+						 thinning, held });
 }
 
 int64_t holdings_bytes(const struct holdings *holdings)

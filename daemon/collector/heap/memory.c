@@ -64,7 +64,7 @@ void memory_take_allocation(const struct thread *thread, struct stack *stack,
 		return;
 	struct row_key key = key_for(process, stack, thread_label(process, thread->tid));
 	memcpy(key.thread, thread->account.key.thread, sizeof key.thread);
-	if (!holdings_add(process->memory.holdings, key, sample))
+	if (!holdings_add(process->memory.holdings, key, sample, now_ns))
 		process_warn(process,
 			     "too many of its sampled blocks are live, so some are missing "
 			     "from what is in use; a longer --heap-period would help");
@@ -137,10 +137,12 @@ void memory_attend(struct process *process, int64_t now_ns)
 	if (process->awake.list.count &&
 	    now_ns - memory->read_ns >= MIN(interval_ns, MOST_BETWEEN_READINGS_NS))
 		read_size(process, now_ns);
+	if (memory->holdings)
+		holdings_prove(memory->holdings, now_ns);
 	chart_present(process, now_ns);
 }
 
-void memory_reconcile(struct process *process, int64_t now_ns, bool can_be_read)
+void memory_reconcile(struct process *process, int64_t now_ns, bool can_be_read, bool is_final)
 {
 	struct recording *recording = process->recording;
 	if (can_be_read)
@@ -149,6 +151,7 @@ void memory_reconcile(struct process *process, int64_t now_ns, bool can_be_read)
 	if (!process->memory.holdings)
 		return;
 	recording->has_heap = true;
+	holdings_prove(process->memory.holdings, is_final ? INT64_MAX : now_ns);
 	holdings_report(process->memory.holdings, recording);
 	chart_present(process, now_ns);
 }

@@ -15,6 +15,6 @@ void memory_take_report(struct process *process, const struct wire_thread *repor
 
 void memory_attend(struct process *process, int64_t now_ns); /* Once a round. */
 /* Brings the recording up to date. `can_be_read` if the process is sure to be there. */
-void memory_reconcile(struct process *process, int64_t now_ns, bool can_be_read);
+void memory_reconcile(struct process *process, int64_t now_ns, bool can_be_read, bool is_final);
 /* Adds what it had allocated by the last reconciliation. */
 void memory_add_past(const struct process *process, struct recording *recording);

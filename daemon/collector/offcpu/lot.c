@@ -18,17 +18,24 @@ const drawn_list *lot_draw(struct process *process, int64_t round_weight_ns)
 	drawn.count = 0;
 	double pace_ns = strata_pace_ns(process->period_ns), weight_ns = (double)round_weight_ns;
 	double narrowest_ns = (double)INT32_MAX, widest_ns = 0;
+	const struct stratum *stratum = NULL; /* Neighbours mostly share one. */
+	double usual_ns = 0, step = 0;
 	ARRAY_FOREACH(awake, process->awake.list) {
-		double spacing_ns = pace_ns * awake->stratum->root;
-		narrowest_ns = MIN(narrowest_ns, spacing_ns);
-		widest_ns = MAX(widest_ns, spacing_ns);
+		if (awake->stratum != stratum) {
+			stratum = awake->stratum;
+			usual_ns = pace_ns * stratum->root;
+			step = weight_ns / MAX(usual_ns, 1);
+			narrowest_ns = MIN(narrowest_ns, usual_ns);
+			widest_ns = MAX(widest_ns, usual_ns);
+		}
+		double spacing_ns = usual_ns;
 		/* A first poll that weighed as much as a crowd's would drown a lone thread's. */
 		if (spacing_ns > weight_ns && awake->early_polls && strata_take_from_reserve()) {
 			awake->early_polls--;
 			spacing_ns = 0;
 		}
 		if (spacing_ns > weight_ns) {
-			awake->phase -= weight_ns / spacing_ns;
+			awake->phase -= step;
 			if (awake->phase > 0)
 				continue;
 			awake->phase += awake->thread->polled.job ? 1 : -log1p(-drand48());

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Shares of a CPU. A crowd gets more by default, as each of its threads is seen so seldom. */
-static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.05;
+static const double USUAL_BUDGET = 0.02, BUDGET_PER_THREAD = 0.00002, LARGEST_BUDGET = 0.03;
 /* What is left unspent is saved up to here, and pays for a brief run that needs a few times the
  * budget, or for the first polls of a crowd. */
 #define RESERVE_NS (100.0 * MILLISECOND_NS)
@@ -98,7 +98,8 @@ void strata_plan(int64_t now_ns, int64_t round_ns)
 	if (random() % STEADY_ROUNDS == 0)
 		drift = 1 + MOST_DRIFT * (2 * drand48() - 1);
 	pace_ns = is_affordable ? 0 : drift * visit_ns / budget();
-	spare_visits = (int64_t)(saved_ns / visit_ns);
+	/* In small steps, as their cost is known only afterwards. */
+	spare_visits = (int64_t)(fmin(saved_ns - RESERVE_NS / 4, (double)round_ns) / visit_ns);
 }
 
 bool strata_take_from_reserve(void)
