@@ -1,125 +1,23 @@
 #include "analysis/timeline/episodes.h"
 
-#include "analysis/timeline/streaks.h"
+#include "analysis/timeline/single_waits.h"
 #include "common/cleanup.h"
 #include "formats/profile/address.h"
 #include "formats/profile/tracks.h"
 
 #include <string.h>
 
-enum {
-	FEW = 3,	       /* What comes more often may be routine. */
-	NEIGHBOURS = 32,       /* Slices on either side. */
-	BUSY_SWITCHES = 6,     /* Among those, they show a loop of many short rounds. */
-	DEEPEST_PHASES = 3,    /* Within each other. */
-	MOST_AT_A_LINE = 1000, /* In one thread. */
-};
+enum { DEEPEST_PHASES = 3 }; /* Within each other. */
 /* Shares of a thread's time. */
 static const double LEAST_PHASE = 0.04, LEAST_INNER_PHASE = 0.1;
-static const double ROUTINE = 0.2, ROUTINE_AMONG_SHORT_ROUNDS = 0.35, ROUTINE_IF_REGULAR = 0.03;
-static const double WHOLE_LIFE = 0.9;
-static const double UNBROKEN = 0.98; /* Of a stall. */
-static const double LASTING = 0.2;   /* Of the recording, for a thread. */
+static const double LASTING = 0.2; /* Of the recording, for a thread. */
 /* A line further out names a stall if it explains it nearly as well. */
 static const double NEARLY_AS_SURPRISING = 0.7;
-
-struct search {
-	const struct profile *profile;
-	const struct ranking *lines;
-	struct thread_view view;
-	struct streak_finder *finder;
-	struct range thread;
-	episode_list found;
-	size_t first_of_thread; /* In `found`. */
-};
-
-/* The first line at which a slice leaves the path to the streak's line. */
-static uint32_t branch_of(const struct search *search, const struct streak *streak,
-			  const struct slice *slice)
-{
-	struct line_list path = lines_of(&search->view, streak->range.first),
-			 lines = lines_of(&search->view, slice);
-	size_t level = 0;
-	while (level < streak->level && level < lines.count &&
-	       lines.items[level] == path.items[level])
-		level++;
-	return level < lines.count ? lines.items[level] : NO_LINE;
-}
-
-struct side {
-	uint32_t branches[NEIGHBOURS];
-	size_t count, switches;
-};
-
-static struct side look_aside(const struct search *search, const struct streak *streak,
-			      struct range whole, int direction)
-{
-	struct side side = { 0 };
-	int64_t reach_ns = MAX(2 * MIN(range_length(streak->range), INT64_MAX / 2),
-			       NEIGHBOURS * search->view.timeline->period_ns);
-	ptrdiff_t at = direction < 0 ? streak->range.first - whole.first - 1
-				     : streak->range.end - whole.first;
-	for (; at >= 0 && at < whole.end - whole.first && side.count < NEIGHBOURS && reach_ns > 0;
-	     at += direction) {
-		const struct slice *slice = whole.first + at;
-		if (!evidence_of(&search->view, slice))
-			continue;
-		uint32_t branch = branch_of(search, streak, slice);
-		side.switches += side.count && side.branches[side.count - 1] != branch;
-		side.branches[side.count++] = branch;
-		reach_ns -= interval_length(slice->when);
-	}
-	return side;
-}
-
-/* Whether a third of what one side did, the other did too. */
-static bool is_found_in(const struct side *side, const struct side *other)
-{
-	size_t shared = 0;
-	for (size_t i = 0; i < side->count; i++) {
-		size_t at = 0;
-		while (at < other->count && other->branches[at] != side->branches[i])
-			at++;
-		shared += at < other->count;
-	}
-	return shared && 3 * shared >= side->count;
-}
-
-enum verdict { IS_ROUTINE, IS_STALL, IS_PHASE };
-
-static enum verdict judge(const struct search *search, const struct streak *streak,
-			  struct company company, struct range whole)
-{
-	struct side before = look_aside(search, streak, whole, -1),
-		    after = look_aside(search, streak, whole, 1);
-	bool has_short_rounds = before.switches + after.switches >= BUSY_SWITCHES;
-	double routine = has_short_rounds     ? ROUTINE_AMONG_SHORT_ROUNDS
-			 : company.is_regular ? ROUTINE_IF_REGULAR
-					      : ROUTINE;
-	if (company.is_tail || (company.count > FEW && company.share >= routine))
-		return IS_ROUTINE;
-	bool goes_on = is_found_in(&before, &after) || is_found_in(&after, &before);
-	/* Such is the usual work on either side of something else. */
-	if (company.share >= ROUTINE &&
-	    (streak->share_elsewhere > 0.5 || (goes_on && streak->share < UNBROKEN)))
-		return IS_ROUTINE;
-	return goes_on && (has_short_rounds || company.count == 1 || company.share < ROUTINE)
-		       ? IS_STALL
-		       : IS_PHASE;
-}
-
-static int longest_first(const void *left, const void *right)
-{
-	const struct streak *a = left, *b = right;
-	int64_t first = range_length(a->range), second = range_length(b->range);
-	return (first < second) - (first > second)
-		       ?: (a->range.first > b->range.first) - (a->range.first < b->range.first);
-}
 
 static int outermost_first(const void *left, const void *right)
 {
 	const struct streak *a = left, *b = right;
-	return (a->level > b->level) - (a->level < b->level) ?: longest_first(a, b);
+	return (a->level > b->level) - (a->level < b->level) ?: streaks_longest_first(a, b);
 }
 
 static int most_surprising_first(const void *left, const void *right)
@@ -134,46 +32,19 @@ static int earliest_first(const void *left, const void *right)
 	return (a->range.first > b->range.first) - (a->range.first < b->range.first);
 }
 
-static void sort(streak_list *streaks, int (*compare)(const void *, const void *))
-{
-	if (streaks->items)
-		qsort(streaks->items, streaks->count, sizeof *streaks->items, compare);
-}
-
-static size_t end_of_line(const streak_list *streaks, size_t first)
-{
-	size_t end = first;
-	while (end < streaks->count && streaks->items[end].line == streaks->items[first].line)
-		end++;
-	return end;
-}
-
-/* The longest first. The caller frees the items. */
-static streak_list notable_among(const struct search *search, const struct streak *all,
-				 size_t count)
-{
-	streak_list notable = { 0 };
-	for (const struct streak *streak = all; streak < all + count; streak++)
-		if (streak->surprise > 0 &&
-		    range_length(streak->range) >= least_episode_ns(&search->view))
-			ARRAY_PUSH(notable, *streak);
-	sort(&notable, longest_first);
-	notable.count = MIN(notable.count, MOST_AT_A_LINE);
-	return notable;
-}
-
 static void sort_out(const struct search *search, struct range whole, streak_list *stalls,
 		     streak_list *phases)
 {
 	streak_list streaks = streaks_find(search->finder, whole);
 	streaks_sort(&streaks);
 	for (size_t first = 0, end; first < streaks.count; first = end) {
-		end = end_of_line(&streaks, first);
-		streak_list notable = notable_among(search, streaks.items + first, end - first);
+		end = streaks_end_of_line(&streaks, first);
+		streak_list notable =
+			streaks_notable_among(search, streaks.items + first, end - first);
 		ARRAY_FOREACH(streak, notable) {
 			struct company company =
 				streak_company(streak, streaks.items + first, end - first, whole);
-			enum verdict verdict = judge(search, streak, company, whole);
+			enum verdict verdict = verdict_on(search, streak, company, whole);
 			if (verdict == IS_ROUTINE) /* And so are the shorter ones. */
 				break;
 			if (verdict == IS_STALL)
@@ -211,12 +82,6 @@ static void keep_disjoint(streak_list *streaks, struct range whole)
 	streaks->count = kept;
 }
 
-static bool are_nearly_one(struct interval a, struct interval b)
-{
-	int64_t longer_ns = MAX(interval_length(a), interval_length(b));
-	return interval_length(interval_overlap(a, b)) >= longer_ns - longer_ns / 5;
-}
-
 static void add(struct search *search, enum episode_kind kind, struct range range, uint32_t line)
 {
 	const struct slice *middle = range.first + (range.end - range.first) / 2;
@@ -250,7 +115,7 @@ static streak_list disjoint_among(streak_list *all, int (*compare)(const void *,
 				  struct range whole)
 {
 	streak_list chosen = { 0 };
-	sort(all, compare);
+	streaks_sort_by(all, compare);
 	ARRAY_FOREACH(streak, *all)
 		ARRAY_PUSH(chosen, *streak);
 	keep_disjoint(&chosen, whole);
@@ -307,7 +172,7 @@ static void search_range(struct search *search, struct range whole, int depth)
 	sort_out(search, whole, &stalls, &candidates);
 	drop_parts_of_stalls(&candidates, &stalls);
 	streak_list phases = disjoint_among(&candidates, outermost_first, whole);
-	sort(&phases, earliest_first);
+	streaks_sort_by(&phases, earliest_first);
 	if (!phases.count || depth == DEEPEST_PHASES) {
 		add_stalls(search, &stalls, whole);
 	} else {
@@ -325,115 +190,6 @@ static void search_range(struct search *search, struct range whole, int depth)
 	free(stalls.items);
 	free(phases.items);
 	free(candidates.items);
-}
-
-static uint32_t innermost_line(const struct search *search, const struct slice *slice)
-{
-	struct line_list lines = lines_of(&search->view, slice);
-	return lines.count ? lines.items[lines.count - 1] : NO_LINE;
-}
-
-/* Then the child's own strip tells what took the time. */
-static bool awaits_child(const struct search *search, const struct slice *slice)
-{
-	const char *state = sample_label(&search->profile->samples.items[slice->sample], "state");
-	return search->view.timeline->lifetimes.count > 1 &&
-	       (strcmp(state, "wait4") == 0 || strcmp(state, "waitid") == 0);
-}
-
-/* These need no statistics to be known, so they are streaks without surprise. Those for a CPU all
- * count as one line's. */
-static streak_list find_waits(const struct search *search, enum episode_kind kind)
-{
-	streak_list waits = { 0 };
-	const uint8_t *activities = search->view.activities;
-	for (const struct slice *slice = search->thread.first; slice < search->thread.end;
-	     slice++) {
-		struct streak wait = { { slice, slice + 1 }, NO_LINE, 0, 1, 1, 0 };
-		if (kind == EPISODE_WAIT ? !(slice->flags & SLICE_ONE_WAIT)
-					 : activities[slice->sample] != ACTIVITY_RUNNABLE ||
-						   slice->flags & SLICE_COARSE)
-			continue;
-		if ((kind == EPISODE_WAIT && awaits_child(search, slice)) ||
-		    (search->view.is_go && !lines_of(&search->view, slice).count))
-			continue;
-		if (kind == EPISODE_WAIT) {
-			wait.line = innermost_line(search, slice);
-			wait.level = MAX(lines_of(&search->view, slice).count, 1) - 1;
-		}
-		for (; kind == EPISODE_STARVED && slice + 1 < search->thread.end &&
-		       activities[slice[1].sample] == ACTIVITY_RUNNABLE &&
-		       !(slice[1].flags & SLICE_COARSE) &&
-		       slice[1].when.start_ns == slice->when.end_ns;
-		     slice++)
-			wait.range.end++;
-		if (3 * range_length(wait.range) >= least_episode_ns(&search->view))
-			ARRAY_PUSH(waits, wait);
-	}
-	streaks_sort(&waits);
-	return waits;
-}
-
-static double share_of_line(const struct search *search, uint32_t line)
-{
-	double time_ns = 0;
-	for (const struct slice *slice = search->thread.first; slice < search->thread.end; slice++)
-		if (innermost_line(search, slice) == line)
-			time_ns += (double)interval_length(slice->when);
-	return time_ns / (double)range_length(search->thread);
-}
-
-/* A wait that is all of a stall or a phase takes its place and its line. One that is part of a
- * stall is told by that. */
-static void add_wait(struct search *search, enum episode_kind kind, struct range range,
-		     enum verdict verdict, bool is_usual_wait, size_t others_end)
-{
-	struct episode wait = { kind,
-				range_time(range),
-				range.first->sample,
-				innermost_line(search, range.first),
-				is_usual_wait,
-				verdict == IS_PHASE };
-	for (size_t i = search->first_of_thread; i < others_end; i++) {
-		struct episode *other = &search->found.items[i];
-		int64_t shared_ns = interval_length(interval_overlap(other->when, wait.when));
-		if (are_nearly_one(other->when, wait.when)) {
-			wait.line = other->line;
-			wait.is_phase_too = kind == EPISODE_WAIT && other->kind == EPISODE_PHASE;
-			*other = wait;
-			return;
-		}
-		if (other->kind == EPISODE_STALL && shared_ns > interval_length(wait.when) / 2) {
-			if (is_usual_wait)
-				*other = wait;
-			return;
-		}
-	}
-	ARRAY_PUSH(search->found, wait);
-}
-
-static void add_waits(struct search *search, enum episode_kind kind)
-{
-	streak_list waits = find_waits(search, kind);
-	size_t others_end = search->found.count;
-	for (size_t first = 0, end; first < waits.count; first = end) {
-		end = end_of_line(&waits, first);
-		streak_list notable = notable_among(search, waits.items + first, end - first);
-		bool is_usual_wait = notable.count && kind == EPISODE_WAIT &&
-				     share_of_line(search, notable.items[0].line) > 0.5;
-		ARRAY_FOREACH(wait, notable) {
-			struct company company = streak_company(wait, waits.items + first,
-								end - first, search->thread);
-			enum verdict verdict = judge(search, wait, company, search->thread);
-			if (verdict == IS_ROUTINE || company.share >= WHOLE_LIFE)
-				break;
-			add_wait(search, kind, wait->range,
-				 kind == EPISODE_WAIT ? verdict : IS_STALL, is_usual_wait,
-				 others_end);
-		}
-		free(notable.items);
-	}
-	free(waits.items);
 }
 
 static int by_line_and_start(const void *left, const void *right)
@@ -502,8 +258,8 @@ struct episodes episodes_find(const struct profile *profile)
 		search.first_of_thread = search.found.count;
 		thread_view_turn_to(&search.view, search.thread);
 		search_range(&search, search.thread, 0);
-		add_waits(&search, EPISODE_WAIT);
-		add_waits(&search, EPISODE_STARVED);
+		single_waits_add(&search, EPISODE_WAIT);
+		single_waits_add(&search, EPISODE_STARVED);
 	}
 	streak_finder_free(search.finder);
 	thread_view_free(&search.view);

@@ -30,7 +30,7 @@ static uintptr_t wrapper_for(uintptr_t function)
 	for (const struct detour *detour = detours; function && detour->name; detour++)
 		if (*detour->next == function)
 			return (uintptr_t)detour->wrapper;
-	return function == next_dlsym ? (uintptr_t)heap_dlsym : 0;
+	return function && function == next_dlsym ? (uintptr_t)heap_dlsym : 0;
 }
 
 static void *find_wrapped(void *handle, const char *name)
@@ -62,9 +62,9 @@ static uintptr_t choose_wrapper(const struct slot *slot, void *context)
 	    (slot->is_defined && rebinding->may_have_own_functions))
 		return 0;
 	const struct detour *detour = detour_named(slot->name);
-	return detour				  ? wrapper_for(*detour->next)
-	       : strcmp(slot->name, "dlsym") == 0 ? wrapper_for(next_dlsym)
-						  : 0;
+	if (detour)
+		return wrapper_for(*detour->next);
+	return strcmp(slot->name, "dlsym") == 0 ? wrapper_for(next_dlsym) : 0;
 }
 
 /* What an allocator maps, or takes from another, is counted as it hands that out. */
@@ -113,8 +113,13 @@ void heap_notice_library(uintptr_t address)
 {
 	const struct code_range *range = modules_find(address);
 	struct dl_phdr_info object;
-	if (range && !modules_is_permanent(range) && modules_describe(address, &object))
-		rebind_slots(&object, choose_wrapper,
-			     &(struct rebinding){ dl_iterate_phdr(has_opened_allocator, NULL),
-						  !strstr(object.dlpi_name, "c++.so") });
+	if (!range || modules_is_permanent(range) || !modules_describe(address, &object))
+		return;
+	struct rebinding rebinding = { dl_iterate_phdr(has_opened_allocator, NULL),
+				       !strstr(object.dlpi_name, "c++.so") };
+	if (rebinding.may_have_own_allocator)
+		connection_warn(
+			"it has opened a library with a second malloc, so what its later libraries "
+			"allocate may be missing, and what they free may seem in use");
+	rebind_slots(&object, choose_wrapper, &rebinding);
 }

@@ -81,6 +81,19 @@ static void write_slot(const struct dl_phdr_info *object, uintptr_t *slot, uintp
 		kernel_call(mprotect, page, PAGE_BYTES, PROT_READ);
 }
 
+/* How many of the module's words the relocation has set, if they can be written. A program has its
+ * own copy of a library's variable, with the pointers in it. */
+static size_t words_of(const struct dl_phdr_info *object, const ElfW(Rela) * relocation,
+		       const ElfW(Sym) * symbol)
+{
+	uintptr_t address = object->dlpi_addr + relocation->r_offset;
+	const ElfW(Phdr) *holder = symbol->st_name ? segment_at(object, PT_LOAD, address) : NULL;
+	if (!holder || !(holder->p_flags & PF_W) || address % sizeof address)
+		return 0;
+	return ELF64_R_TYPE(relocation->r_info) == R_X86_64_COPY ? symbol->st_size / sizeof address
+								 : 1;
+}
+
 void rebind_slots(const struct dl_phdr_info *object, slot_chooser *choose, void *context)
 {
 	struct dynamic dynamic;
@@ -91,27 +104,14 @@ void rebind_slots(const struct dl_phdr_info *object, slot_chooser *choose, void 
 		for (const ElfW(Rela) *each = list->items; each < list->items + list->count;
 		     each++) {
 			const ElfW(Sym) *symbol = &dynamic.symbols[ELF64_R_SYM(each->r_info)];
-			uintptr_t address = dynamic.bias + each->r_offset,
-				  *slot = (uintptr_t *)address;
-			const ElfW(Phdr) *holder = symbol->st_name && address % sizeof *slot == 0
-							   ? segment_at(object, PT_LOAD, address)
-							   : NULL;
-			if (!holder || !(holder->p_flags & PF_W))
-				continue;
-			/* A program has its own copy of a library's variable, with the pointers in
-			 * it. */
-			bool is_copy = ELF64_R_TYPE(each->r_info) == R_X86_64_COPY;
-			for (size_t i = 0; i < (is_copy ? symbol->st_size / sizeof *slot : 1);
-			     i++) {
-				uintptr_t wrapper = choose(
-					&(struct slot){
-						dynamic.strings + symbol->st_name, slot[i],
-						list == dynamic.relocations &&
-							segment_at(object, PT_LOAD, slot[i]),
-						symbol->st_shndx != SHN_UNDEF },
-					context);
+			uintptr_t *word = (uintptr_t *)(dynamic.bias + each->r_offset);
+			for (size_t left = words_of(object, each, symbol); left; left--, word++) {
+				bool is_lazy = kind == 0 && segment_at(object, PT_LOAD, *word);
+				struct slot slot = { dynamic.strings + symbol->st_name, *word,
+						     is_lazy, symbol->st_shndx != SHN_UNDEF };
+				uintptr_t wrapper = choose(&slot, context);
 				if (wrapper)
-					write_slot(object, slot + i, wrapper);
+					write_slot(object, word, wrapper);
 			}
 		}
 	}

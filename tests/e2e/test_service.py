@@ -7,7 +7,7 @@ import subprocess
 from harness import ProductTest, eventually, finish
 
 
-def hello(version=4, period=4_000_000, strings=b"mock\0mock\0\0\0"):
+def hello(version=5, period=4_000_000, strings=b"mock\0mock\0\0\0"):
     """Spelled out, so that a change of the layout without a new version is noticed."""
     return (
         struct.pack("<QIHHQIIQIIII", 0, 0, 1, 0, 0x7970656C73, version, 1, 0, 77, period, 0, 0)
@@ -147,7 +147,7 @@ class Service(ProductTest):
                 b"GET / HTTP/1.0\r\n\r\n",
                 b"\xff" * 40000,
                 hello(version=1),
-                hello(version=5),
+                hello(version=6),
                 hello(period=0),
                 hello(strings=b"cut"),
                 b"x",
@@ -156,7 +156,7 @@ class Service(ProductTest):
             self.scratch.run(["./steps", "work"], service.env)
             log = self.stop(service)
         for reason in ("does not speak", "version 1.*restart the program",
-                       "version 5.*restart sleepyd", "rate is impossible", "cut short"):
+                       "version 6.*restart sleepyd", "rate is impossible", "cut short"):
             self.assertRegex(log, reason)
         self.assertEqual([path.name for path in (self.scratch.dir / "store").iterdir()], ["steps"])
 

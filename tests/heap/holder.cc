@@ -43,11 +43,16 @@ template <bool frees> static inline __attribute__((always_inline)) void each_fun
 	static const std::string text(MIB - 1, 'x');
 	void *aligned = nullptr;
 	REQUIRE(posix_memalign(&aligned, 64, MIB) == 0);
-	for (void *block : { malloc(MIB), calloc(MIB / 4, 4), realloc(nullptr, MIB),
-			     reallocarray(nullptr, 4, MIB / 4), aligned_alloc(64, MIB),
-			     memalign(64, MIB), valloc(MIB), aligned, (void *)strdup(text.c_str()) })
-		if (used(block) && frees)
-			free(block);
+	auto use = [](void *block) { free(used(block) && frees ? block : nullptr); };
+	use(malloc(MIB));
+	use(calloc(MIB / 4, 4));
+	use(realloc(nullptr, MIB));
+	use(reallocarray(nullptr, 4, MIB / 4));
+	use(aligned_alloc(64, MIB));
+	use(memalign(64, MIB));
+	use(valloc(MIB));
+	use(aligned);
+	use(strdup(text.c_str()));
 	auto *one = (Plain *)used(new Plain), *quiet = (Plain *)used(new (std::nothrow) Plain);
 	auto *wide = (Aligned *)used(new Aligned), *wides = (Aligned *)used(new Aligned[1]);
 	auto *many = (char *)used(new char[MIB]), *mapping = map(MIB);

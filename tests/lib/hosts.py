@@ -17,7 +17,7 @@ SETTINGS = {
     "perf": dict(SLEEPY_ENGINE="perf", SLEEPY_HZ=4000),
     "socket": dict(SLEEPY_TRANSPORT="socket"),
     "itimer": dict(SLEEPY_ENGINE="itimer"),
-    "heap": dict(SLEEPY_HEAP=1, SLEEPY_HEAP_PERIOD=1024),
+    "heap": dict(SLEEPY_HEAP=1),
 }
 # These two differ from the default in little, and have documented limits.
 SOME_HOSTS = {

@@ -193,14 +193,14 @@ def record(kind, flags, body):
 
 
 def client(*records, flags=1):
-    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 4, 1, 0, 7, 4 * 10**6,
+    hello = struct.pack("<QIHHQIIQ4I", 0, 0, 1, flags, 0x7970656C73, 5, 1, 0, 7, 4 * 10**6,
                         512 << 10, 2 << 20) + b"app\0app -x\0service\0key=value\0"
     return bytes([len(hello)]) + hello + b"".join(records)
 
 
 def thread(kind, flags, time_ns):
-    return record(kind, flags, struct.pack("<IIqqqQQ16s", 7, 0, time_ns, time_ns // 2, 1,
-                                           0x8000, 0x7FF0, b"main"))
+    return record(kind, flags, struct.pack("<IIqqqQQQq16s", 7, 0, time_ns, time_ns // 2, 1,
+                                           0x8000, 0x7FF0, 0x1010, time_ns, b"main"))
 
 
 def module(flags, start, path):
@@ -215,7 +215,15 @@ def records():
     registers = struct.pack("<17QII", *[0x7000] * 16, 0x2800, 0xFFFF, 1)
     copy = struct.pack("<4Q", 0x7000, 16, 0x7008, 0x1020)
     start = [module(1, 0x1000, b"/bin/app"), module(4, 0x2000, b"[vdso]"), thread(5, 1, 10**6)]
-    return [client(*start, sample(1), sample(2, registers + copy), thread(11, 1, 10**8)),
+
+    def allocation(block, old_start, period, thinning):
+        return sample(65, struct.pack("<4QII8x", block, 0x3000, old_start, 1, period, thinning))
+    heap = [allocation(1, 0, 4096, 3), allocation(0x8000, 0, 0, 2),
+            allocation(0x4000, 0x8000, 0, 1),
+            record(37, 0, struct.pack("<Q", 1)), record(37, 1, struct.pack("<QQ", 0x5000, 0x1000)),
+            record(38, 3, struct.pack("<Q", 10**6))]
+    return [client(*start, *heap, flags=33),
+            client(*start, sample(1), sample(2, registers + copy), thread(11, 1, 10**8)),
             client(*start, sample(18, registers + copy + copy), thread(9, 0, 10**7),
                    record(10, 0, b""), record(4, 0, struct.pack("<Q", 0x1000)), sample(5),
                    record(8, 0, struct.pack("<IIq", 7, 0, 10**6)), record(13, 0, b"careful\0"),
@@ -264,7 +272,7 @@ def settings():
     return [b"SLEEPY_HZ=99\nSLEEPY_ENGINE=itimer\nSLEEPY_TRANSPORT=ring\nSLEEPY_WALL=0\n"
             b"SLEEPY_LABELS=a=b,c=\nSLEEPY_SERVICE=app\nSLEEPY_PROGRAMS=a*,*_fuzzer\n",
             b"CPUPROFILE=out\nCPUPROFILE_FREQUENCY=5000\nCPUPROFILE_REALTIME=1\n",
-            b"SLEEPY_CALLS=1\nSLEEPY_IMPORTS=read\n"]
+            b"SLEEPY_CALLS=1\nSLEEPY_IMPORTS=read\n", b"HEAPPROFILE=h\nSLEEPY_HEAP_PERIOD=4 KiB\n"]
 
 
 def cover():
