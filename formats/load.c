@@ -207,10 +207,3 @@ bool provenance_check_timeline(const struct provenance *provenance, const struct
 	error_no_timeline(err, needer, profile);
 	return error_prefix(err, "%s", provenance->untimed);
 }
-
-void provenance_free(struct provenance *provenance)
-{
-	ARRAY_FOREACH(file, provenance->files)
-		free(*file);
-	free(provenance->files.items);
-}

@@ -281,3 +281,10 @@ struct profile *loader_finish(struct loader *loader)
 		profile_add_comment(loader->merged, "warning=%s", forbidden);
 	return TAKE(loader->merged);
 }
+
+void provenance_free(struct provenance *provenance)
+{
+	ARRAY_FOREACH(file, provenance->files)
+		free(*file);
+	free(provenance->files.items);
+}

@@ -115,7 +115,7 @@ void process_start(void)
 		return;
 	tried = true;
 	int saved_errno = errno;
-	libc_resolve();
+	libc_resolve_recent();
 	if (!has_glibc() || is_a_collector() || runs_under_valgrind()) {
 		engine_retire();
 		errno = saved_errno;

@@ -17,7 +17,7 @@ enum {
 void ranking_print(const struct report *report, struct row_list list, size_t count, bool are_sites,
 		   bool fits_screen)
 {
-	report_print_header(report, are_sites);
+	report_print_header(report, are_sites && !report->metric.is_heap);
 	if (!count) {
 		report_print_nothing(report);
 		return;

@@ -39,11 +39,25 @@ void libc_resolve(void)
 	libc.name = of_##name.current;
 	REVISED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+	libc.resolved = true;
+	errno = saved_errno;
+}
+
+void libc_resolve_recent(void)
+{
+	static bool has_begun;
+	libc_resolve();
+	if (has_begun)
+		return;
+	has_begun = true;
+	int saved_errno = errno;
+#define RESOLVE(name) libc.name = dlsym(RTLD_NEXT, #name);
+	RECENT_FUNCTIONS(RESOLVE)
+#undef RESOLVE
 	loader_find_object = dlsym(RTLD_NEXT, "_dl_find_object");
 	/* One that succeeds leaves nothing for dlerror(), and frees what a failed one left. */
 	libc.syscall = dlsym(RTLD_NEXT, "syscall");
 	if (!has_glibc())
 		dlerror(); /* musl keeps that of a failed one. */
-	libc.resolved = true;
 	errno = saved_errno;
 }

@@ -60,13 +60,16 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 	X(syscall) X(__cyg_profile_func_enter) X(__cyg_profile_func_exit) \
 	X(sigaction) X(signal) X(sysv_signal) X(siginterrupt) X(sigaltstack) X(__longjmp_chk) \
 	X(pthread_sigmask) X(sigprocmask) X(sigsuspend) X(sigtimedwait) X(sigpending) \
-	X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(epoll_pwait2) X(setitimer) X(getitimer) \
+	X(ppoll) X(__ppoll_chk) X(pselect) X(epoll_pwait) X(setitimer) X(getitimer) \
 	X(__monstartup) X(profil) \
 	X(pthread_create) X(thrd_create) X(mq_notify) \
-	X(_Fork) X(clone) X(pidfd_spawn) X(pidfd_spawnp) X(system) X(popen) \
-	X(execve) X(execvpe) X(execveat) X(fexecve) X(_exit) \
+	X(clone) X(system) X(popen) \
+	X(execve) X(execvpe) X(fexecve) X(_exit) \
 	X(dlclose) X(prctl) X(mlockall) X(pthread_setname_np) \
 	X(cnd_signal) X(cnd_broadcast) X(sem_post) X(pthread_rwlock_unlock) X(pthread_barrier_wait) X(kill)
+
+/* An older glibc lacks these. */
+#define RECENT_FUNCTIONS(X) X(epoll_pwait2) X(_Fork) X(execveat) X(pidfd_spawn) X(pidfd_spawnp)
 
 /* These behave differently in their first version, which old programs still get. */
 #define REVISED_FUNCTIONS(X) \
@@ -77,6 +80,7 @@ void __cyg_profile_func_exit(void *function, void *return_address);
 struct libc {
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 	WRAPPED_FUNCTIONS(DECLARE)
+	RECENT_FUNCTIONS(DECLARE)
 #undef DECLARE
 #define DECLARE(name, version) \
 	__typeof__(name) *name, *first_##name; /* NOLINT(bugprone-macro-parentheses) */
@@ -89,6 +93,9 @@ extern struct libc libc;
 
 /* All are looked up at once, at the start: a later dlsym would clear the program's dlerror(). */
 void libc_resolve(void);
+/* The same with the recent ones. A dlsym that fails calls malloc, so these are left out while an
+ * allocator that is starting may be the caller. */
+void libc_resolve_recent(void);
 
 /* For wrappers, which may be entered before the sampler has started. */
-#define REAL(name) (libc.resolved ? libc.name : (libc_resolve(), libc.name))
+#define REAL(name) (libc.name ?: (libc_resolve(), libc.name) ?: (libc_resolve_recent(), libc.name))
