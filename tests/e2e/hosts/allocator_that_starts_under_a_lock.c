@@ -2,7 +2,7 @@
 // does.
 #include "busy.h"
 
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 
 static _Alignas(16) char arena[1 << 22];
 static size_t used;
@@ -14,7 +14,7 @@ void *malloc(size_t size)
 		abort();
 	if (state == COLD) {
 		state = STARTING;
-		syscall(SYS_getpid);
+		prctl(PR_GET_DUMPABLE);
 		state = READY;
 	}
 	used += (size + 15) / 16 * 16;
