@@ -97,6 +97,17 @@ STEP large()
 	leak<8 * MIB>(80 * MIB);
 }
 
+// Until the collector has sent the rules, each sample is a copy of the stack, and soon fills the
+// ring.
+STEP warms_up()
+{
+	for (int i = 0; i < 10; i++) {
+		free(used(malloc(MIB)));
+		munmap(map(MIB), MIB);
+		usleep(50000);
+	}
+}
+
 STEP churns()
 {
 	for (int i = 0; i < 200000; i++)

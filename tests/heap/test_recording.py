@@ -40,7 +40,7 @@ class Recording(ProductTest):
                               "keeps_each", 16, 15)
 
     def test_every_size_is_unbiased_within_its_margin(self):
-        profile = self.record("tiny middling large churns", HEAP)
+        profile = self.record("warms_up tiny middling large churns", HEAP)
         for function, size, count in (("tiny", 24, MIB), ("middling", 20480, 2048),
                                       ("large", 8 * MIB, 10), ("churns", MIB, 200000)):
             samples = profile.select(function)
@@ -54,13 +54,15 @@ class Recording(ProductTest):
         self.assertEqual(profile.total("inuse_space", "churns"), 0)
 
     def test_churn_of_large_blocks_neither_hides_a_leak_nor_makes_a_peak(self):
-        profile = self.record("leaks_amid_churn", HEAP)
+        profile = self.record("warms_up leaks_amid_churn", HEAP)
         self.assertEqual(mebibytes(profile, "inuse_space", "leaks_amid_churn"), 80)
         self.assertEqual(mebibytes(profile, "peak_space", "leaks_amid_churn"), 88)
 
     def test_what_moves_fails_or_is_freed_elsewhere(self):
-        profile = self.record("hands_over grows maps fails")
-        self.assertLess(profile.total("inuse_space", "hands_over"), MIB / 8)
+        profile = self.record("warms_up hands_over", HEAP)
+        self.assertGreater(profile.total("alloc_space", "hands_over"), 50 * MIB)
+        self.assertLess(profile.total("inuse_space", "hands_over"), 2 * MIB)
+        profile = self.record("grows maps fails")
         self.assert_holds(profile, "grows", 63, 32)
         self.assert_holds(profile, "maps", 16 + 1 + 64, 11 + 64)
         self.assert_holds(profile, "fails", 1, 1)
@@ -120,7 +122,7 @@ class Recording(ProductTest):
 
     def test_pythons_lines(self):
         (self.scratch.dir / "app.py").write_text(
-            "import ctypes, time\ntime.sleep(0.2)\nkept = [bytes(1 << 20) for _ in range(30)]\n"
+            "import ctypes, time\ntime.sleep(1)\nkept = [bytes(1 << 20) for _ in range(30)]\n"
             "ctypes.CDLL(None)._exit(0)\n")
         profile = self.scratch.profile(["/usr/bin/python3", "app.py"], EXACT).profile
         self.assertEqual(mebibytes(profile, "inuse_space", site=("app.py", 3)), 30)

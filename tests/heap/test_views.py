@@ -15,9 +15,9 @@ class Views(ProductTest):
                     *steps.split())
 
     def test_the_report_leads_with_what_is_kept_and_names_the_churn(self):
-        self.record("a", "churns large grows")
+        self.record("a", "large grows churns")
         text = self.sleepy("report", "a")
-        self.assertRegex(text, r"Heap: +112 MiB in use at the end, 112 MiB at the peak")
+        self.assertRegex(text, r"Heap: +112 MiB in use at the end, 113 MiB at the peak")
         self.assertRegex(text, r"source\n(.* main .*\n)? 71\.\d% .* 80.0 MiB .* leak<")
         self.assertRegex(text, r"Churn: .* GiB in churns at holder.cc")
         self.assertRegex(self.sleepy("report", "--metric=wall", "a"), r"Total: .* wall")
