@@ -1,15 +1,15 @@
-/* A server that keeps growing. Each request takes two blocks, and one is never given back.
- * Build: gcc -O2 -g -o sessions sessions.c */
+/* A server that keeps growing. Each request takes two blocks, and one is never given back. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { REQUESTS = 200000, REPLY_SIZE = 16000 };
 
-static struct session {
+struct session {
 	struct session *next;
 	char user[792];
-} * sessions;
+};
+static struct session *sessions;
 static char *volatile reply;
 
 __attribute__((noinline)) static void log_in(int request)
