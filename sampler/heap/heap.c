@@ -101,25 +101,19 @@ void heap_begin(void)
 static int has_opened_allocator(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	(void)size, (void)unused;
-	struct dynamic dynamic;
-	const ElfW(Sym) *symbol =
-		dynamic_read(object, &dynamic) ? dynamic_find(&dynamic, "malloc") : NULL;
+	const ElfW(Sym) *symbol = dynamic_find_in(object, "malloc");
 	const struct code_range *range =
-		symbol ? modules_find(dynamic.bias + symbol->st_value) : NULL;
+		symbol ? modules_find(object->dlpi_addr + symbol->st_value) : NULL;
 	return range && !modules_is_permanent(range);
 }
 
-void heap_notice_library(uintptr_t address)
+void heap_notice_library(const struct dl_phdr_info *object)
 {
-	const struct code_range *range = modules_find(address);
-	struct dl_phdr_info object;
-	if (!range || modules_is_permanent(range) || !modules_describe(address, &object))
-		return;
 	struct rebinding rebinding = { dl_iterate_phdr(has_opened_allocator, NULL),
-				       !strstr(object.dlpi_name, "c++.so") };
+				       !strstr(object->dlpi_name, "c++.so") };
 	if (rebinding.may_have_own_allocator)
 		connection_warn(
 			"it has opened a library with a second malloc, so what its later libraries "
 			"allocate may be missing, and what they free may seem in use");
-	rebind_slots(&object, choose_wrapper, &rebinding);
+	rebind_slots(object, choose_wrapper, &rebinding);
 }

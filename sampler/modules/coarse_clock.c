@@ -15,10 +15,7 @@ void coarse_clock_find(void)
 	for (size_t i = 0; i < object.dlpi_phnum; i++)
 		if (object.dlpi_phdr[i].p_type == PT_LOAD && !object.dlpi_phdr[i].p_offset)
 			object.dlpi_addr = (uintptr_t)image - object.dlpi_phdr[i].p_vaddr;
-	struct dynamic dynamic;
-	const ElfW(Sym) *symbol = dynamic_read(&object, &dynamic)
-					  ? dynamic_find(&dynamic, "__vdso_clock_gettime")
-					  : NULL;
+	const ElfW(Sym) *symbol = dynamic_find_in(&object, "__vdso_clock_gettime");
 	if (symbol)
-		vdso_clock_gettime = (void *)(dynamic.bias + symbol->st_value);
+		vdso_clock_gettime = (void *)(object.dlpi_addr + symbol->st_value);
 }

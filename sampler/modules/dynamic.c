@@ -107,6 +107,12 @@ const ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name)
 	return dynamic->old_hash ? find_by_old_hash(dynamic, name) : NULL;
 }
 
+const ElfW(Sym) * dynamic_find_in(const struct dl_phdr_info *object, const char *name)
+{
+	struct dynamic dynamic;
+	return dynamic_read(object, &dynamic) ? dynamic_find(&dynamic, name) : NULL;
+}
+
 struct search {
 	const char *name;
 	struct first_definition found;
@@ -116,12 +122,10 @@ static int find_definition(struct dl_phdr_info *object, size_t size, void *conte
 {
 	(void)size;
 	struct search *search = context;
-	struct dynamic dynamic;
-	const ElfW(Sym) *symbol =
-		dynamic_read(object, &dynamic) ? dynamic_find(&dynamic, search->name) : NULL;
+	const ElfW(Sym) *symbol = dynamic_find_in(object, search->name);
 	if (symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
 		search->found =
-			(struct first_definition){ dynamic.bias + symbol->st_value, *object };
+			(struct first_definition){ object->dlpi_addr + symbol->st_value, *object };
 	return symbol != NULL;
 }
 

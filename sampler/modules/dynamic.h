@@ -22,6 +22,8 @@ bool dynamic_read(const struct dl_phdr_info *object, struct dynamic *out);
 
 /* The object's definition of `name`, in its default version if it has one; or NULL. */
 const ElfW(Sym) * dynamic_find(const struct dynamic *dynamic, const char *name);
+/* The same for an object that has not been read. */
+const ElfW(Sym) * dynamic_find_in(const struct dl_phdr_info *object, const char *name);
 
 struct first_definition {
 	uintptr_t address; /* 0 if there is none, or it is chosen as the program starts. */

@@ -42,9 +42,7 @@ static int count_definition(struct dl_phdr_info *object, size_t size, void *cont
 {
 	(void)size;
 	struct census *census = context;
-	struct dynamic dynamic;
-	census->definitions +=
-		dynamic_read(object, &dynamic) && dynamic_find(&dynamic, census->name);
+	census->definitions += dynamic_find_in(object, census->name) != NULL;
 	return 0;
 }
 
@@ -131,13 +129,10 @@ static uintptr_t choose_instead_of_libc(const struct slot *slot, void *context)
 	return !slot->is_lazy || has_no_third_definition(slot->name) ? wrapper : 0;
 }
 
-void rebind_library(uintptr_t address)
+void rebind_library(const struct dl_phdr_info *object)
 {
-	const struct code_range *range = modules_find(address);
-	struct dl_phdr_info object;
 	struct libraries known;
-	if (range && !modules_is_permanent(range) && modules_describe(address, &object) &&
-	    find_library((uintptr_t)rebind_library, &known.own) &&
+	if (find_library((uintptr_t)rebind_library, &known.own) &&
 	    find_library((uintptr_t)gnu_get_libc_version, &known.libc))
-		rebind_slots(&object, choose_instead_of_libc, &known);
+		rebind_slots(object, choose_instead_of_libc, &known);
 }

@@ -16,6 +16,5 @@ typedef uintptr_t slot_chooser(const struct slot *slot, void *context);
 void rebind_slots(const struct dl_phdr_info *object, slot_chooser *choose, void *context);
 
 /* A library that is opened with RTLD_DEEPBIND finds libc's functions before our wrappers. If it
- * then reset SIGPROF, the next tick would kill the program. This mends the one that holds
- * `address`. */
-void rebind_library(uintptr_t address);
+ * then reset SIGPROF, the next tick would kill the program. */
+void rebind_library(const struct dl_phdr_info *object);

@@ -7,6 +7,18 @@
 #include "sampler/sys/settings.h"
 #include "sampler/wrap/wrap.h"
 
+/* The library that holds `address`, unless it came with the program. */
+static void rebind_if_opened(uintptr_t address)
+{
+	const struct code_range *range = modules_find(address);
+	struct dl_phdr_info library;
+	if (!range || modules_is_permanent(range) || !modules_describe(address, &library))
+		return;
+	rebind_library(&library);
+	if (settings.heap)
+		heap_notice_library(&library);
+}
+
 void __gmon_start__(void);
 
 /* The start-up code of every library calls this, if anyone defines it, before the library's
@@ -16,9 +28,7 @@ EXPORT void __gmon_start__(void)
 	process_start();
 	if (process.sampling) {
 		modules_sync();
-		rebind_library((uintptr_t)__builtin_return_address(0));
-		if (settings.heap)
-			heap_notice_library((uintptr_t)__builtin_return_address(0));
+		rebind_if_opened((uintptr_t)__builtin_return_address(0));
 	}
 	calls_notice_libraries();
 }
