@@ -58,15 +58,19 @@ static struct wire_header *start_record(const struct ring *ring, uint32_t positi
 	return record;
 }
 
+static uint32_t units_kept_from(const struct ring *ring, enum wire_type type)
+{
+	if (type == WIRE_SAMPLE || type == WIRE_SCRIPT_CODE)
+		return units_of(ring) / 8;
+	return type == WIRE_RELEASE ? units_of(ring) / 64 : 0;
+}
+
 ON_TICK_PATH void *ring_reserve(const struct ring *ring, enum wire_type type, size_t size)
 {
 	if (size > WIRE_MAX_RECORD)
 		return NULL;
 	uint32_t units = align_up(size, UNIT) / UNIT;
-	uint32_t limit = units_of(ring) - (type == WIRE_SAMPLE || type == WIRE_SCRIPT_CODE
-						   ? units_of(ring) / 8
-					   : type == WIRE_RELEASE ? units_of(ring) / 64
-								  : 0);
+	uint32_t limit = units_of(ring) - units_kept_from(ring, type);
 	uint64_t seen = atomic_load(&ring->control->positions);
 	for (;;) {
 		uint32_t head = (uint32_t)seen, tail = seen >> 32;
