@@ -90,6 +90,17 @@ static void copy_sample(struct profile *into, const struct profile *from, struct
 }
 
 /* Samples that differed only in labels that Pyroscope drops, such as `tid`, become one. */
+static void copy_relabelled(struct profile *into, const struct profile *from,
+			    const struct sample *sample, int64_t *values,
+			    const struct push_labels *labels, uint32_t *copied)
+{
+	struct label kept[PUSH_MAX_LABELS];
+	uint32_t label_count = push_labels_of(labels, sample, into, kept);
+	copy_sample(into, from,
+		    (struct sample){ sample->stack, kept, values, sample->depth, label_count },
+		    copied);
+}
+
 static struct profile *select_kind(const struct profile *window, size_t type,
 				   const struct push_labels *labels)
 {
@@ -102,12 +113,7 @@ static struct profile *select_kind(const struct profile *window, size_t type,
 			continue;
 		int64_t values[] = { has_counts ? MAX(sample->values[count_type], 0) : 0,
 				     sample->values[type] };
-		struct label kept[PUSH_MAX_LABELS];
-		uint32_t label_count = push_labels_of(labels, sample, profile, kept);
-		copy_sample(
-			profile, window,
-			(struct sample){ sample->stack, kept, values, sample->depth, label_count },
-			copied);
+		copy_relabelled(profile, window, sample, values, labels, copied);
 	}
 	return profile;
 }
@@ -121,12 +127,7 @@ static struct profile *select_heap(const struct profile *window, size_t first,
 		int64_t *values = sample->values + first;
 		if (values[HEAP_ALLOC_SPACE] <= 0 && values[HEAP_INUSE_SPACE] <= 0)
 			continue;
-		struct label kept[PUSH_MAX_LABELS];
-		uint32_t label_count = push_labels_of(labels, sample, profile, kept);
-		copy_sample(
-			profile, window,
-			(struct sample){ sample->stack, kept, values, sample->depth, label_count },
-			copied);
+		copy_relabelled(profile, window, sample, values, labels, copied);
 	}
 	return profile;
 }
