@@ -92,12 +92,6 @@ static void add_polls(struct header *header, const struct report *report)
 		    quantity_of(most_ms * MILLISECOND_NS, "ns").text);
 }
 
-/* Of its total, which no clock checks: half of the 95% interval, as a share. */
-static double heap_uncertainty(const struct metric *metric)
-{
-	return metric->total > 0 ? 1.96 * sqrt(metric->squares) / (double)metric->total : 0;
-}
-
 static void add_totals(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->selection->metric;
@@ -110,7 +104,7 @@ static void add_totals(struct header *header, const struct report *report)
 	char beside[64] = "", count[64] = "";
 	if (metric->is_heap && metric->total > 0)
 		snprintf(beside, sizeof beside, " (within %.0f%%)",
-			 ceil(100 * heap_uncertainty(metric)));
+			 ceil(100 * metric_total_margin(metric)));
 	if (metric->companion)
 		snprintf(beside, sizeof beside, ", %s %s",
 			 quantity_of(metric->companion_total, metric->unit).text,
@@ -129,8 +123,9 @@ static void add_totals(struct header *header, const struct report *report)
 
 static bool has_several_processes(const struct profile *profile)
 {
+	int64_t first = profile->samples.count ? sample_process(profile->samples.items).id : 0;
 	ARRAY_FOREACH(sample, profile->samples)
-		if (sample_process(sample).id != sample_process(profile->samples.items).id)
+		if (sample_process(sample).id != first)
 			return true;
 	return profile_comment(profile, COMMENT_IDS);
 }
@@ -365,7 +360,7 @@ static void add_lineless_hint(struct header *header, struct lineless lineless)
 static void add_hints(struct header *header, const struct report *report)
 {
 	const struct metric *metric = &report->metric;
-	if (metric->is_heap && heap_uncertainty(metric) > ROUGH_HEAP)
+	if (metric->is_heap && metric_total_margin(metric) > ROUGH_HEAP)
 		add(header, HEADER_NOTE, "Hint",
 		    "few samples make rough shares; record with a shorter --heap-period");
 	else if (!metric->is_heap && metric->observations >= 0 &&

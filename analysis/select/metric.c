@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const double Z_95 = 1.959964;
+
 static bool no_such_metric(const struct profile *profile, const char *name, struct error *err)
 {
 	error_set(err, "no metric named '%s'; the choices are", name);
@@ -194,7 +196,7 @@ static double misplaced_share(const struct metric *metric, double share)
  * textbook's. The usual formula would claim certainty for a share of 0 or 100%. */
 double metric_row_margin(const struct metric *metric, int64_t value, double squares)
 {
-	const double z = 1.959964, total = (double)metric->total;
+	const double z = Z_95, total = (double)metric->total;
 	double share = metric_percent(metric, value) / 100;
 	if (metric->observations <= 0 || total <= 0 || share < 0 || share > 1)
 		return NAN;
@@ -202,4 +204,9 @@ double metric_row_margin(const struct metric *metric, int64_t value, double squa
 	double variance = squares * (1 - share) * (1 - share) + others * share * share;
 	double chance = z * sqrt(variance + z * z * weight * weight / 4) / (total + z * z * weight);
 	return 100 * hypot(chance, misplaced_share(metric, share));
+}
+
+double metric_total_margin(const struct metric *metric)
+{
+	return metric->total > 0 ? Z_95 * sqrt(metric->squares) / (double)metric->total : 0;
 }

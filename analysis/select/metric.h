@@ -88,3 +88,5 @@ double metric_squares(const struct metric *metric, const struct sample *sample);
 /* Half the width of the 95% interval of `value`'s percentage, where `squares` is the sum over the
  * samples that make up `value`. NAN without observations. */
 double metric_row_margin(const struct metric *metric, int64_t value, double squares);
+/* Half the width of the 95% interval of a total that no clock checks, as a share of it. */
+double metric_total_margin(const struct metric *metric);
